@@ -1,0 +1,52 @@
+//! Sessions that `aws login` made. aws-config reads the CLI's file, and refreshes it when it is due.
+
+use aws_config::login::LoginCredentialsProvider;
+use aws_credential_types::provider::ProvideCredentials;
+use chrono::{DateTime, TimeDelta, Utc};
+
+use super::Broker;
+use crate::aws::Service;
+use crate::cache::RENEW_WITHIN;
+use crate::credentials::Credentials;
+use crate::error::{Kind, Result};
+use crate::files::{self, MIB};
+use crate::net::Sdk;
+use crate::text::parse_time;
+
+impl Broker<'_> {
+    pub(super) fn login_session(&self, session: &str) -> Result<Credentials> {
+        let lasting = |span: TimeDelta| {
+            self.stored_login(session).filter(|stored| stored.expires > Some(self.host.clock.now() + span))
+        };
+        if let Some(stored) = lasting(RENEW_WITHIN) {
+            return Ok(stored);
+        }
+        let remedy = format!("Run `aws login{}`", self.profile_flag());
+        let sdk = Sdk::over(self.client.clone()).redirected(Service::Signin.overridden(&self.settings)?);
+        let provider =
+            LoginCredentialsProvider::builder(session).configure(&sdk.provider_config(&self.endpoints.region)).build();
+        // A refresh token works once, so callers take turns, and the later ones find the file refreshed.
+        let refreshed = self.cache.exclusively(session, || {
+            sdk.run(provider.provide_credentials(), "refreshing the `aws login` session", &[], &remedy)
+        });
+        refreshed.map(Credentials::from).or_else(|error| {
+            lasting(TimeDelta::zero()).ok_or_else(|| match error.kind {
+                Kind::Unreachable | Kind::Input => error,
+                _ => Kind::SignIn
+                    .error(format!("the `aws login` session for {session} is missing or has expired"), remedy),
+            })
+        })
+    }
+
+    /// Reading the file here spares a fresh session the SDK's start-up, and serves when a refresh fails.
+    fn stored_login(&self, session: &str) -> Option<Credentials> {
+        let env = &self.host.env;
+        let folder = env.expand(env.get("AWS_LOGIN_CACHE_DIRECTORY").unwrap_or("~/.aws/login/cache"));
+        let name = hex::encode(ring::digest::digest(&ring::digest::SHA256, session.trim().as_bytes()));
+        let json: serde_json::Value =
+            serde_json::from_str(&files::read_text(&folder.join(format!("{name}.json")), MIB).ok()??).ok()?;
+        let field = |key: &str| json["accessToken"][key].as_str();
+        let expires: DateTime<Utc> = parse_time(field("expiresAt")?)?;
+        Some(Credentials::new(field("accessKeyId")?, field("secretAccessKey")?, field("sessionToken"), Some(expires)))
+    }
+}

@@ -1,0 +1,152 @@
+//! IAM Identity Center: a profile's SSO settings, and the role credentials that a sign-in is exchanged for.
+
+mod device;
+mod sign_in;
+
+use chrono::{DateTime, TimeDelta};
+
+pub use device::DeviceCode;
+
+use self::sign_in::SignIn;
+use super::Broker;
+use crate::aws::{Endpoints, Profile, Service, Setting, Settings};
+use crate::cache::{Entry, Exchange, Outcome, Slot, USUAL_WAIT};
+use crate::credentials::Credentials;
+use crate::error::{Error, Kind, Result};
+use crate::names::{Endpoint, Region};
+use crate::net::Sdk;
+
+/// As in the AWS CLI.
+const REFRESH_WITHIN: TimeDelta = TimeDelta::minutes(15);
+
+pub struct SsoRole {
+    account: String,
+    role: String,
+    start_url: String,
+    region: Region,
+    /// The `[sso-session]` section's name. The older form has none, and its sign-ins cannot be refreshed.
+    session: Option<String>,
+    scopes: Vec<String>,
+}
+
+impl SsoRole {
+    /// `selected_by` is the setting that made this an SSO profile.
+    pub fn of(profile: &Profile, selected_by: &Setting, settings: &Settings) -> Result<Self> {
+        let name = profile.get("sso_session");
+        let session = name.map(|name| settings.files.referred("sso-session", name)).transpose()?.unwrap_or_default();
+        let find = |key: &str| -> Result<&Setting> {
+            match (profile.get(key), session.get(key)) {
+                (Some(ours), Some(theirs)) if ours.whole() != theirs.whole() => {
+                    Err(ours.error("it differs from the sso-session's"))
+                }
+                (ours, theirs) => {
+                    theirs.or(ours).ok_or_else(|| selected_by.error(&format!("an SSO profile also needs {key}")))
+                }
+            }
+        };
+        let scopes = session.get("sso_registration_scopes").map_or("", Setting::whole).split(',').map(str::trim);
+        Ok(Self {
+            account: find("sso_account_id")?.text()?.to_owned(),
+            role: find("sso_role_name")?.text()?.to_owned(),
+            start_url: find("sso_start_url")?.text()?.to_owned(),
+            region: find("sso_region")?.parsed()?,
+            session: name.map(|name| name.whole().to_owned()),
+            scopes: scopes.filter(|scope| !scope.is_empty()).map(str::to_owned).collect(),
+        })
+    }
+
+    pub fn name(&self) -> String {
+        format!("{} in account {}", self.role, self.account)
+    }
+}
+
+impl Broker<'_> {
+    pub(super) fn sso_credentials(&self, role: &SsoRole) -> Result<(Entry, Outcome)> {
+        let stored = SignIn::read(role, &self.host.env).ok_or_else(|| self.sso_needed(role, "there is no sign-in"))?;
+        let (subject, portal) = (role.name(), self.sso_endpoint(role, Service::Sso)?);
+        let obtain = |sign_in: &SignIn, fetch: &dyn Fn() -> Result<Entry>| {
+            let inputs = [&role.start_url, portal.as_str()];
+            let slot = Slot {
+                exchange: Exchange::Sso,
+                subject: &subject,
+                secrets: &[sign_in.access_token()],
+                inputs: &inputs,
+                wait: USUAL_WAIT,
+            };
+            self.cache.obtain(&slot, fetch)
+        };
+        obtain(&stored, &|| {
+            let current = self.refreshed(role, &stored)?;
+            let fetch = || self.role_credentials(role, &portal, &current);
+            // The next run will present the refreshed token, so the entry goes under that one as well.
+            if current.access_token() == stored.access_token() { fetch() } else { Ok(obtain(&current, &fetch)?.0) }
+        })
+    }
+
+    /// Whether the stored sign-in still works, asking SSO: cached role credentials can outlive it.
+    pub fn is_signed_in(&self, role: &SsoRole) -> Result<bool> {
+        let Some(stored) = SignIn::read(role, &self.host.env) else { return Ok(false) };
+        let portal = self.sso_endpoint(role, Service::Sso)?;
+        match self.refreshed(role, &stored).and_then(|current| self.role_credentials(role, &portal, &current)) {
+            Err(error) if error.kind == Kind::SignIn => Ok(false),
+            outcome => outcome.map(|_| true),
+        }
+    }
+
+    fn refreshed(&self, role: &SsoRole, stored: &SignIn) -> Result<SignIn> {
+        let lasts = |sign_in: &SignIn, span: TimeDelta| sign_in.expires() > Some(self.host.clock.now() + span);
+        if lasts(stored, REFRESH_WITHIN) {
+            return Ok(stored.clone());
+        }
+        // A refresh token works once, so callers take turns, and the later ones find the file refreshed.
+        self.cache.exclusively(&role.start_url, || {
+            let latest = SignIn::read(role, &self.host.env).unwrap_or_else(|| stored.clone());
+            if lasts(&latest, REFRESH_WITHIN) {
+                return Ok(latest);
+            }
+            match self.refresh(role, &latest) {
+                Ok(Some(refreshed)) => Ok(refreshed),
+                _ if lasts(&latest, TimeDelta::zero()) => Ok(latest),
+                Err(error) if matches!(error.kind, Kind::Unreachable | Kind::Input) => Err(error),
+                _ => Err(self.sso_needed(role, "the sign-in has expired")),
+            }
+        })
+    }
+
+    fn role_credentials(&self, role: &SsoRole, portal: &Endpoint, sign_in: &SignIn) -> Result<Entry> {
+        let (sdk, action) = (Sdk::over(self.client.clone()), format!("SSO GetRoleCredentials for {}", role.name()));
+        let call = aws_sdk_sso::Client::new(&sdk.config(&role.region, portal, None)).get_role_credentials();
+        let call = call.account_id(&role.account).role_name(&role.role).access_token(sign_in.access_token()).send();
+        let reply = sdk.run(
+            call,
+            &action,
+            &[sign_in.access_token()],
+            "Check sso_account_id and sso_role_name, and that you are assigned that role",
+        );
+        let reply = reply.map_err(|error| match error.aws_code.as_deref() {
+            Some("UnauthorizedException") => self.sso_needed(role, "the sign-in has been ended"),
+            _ => error,
+        })?;
+        let entry = reply.role_credentials().and_then(|issued| {
+            let expires = DateTime::from_timestamp(issued.expiration() / 1000, 0)?;
+            let credentials = Credentials::new(
+                issued.access_key_id()?,
+                issued.secret_access_key()?,
+                issued.session_token(),
+                Some(expires),
+            );
+            Some(Entry { credentials: Some(credentials), identity: None, expires })
+        });
+        entry.ok_or_else(|| Sdk::unreadable(&action))
+    }
+
+    fn sso_endpoint(&self, role: &SsoRole, service: Service) -> Result<Endpoint> {
+        Ok(service
+            .overridden(&self.settings)?
+            .unwrap_or_else(|| Endpoints::new(Some(&role.region), &self.settings).public(service)))
+    }
+
+    fn sso_needed(&self, role: &SsoRole, problem: &str) -> Error {
+        Kind::SignIn.error(format!("SSO at {}: {problem}", role.start_url), format!("Run `{}`", self.login_command()))
+    }
+}

@@ -1,0 +1,86 @@
+//! `whoami`'s report as people read it.
+
+use chrono::{DateTime, Utc};
+
+use super::{Report, Sourced, Verdict};
+use crate::phase::Phase;
+use crate::report::Table;
+use crate::report::Tone::{Bad, Good, Plain, Warning};
+use crate::text::{relative, timestamp};
+
+pub(super) fn table(report: &Report, now: DateTime<Utc>) -> Table {
+    let mut table = Table::default();
+    let mut show = |label: &str, tone: crate::report::Tone, value: Option<String>| {
+        value.into_iter().for_each(|value| table.field(label, tone.of(value)))
+    };
+    let sourced =
+        |value: &Option<Sourced>| value.as_ref().map(|Sourced { name, origin }| format!("{name}, from {origin}"));
+
+    show("Context", Plain, report.context.clone());
+    show(
+        "",
+        Plain,
+        (!report.context_variables.is_empty()).then(|| format!("sets {}", report.context_variables.join(", "))),
+    );
+    show("Cluster", Plain, report.cluster.as_ref().map(ToString::to_string));
+    show("Region", Plain, sourced(&report.region));
+    show("Profile", Plain, sourced(&report.profile));
+    show(
+        "",
+        Warning,
+        report.profile_shadowed.then(|| "shadowed by exported credentials: unset them, or use --profile".to_owned()),
+    );
+    for (index, link) in report.chain.iter().enumerate() {
+        let cache = link.cache.map(|state| format!(" (cache: {state})")).unwrap_or_default();
+        show(
+            if index == 0 { "Chain" } else { "" },
+            Plain,
+            Some(format!("{}. {}, from {}{cache}", index + 1, link.step, link.origin)),
+        );
+    }
+    show("Caller", Plain, report.caller.as_ref().map(ToString::to_string));
+    show("Signs as", Good, report.arn.as_ref().map(ToString::to_string));
+    show("Account", Plain, report.account.clone());
+    show("Role", Plain, report.role_arn.as_ref().map(|arn| format!("{arn} (the form that aws-auth needs)")));
+    show(
+        "Expires",
+        Plain,
+        report.expires.map(|expires| format!("{}, at {}", relative(expires, now), timestamp(expires))),
+    );
+    show("Cache", Plain, report.cache.clone());
+    show(
+        "",
+        Warning,
+        report.cache_evicted.then(|| "STS rejected the cached credentials, so they were evicted".to_owned()),
+    );
+    show("Clock", Warning, report.clock_skew.clone());
+    show(
+        "Phase",
+        Plain,
+        report.phase.map(|phase| match phase {
+            Phase::None => "none: no signal, which is treated like a plan".to_owned(),
+            Phase::Unknown => "unknown: under a provider with no signal, which is judged like an apply".to_owned(),
+            known => known.to_string(),
+        }),
+    );
+    for signal in &report.evidence {
+        show("", Plain, Some(format!("{} says {}", signal.source, signal.says)));
+    }
+    match (report.verdict, report.plan_role_declared) {
+        (Verdict::Allowed, true) => show("Verdict", Good, Some("allowed".to_owned())),
+        (Verdict::Allowed, false) => show("Verdict", Good, Some("allowed; no plan role is declared".to_owned())),
+        (Verdict::Refused, _) => show("Verdict", Bad, report.reason.clone()),
+        (Verdict::Failed, _) => {
+            show("Verdict", Bad, report.reason.as_ref().map(|reason| format!("no token: {reason}")))
+        }
+    }
+    if let Some(failure) = &report.last_failure {
+        show(
+            "Last failure",
+            Warning,
+            Some(format!("{}, at {}, in {}", relative(failure.time, now), timestamp(failure.time), failure.folder)),
+        );
+        show("", Plain, Some(format!("exit {}: {}", failure.exit_code, failure.message)));
+    }
+    table
+}

@@ -1,0 +1,40 @@
+//! What a Kubernetes client tells its exec plugin.
+
+use crate::environment::Environment;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ApiVersion {
+    V1,
+    /// Clients that send no exec info, such as the Java and JavaScript ones, expect this.
+    #[default]
+    V1Beta1,
+    V1Alpha1,
+}
+
+impl ApiVersion {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::V1 => "client.authentication.k8s.io/v1",
+            Self::V1Beta1 => "client.authentication.k8s.io/v1beta1",
+            Self::V1Alpha1 => "client.authentication.k8s.io/v1alpha1",
+        }
+    }
+}
+
+/// The part of `KUBERNETES_EXEC_INFO` that matters here.
+#[derive(Clone, Copy, Debug)]
+pub struct ExecInfo {
+    /// `None` when the variable is malformed or names an unknown version.
+    pub version: Option<ApiVersion>,
+    pub interactive: bool,
+}
+
+impl ExecInfo {
+    pub fn from_env(env: &Environment) -> Option<Self> {
+        let json: serde_json::Value = serde_json::from_str(env.get("KUBERNETES_EXEC_INFO")?).unwrap_or_default();
+        let version = [ApiVersion::V1, ApiVersion::V1Beta1, ApiVersion::V1Alpha1]
+            .into_iter()
+            .find(|version| json["apiVersion"] == version.as_str());
+        Some(Self { version, interactive: json["spec"]["interactive"] != false })
+    }
+}

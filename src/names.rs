@@ -1,0 +1,171 @@
+//! Checked names and values that users give, on the command line or in AWS's files.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+/// Defines a text type whose values have all passed `$check`, which returns the text to keep.
+macro_rules! checked_text {
+    ($(#[$doc:meta])* $name:ident, $check:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+        pub struct $name(String);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                let check: fn(&str) -> Result<String, &'static str> = $check;
+                if text.is_empty() { Err("it is empty".to_owned()) } else { check(text).map(Self).map_err(str::to_owned) }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(self.as_str())
+            }
+        }
+    };
+}
+
+fn keep_if(text: &str, valid: bool, rule: &'static str) -> Result<String, &'static str> {
+    if valid { Ok(text.to_owned()) } else { Err(rule) }
+}
+
+/// Whether `text` is made of the characters that IAM allows in names, and of those in `also`.
+pub fn is_iam_text(text: &str, also: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "_+=,.@-".contains(c) || also.contains(c))
+}
+
+checked_text!(
+    /// A cluster's name or ID. It travels in a header. Self-hosted authenticators allow more than EKS's names do.
+    ClusterName,
+    |text| keep_if(
+        text,
+        text.len() <= 255 && text.trim() == text && !text.contains(char::is_control),
+        "a cluster name has at most 255 bytes, no control character and no space at either end"
+    )
+);
+
+checked_text!(
+    /// It becomes part of a host name, so it must be a DNS label.
+    Region,
+    |text| keep_if(
+        &text.to_ascii_lowercase(),
+        text.len() <= 63 && text.split('-').all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric())),
+        "a region looks like eu-west-1"
+    )
+);
+
+checked_text!(ProfileName, |text| Ok(text.to_owned()));
+
+checked_text!(SessionName, |text| keep_if(
+    text,
+    (2..=64).contains(&text.len()) && is_iam_text(text, ""),
+    "a session name has 2 to 64 letters, digits or characters of _+=,.@-"
+));
+
+checked_text!(ExternalId, |text| keep_if(
+    text,
+    (2..=1224).contains(&text.len()) && is_iam_text(text, ":/"),
+    "an external ID has 2 to 1224 letters, digits or characters of _+=,.@:/-"
+));
+
+checked_text!(
+    /// The base URL of a service, without a final slash.
+    Endpoint,
+    |text| {
+        let rule = "an endpoint is an http:// or https:// URL with no user name, query or fragment";
+        let url = url::Url::parse(text).map_err(|_| rule)?;
+        let plain = url.username().is_empty() && url.password().is_none() && url.query().is_none() && url.fragment().is_none();
+        keep_if(url.as_str().trim_end_matches('/'), plain && matches!(url.scheme(), "http" | "https"), rule)
+    }
+);
+
+impl Region {
+    /// Where requests to the global STS endpoint are signed for.
+    pub fn us_east_1() -> Self {
+        Self("us-east-1".to_owned())
+    }
+}
+
+impl Endpoint {
+    pub fn https(host: &str) -> Self {
+        Self(format!("https://{host}"))
+    }
+}
+
+/// Reads seconds, with or without `s`, or minutes and hours as in `90m` and `1h30m`.
+fn seconds(text: &str) -> Option<u32> {
+    text.split_inclusive(['h', 'm', 's']).try_fold(0_u32, |total, part| {
+        let (number, unit) = match part.strip_suffix('h') {
+            Some(hours) => (hours, 3_600),
+            None => part.strip_suffix('m').map_or((part.trim_end_matches('s'), 1), |minutes| (minutes, 60)),
+        };
+        total.checked_add(number.parse::<u32>().ok()?.checked_mul(unit)?)
+    })
+}
+
+/// How long a role session lasts, within STS's bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SessionDuration(u16);
+
+impl SessionDuration {
+    pub fn seconds(self) -> i32 {
+        self.0.into()
+    }
+}
+
+impl FromStr for SessionDuration {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match seconds(text) {
+            Some(seconds @ 900..=43_200) => Ok(Self(seconds as u16)),
+            _ => Err("a session lasts from 900 to 43200 seconds, which may be written 15m or 12h".to_owned()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timeout(pub Duration);
+
+impl FromStr for Timeout {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match seconds(text) {
+            Some(seconds @ 1..=3_600) => Ok(Self(Duration::from_secs(seconds.into()))),
+            _ => Err("a timeout is from 1 to 3600 seconds".to_owned()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_take_units_and_keep_to_the_bounds() {
+        for (text, expected) in [("900", Some(900)), ("15m", Some(900)), ("1h30m", Some(5400)), ("12h", Some(43200))] {
+            assert_eq!(text.parse::<SessionDuration>().ok().map(SessionDuration::seconds), expected, "{text}");
+        }
+        for text in ["", "899", "13h", "h", "-900", "1d", "99999999999h"] {
+            assert!(text.parse::<SessionDuration>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_name_cannot_reach_into_a_host_or_a_header() {
+        for text in ["evil.example/", "a b", "-a", "a@b", "é"] {
+            assert!(text.parse::<Region>().is_err(), "{text}");
+        }
+        assert!("a\r\nx-other: b".parse::<ClusterName>().is_err());
+        assert_eq!("EU-West-1".parse::<Region>().unwrap().as_str(), "eu-west-1");
+    }
+}

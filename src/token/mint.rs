@@ -1,0 +1,135 @@
+//! Signing a token.
+
+use std::time::Duration;
+
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SignatureLocation, SigningSettings};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
+use percent_encoding::utf8_percent_encode;
+
+use super::{CLUSTER_HEADER, MOST_BYTES, PREFIX, Token};
+use crate::error::{Error, Kind, Result};
+use crate::guard::Permit;
+use crate::names::{ClusterName, Endpoint, Region};
+use crate::sigv4::{self, RESERVED};
+
+/// The cluster takes a token for 15 minutes. Clients use one to its last second, so they are told a minute less.
+const REPORTED_LIFE: TimeDelta = TimeDelta::minutes(14);
+const MARGIN: TimeDelta = TimeDelta::minutes(1);
+
+/// The AWS CLI's order, which makes the two tools' tokens equal byte for byte.
+const PARAMETERS: [&str; 7] = [
+    "X-Amz-Algorithm",
+    "X-Amz-Credential",
+    "X-Amz-Date",
+    "X-Amz-Expires",
+    "X-Amz-SignedHeaders",
+    "X-Amz-Security-Token",
+    "X-Amz-Signature",
+];
+
+#[derive(Debug)]
+pub struct Minted {
+    pub token: Token,
+    pub expires: DateTime<Utc>,
+}
+
+pub fn mint(
+    permit: &Permit,
+    cluster: &ClusterName,
+    sts: &Endpoint,
+    region: &Region,
+    now: DateTime<Utc>,
+) -> Result<Minted> {
+    let expires = reported_expiry(now, permit.credentials().expires).ok_or_else(|| {
+        Kind::SignIn.error("the credentials are about to expire", "Sign in again, or get new credentials")
+    })?;
+
+    let mut settings = SigningSettings::default();
+    settings.signature_location = SignatureLocation::QueryParams;
+    // The verifier only checks that this is at most 900.
+    settings.expires_in = Some(Duration::from_secs(60));
+
+    let mut url = format!("{sts}/?Action=GetCallerIdentity&Version=2011-06-15");
+    let headers = [(CLUSTER_HEADER, cluster.as_str())].into_iter();
+    let request =
+        SignableRequest::new("GET", url.clone(), headers, SignableBody::Bytes(&[])).map_err(Error::internal)?;
+    let signed = sigv4::sign(request, settings, permit.credentials(), "sts", region, now)?;
+    for (name, value) in PARAMETERS.iter().filter_map(|wanted| signed.params().iter().find(|(name, _)| name == wanted))
+    {
+        url.extend(["&", name, "="].into_iter().chain(utf8_percent_encode(value, RESERVED)));
+    }
+
+    let token = format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(url));
+    if token.len() > MOST_BYTES {
+        return Err(Kind::Input.error(
+            format!("the token would be {} bytes, and clusters take {MOST_BYTES} at most", token.len()),
+            "Use credentials with a shorter session token: session tags and policies lengthen it",
+        ));
+    }
+    Ok(Minted { token: Token(token.into()), expires })
+}
+
+/// Never in the past, which would make a client run us for every request. Short-lived credentials get half their time.
+fn reported_expiry(now: DateTime<Utc>, credentials_expire: Option<DateTime<Utc>>) -> Option<DateTime<Utc>> {
+    let life =
+        credentials_expire.map_or(REPORTED_LIFE, |end| (end - now - MARGIN).max((end - now) / 2).min(REPORTED_LIFE));
+    Some((now + life).trunc_subsecs(0)).filter(|&expires| expires > now)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::credentials::Credentials;
+    use crate::guard::Policy;
+
+    fn minted(session_token: &str) -> Result<Minted> {
+        let credentials = Credentials::new("AKIAIOSFODNN7EXAMPLE", "made-up/secret", Some(session_token), None);
+        let permit = Policy::default().admit(credentials.into(), &Default::default()).unwrap();
+        let sts = Endpoint::https("sts.eu-west-1.amazonaws.com");
+        mint(
+            &permit,
+            &"prod".parse().unwrap(),
+            &sts,
+            &"eu-west-1".parse().unwrap(),
+            "2026-12-25T11:36:41Z".parse().unwrap(),
+        )
+    }
+
+    /// The URL inside the token that AWS CLI 2.36.47 printed for these keys in that second.
+    #[test]
+    fn equals_the_aws_clis_token() {
+        let url = "https://sts.eu-west-1.amazonaws.com/?Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Algorithm=AWS4-HMAC-SHA256\
+            &X-Amz-Credential=AKIAIOSFODNN7EXAMPLE%2F20261225%2Feu-west-1%2Fsts%2Faws4_request&X-Amz-Date=20261225T113641Z\
+            &X-Amz-Expires=60&X-Amz-SignedHeaders=host%3Bx-k8s-aws-id&X-Amz-Security-Token=a%2Fb%2Bc%3D\
+            &X-Amz-Signature=5f7ea5d68fbe389966e957a369af3860494fbbfdffca43bd1b77702b22067ccb";
+        assert_eq!(minted("a/b+c=").unwrap().token.expose(), format!("k8s-aws-v1.{}", URL_SAFE_NO_PAD.encode(url)));
+    }
+
+    #[test]
+    fn a_token_past_the_verifiers_limit_is_not_issued() {
+        assert!(minted(&"a".repeat(3000)).unwrap_err().cause.contains("4096"));
+    }
+
+    #[test]
+    fn debug_shows_no_token() {
+        assert!(!format!("{:?}", minted("").unwrap()).contains(PREFIX));
+    }
+
+    #[test]
+    fn expiry_is_capped_by_the_credentials_and_never_past() {
+        let now = DateTime::UNIX_EPOCH;
+        for (left, reported) in [
+            (None, Some(840)),
+            (Some(3600), Some(840)),
+            (Some(300), Some(240)),
+            (Some(40), Some(20)),
+            (Some(1), None),
+            (Some(-5), None),
+        ] {
+            let expiry = reported_expiry(now, left.map(|left| now + TimeDelta::seconds(left)));
+            assert_eq!(expiry.map(|expiry| expiry.timestamp()), reported, "{left:?}");
+        }
+    }
+}

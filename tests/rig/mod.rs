@@ -1,0 +1,169 @@
+//! An empty home beside a simulated AWS, in which programs run with no variable of the real environment.
+
+mod cluster;
+mod run;
+mod terraform;
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub use self::cluster::Cluster;
+pub use self::run::{Run, Started};
+pub use self::terraform::Module;
+use crate::simulator::{Keys, Simulator};
+
+pub const EKSTOKEN: &str = env!("CARGO_BIN_EXE_ekstoken");
+/// The cluster's name, wherever a test does not care.
+pub const CLUSTER: &str = "prod";
+
+/// The folder that `tests/install-tools` filled.
+pub fn tools() -> PathBuf {
+    std::env::var_os("EKSTOKEN_TEST_TOOLS").expect("this test needs real programs: run tests/run").into()
+}
+
+pub fn tool(name: &str) -> PathBuf {
+    let found = ["kube", "lint", "aws"]
+        .map(|prefix| tools().join(prefix).join("bin").join(name))
+        .into_iter()
+        .find(|path| path.exists());
+    found.unwrap_or_else(|| panic!("{name} is not installed: run tests/run"))
+}
+
+pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
+    let started = std::time::Instant::now();
+    while !holds() {
+        assert!(started.elapsed().as_secs() < 120, "gave up waiting until {what}");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}
+
+pub struct Rig {
+    pub aws: Simulator,
+    pub env: BTreeMap<String, String>,
+    home: tempfile::TempDir,
+}
+
+impl Rig {
+    /// `PATH` holds ekstoken and the system's own programs, and so no `aws`.
+    pub fn new() -> Self {
+        let mut rig = Self { aws: Simulator::start(), env: BTreeMap::new(), home: tempfile::tempdir().unwrap() };
+        std::fs::create_dir(rig.path("bin")).unwrap();
+        std::os::unix::fs::symlink(EKSTOKEN, rig.path("bin/ekstoken")).unwrap();
+        for (name, value) in [
+            ("HOME", rig.home.path().display().to_string()),
+            ("PATH", format!("{}:/usr/bin:/bin", rig.path("bin"))),
+            ("LANG", "C.UTF-8".into()),
+            ("BOTO_CONFIG", rig.path(".boto")),
+            ("AWS_REGION", "eu-west-1".into()),
+            ("AWS_ENDPOINT_URL", rig.aws.url.clone()),
+            ("AWS_EC2_METADATA_DISABLED", "true".into()),
+            // Should a test turn metadata on, it finds the simulator.
+            ("AWS_EC2_METADATA_SERVICE_ENDPOINT", rig.aws.url.clone()),
+            ("EKSTOKEN_CACHE", "file".into()),
+        ] {
+            rig.set(name, value);
+        }
+        rig
+    }
+
+    /// With the exported keys of a user called `dev`.
+    pub fn signed_in() -> Self {
+        let mut rig = Self::new();
+        rig.become_user("dev");
+        rig
+    }
+
+    pub fn set(&mut self, name: &str, value: impl ToString) -> &mut Self {
+        self.env.insert(name.to_owned(), value.to_string());
+        self
+    }
+
+    pub fn unset(&mut self, name: &str) -> &mut Self {
+        self.env.remove(name);
+        self
+    }
+
+    pub fn export(&mut self, keys: &Keys) -> &mut Self {
+        self.set("AWS_ACCESS_KEY_ID", &keys.id).set("AWS_SECRET_ACCESS_KEY", &keys.secret).unset("AWS_SESSION_TOKEN");
+        self.env.extend(keys.token.clone().map(|token| ("AWS_SESSION_TOKEN".into(), token)));
+        self
+    }
+
+    pub fn become_user(&mut self, name: &str) -> &mut Self {
+        let keys = self.aws.user(name);
+        self.export(&keys)
+    }
+
+    pub fn become_role(&mut self, name: &str) -> &mut Self {
+        let keys = self.aws.session(name);
+        self.export(&keys)
+    }
+
+    pub fn sign_out(&mut self) -> &mut Self {
+        self.unset("AWS_ACCESS_KEY_ID").unset("AWS_SECRET_ACCESS_KEY").unset("AWS_SESSION_TOKEN")
+    }
+
+    /// The absolute path of something in the home.
+    pub fn path(&self, relative: &str) -> String {
+        self.home.path().join(relative).display().to_string()
+    }
+
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) -> String {
+        let path = self.path(relative);
+        std::fs::create_dir_all(Path::new(&path).parent().unwrap()).unwrap();
+        std::fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        std::fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    /// Every file under a folder of the home.
+    pub fn files(&self, relative: &str) -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(self.path(relative)).into_iter().flatten().flatten().map(|entry| entry.path());
+        entries.flat_map(|path| if path.is_dir() { self.files(path.to_str().unwrap()) } else { vec![path] }).collect()
+    }
+
+    /// `args` are split as a shell would.
+    pub fn command(&self, program: impl AsRef<OsStr>, args: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(shlex::split(args).unwrap()).env_clear().envs(&self.env).current_dir(self.home.path());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn start(&self, command: &mut Command) -> Started<'_> {
+        Started::new(self, command)
+    }
+
+    pub fn run(&self, args: &str) -> Run<'_> {
+        self.start(&mut self.command(EKSTOKEN, args)).finish()
+    }
+
+    pub fn start_token(&self, options: &str) -> Started<'_> {
+        self.start(&mut self.command(EKSTOKEN, &format!("token --cluster-name {CLUSTER} {options}")))
+    }
+
+    pub fn token(&self, options: &str) -> Run<'_> {
+        self.start_token(options).finish()
+    }
+
+    pub fn tool(&self, name: &str, args: &str) -> Run<'_> {
+        self.start(&mut self.command(tool(name), args)).finish()
+    }
+
+    pub fn shell(&self, script: &str) -> Run<'_> {
+        self.start(self.command("sh", "-c").arg(script)).finish()
+    }
+}
+
+impl Keys {
+    /// The lines of a profile that holds these keys.
+    pub fn as_settings(&self) -> String {
+        let token = self.token.as_ref().map(|token| format!("aws_session_token = {token}\n")).unwrap_or_default();
+        format!("aws_access_key_id = {}\naws_secret_access_key = {}\n{token}", self.id, self.secret)
+    }
+}

@@ -1,0 +1,11 @@
+//! The integration tests, as one program so that they link once. Those that need real programs are ignored under
+//! plain `cargo test`, and `tests/run` runs them.
+#![cfg(unix)]
+
+#[path = "../rig/mod.rs"]
+mod rig;
+#[path = "../simulator/mod.rs"]
+mod simulator;
+
+mod clients;
+mod token;

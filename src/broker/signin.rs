@@ -33,7 +33,7 @@ impl Broker<'_> {
             lasting(TimeDelta::zero()).ok_or_else(|| match error.kind {
                 Kind::Unreachable | Kind::Input => error,
                 _ => Kind::SignIn
-                    .error(format!("the `aws login` session for {session} is missing or has expired"), remedy),
+                    .error(format!("the `aws login` session for {session} is missing, damaged or expired"), remedy),
             })
         })
     }

@@ -44,10 +44,8 @@ impl<'a> Provider<'a> {
             if terraform.is_some_and(|terraform| write_to_stderr_of(terraform.id, text).is_some()) {
                 return;
             }
-            // Terraform prints what a crashed provider wrote from a line that starts this way.
-            if write_to_stderr_of(self.process.id, &format!("\nfatal error: {text}")).is_some() {
-                return;
-            }
+            // Terraform prints a dead provider's stderr from a line that starts this way. OpenTofu 1.11 does not.
+            write_to_stderr_of(self.process.id, &format!("\npanic: {text}"));
         }
         let terminal = OpenOptions::new().write(true).open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" });
         drop(terminal.and_then(|mut terminal| terminal.write_all(text.as_bytes())));

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod run;
+mod sign_ins;
 mod terraform;
 
 use std::collections::BTreeMap;

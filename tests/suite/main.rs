@@ -7,5 +7,17 @@ mod rig;
 #[path = "../simulator/mod.rs"]
 mod simulator;
 
+mod cache;
 mod clients;
+mod drop_in;
+mod guard;
+mod keyring;
+mod mfa;
+mod network;
+mod parity;
+mod providers;
+mod sources;
+mod sso;
+mod terraform;
 mod token;
+mod whoami;

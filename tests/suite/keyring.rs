@@ -1,0 +1,154 @@
+//! The real kernel keyring and a real Secret Service, each in a session of the test's own.
+#![cfg(target_os = "linux")]
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::rig::{Rig, Started, wait_until};
+
+fn rig(store: &str, keyring: &str) -> (Rig, String) {
+    let mut rig = Rig::signed_in();
+    let options =
+        format!("--role-arn {}", rig.set("EKSTOKEN_CACHE", store).set("EKSTOKEN_KEYRING", keyring).aws.role("r"));
+    (rig, options)
+}
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn the_kernel_keyring_holds_the_key_to_the_entries() {
+    let (rig, options) = rig("", "");
+    let script = format!(
+        r#"set -e
+        token() {{ ekstoken token -i prod {options} >/dev/null; }}
+        for _ in $(seq 20); do token & done; wait
+        ekstoken cache list
+        ekstoken whoami {options}
+        ekstoken cache clear
+        token; token
+        cp -r .cache/ekstoken/v1 kept
+        ekstoken cache clear
+        cp kept/* .cache/ekstoken/v1
+        token
+        ekstoken cache clear"#
+    );
+    rig.start(rig.command("keyctl", "session - sh -c").arg(script))
+        .finish()
+        .ok()
+        .says("role/r kernel keyring in")
+        .says("(cache: hit)");
+    assert_eq!(
+        rig.aws.count("AssumeRole"),
+        3,
+        "once for twenty, once after clearing, and once for files without their key"
+    );
+}
+
+/// A session bus that starts nothing by itself, which ends when its stdin closes.
+struct Bus<'a> {
+    session: Started<'a>,
+}
+
+impl<'a> Bus<'a> {
+    fn start(rig: &'a Rig) -> Self {
+        let policy = r#"<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>"#;
+        let config = rig.write(
+            "bus.conf",
+            format!(
+                "<busconfig><type>session</type><listen>unix:path={}</listen>{policy}</busconfig>",
+                rig.path("bus")
+            ),
+        );
+        let args = format!("--config-file {config} -- sh -c 'echo ready; cat'");
+        let mut session = rig.start(rig.command("dbus-run-session", &args).stdin(Stdio::piped()));
+        BufReader::new(session.child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        Self { session }
+    }
+
+    fn call(&self, rig: &Rig, args: &str) -> bool {
+        rig.shell(&format!(
+            "dbus-send --session --print-reply --dest=org.freedesktop.secrets /org/freedesktop/secrets {args}"
+        ))
+        .has("login")
+    }
+
+    fn start_gnome_keyring(&self, rig: &'a Rig) -> Started<'a> {
+        let mut daemon = rig.start(
+            rig.command("gnome-keyring-daemon", "--foreground --unlock --components secrets").stdin(Stdio::piped()),
+        );
+        daemon.child.stdin.take().unwrap().write_all(b"made-up").unwrap();
+        wait_until("Secret Service answers", || {
+            self.call(rig, "org.freedesktop.Secret.Service.ReadAlias string:default")
+        });
+        daemon
+    }
+}
+
+impl Drop for Bus<'_> {
+    fn drop(&mut self) {
+        self.session.child.wait().ok();
+    }
+}
+
+fn on_a_bus(store: &str) -> (Rig, String) {
+    let (mut rig, options) = rig(store, "secret-service");
+    rig.set("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", rig.path("bus")));
+    (rig, options)
+}
+
+fn stores(rig: &Rig) -> Vec<String> {
+    let list = rig.run("cache list --output json").json();
+    let mut stores: Vec<_> = list["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry["keyring"].as_str().unwrap_or("file").to_owned())
+        .collect();
+    stores.sort();
+    stores
+}
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn secret_service_holds_the_key_and_a_locked_or_stuck_one_is_passed_over() {
+    let (rig, options) = on_a_bus("auto");
+    let bus = Bus::start(&rig);
+    let daemon = bus.start_gnome_keyring(&rig);
+    assert_eq!([rig.token(&options).principal(), rig.token(&options).principal()], ["role/r"; 2]);
+    assert_eq!((rig.aws.count("AssumeRole"), stores(&rig)), (1, vec!["secret-service".into()]));
+    assert_eq!(rig.shell("secret-tool lookup service ekstoken").ok().leaks_nothing().stdout.trim().len(), 64);
+    rig.run("cache clear").ok();
+    rig.shell("secret-tool lookup service ekstoken").exits(1);
+    rig.token(&options).ok();
+
+    assert!(
+        bus.call(&rig, "org.freedesktop.Secret.Service.Lock array:objpath:/org/freedesktop/secrets/collection/login")
+    );
+    assert_eq!(rig.token(&options).principal(), "role/r");
+    assert_eq!(stores(&rig), ["file", "secret-service"]);
+
+    kill_process(Pid::from_child(&daemon.child), Signal::STOP).unwrap();
+    assert_eq!(rig.token(&options).principal(), "role/r");
+    assert_eq!(rig.aws.count("AssumeRole"), 3);
+    kill_process(Pid::from_child(&daemon.child), Signal::KILL).unwrap();
+    let log = daemon.finish();
+    assert!(!log.has("prompt"), "{log}");
+}
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn a_bus_with_no_secret_service_is_passed_over() {
+    let (rig, options) = on_a_bus("auto");
+    let _bus = Bus::start(&rig);
+    assert_eq!((rig.token(&options).principal(), stores(&rig)), ("role/r".into(), vec!["file".into()]));
+}
+
+#[test]
+fn with_no_keyring_auto_uses_files_and_keyring_stores_nothing() {
+    for (store, expected) in [("auto", vec!["file"]), ("keyring", vec![])] {
+        let (rig, options) = on_a_bus(store);
+        assert_eq!(rig.token(&options).principal(), "role/r");
+        assert_eq!(stores(&rig), expected);
+    }
+}

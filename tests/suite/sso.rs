@@ -1,0 +1,122 @@
+//! SSO and `aws login` sessions: signing in, refreshing, and sharing both with the AWS CLI.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::rig::Rig;
+use crate::simulator::Fault;
+
+const ROLE: &str = "role/AWSReservedSSO_Dev_0123456789abcdef";
+const PORTAL: &str = "GET /federation/credentials";
+
+pub fn rig() -> Rig {
+    let rig = Rig::new();
+    let role = "sso_account_id = 111122223333\nsso_role_name = Dev";
+    let place = "sso_start_url = https://made-up.awsapps.com/start\nsso_region = eu-west-1";
+    rig.write(
+        ".aws/config",
+        format!("[default]\n{role}\nsso_session = work\n[sso-session work]\n{place}\n[profile old]\n{role}\n{place}"),
+    );
+    rig
+}
+
+#[test]
+fn login_signs_in_with_a_device_code_and_token_never_does() {
+    let rig = rig();
+    rig.token("").fails(5, "Run `ekstoken login`");
+    rig.token("--profile old").fails(5, "Run `ekstoken login --profile old`");
+    assert!(rig.aws.actions().is_empty());
+
+    rig.aws.world().sso.before_approval = vec!["AuthorizationPendingException"];
+    rig.run("login")
+        .ok()
+        .says("user_code=ABCD-EFGH")
+        .says("Signed in as arn:aws:sts::111122223333:assumed-role/AWSReservedSSO_Dev")
+        .leaks_nothing();
+    assert_eq!(rig.aws.count("POST /token"), 2);
+    assert_eq!(rig.token("--expect-role 'AWSReservedSSO_Dev_*'").principal(), ROLE);
+    assert_eq!(rig.files(".aws/sso/cache")[0].metadata().unwrap().permissions().mode() & 0o777, 0o600);
+
+    assert!(!rig.run("login").ok().has("ABCD-EFGH"));
+    rig.run("login --force").ok().says("ABCD-EFGH");
+    rig.aws.world().sso.access_tokens.clear();
+    rig.run("login").ok().says("ABCD-EFGH");
+    for (code, words) in [("AccessDeniedException", "declined"), ("ExpiredTokenException", "not approved in time")] {
+        rig.aws.world().sso.before_approval = vec![code];
+        rig.run("login --profile old").exits(5).says(words).leaks_nothing();
+    }
+}
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn the_aws_cli_and_ekstoken_use_each_others_sign_ins() {
+    let rig = rig();
+    for profile in ["default", "old"] {
+        rig.run(&format!("login --profile {profile}")).ok();
+        rig.tool("aws", &format!("sts get-caller-identity --profile {profile}")).ok().says("AWSReservedSSO_Dev");
+    }
+    rig.shell("rm -r .aws/sso").ok();
+    rig.tool("aws", "sso login --use-device-code --no-browser").ok();
+    assert_eq!(rig.token("").principal(), ROLE);
+}
+
+#[test]
+fn parallel_callers_refresh_a_sign_in_once() {
+    let rig = rig();
+    let file = rig.sso_sign_in("work", -60);
+    let before = rig.read(&file);
+    rig.aws.fail_next(1, Fault::Delay(std::time::Duration::from_millis(300)));
+    for started in [(); 12].map(|()| rig.start_token("")) {
+        assert_eq!(started.finish().principal(), ROLE);
+    }
+    assert_eq!(rig.token("").principal(), ROLE);
+    assert_eq!(rig.aws.actions(), ["POST /token", PORTAL]);
+    assert_ne!(rig.read(&file), before);
+}
+
+#[test]
+fn a_sign_in_that_cannot_be_used_names_the_command_to_run() {
+    let rig = rig();
+    rig.sso_sign_in("https://made-up.awsapps.com/start", -60);
+    rig.token("--profile old").fails(5, "the sign-in has expired");
+
+    rig.sso_sign_in("work", -60);
+    rig.aws.fail_next(5, Fault::Error(500, "InternalServerException"));
+    rig.token("").fails(7, "CreateToken");
+    rig.aws.world().sso.refresh_tokens.clear();
+    rig.token("").fails(5, "the sign-in has expired");
+
+    let file = rig.sso_sign_in("work", 3600);
+    rig.aws.world().sso.access_tokens.clear();
+    rig.token("").fails(5, "the sign-in has been ended");
+    rig.write(&file, "{\"accessToken\": ");
+    rig.token("").fails(5, "there is no sign-in");
+}
+
+#[test]
+fn a_failed_refresh_leaves_a_sign_in_that_is_still_good_in_use() {
+    let rig = rig();
+    rig.sso_sign_in("work", 300);
+    rig.aws.world().sso.refresh_tokens.clear();
+    assert_eq!(rig.token("").principal(), ROLE);
+
+    rig.write(".aws/config", "[default]\nlogin_session = console");
+    rig.aws_login("console", 200);
+    rig.aws.fail_next(1, Fault::Error(403, "AccessDeniedException"));
+    assert!(rig.token("").signer().ends_with("console/person"));
+    for _ in 0..2 {
+        assert!(rig.token("").signer().ends_with("console/refreshed"));
+    }
+    assert_eq!(rig.aws.count("POST /v1/token"), 2);
+}
+
+#[test]
+fn a_changed_or_removed_sign_in_is_a_miss() {
+    let rig = rig();
+    for calls in [1, 2] {
+        rig.sso_sign_in("work", 3600);
+        assert_eq!([rig.token("").principal(), rig.token("").principal()], [ROLE; 2]);
+        assert_eq!(rig.aws.count(PORTAL), calls);
+    }
+    rig.shell("rm -r .aws/sso").ok();
+    rig.token("").fails(5, "there is no sign-in");
+}

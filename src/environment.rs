@@ -67,9 +67,14 @@ impl Environment {
         }
         let below_home = expanded.strip_prefix('~').and_then(|rest| rest.strip_prefix(std::path::is_separator));
         below_home
-            .and_then(|rest| Some(self.home().or_else(std::env::home_dir)?.join(rest)))
+            .and_then(|rest| Some(self.home().or_else(system_home)?.join(rest)))
             .unwrap_or_else(|| expanded.into())
     }
+}
+
+fn system_home() -> Option<PathBuf> {
+    crate::static_glibc::use_built_in_name_services();
+    std::env::home_dir()
 }
 
 fn parse<T: FromStr<Err = String>>(name: &str, value: &str) -> Result<T> {

@@ -26,6 +26,7 @@ mod report;
 mod request;
 mod session;
 mod sigv4;
+mod static_glibc;
 mod text;
 mod token;
 mod yaml;

@@ -94,15 +94,13 @@ impl Folder {
 
     pub fn clear(&self) -> Result<usize> {
         let files = self.files().map_err(|error| self.failure("read", &error))?;
-        match files
-            .iter()
-            .filter_map(|(file, _)| fs::remove_file(file.path()).err())
-            .filter(|error| error.kind() != ErrorKind::NotFound)
-            .last()
-        {
-            Some(error) => Err(self.failure("empty", &error)),
-            None => Ok(files.iter().filter(|(_, role)| *role == Role::Entry).count()),
+        for (file, _) in &files {
+            match fs::remove_file(file.path()) {
+                Err(error) if error.kind() != ErrorKind::NotFound => return Err(self.failure("empty", &error)),
+                _ => {}
+            }
         }
+        Ok(files.iter().filter(|(_, role)| *role == Role::Entry).count())
     }
 
     /// Only files with names of our making: the folder is the user's choice, and may hold others.

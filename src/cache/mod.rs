@@ -112,6 +112,7 @@ impl Cache {
             Wait::Done(entry) => return Ok((entry, Outcome::Hit(seal.id))),
             Wait::OurTurn(lock) => lock,
         };
+        wrapping.inspect(|key| key.keep());
         let entry = match fetch() {
             Ok(entry) => entry,
             Err(error) => {
@@ -119,7 +120,6 @@ impl Cache {
             }
         };
         folder.prune(self.clock.now());
-        wrapping.inspect(|key| key.keep());
         let label = Label::new(slot, wrapping.map(|key| key.keyring), entry.expires);
         let outcome = if folder.write(&seal, &label, &entry).is_ok() { Outcome::Stored } else { Outcome::NotStored };
         Ok((entry, outcome))

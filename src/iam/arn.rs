@@ -33,6 +33,7 @@ impl Principal {
         let last = rest.rsplit('/').next().unwrap_or_default();
         let (sort, name, session) = match (&*service.to_ascii_lowercase(), &*resource_type.to_ascii_lowercase()) {
             ("iam", "role") => (Sort::Role, last, None),
+            ("iam" | "sts", "*") if rest.is_empty() => (Sort::Role, "*", None),
             ("iam", "user") => (Sort::User, last, None),
             ("iam", "root") => (Sort::Root, "root", None),
             ("sts", "federated-user") => (Sort::FederatedUser, last, None),

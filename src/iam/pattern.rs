@@ -107,6 +107,7 @@ mod tests {
         let session = "arn:aws:sts::111122223333:assumed-role/AWSReservedSSO_Plan_0123456789abcdef/ana";
         assert!(matches("AWSReservedSSO_Plan_*", session));
         assert!(matches("arn:aws:iam::*:role/aws-reserved/sso.amazonaws.com/*/AWSReservedSSO_Plan_*", session));
+        assert!(matches("arn:aws:iam::111122223333:*", session));
         assert!(!matches("AWSReservedSSO_Plan", session));
         assert!(!matches("ana", session));
     }

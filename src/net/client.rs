@@ -143,6 +143,7 @@ impl Client {
 }
 
 fn agent(tls: TlsConfig) -> Agent {
+    crate::static_glibc::use_built_in_name_services();
     let config = Agent::config_builder().tls_config(tls).proxy(None).http_status_as_error(false).max_redirects(0);
     config.user_agent(concat!("ekstoken/", env!("CARGO_PKG_VERSION"))).build().into()
 }

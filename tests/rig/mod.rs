@@ -15,9 +15,13 @@ pub use self::run::{Run, Started};
 pub use self::terraform::Module;
 use crate::simulator::{Keys, Simulator};
 
-pub const EKSTOKEN: &str = env!("CARGO_BIN_EXE_ekstoken");
 /// The cluster's name, wherever a test does not care.
 pub const CLUSTER: &str = "prod";
+
+/// The binary that Cargo built, unless a packaged one is under test.
+pub fn ekstoken() -> PathBuf {
+    std::env::var_os("EKSTOKEN_UNDER_TEST").map_or(env!("CARGO_BIN_EXE_ekstoken").into(), PathBuf::from)
+}
 
 /// The folder that `tests/install-tools` filled.
 pub fn tools() -> PathBuf {
@@ -51,7 +55,7 @@ impl Rig {
     pub fn new() -> Self {
         let mut rig = Self { aws: Simulator::start(), env: BTreeMap::new(), home: tempfile::tempdir().unwrap() };
         std::fs::create_dir(rig.path("bin")).unwrap();
-        std::os::unix::fs::symlink(EKSTOKEN, rig.path("bin/ekstoken")).unwrap();
+        std::os::unix::fs::symlink(ekstoken(), rig.path("bin/ekstoken")).unwrap();
         for (name, value) in [
             ("HOME", rig.home.path().display().to_string()),
             ("PATH", format!("{}:/usr/bin:/bin", rig.path("bin"))),
@@ -141,11 +145,11 @@ impl Rig {
     }
 
     pub fn run(&self, args: &str) -> Run<'_> {
-        self.start(&mut self.command(EKSTOKEN, args)).finish()
+        self.start(&mut self.command(ekstoken(), args)).finish()
     }
 
     pub fn start_token(&self, options: &str) -> Started<'_> {
-        self.start(&mut self.command(EKSTOKEN, &format!("token --cluster-name {CLUSTER} {options}")))
+        self.start(&mut self.command(ekstoken(), &format!("token --cluster-name {CLUSTER} {options}")))
     }
 
     pub fn token(&self, options: &str) -> Run<'_> {

@@ -16,6 +16,7 @@ mod mfa;
 mod network;
 mod parity;
 mod providers;
+mod readme;
 mod sources;
 mod sso;
 mod terraform;

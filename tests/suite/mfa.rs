@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
-use crate::rig::{EKSTOKEN, Rig, Started};
+use crate::rig::{Rig, Started, ekstoken};
 use crate::simulator::Role;
 
 const SERIAL: &str = "arn:aws:iam::111122223333:mfa/dev";
@@ -42,7 +42,7 @@ impl Terminal {
     /// As kubectl runs a plugin: stdin and stderr on the terminal, and stdout captured.
     fn start<'a>(&self, rig: &'a Rig, args: &str) -> Started<'a> {
         let [stdin, stderr] = [(); 2].map(|()| self.device.try_clone().unwrap());
-        rig.start(rig.command(EKSTOKEN, &format!("{args} --profile admin")).stdin(stdin).stderr(stderr))
+        rig.start(rig.command(ekstoken(), &format!("{args} --profile admin")).stdin(stdin).stderr(stderr))
     }
 
     fn read_until(&mut self, words: &str) -> String {
@@ -124,7 +124,7 @@ fn a_program_can_give_the_code() {
     let working = rig("mfa_process = echo 123456");
     assert_eq!(
         working
-            .start(working.command(EKSTOKEN, "token -i prod --profile admin").stdin(Stdio::piped()))
+            .start(working.command(ekstoken(), "token -i prod --profile admin").stdin(Stdio::piped()))
             .finish()
             .principal(),
         "role/admin"

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::rig::{EKSTOKEN, Rig, tool};
+use crate::rig::{Rig, ekstoken, tool};
 use crate::simulator::{Role, session_arn, token_url, user_arn};
 
 /// Variables, and the host that the AWS CLI puts in the token given them.
@@ -139,7 +139,7 @@ fn the_reply_has_the_version_that_the_client_asks_for() {
 #[test]
 fn a_stdin_that_never_closes_is_left_alone() {
     let rig = Rig::signed_in();
-    let mut started = rig.start(rig.command(EKSTOKEN, "token -i prod").stdin(Stdio::piped()));
+    let mut started = rig.start(rig.command(ekstoken(), "token -i prod").stdin(Stdio::piped()));
     let _open = started.child.stdin.take();
     assert_eq!(started.finish().principal(), "user/dev");
 }

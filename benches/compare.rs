@@ -1,0 +1,168 @@
+//! The cases of `benches/run`. hyperfine times each in turn, round after round, so that drift falls on all alike.
+#![allow(dead_code, unused_imports, clippy::print_stdout, reason = "the suite uses the rest of the rig")]
+
+#[path = "../tests/rig/mod.rs"]
+mod rig;
+#[path = "../tests/simulator/mod.rs"]
+mod simulator;
+
+use std::collections::BTreeMap;
+
+use rig::{Cluster, Rig, ekstoken, tool};
+use serde_json::json;
+use simulator::Authority;
+
+const ROUNDS: usize = 15;
+
+struct Case<'a> {
+    name: &'static str,
+    rig: &'a Rig,
+    command: String,
+    /// In each round.
+    runs: u32,
+    /// Whether each run starts with an empty cache.
+    cold: bool,
+}
+
+#[derive(Default)]
+struct Samples {
+    seconds: Vec<f64>,
+    peak_bytes: u64,
+    requests: usize,
+}
+
+fn main() {
+    let ours = |options: &str| format!("{} token --cluster-name prod {options}", ekstoken().display());
+    let peer = |name: &str, args: &str| format!("{} {args}", tool(name).display());
+    let (plan, apply) = (simulator::role_arn("plan"), simulator::role_arn("apply"));
+    let role = ours(&format!("--profile keys --plan-role {plan} --apply-role {apply} --phase apply"));
+    let sso = ours("--profile sso --plan-role plan --phase apply");
+    let assume = format!("--role-arn {apply}");
+
+    let (mut small, mut default_store, mut https) = (home(0), home(0), home(0));
+    let (thousand, ten_thousand) = (home(1_000), home(10_000));
+    default_store.unset("EKSTOKEN_CACHE");
+    let authority = Authority::generate();
+    https
+        .set("AWS_ENDPOINT_URL", https.aws.listen(Some(&authority)).url)
+        .set("AWS_CA_BUNDLE", https.write("ca.pem", &authority.ca));
+
+    let case = |name, rig, command: String, runs| Case { name, rig, command, runs, cold: false };
+    let mut samples = measure(&[
+        case("`/bin/true`", &small, "/bin/true".into(), 100),
+        case("Environment keys", &small, ours(""), 100),
+        case("Profile keys", &small, ours("--profile keys"), 100),
+        case("Cached role, default store", &default_store, role.clone(), 100),
+        case("Cached role, file store", &small, role.clone(), 100),
+        case("Cached SSO, default store", &default_store, sso.clone(), 100),
+        case("Cached SSO, file store", &small, sso, 100),
+        case("Cached role, 1,000 profiles and entries", &thousand, role.clone(), 100),
+        case("Cached role, 10,000 profiles and entries", &ten_thousand, role, 30),
+        Case { cold: true, ..case("Cold AssumeRole", &https, ours(&assume), 20) },
+        case("AWS CLI", &small, peer("aws", "eks get-token --cluster-name prod"), 2),
+        case("AWS CLI, AssumeRole", &https, peer("aws", &format!("eks get-token --cluster-name prod {assume}")), 2),
+        case("aws-iam-authenticator (a 2019 build)", &small, peer("aws-iam-authenticator", "token -i prod"), 5),
+    ]);
+    let store = default_store.run("cache list --output json").json()["entries"][0]["keyring"].clone();
+    default_store.run("cache clear").ok();
+
+    // The cluster starts last, so that its background work does not slow the other cases.
+    small.become_role("plan");
+    let cluster = Cluster::start(&small);
+    cluster.use_exec(&small, "v1", "token --cluster-name prod");
+    small.write("static", cluster.kubeconfig(json!({ "token": small.token("").token() })));
+    let kubectl = [("kubectl, static token", "static"), ("kubectl, ekstoken", ".kube/config")];
+    let kubectl =
+        kubectl.map(|(name, file)| case(name, &small, peer("kubectl", &format!("--kubeconfig {file} get ns")), 2));
+    samples.extend(measure_rounds(&kubectl, 10 * ROUNDS));
+
+    report(&samples);
+    let size = ekstoken().metadata().unwrap().len();
+    println!(
+        "\nThe binary is {:.1} MB. The default store was: {}.",
+        size as f64 / 1e6,
+        store.as_str().unwrap_or("files")
+    );
+}
+
+/// A home with keys, an SSO sign-in, and `extra` other profiles and cache entries.
+fn home(extra: usize) -> Rig {
+    let rig = Rig::signed_in();
+    let sso = |name: &str| {
+        format!(
+            "[profile {name}]\nsso_session = work\nsso_account_id = 111122223333\nsso_role_name = Dev\nregion = eu-west-1\n\n"
+        )
+    };
+    let others: String = (0..extra).map(|index| sso(&format!("account-{index}"))).collect();
+    let session = "[sso-session work]\nsso_start_url = https://made-up.awsapps.com/start\nsso_region = eu-west-1\n\n";
+    rig.write(".aws/config", format!("{session}{}{others}", sso("sso")));
+    rig.write(".aws/credentials", format!("[keys]\n{}", rig.aws.user("dev").as_settings()));
+    rig.sso_sign_in("work", 8 * 3600);
+    rig.token(&format!("--role-arn {}", rig.aws.role("apply"))).ok();
+    let entry = rig.files(".cache/ekstoken").remove(0);
+    (0..extra).for_each(|index| _ = std::fs::copy(&entry, entry.with_file_name(format!("{index:064x}"))).unwrap());
+    rig
+}
+
+fn measure(cases: &[Case]) -> Vec<(&'static str, Samples)> {
+    measure_rounds(cases, ROUNDS)
+}
+
+fn measure_rounds(cases: &[Case], rounds: usize) -> Vec<(&'static str, Samples)> {
+    let mut all: Vec<_> = cases.iter().map(|case| (case.name, Samples::default())).collect();
+    // The first round fills the caches, and is not counted.
+    for round in 0..=rounds {
+        for (Case { rig, command, runs, cold, .. }, (_, samples)) in cases.iter().zip(&mut all) {
+            let prepare = if *cold { "--prepare 'rm -rf .cache/ekstoken'" } else { "" };
+            rig.aws.world().calls.clear();
+            rig.tool(
+                "hyperfine",
+                &format!("--shell none --output pipe --runs {runs} {prepare} --export-json times.json {command:?}"),
+            )
+            .ok();
+            let result = &serde_json::from_str::<serde_json::Value>(&rig.read("times.json")).unwrap()["results"][0];
+            let column = |name: &str| result[name].as_array().unwrap().iter().map(|value| value.as_f64().unwrap());
+            if round > 0 {
+                samples.seconds.extend(column("times"));
+                samples.peak_bytes =
+                    column("memory_usage_byte").fold(samples.peak_bytes, |most, bytes| most.max(bytes as u64));
+                samples.requests += rig.aws.actions().len();
+            }
+        }
+    }
+    all
+}
+
+fn report(samples: &[(&'static str, Samples)]) {
+    let mut medians = BTreeMap::new();
+    println!("| Case | Median, ms | Peak memory, MB | Calls to AWS in each run | Runs |\n|---|---|---|---|---|");
+    for (name, Samples { seconds, peak_bytes, requests }) in samples {
+        let mut sorted = seconds.clone();
+        sorted.sort_by(f64::total_cmp);
+        let median = *medians.entry(*name).or_insert(sorted[sorted.len() / 2] * 1e3);
+        println!(
+            "| {name} | {median:.2} | {:.1} | {} | {} |",
+            *peak_bytes as f64 / 1e6,
+            *requests as f64 / seconds.len() as f64,
+            seconds.len()
+        );
+    }
+
+    println!("\n| Ratio of medians | Measured | Target |\n|---|---|---|");
+    let ratio = |over: &str, under: &str, target: &str| {
+        let ratio = medians[over] / medians[under];
+        println!("| {over} / {under} | {ratio:.0$} | {target} |", if ratio < 10.0 { 2 } else { 0 });
+    };
+    for keys in ["Environment keys", "Profile keys"] {
+        ratio(keys, "`/bin/true`", "at most 2");
+        ratio("AWS CLI", keys, "at least 250");
+        ratio("aws-iam-authenticator (a 2019 build)", keys, "at least 25");
+    }
+    for cached in samples.iter().map(|(name, _)| name).filter(|name| name.ends_with("store")) {
+        ratio(cached, "`/bin/true`", "at most 3");
+    }
+    ratio("AWS CLI, AssumeRole", "Cold AssumeRole", "at least 30");
+    ratio("kubectl, ekstoken", "kubectl, static token", "at most 1.05");
+    ratio("Cached role, 1,000 profiles and entries", "Cached role, file store", "at most 2");
+    ratio("Cached role, 10,000 profiles and entries", "Cached role, file store", "none");
+}

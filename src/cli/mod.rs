@@ -1,5 +1,7 @@
 //! The command line: its definition, and reading it.
 
+pub mod adoption;
+pub mod forensics;
 mod options;
 mod parse;
 
@@ -33,6 +35,26 @@ pub enum Command {
     /// Show who would sign, why, in which phase, and what the guard would say
     #[command(after_help = "Example:\n  ekstoken whoami --context prod")]
     Whoami(Target),
+
+    /// Ask the cluster what that identity can do
+    #[command(after_help = "Example:\n  ekstoken doctor --cluster-name prod --region eu-west-1")]
+    Doctor(Target),
+
+    /// Decode a token from any tool, and check it against the cluster's rules
+    #[command(after_help = "Example:\n  ekstoken inspect - < credential.json")]
+    Inspect(forensics::Inspect),
+
+    /// Find tokens frozen into saved plans and state
+    #[command(after_help = "Example:\n  ekstoken scan tfplan terraform.tfstate")]
+    Scan(forensics::Scan),
+
+    /// Add clusters to a kubeconfig, or switch its entries to ekstoken
+    #[command(subcommand, after_help = "Example:\n  ekstoken kubeconfig convert --dry-run")]
+    Kubeconfig(KubeconfigCommand),
+
+    /// Print Terraform provider blocks that call ekstoken
+    #[command(after_help = "Example:\n  ekstoken snippet --cluster-name prod --region eu-west-1 --plan-role ci-plan")]
+    Snippet(adoption::Snippet),
 
     /// Sign in ahead of time, with SSO or an MFA code
     #[command(after_help = "Example:\n  ekstoken login --profile admin")]
@@ -78,6 +100,25 @@ pub enum EksCommand {
         after_help = "Example:\n  ekstoken eks get-token --cluster-name prod --query status.token --output text"
     )]
     GetToken(Options),
+
+    /// The same as `kubeconfig add`
+    #[command(
+        infer_long_args = true,
+        after_help = "Example:\n  ekstoken eks update-kubeconfig --name prod --alias prod"
+    )]
+    UpdateKubeconfig(adoption::Add),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum KubeconfigCommand {
+    /// Add a context for a cluster, or for every cluster of a region
+    #[command(after_help = "Example:\n  ekstoken kubeconfig add --cluster-name prod --region eu-west-1")]
+    Add(adoption::Add),
+
+    /// Switch `aws eks get-token` and aws-iam-authenticator entries to ekstoken, or back
+    #[command(after_help = "Example:\n  ekstoken kubeconfig convert --context prod --dry-run")]
+    Convert(adoption::Convert),
 }
 
 #[derive(Subcommand)]
@@ -131,7 +172,7 @@ mod tests {
             .lines()
             .find_map(|line| line.strip_prefix("  ekstoken "))
             .unwrap_or_else(|| panic!("{command} has no example"));
-        let words = shlex::split(example.split(['>', '|']).next().unwrap()).unwrap();
+        let words = shlex::split(example.split(['<', '>', '|']).next().unwrap()).unwrap();
         assert!(matches!(parse(words.into_iter().map(Into::into).collect()), Ok(Parsed::Command(_))), "{example}");
         command
             .get_subcommands()

@@ -1,0 +1,7 @@
+pub fn run(
+    _: &crate::cli::adoption::Snippet,
+    _: &crate::host::Host,
+    _: &mut dyn std::io::Write,
+) -> crate::error::Result<()> {
+    todo!()
+}

@@ -1,0 +1,109 @@
+//! Asking STS whose a token is, as the cluster does.
+
+use percent_encoding::utf8_percent_encode;
+use secrecy::ExposeSecret;
+
+use super::rules::{self, Rule};
+use super::{CLUSTER_HEADER, Presigned, Problem};
+use crate::error::{Kind, Result};
+use crate::iam::Identity;
+use crate::names::{ClusterName, Endpoint};
+use crate::net::{Client, Rejection, Response, Sdk};
+use crate::sigv4::RESERVED;
+
+const ACTION: &str = "STS GetCallerIdentity";
+
+pub enum Answer {
+    Accepted(Identity),
+    Rejected(Problem),
+    /// The URL breaks a rule that makes it unsafe or impossible to send.
+    NotAsked,
+}
+
+pub fn replay(url: &Presigned, cluster: &ClusterName, overridden: Option<Endpoint>, client: &Client) -> Result<Answer> {
+    let request = destination(url, overridden).and_then(|endpoint| {
+        ureq::http::Request::get(format!("{endpoint}/?{}", url.query.expose_secret()))
+            // The signature covers the token's host, wherever an override sends the request.
+            .header("host", &url.authority)
+            .header(CLUSTER_HEADER, cluster.as_str())
+            .body(Vec::new())
+            .ok()
+    });
+    let Some(request) = request else { return Ok(Answer::NotAsked) };
+    let reply = client.send(&request)?;
+    if !reply.status().is_success() {
+        return rejection(&reply, url, client).map(Answer::Rejected);
+    }
+    let body = String::from_utf8_lossy(reply.body());
+    let arn = body.split_once("<Arn>").and_then(|(_, rest)| rest.split_once("</Arn>"));
+    arn.and_then(|(arn, _)| arn.trim().parse().ok()).map(Answer::Accepted).ok_or_else(|| Sdk::unreadable(ACTION))
+}
+
+/// A token is someone else's text. It may choose among STS's own hosts and nothing more, and make no other call.
+fn destination(url: &Presigned, overridden: Option<Endpoint>) -> Option<Endpoint> {
+    if rules::call(url).iter().any(Option::is_some) {
+        return None;
+    }
+    match url.sts_host() {
+        Some(host) => Some(overridden.unwrap_or(host.endpoint)),
+        // A token for an emulator names the override itself.
+        None => overridden.filter(|endpoint| endpoint.as_str() == format!("{}://{}", url.scheme, url.authority)),
+    }
+}
+
+/// An error when the reply says nothing about the token.
+fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Problem> {
+    let secrets = [url.parameter("X-Amz-Security-Token"), url.parameter("X-Amz-Signature"), url.credential_part(0)];
+    let escaped = secrets.iter().flatten().map(|secret| utf8_percent_encode(secret, RESERVED).to_string());
+    let sent: Vec<String> = escaped.chain(secrets.iter().flatten().cloned()).collect();
+    let sent: Vec<&str> = sent.iter().map(String::as_str).collect();
+    let error = Rejection::read(reply).into_error(ACTION, &sent, client.skew(), "Check any proxy or endpoint override");
+    let code = error.aws_code.as_deref().unwrap_or_default();
+    if error.kind == Kind::Unreachable || code.starts_with("HTTP ") {
+        return Err(error);
+    }
+    let is_mistimed =
+        ["Signature expired", "Signature not yet current"].iter().any(|words| error.cause.contains(words));
+    let remedy = match code {
+        _ if is_mistimed => "Get a new token, and check the clock of the machine that makes it",
+        "SignatureDoesNotMatch" => {
+            "Check the cluster's name: the token is for another cluster, was altered, or has the wrong secret key"
+        }
+        "ExpiredToken" | "ExpiredTokenException" => {
+            "The credentials that signed it have expired: renew them, and get a new token"
+        }
+        "InvalidClientTokenId" => {
+            "Check that the key is active, that it had its session token, and that the account has this region enabled"
+        }
+        _ => "Run `ekstoken whoami` where the token was made",
+    };
+    Ok(Problem { rule: Rule::Sts, detail: error.cause, remedy })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::token::{Token, sample};
+
+    const HOST: &str = "https://sts.eu-west-1.amazonaws.com";
+    const OVERRIDE: &str = "http://127.0.0.1:4566";
+
+    #[test]
+    fn only_sts_or_the_override_is_a_destination() {
+        for (from, to, usually, overridden) in [
+            (HOST, HOST, Some(HOST), Some(OVERRIDE)),
+            ("https:", "http:", Some(HOST), Some(OVERRIDE)),
+            (HOST, OVERRIDE, None, Some(OVERRIDE)),
+            (HOST, "http://127.0.0.1:4567", None, None),
+            (".com/", ".com.example/", None, None),
+            (".com/", ".com@example/", None, None),
+            (".com/", ".com:8443/", None, None),
+            ("GetCallerIdentity", "AssumeRole", None, None),
+            ("&Version", "&action=AssumeRole&Version", None, None),
+        ] {
+            let url = Token(sample::of(&sample::URL.replace(from, to)).into()).presigned().unwrap();
+            let chosen = [None, OVERRIDE.parse().ok()].map(|overridden| destination(&url, overridden));
+            assert_eq!(chosen, [usually, overridden].map(|endpoint| endpoint?.parse().ok()), "{to}");
+        }
+    }
+}

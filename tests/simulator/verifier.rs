@@ -58,12 +58,14 @@ pub fn verify(world: &World, token: &str, cluster: &str) -> Result<String, Strin
 /// The Kubernetes user's name is the pathless ARN of the role or user.
 pub fn review(world: &mut World, cluster: &str, request: &Request) -> Response {
     let review = request.json();
-    let status = match verify(world, review["spec"]["token"].as_str().unwrap_or_default(), cluster) {
-        Ok(arn) => {
+    let arn = verify(world, review["spec"]["token"].as_str().unwrap_or_default(), cluster).ok();
+    let status = match arn.and_then(|arn| Some((world.eks.groups(cluster, &canonical(&arn))?, arn))) {
+        Some((groups, arn)) => {
             world.authenticated.push(canonical(&arn));
-            json!({ "authenticated": true, "user": { "username": canonical(&arn), "extra": { "arn": [arn] } } })
+            let user = json!({ "username": canonical(&arn), "groups": groups, "extra": { "arn": [arn] } });
+            json!({ "authenticated": true, "user": user })
         }
-        Err(_) => json!({ "authenticated": false }),
+        None => json!({ "authenticated": false }),
     };
     Response::json(json!({ "apiVersion": review["apiVersion"], "kind": "TokenReview", "status": status }))
 }

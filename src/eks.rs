@@ -54,6 +54,7 @@ pub struct OutpostConfig {
 #[serde(rename_all = "camelCase")]
 pub struct AccessConfig {
     pub authentication_mode: Option<String>,
+    pub bootstrap_cluster_creator_admin_permissions: Option<bool>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -163,7 +163,12 @@ fn write_text(files: &[File], now: DateTime<Utc>, out: &mut dyn Write) -> Result
     }
     summary.write(out)?;
 
-    let blocks: BTreeSet<&str> = files.iter().flat_map(|file| &file.findings).map(|advised| &*advised.exec).collect();
+    // A block that lacks the cluster's name adds nothing to one that has it.
+    let all = files.iter().flat_map(|file| &file.findings);
+    let is_named = |advised: &Advised| advised.finding.cluster.is_some();
+    let any_is_named = all.clone().any(is_named);
+    let blocks: BTreeSet<&str> =
+        all.filter(|advised| is_named(advised) == any_is_named).map(|advised| &*advised.exec).collect();
     if !blocks.is_empty() {
         writeln!(out)?;
         details.write(out)?;

@@ -213,6 +213,16 @@ fn the_previous_runs_state_is_only_stored() {
 }
 
 #[test]
+fn a_plans_backend_is_replayed_and_its_drift_is_not() {
+    let value = field(2, field(1, sample::token()));
+    let backend = field(13, [field(1, "kubernetes"), value.clone()].concat());
+    let drift = field(18, [field(9, &value), field(13, "t.n")].concat());
+    let plan = plan(&[backend, drift, field(99, value)].concat(), &state(json!([])), &state(json!([])));
+    let expected = [("backend.kubernetes", Replayed), ("t.n", Stored), ("tfplan", Stored)];
+    assert_eq!(found(&plan[..]).unwrap(), expected.map(|(address, effect)| (address.to_owned(), effect)));
+}
+
+#[test]
 fn a_token_used_as_a_name_is_not_shown() {
     for key in [sample::token(), STANDARD.encode(sample::token())] {
         let state = state(json!([{ "type": "t", "name": "n", "instances": [{ "index_key": key }] }]));

@@ -24,7 +24,7 @@ pub enum Kind {
 impl Kind {
     /// Both parts are sentences without their full stop. Neither may hold a secret.
     pub fn error(self, cause: impl Into<String>, remedy: impl Into<String>) -> Error {
-        Error { kind: self, cause: cause.into(), remedy: remedy.into(), aws_code: None }
+        Error { kind: self, cause: cause.into(), remedy: remedy.into(), aws_code: None, is_certificate_fault: false }
     }
 }
 
@@ -35,6 +35,8 @@ pub struct Error {
     pub remedy: String,
     /// The error code in AWS's reply, when AWS is the one that said no.
     pub aws_code: Option<String>,
+    /// A server was reached, but its certificate was not trusted.
+    pub is_certificate_fault: bool,
 }
 
 impl Error {

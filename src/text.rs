@@ -65,6 +65,11 @@ pub fn relative(time: DateTime<Utc>, now: DateTime<Utc>) -> String {
     if time > now { format!("in {}", span(time - now)) } else { format!("{} ago", span(now - time)) }
 }
 
+/// "in 4 min 2 s, at 2030-01-02T03:04:05Z".
+pub fn moment(time: DateTime<Utc>, now: DateTime<Utc>) -> String {
+    format!("{}, at {}", relative(time, now), timestamp(time))
+}
+
 /// Reads the forms of time that the AWS CLI takes from credential helpers and its own caches.
 pub fn parse_time(text: &str) -> Option<DateTime<Utc>> {
     let text = text.trim();

@@ -19,7 +19,7 @@ use crate::names::{ClusterName, Region};
 use crate::report::Tone::{Bad, Good, Plain, Warning};
 use crate::report::{Table, Tone, write_json};
 use crate::request::Request;
-use crate::text::{self, relative, timestamp};
+use crate::text::{self, moment};
 use crate::token::{self, Answer, Given, Presigned, Problem};
 
 const LARGEST_INPUT: u64 = MIB;
@@ -150,7 +150,7 @@ impl Report {
         let mut show = |label: &str, tone: Tone, value: Option<String>| {
             value.into_iter().for_each(|value| table.field(label, tone.of(value)))
         };
-        let when = |time: DateTime<Utc>| format!("{}, at {}", relative(time, now), timestamp(time));
+        let when = |time: DateTime<Utc>| moment(time, now);
         let term = if self.temporary_credentials == Some(true) { "temporary" } else { "with no session token" };
         let is_overstated = self.reported_expires.zip(self.expires).is_some_and(|(reported, real)| reported > real);
 

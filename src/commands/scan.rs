@@ -15,7 +15,7 @@ use crate::names::ClusterName;
 use crate::report::Tone::{Bad, Good, Label, Plain, Warning};
 use crate::report::{Table, write_json};
 use crate::scan::{self, Effect, Finding, Format, Outcome, Scanned, without_tokens};
-use crate::text::{relative, timestamp};
+use crate::text::moment;
 
 const STDIN: &str = "-";
 
@@ -156,7 +156,7 @@ fn write_text(files: &[File], now: DateTime<Utc>, out: &mut dyn Write) -> Result
                 Effect::Replayed => Bad.of("replayed at apply"),
                 Effect::Stored => Warning.of("only stored"),
             };
-            let expires = finding.expires.map(|time| format!("{}, at {}", relative(time, now), timestamp(time)));
+            let expires = finding.expires.map(|time| moment(time, now));
             let expires = Plain.of(expires.as_deref().unwrap_or("unknown"));
             details.row([Plain.of(file.name()), Plain.of(&finding.address), effect, expires]);
         }

@@ -168,9 +168,13 @@ fn unreachable(request: &Request, proxy: Option<&str>, error: &ureq::Error) -> E
         ureq::Error::BadUri(_) => "its URL is not valid".to_owned(),
         other => other.to_string(),
     };
-    let remedy = match is_certificate_fault(error) {
+    let is_certificate_fault = is_certificate_fault(error);
+    let remedy = match is_certificate_fault {
         true => "If a proxy or a private CA signs for that host, put its certificate in AWS_CA_BUNDLE",
         false => "Check the network, the region, HTTPS_PROXY and any endpoint override",
     };
-    Kind::Unreachable.error(format!("cannot reach {host}{port}{route}: {reason}"), remedy)
+    Error {
+        is_certificate_fault,
+        ..Kind::Unreachable.error(format!("cannot reach {host}{port}{route}: {reason}"), remedy)
+    }
 }

@@ -59,7 +59,7 @@ impl Simulator {
     pub fn cluster(&self, name: &str, endpoint: &str, ca_data: &str) -> String {
         let arn = format!("arn:aws:eks:eu-west-1:{ACCOUNT}:cluster/{name}");
         let cluster = json!({
-            "name": name, "arn": arn, "status": "ACTIVE", "endpoint": endpoint, "certificateAuthority": { "data": ca_data },
+            "name": name, "arn": arn, "status": "ACTIVE", "createdAt": 1767225600, "endpoint": endpoint, "certificateAuthority": { "data": ca_data },
             "accessConfig": { "authenticationMode": "API" },
             "resourcesVpcConfig": { "endpointPublicAccess": true, "endpointPrivateAccess": false, "publicAccessCidrs": ["0.0.0.0/0"] },
         });

@@ -110,7 +110,7 @@ fn disagreement(context: &Context, configured: &Server, own: &Server, client: &C
     }
     // Two different bundles may both hold the right authority, so only a handshake can tell.
     match connect(configured, client).err()? {
-        error if is_certificate_fault(&error) => Some(
+        error if error.is_certificate_fault => Some(
             Cause::WrongCertificate
                 .fails(format!("its certificate authority does not vouch for the server: {}", error.cause), REWRITE),
         ),
@@ -132,11 +132,6 @@ fn unsupported_route(context: &Context) -> Option<&'static str> {
     context.tls_server_name().filter(|name| !is_host_of(name, &server)).map(|_| "tls-server-name")
 }
 
-/// The client's errors keep only rustls's words for it.
-fn is_certificate_fault(error: &Error) -> bool {
-    error.cause.contains("invalid peer certificate")
-}
-
 fn is_private(network: Option<&VpcConfig>) -> bool {
     network.is_some_and(|network| network.endpoint_public_access == Some(false))
 }
@@ -151,11 +146,11 @@ fn unreached(error: &Error, is_own: bool, network: Option<&VpcConfig>) -> Outcom
     let ranges = network.and_then(|network| network.public_access_cidrs.as_deref()).unwrap_or_default();
     let cause = &error.cause;
     match error.kind {
-        _ if is_certificate_fault(error) && is_own => Cause::WrongCertificate.fails(
+        _ if error.is_certificate_fault && is_own => Cause::WrongCertificate.fails(
             format!("the cluster's certificate authority does not vouch for what answers there: {cause}"),
             "Exempt this host from any proxy that inspects TLS, as with NO_PROXY",
         ),
-        _ if is_certificate_fault(error) => Cause::WrongCertificate
+        _ if error.is_certificate_fault => Cause::WrongCertificate
             .fails(format!("the context's certificate authority does not vouch for the server: {cause}"), REWRITE),
         Kind::Unreachable if is_private(network) => Cause::PrivateEndpoint.fails(
             format!("the endpoint is private, and this machine {cause}"),

@@ -6,7 +6,7 @@ use super::{Report, Sourced, Verdict};
 use crate::phase::Phase;
 use crate::report::Table;
 use crate::report::Tone::{Bad, Good, Plain, Warning};
-use crate::text::{relative, timestamp};
+use crate::text::moment;
 
 pub(super) fn table(report: &Report, now: DateTime<Utc>) -> Table {
     let mut table = Table::default();
@@ -42,11 +42,7 @@ pub(super) fn table(report: &Report, now: DateTime<Utc>) -> Table {
     show("Signs as", Good, report.arn.as_ref().map(ToString::to_string));
     show("Account", Plain, report.account.clone());
     show("Role", Plain, report.role_arn.as_ref().map(|arn| format!("{arn} (the form that aws-auth needs)")));
-    show(
-        "Expires",
-        Plain,
-        report.expires.map(|expires| format!("{}, at {}", relative(expires, now), timestamp(expires))),
-    );
+    show("Expires", Plain, report.expires.map(|expires| moment(expires, now)));
     show("Cache", Plain, report.cache.clone());
     show(
         "",
@@ -75,11 +71,7 @@ pub(super) fn table(report: &Report, now: DateTime<Utc>) -> Table {
         }
     }
     if let Some(failure) = &report.last_failure {
-        show(
-            "Last failure",
-            Warning,
-            Some(format!("{}, at {}, in {}", relative(failure.time, now), timestamp(failure.time), failure.folder)),
-        );
+        show("Last failure", Warning, Some(format!("{}, in {}", moment(failure.time, now), failure.folder)));
         show("", Plain, Some(format!("exit {}: {}", failure.exit_code, failure.message)));
     }
     table

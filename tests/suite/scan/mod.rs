@@ -128,7 +128,7 @@ fn memory_does_not_grow_with_the_state() {
     const MIB: usize = 1 << 20;
     let rig = Rig::signed_in();
     let token = rig.token("").token();
-    let mut command = rig.command(crate::rig::EKSTOKEN, "scan - --output json");
+    let mut command = rig.command(crate::rig::ekstoken(), "scan - --output json");
     let mut scan = rig.start(command.stdin(std::process::Stdio::piped()));
     let (mut stdin, status) = (scan.child.stdin.take().unwrap(), format!("/proc/{}/status", scan.child.id()));
     let mut peak_after = move |text: String| -> usize {

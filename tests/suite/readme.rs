@@ -19,6 +19,7 @@ fn the_provider_and_kubeconfig_examples_work() {
     let module = Module::init(&mut rig, "terraform", &format!("{}{resource}", example("hcl")));
     module.run(rig.become_role("ci-plan"), "plan -out saved").ok();
     module.run(&rig, "apply saved").exits(1).says("role/ci-plan is a plan role");
+    module.run(&rig, "plan -out saved").ok();
     module.run(rig.become_role("apply"), "apply saved").ok().says("1 added");
 
     let rest = format!(

@@ -1,16 +1,11 @@
 //! A text parsed into nodes that know where they are in it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
-use granit_parser::{Event, Options, Parser, ScalarStyle, StructureStyle};
 use serde_json::Value;
 
-use super::{MOST_VALUES, Node, NodeId, count_work};
-
-const DEEPEST: usize = 64;
-/// Text counts towards [`MOST_VALUES`] too, or aliases of one long scalar could fill the memory.
-const BYTES_PER_VALUE: usize = 64;
+use super::{Node, NodeId, builder, count_work};
 
 /// The first document of a text, which is all that Kubernetes clients read. Has no `Debug`: it may hold secrets.
 pub struct Document {
@@ -31,8 +26,8 @@ pub(super) struct Stored {
     pub is_flow: bool,
     pub is_anchored: bool,
     /// How many values, and how many levels, it has with its aliases expanded.
-    size: usize,
-    depth: usize,
+    pub size: usize,
+    pub depth: usize,
 }
 
 pub(super) enum Shape {
@@ -53,17 +48,12 @@ pub struct Flaw {
 impl Document {
     pub fn parse(text: String) -> Result<Self, Flaw> {
         count_work(text.len());
-        let (nodes, end) = Builder { text: &text, ..Builder::default() }.build()?;
+        let (nodes, end) = builder::build(&text)?;
         let breaks = text.match_indices(['\n', '\r']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
         let line_starts = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect();
         let is_json = nodes[0].is_flow && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
         let document = Self { text, nodes, line_starts, end, is_json };
-        // Parsers disagree on which of the two wins.
-        let repeated = document.nodes().find_map(|map| {
-            let mut seen = HashSet::new();
-            map.pairs().map(|(key, _)| key).find(|key| !seen.insert(key.as_key()))
-        });
-        let flaw = repeated.map(|key| key.flaw("this key is given twice"));
+        let flaw = document.nodes().find_map(map_flaw);
         flaw.map_or(Ok(document), Err)
     }
 
@@ -95,131 +85,13 @@ impl Document {
     }
 }
 
-#[derive(Default)]
-struct Builder<'a> {
-    text: &'a str,
-    nodes: Vec<Stored>,
-    /// The collections being read, each with its anchor's number.
-    open: Vec<(NodeId, usize)>,
-    anchors: HashMap<usize, NodeId>,
-    /// The end of the last token.
-    cursor: usize,
-}
-
-impl Builder<'_> {
-    fn build(mut self) -> Result<(Vec<Stored>, usize), Flaw> {
-        let mut options = Options::default();
-        options.set_emit_comments(false);
-        let mut end = self.text.len();
-        for parsed in Parser::new_from_str_with_options(self.text, options) {
-            let (event, span) =
-                parsed.map_err(|error| Flaw { line: error.marker().line(), problem: "this is not valid YAML" })?;
-            let range = span.byte_range().unwrap_or_default();
-            if matches!(event, Event::DocumentEnd { .. }) {
-                let rest = &self.text[self.cursor..];
-                end = ["\n---", "\n..."]
-                    .iter()
-                    .filter_map(|mark| rest.find(mark))
-                    .min()
-                    .map_or(end, |at| self.cursor + at + 1);
-                break;
-            }
-            self.take(event, range).map_err(|problem| Flaw { line: span.start.line(), problem })?;
-        }
-        if self.nodes.is_empty() {
-            self.push(Shape::Scalar(Value::Null), end..end, 0);
-        }
-        Ok((self.nodes, end))
-    }
-
-    fn take(&mut self, event: Event, span: Range<usize>) -> Result<(), &'static str> {
-        match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let size = 1 + value.len() / BYTES_PER_VALUE;
-                let value = if style.is_plain() && tag.is_none() { plain_value(&value) } else { value.into() };
-                let id = self.push(Shape::Scalar(value), self.scalar_span(style, span), anchor_id);
-                self.nodes[id.0].size = size;
-                self.close(id, anchor_id)
-            }
-            Event::Alias { anchor_id, .. } => {
-                let target = *self.anchors.get(&anchor_id).ok_or("this alias is inside its own anchor")?;
-                let id = self.push(Shape::Alias(target), span, 0);
-                (self.nodes[id.0].size, self.nodes[id.0].depth) =
-                    (self.nodes[target.0].size, self.nodes[target.0].depth);
-                self.close(id, 0)
-            }
-            Event::SequenceStart { style, anchor_id, .. } | Event::MappingStart { style, anchor_id, .. } => {
-                let is_list = matches!(event, Event::SequenceStart { .. });
-                let id = self.push(if is_list { Shape::List(vec![]) } else { Shape::Map(vec![]) }, span, anchor_id);
-                self.nodes[id.0].is_flow = style == StructureStyle::Flow;
-                self.open.push((id, anchor_id));
-                Ok(())
-            }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let (id, anchor) = self.open.pop().ok_or("this is not valid YAML")?;
-                let node = &mut self.nodes[id.0];
-                node.span.end = if node.is_flow && !span.is_empty() { span.end } else { self.cursor };
-                self.close(id, anchor)
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn push(&mut self, shape: Shape, span: Range<usize>, anchor: usize) -> NodeId {
-        let parent = self.open.last().map(|(id, _)| *id);
-        self.nodes.push(Stored { shape, span, parent, is_flow: false, is_anchored: anchor != 0, size: 1, depth: 1 });
-        NodeId(self.nodes.len() - 1)
-    }
-
-    fn close(&mut self, id: NodeId, anchor: usize) -> Result<(), &'static str> {
-        let Stored { size, depth, parent, ref span, .. } = self.nodes[id.0];
-        self.cursor = span.end;
-        if anchor != 0 {
-            self.anchors.insert(anchor, id);
-        }
-        let Some(parent) = parent.map(|parent| &mut self.nodes[parent.0]) else { return Ok(()) };
-        if let Shape::List(children) | Shape::Map(children) = &mut parent.shape {
-            children.push(id);
-        }
-        (parent.size, parent.depth) = (parent.size + size, parent.depth.max(depth + 1));
-        match (parent.size > MOST_VALUES, parent.depth > DEEPEST) {
-            (true, _) => Err("with its aliases expanded, the file is over the limit of 4 million values"),
-            (_, true) => Err("this is nested past the limit of 64 levels"),
-            _ => Ok(()),
-        }
-    }
-
-    /// The parser puts a missing value before its colon, and gives a block scalar its body but not its header.
-    fn scalar_span(&self, style: ScalarStyle, span: Range<usize>) -> Range<usize> {
-        if style.is_omitted() && self.text[span.start..].starts_with(':') {
-            return span.start + 1..span.start + 1;
-        }
-        if !style.is_literal() && !style.is_folded() {
-            return span;
-        }
-        let mut is_comment = false;
-        let header = self.text[self.cursor..span.end].find(|c| {
-            is_comment = c == '#' || (is_comment && c != '\n' && c != '\r');
-            !is_comment && (c == '|' || c == '>')
-        });
-        let start = header.map_or(span.start, |at| self.cursor + at);
-        let whole = self.text[start..span.end].trim_end_matches(' ');
-        let keeps_blank_lines = whole.split_whitespace().next().is_some_and(|header| header.contains('+'));
-        let kept = match keeps_blank_lines {
-            true => whole.strip_suffix("\r\n").or(whole.strip_suffix(['\n', '\r'])).unwrap_or(whole),
-            false => whole.trim_end_matches([' ', '\n', '\r']),
-        };
-        start..start + kept.len()
-    }
-}
-
-fn plain_value(text: &str) -> Value {
-    match text {
-        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "true" | "True" | "TRUE" => Value::Bool(true),
-        "false" | "False" | "FALSE" => Value::Bool(false),
-        _ => text.parse().map_or_else(|_| text.into(), Value::Number),
-    }
+/// What the parser lets through, but clients refuse or disagree on.
+fn map_flaw(map: Node) -> Option<Flaw> {
+    let mut seen = HashSet::new();
+    let repeated = map.pairs().map(|(key, _)| key).find(|key| !seen.insert(key.as_key()));
+    let unmergeable = map.merge_sources().into_iter().find(|source| !source.resolved().is_map());
+    (repeated.map(|key| key.flaw("this key is given twice")))
+        .or(unmergeable.map(|source| source.flaw("only maps can be merged with <<")))
 }
 
 #[cfg(test)]
@@ -233,6 +105,7 @@ mod tests {
         for (text, line, words) in [
             ("a: b\nc: [d\n  e: f: g\n".to_owned(), 3, "not valid"),
             ("a: b\nc: d\n'a': e\n".to_owned(), 3, "twice"),
+            ("a: b\n<<: c\n".to_owned(), 2, "only maps"),
             ("a: b\nc: &c [*c]\n".to_owned(), 2, "its own anchor"),
             (format!("- &a0 x\n{}", String::from_iter(levels)), 8, "4 million"),
             (format!("- &a0 x\n{}", String::from_iter(chain)), 64, "64 levels"),

@@ -1,5 +1,6 @@
 //! YAML, and so JSON: reading it into types, and editing it without disturbing the rest of the text.
 
+mod builder;
 mod document;
 mod emit;
 mod node;

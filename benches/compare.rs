@@ -39,42 +39,44 @@ fn main() {
     let sso = ours("--profile sso --plan-role plan --phase apply");
     let assume = format!("--role-arn {apply}");
 
-    let (mut small, mut default_store, mut https) = (home(0), home(0), home(0));
+    let (small, mut default_store, mut https) = (home(0), home(0), home(0));
     let (thousand, ten_thousand) = (home(1_000), home(10_000));
     default_store.unset("EKSTOKEN_CACHE");
     let authority = Authority::generate();
-    https
-        .set("AWS_ENDPOINT_URL", https.aws.listen(Some(&authority)).url)
-        .set("AWS_CA_BUNDLE", https.write("ca.pem", &authority.ca));
+    https.set("AWS_ENDPOINT_URL", https.aws.listen(Some(&authority)).url);
+    https.set("AWS_CA_BUNDLE", https.write("ca.pem", &authority.ca));
 
     let case = |name, rig, command: String, runs| Case { name, rig, command, runs, cold: false };
-    let mut samples = measure(&[
-        case("`/bin/true`", &small, "/bin/true".into(), 100),
-        case("Environment keys", &small, ours(""), 100),
-        case("Profile keys", &small, ours("--profile keys"), 100),
-        case("Cached role, default store", &default_store, role.clone(), 100),
-        case("Cached role, file store", &small, role.clone(), 100),
-        case("Cached SSO, default store", &default_store, sso.clone(), 100),
-        case("Cached SSO, file store", &small, sso, 100),
-        case("Cached role, 1,000 profiles and entries", &thousand, role.clone(), 100),
-        case("Cached role, 10,000 profiles and entries", &ten_thousand, role, 30),
-        Case { cold: true, ..case("Cold AssumeRole", &https, ours(&assume), 20) },
-        case("AWS CLI", &small, peer("aws", "eks get-token --cluster-name prod"), 2),
-        case("AWS CLI, AssumeRole", &https, peer("aws", &format!("eks get-token --cluster-name prod {assume}")), 2),
-        case("aws-iam-authenticator (a 2019 build)", &small, peer("aws-iam-authenticator", "token -i prod"), 5),
-    ]);
+    let mut samples = measure(
+        ROUNDS,
+        &[
+            case("`/bin/true`", &small, "/bin/true".into(), 100),
+            case("Environment keys", &small, ours(""), 100),
+            case("Profile keys", &small, ours("--profile keys"), 100),
+            case("Cached role, default store", &default_store, role.clone(), 100),
+            case("Cached role, file store", &small, role.clone(), 100),
+            case("Cached SSO, default store", &default_store, sso.clone(), 100),
+            case("Cached SSO, file store", &small, sso, 100),
+            case("Cached role, 1,000 profiles and entries", &thousand, role.clone(), 100),
+            case("Cached role, 10,000 profiles and entries", &ten_thousand, role, 30),
+            Case { cold: true, ..case("Cold AssumeRole", &https, ours(&assume), 20) },
+            case("AWS CLI", &small, peer("aws", "eks get-token --cluster-name prod"), 2),
+            case("AWS CLI, AssumeRole", &https, peer("aws", &format!("eks get-token --cluster-name prod {assume}")), 2),
+            case("aws-iam-authenticator (a 2019 build)", &small, peer("aws-iam-authenticator", "token -i prod"), 5),
+        ],
+    );
     let store = default_store.run("cache list --output json").json()["entries"][0]["keyring"].clone();
     default_store.run("cache clear").ok();
 
     // The cluster starts last, so that its background work does not slow the other cases.
-    small.become_role("plan");
-    let cluster = Cluster::start(&small);
-    cluster.use_exec(&small, "v1", "token --cluster-name prod");
-    small.write("static", cluster.kubeconfig(json!({ "token": small.token("").token() })));
+    let mut planner = Rig::new();
+    let cluster = Cluster::start(planner.become_role("plan"));
+    cluster.use_exec(&planner, "v1", "token --cluster-name prod");
+    planner.write("static", cluster.kubeconfig(json!({ "token": planner.token("").token() })));
     let kubectl = [("kubectl, static token", "static"), ("kubectl, ekstoken", ".kube/config")];
     let kubectl =
-        kubectl.map(|(name, file)| case(name, &small, peer("kubectl", &format!("--kubeconfig {file} get ns")), 2));
-    samples.extend(measure_rounds(&kubectl, 10 * ROUNDS));
+        kubectl.map(|(name, file)| case(name, &planner, peer("kubectl", &format!("--kubeconfig {file} get ns")), 2));
+    samples.extend(measure(10 * ROUNDS, &kubectl));
 
     report(&samples);
     let size = ekstoken().metadata().unwrap().len();
@@ -104,11 +106,7 @@ fn home(extra: usize) -> Rig {
     rig
 }
 
-fn measure(cases: &[Case]) -> Vec<(&'static str, Samples)> {
-    measure_rounds(cases, ROUNDS)
-}
-
-fn measure_rounds(cases: &[Case], rounds: usize) -> Vec<(&'static str, Samples)> {
+fn measure(rounds: usize, cases: &[Case]) -> Vec<(&'static str, Samples)> {
     let mut all: Vec<_> = cases.iter().map(|case| (case.name, Samples::default())).collect();
     // The first round fills the caches, and is not counted.
     for round in 0..=rounds {

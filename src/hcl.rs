@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::exec_info::ApiVersion;
+
 /// An expression, in HCL's own syntax.
 #[derive(Clone)]
 pub struct Expression(String);
@@ -26,7 +28,7 @@ impl Expression {
         Self(literal + "\"")
     }
 
-    pub fn texts(texts: &[String]) -> Self {
+    fn texts(texts: &[String]) -> Self {
         Self(format!("[{}]", texts.iter().map(|text| Self::text(text).0).collect::<Vec<String>>().join(", ")))
     }
 }
@@ -66,6 +68,15 @@ impl fmt::Display for Block {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write("", f)
     }
+}
+
+/// What goes inside a provider's `exec`.
+pub fn exec_attributes(command: &str, args: &[String]) -> Vec<(&'static str, Expression)> {
+    vec![
+        ("api_version", Expression::text(ApiVersion::V1Beta1.as_str())),
+        ("command", Expression::text(command)),
+        ("args", Expression::texts(args)),
+    ]
 }
 
 #[cfg(test)]

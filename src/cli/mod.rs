@@ -99,14 +99,14 @@ pub enum EksCommand {
         infer_long_args = true,
         after_help = "Example:\n  ekstoken eks get-token --cluster-name prod --query status.token --output text"
     )]
-    GetToken(Options),
+    GetToken(Box<Options>),
 
     /// The same as `kubeconfig add`
     #[command(
         infer_long_args = true,
         after_help = "Example:\n  ekstoken eks update-kubeconfig --name prod --alias prod"
     )]
-    UpdateKubeconfig(adoption::Add),
+    UpdateKubeconfig(Box<adoption::Add>),
 }
 
 #[derive(Subcommand)]
@@ -114,7 +114,7 @@ pub enum EksCommand {
 pub enum KubeconfigCommand {
     /// Add a context for a cluster, or for every cluster of a region
     #[command(after_help = "Example:\n  ekstoken kubeconfig add --cluster-name prod --region eu-west-1")]
-    Add(adoption::Add),
+    Add(Box<adoption::Add>),
 
     /// Switch `aws eks get-token` and aws-iam-authenticator entries to ekstoken, or back
     #[command(after_help = "Example:\n  ekstoken kubeconfig convert --context prod --dry-run")]

@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::cli::ReportFormat;
 use crate::cli::forensics::Scan;
 use crate::error::{Error, Kind, Result};
+use crate::hcl::{Block, exec_attributes};
 use crate::host::Host;
 use crate::names::ClusterName;
 use crate::report::Tone::{Bad, Good, Label, Plain, Warning};
@@ -101,14 +102,9 @@ impl File {
 
 fn exec_block(finding: &Finding) -> String {
     let cluster = finding.cluster.as_ref().map_or("CLUSTER_NAME", ClusterName::as_str);
-    let region = finding.region.as_ref().map(|region| format!(r#", "--region", "{region}""#)).unwrap_or_default();
-    format!(
-        r#"exec {{
-  api_version = "client.authentication.k8s.io/v1beta1"
-  command     = "ekstoken"
-  args        = ["token", "--cluster-name", "{cluster}"{region}]
-}}"#
-    )
+    let region = finding.region.iter().flat_map(|region| ["--region", region.as_str()]);
+    let args: Vec<String> = ["token", "--cluster-name", cluster].into_iter().chain(region).map(str::to_owned).collect();
+    Block::new("exec", exec_attributes("ekstoken", &args)).to_string().trim_end().to_owned()
 }
 
 fn judge(files: &[File]) -> Result<()> {

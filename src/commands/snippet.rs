@@ -7,8 +7,7 @@ use crate::cli::Spelling;
 use crate::cli::adoption::{HostSource, Provider, Snippet};
 use crate::environment::Environment;
 use crate::error::{Kind, Result};
-use crate::exec_info::ApiVersion;
-use crate::hcl::{Block, Expression};
+use crate::hcl::{Block, Expression, exec_attributes};
 use crate::host::Host;
 use crate::kubeconfig::{refuse_output_options, token_arguments};
 use crate::request::Request;
@@ -25,11 +24,7 @@ pub fn run(snippet: &Snippet, _: &Host, out: &mut dyn Write) -> Result<()> {
     }
 
     let (mut parts, place) = place(snippet.host_from, Expression::text(request.required_cluster()?.as_str()));
-    let exec = vec![
-        ("api_version", Expression::text(ApiVersion::V1Beta1.as_str())),
-        ("command", Expression::text(snippet.command.as_str())),
-        ("args", Expression::texts(&token_arguments(&snippet.options)?)),
-    ];
+    let exec = exec_attributes(snippet.command.as_str(), &token_arguments(&snippet.options)?);
     parts.extend(providers.into_iter().map(|provider| provider_block(provider, place.clone(), exec.clone())));
     Ok(out.write_all(parts.join("\n").as_bytes())?)
 }

@@ -7,8 +7,11 @@ mod terraform;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use serde_json::Value;
 
 pub use self::cluster::Cluster;
 pub use self::run::{Run, Started};
@@ -126,6 +129,19 @@ impl Rig {
         std::fs::read_to_string(self.path(relative)).unwrap()
     }
 
+    /// A file's data, as a reader other than the editor sees it.
+    pub fn yaml(&self, relative: &str) -> Value {
+        serde_saphyr::from_str(&self.read(relative)).unwrap()
+    }
+
+    pub fn mode(&self, relative: &str) -> u32 {
+        std::fs::metadata(self.path(relative)).unwrap().permissions().mode() & 0o777
+    }
+
+    pub fn set_mode(&self, relative: &str, mode: u32) {
+        std::fs::set_permissions(self.path(relative), PermissionsExt::from_mode(mode)).unwrap();
+    }
+
     /// Every file under a folder of the home.
     pub fn files(&self, relative: &str) -> Vec<PathBuf> {
         let entries = std::fs::read_dir(self.path(relative)).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -158,6 +174,12 @@ impl Rig {
 
     pub fn tool(&self, name: &str, args: &str) -> Run<'_> {
         self.start(&mut self.command(tool(name), args)).finish()
+    }
+
+    /// Who the cluster takes kubectl for.
+    pub fn kubectl_user(&self, options: &str) -> Value {
+        self.tool("kubectl", &format!("auth whoami -o json {options}")).ok().json()["status"]["userInfo"]["username"]
+            .take()
     }
 
     pub fn shell(&self, script: &str) -> Run<'_> {

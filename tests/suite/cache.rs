@@ -1,6 +1,5 @@
 //! The cache: shared between processes, never the wrong identity, and never in the way of a token.
 
-use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -24,9 +23,8 @@ fn a_hundred_cold_processes_share_one_exchange() {
         assert_eq!(started.finish().principal(), "role/r");
     }
     assert_eq!(rig.aws.count("AssumeRole"), 1);
-    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
     let files = rig.files(ENTRIES);
-    assert_eq!((files.len(), mode(&files[0]), mode(files[0].parent().unwrap())), (1, 0o600, 0o700));
+    assert_eq!((files.len(), rig.mode(files[0].to_str().unwrap()), rig.mode(ENTRIES)), (1, 0o600, 0o700));
 }
 
 #[test]

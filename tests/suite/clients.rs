@@ -12,7 +12,7 @@ fn kubectl_and_helm_authenticate_as_the_role_asked_for() {
 
     for (version, role) in [("v1", &plan), ("v1beta1", &apply)] {
         cluster.use_exec(&rig, version, &format!("token --cluster-name prod --role-arn {role}"));
-        assert_eq!(rig.tool("kubectl", "auth whoami -o json").ok().json()["status"]["userInfo"]["username"], **role);
+        assert_eq!(rig.kubectl_user(""), **role);
     }
 
     rig.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n");

@@ -1,10 +1,8 @@
 //! `kubeconfig add` and `eks update-kubeconfig`.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 
-use crate::rig::{Cluster, EKSTOKEN, Rig};
+use crate::rig::{Cluster, Rig, ekstoken};
 use crate::simulator::{role_arn, session_arn, user_arn};
 
 pub const CONFIG: &str = ".kube/config";
@@ -12,25 +10,6 @@ pub const CONFIG: &str = ".kube/config";
 const ODD_NAMES: [&str; 7] = ["it's \"x\"", "a #b", "${HOME}: %{x}", "café 東京 😀", "no", "0123", "- [*a"];
 
 impl Rig {
-    /// A file's data, as a reader other than the editor sees it.
-    pub fn yaml(&self, relative: &str) -> Value {
-        serde_saphyr::from_str(&self.read(relative)).unwrap()
-    }
-
-    pub fn mode(&self, relative: &str) -> u32 {
-        std::fs::metadata(self.path(relative)).unwrap().permissions().mode() & 0o777
-    }
-
-    pub fn set_mode(&self, relative: &str, mode: u32) {
-        std::fs::set_permissions(self.path(relative), PermissionsExt::from_mode(mode)).unwrap();
-    }
-
-    /// Who the cluster takes kubectl for.
-    pub fn kubectl_user(&self, options: &str) -> Value {
-        self.tool("kubectl", &format!("auth whoami -o json {options}")).ok().json()["status"]["userInfo"]["username"]
-            .take()
-    }
-
     fn with_clusters(names: &[&str]) -> Self {
         let rig = Self::signed_in();
         names.iter().for_each(|name| drop(rig.aws.cluster(name, &format!("https://{name}.example"), "Q0E=")));
@@ -296,7 +275,8 @@ fn the_entries_are_the_aws_clis_but_for_the_exec() {
 #[ignore = "needs real programs: run tests/run"]
 fn parallel_adds_beside_kubectl_lose_no_entry() {
     let rig = Rig::with_clusters(&["prod"]);
-    let start = |n| rig.start(&mut rig.command(EKSTOKEN, &format!("kubeconfig add --name prod --user-alias ours{n}")));
+    let start =
+        |n| rig.start(&mut rig.command(ekstoken(), &format!("kubeconfig add --name prod --user-alias ours{n}")));
     rig.tool("kubectl", "config set-context theirs").ok();
     let mut expected = vec!["theirs".to_owned()];
     std::thread::scope(|scope| {

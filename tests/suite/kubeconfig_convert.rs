@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::kubeconfig_add::CONFIG;
-use crate::rig::{Cluster, EKSTOKEN, Rig, wait_until};
+use crate::rig::{Cluster, Rig, ekstoken, wait_until};
 use crate::simulator::{role_arn, user_arn};
 
 const BEFORE: &str = r#"# Café clusters
@@ -228,7 +228,7 @@ fn anothers_lock_is_awaited_and_never_removed() {
 
     // Locks are taken in the order of their names, so the first shows that the second is being waited for.
     lock.set_modified(SystemTime::now() + Duration::from_secs(60)).unwrap();
-    let waiting = rig.start(rig.command(EKSTOKEN, "kubeconfig convert").env("KUBECONFIG", ".kube/config:.kube/a"));
+    let waiting = rig.start(rig.command(ekstoken(), "kubeconfig convert").env("KUBECONFIG", ".kube/config:.kube/a"));
     wait_until("it takes the first lock", || fs::exists(rig.path(".kube/a.lock")).unwrap());
     assert_eq!(rig.read(CONFIG), BEFORE);
     rig.write(CONFIG, format!("# Theirs\n{BEFORE}"));

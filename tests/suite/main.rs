@@ -25,6 +25,7 @@ mod scan;
 mod snippet;
 mod sources;
 mod sso;
+mod stored;
 mod terraform;
 mod token;
 mod whoami;

@@ -86,8 +86,6 @@ fn the_printed_blocks_apply_to_a_real_api_server() {
     let mut rig = Rig::signed_in();
     let cluster = Cluster::start(&rig);
     rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
-    // The AWS provider counts on this field.
-    rig.aws.world().eks.clusters.get_mut("prod").unwrap()["createdAt"] = 1_700_000_000.into();
     let roles = format!("--plan-role {} --apply-role {}", rig.aws.role("plan"), rig.aws.role("apply"));
     let snippet = |rig: &Rig, options: &str| {
         rig.run(&format!("snippet --cluster-name prod {roles} {options}")).ok().stdout.clone()

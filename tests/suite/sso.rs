@@ -1,7 +1,5 @@
 //! SSO and `aws login` sessions: signing in, refreshing, and sharing both with the AWS CLI.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::rig::Rig;
 use crate::simulator::Fault;
 
@@ -34,7 +32,7 @@ fn login_signs_in_with_a_device_code_and_token_never_does() {
         .leaks_nothing();
     assert_eq!(rig.aws.count("POST /token"), 2);
     assert_eq!(rig.token("--expect-role 'AWSReservedSSO_Dev_*'").principal(), ROLE);
-    assert_eq!(rig.files(".aws/sso/cache")[0].metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(rig.mode(rig.files(".aws/sso/cache")[0].to_str().unwrap()), 0o600);
 
     assert!(!rig.run("login").ok().has("ABCD-EFGH"));
     rig.run("login --force").ok().says("ABCD-EFGH");

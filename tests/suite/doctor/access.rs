@@ -28,7 +28,7 @@ impl Rig {
         self.doctor(&format!("-i prod -r {} {options}", role_arn(role)))
     }
 
-    fn set_mode(&self, mode: &str) {
+    fn set_authentication_mode(&self, mode: &str) {
         self.describe(&["accessConfig", "authenticationMode"], json!(mode));
     }
 }
@@ -73,24 +73,24 @@ fn each_cause_of_a_401_is_named() {
 
     // Nobody at hand may read aws-auth.
     write_aws_auth(&rig, &cluster, &["team/deploy", "Legacy"], "");
-    rig.set_mode("CONFIG_MAP");
+    rig.set_authentication_mode("CONFIG_MAP");
     finds("b", "failed not_mapped", &["mode is CONFIG_MAP: only aws-auth counts"]);
     finds("team/deploy", "failed not_mapped", &[&format!("aws-auth must list it as {}", role_arn("deploy"))]);
 
     // Now the caller may.
-    rig.set_mode("API_AND_CONFIG_MAP");
+    rig.set_authentication_mode("API_AND_CONFIG_MAP");
     rig.aws.access_entry(CLUSTER, &user_arn("dev"), &[ADMIN]);
     finds("deploy", "failed aws_auth_path", &[&format!("aws-auth lists {}", role_arn("team/deploy"))]);
     finds("stranger", "failed not_in_aws_auth", &["has no access entry, and is not in aws-auth"]);
-    rig.set_mode("API");
+    rig.set_authentication_mode("API");
     finds("legacy", "failed aws_auth_ignored", &["which this cluster ignores"]);
-    rig.set_mode("API_AND_CONFIG_MAP");
+    rig.set_authentication_mode("API_AND_CONFIG_MAP");
     cluster.bind(&rig, &role_arn("legacy"), "reader");
     rig.doctor_as("legacy", "").finds(&[]).says("aws-auth lists it");
     write_aws_auth(&rig, &cluster, &["other"], " groups: [\n");
     finds("stranger", "failed aws_auth_broken", &["aws-auth's mapRoles, line"]);
 
-    rig.set_mode("API");
+    rig.set_authentication_mode("API");
     rig.aws.world().eks.denied.push("ListAccessEntries");
     finds("stranger", "not_run no_permission", &["eks:ListAccessEntries", "the usual cause"]);
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::rig::{CLUSTER, Rig, Run};
 
-const MANUAL: &str = include_str!("../../docs/troubleshooting.md");
+const MANUAL: &str = include_str!("../../../docs/troubleshooting.md");
 /// Nothing listens there.
 const CLOSED: &str = "https://127.0.0.1:1";
 
@@ -98,7 +98,7 @@ fn a_mistake_in_the_command_is_an_error_and_not_a_finding() {
 
 #[test]
 fn the_manual_lists_every_check_and_cause() {
-    let source = include_str!("../../src/commands/doctor/outcome.rs");
+    let source = include_str!("../../../src/commands/doctor/outcome.rs");
     let variants = source.lines().filter_map(|line| line.strip_prefix("    ")?.strip_suffix(','));
     let variants: Vec<&str> = variants.filter(|name| name.chars().all(char::is_alphabetic)).collect();
     assert!(variants.len() > 40);

@@ -11,9 +11,11 @@ SECTIONS {
     *(.text.*ureq* .text.*rustls* .text.*webpki* .text.*_4ring[23]ec* .text.*_4ring3rsa* .text.*idna* .text.*icu_*)
     /* Secret Service. */
     *(.text.*zbus* .text.*zvariant* .text.*secret_service* .text.*async_* .text.*num_bigint* .text.*_3aes*)
-    /* The other commands. */
+    /* Cold calls, the other commands, help and errors. */
     *(.text.*saphyr* .text.*granit* .text.*annotate_snippets* .text.*similar* .text.*struson* .text.*_3zip*)
     *(.text.*zlib_rs* .text.*miniz_oxide* .text.*encoding_rs* .text.*clap_complete* .text.*clap_mangen* .text.*gimli*)
+    *(.text.*8ekstoken3net* .text.*8ekstoken3eks* .text.*10kubernetes* .text.*8ekstoken4yaml* .text.*6flate2*)
+    *(.text.*clap_builder6output* .text.*clap_builder5error* .text.*rustc_demangle* .text.*xmlparser* .text.*4mpmc*)
     *(.text.*8commands6doctor* .text.*8commands6whoami* .text.*8ekstoken4scan* .text.*10kubeconfig*)
   }
 }

@@ -28,7 +28,6 @@ impl Credentials {
         [self.secret.expose_secret(), self.session_token.as_ref().map_or("", ExposeSecret::expose_secret)]
     }
 
-    /// Carries no expiry: the SDK would refuse credentials near theirs, which is the broker's decision.
     pub fn for_sdk(&self) -> aws_credential_types::Credentials {
         let token = self.session_token.as_ref().map(|token| token.expose_secret().to_owned());
         aws_credential_types::Credentials::new(&self.key_id, self.secret.expose_secret(), token, None, "ekstoken")

@@ -1,6 +1,5 @@
-//! The EKS API. It is a handful of signed GETs, which does not warrant the SDK's largest client.
+//! The EKS API.
 
-use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings};
 use percent_encoding::utf8_percent_encode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -11,8 +10,8 @@ use crate::broker::Broker;
 use crate::credentials::Credentials;
 use crate::error::{Error, Kind, Result};
 use crate::names::{ClusterName, Endpoint};
-use crate::net::{Rejection, Sdk};
-use crate::sigv4::{self, RESERVED};
+use crate::net::Call;
+use crate::sigv4::{RESERVED, Signing};
 
 /// At 100 items a page. It ends a server that hands out tokens for ever.
 const MOST_PAGES: usize = 1000;
@@ -103,15 +102,16 @@ impl<'a> Eks<'a> {
 
     /// One field of an operation's reply. Each part of `path` is escaped as one segment.
     pub fn get<T: DeserializeOwned>(&self, operation: &str, path: &[&str], field: &str) -> Result<T> {
-        take(&mut self.call(operation, path, "")?, field, operation)
+        self.call(operation, path, "", |reply| T::deserialize(&reply[field]).ok())
     }
 
     /// The items of `field` over every page.
     pub fn list<T: DeserializeOwned>(&self, operation: &str, path: &[&str], field: &str) -> Result<Vec<T>> {
         let (mut items, mut query) = (Vec::new(), "?maxResults=100".to_owned());
         for _ in 0..MOST_PAGES {
-            let mut page = self.call(operation, path, &query)?;
-            items.extend(take::<Vec<T>>(&mut page, field, operation)?);
+            let read = |page: Value| Some((Vec::<T>::deserialize(&page[field]).ok()?, page));
+            let (more, page) = self.call(operation, path, &query, read)?;
+            items.extend(more);
             match page["nextToken"].as_str().filter(|token| !token.is_empty()) {
                 Some(token) => query = format!("?maxResults=100&nextToken={}", utf8_percent_encode(token, RESERVED)),
                 None => return Ok(items),
@@ -121,38 +121,15 @@ impl<'a> Eks<'a> {
             .error(format!("EKS {operation} went past the limit of {MOST_PAGES} pages"), "Check any endpoint override"))
     }
 
-    fn call(&self, operation: &str, path: &[&str], query: &str) -> Result<Value> {
+    fn call<T>(&self, operation: &str, path: &[&str], query: &str, read: impl FnOnce(Value) -> Option<T>) -> Result<T> {
         let path: String = path.iter().map(|part| format!("/{}", utf8_percent_encode(part, RESERVED))).collect();
-        let url = format!("{}{path}{query}", self.endpoint);
-        let signable =
-            SignableRequest::new("GET", &url, std::iter::empty(), SignableBody::Bytes(&[])).map_err(Error::internal)?;
         let Broker { endpoints, host, client, .. } = self.broker;
-        let signed = sigv4::sign(
-            signable,
-            SigningSettings::default(),
-            self.credentials,
-            "eks",
-            &endpoints.region,
-            host.clock.now(),
-        )?;
-        let request =
-            signed.headers().fold(ureq::http::Request::get(&url), |request, (name, value)| request.header(name, value));
-        let reply = client.send(&request.body(Vec::new()).map_err(Error::internal)?)?;
-        let action = format!("EKS {operation}");
-        if !reply.status().is_success() {
-            let if_denied = format!("Check that this identity may call eks:{operation}");
-            return Err(Rejection::read(&reply).into_error(
-                &action,
-                &self.credentials.expose(),
-                client.skew(),
-                &if_denied,
-            ));
-        }
-        serde_json::from_slice(reply.body()).map_err(|_| Sdk::unreadable(&action))
+        let signing =
+            Signing { credentials: self.credentials, service: "eks", region: &endpoints.region, now: host.clock.now() };
+        let request = signing.request(&format!("{}{path}{query}", self.endpoint), &[], None)?;
+        let (action, if_denied) =
+            (format!("EKS {operation}"), format!("Check that this identity may call eks:{operation}"));
+        Call { action: &action, secrets: &self.credentials.expose(), if_denied: &if_denied }
+            .json(client, &request, read)
     }
-}
-
-fn take<T: DeserializeOwned>(reply: &mut Value, field: &str, operation: &str) -> Result<T> {
-    let value = reply.get_mut(field).map(Value::take).unwrap_or_default();
-    serde_json::from_value(value).map_err(|_| Sdk::unreadable(&format!("EKS {operation}")))
 }

@@ -1,7 +1,7 @@
 //! The road that every signing command takes: request, phase, credentials, guard, permit, token.
 
 use crate::aws::Origin;
-use crate::broker::{Assumption, Broker, SessionNaming};
+use crate::broker::{Assumption, Broker};
 use crate::credentials::Signer;
 use crate::error::{Error, Kind, Result};
 use crate::guard::{Permit, RolePair};
@@ -116,7 +116,7 @@ impl<'a> Session<'a> {
         let Request { external_id, duration, .. } = self.request;
         Ok(Assumption {
             role,
-            session: SessionNaming::Given(session),
+            session: Some(session),
             external_id: external_id.clone(),
             duration: *duration,
             mfa: None,

@@ -1,6 +1,6 @@
-//! Signature Version 4, for the requests that we build ourselves.
+//! Signature Version 4.
 
-use aws_sigv4::http_request::{SignableRequest, SigningInstructions, SigningSettings};
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningInstructions, SigningSettings};
 use aws_sigv4::sign::v4::SigningParams;
 use chrono::{DateTime, Utc};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
@@ -8,25 +8,36 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use crate::credentials::Credentials;
 use crate::error::{Error, Kind, Result};
 use crate::names::Region;
+use crate::net::{self, Request};
 
 /// What SigV4 escapes in a URL.
 pub const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-pub fn sign(
-    request: SignableRequest,
-    settings: SigningSettings,
-    credentials: &Credentials,
-    service: &str,
-    region: &Region,
-    now: DateTime<Utc>,
-) -> Result<SigningInstructions> {
-    if [&credentials.key_id, credentials.expose()[1]].iter().any(|text| text.contains(char::is_control)) {
-        return Err(
-            Kind::Input.error("the key ID or session token holds a control character", "Copy the credentials again")
-        );
+/// Who signs, for what, and when.
+pub struct Signing<'a> {
+    pub credentials: &'a Credentials,
+    pub service: &'static str,
+    pub region: &'a Region,
+    pub now: DateTime<Utc>,
+}
+
+impl Signing<'_> {
+    /// As [`net::request`], with the signature in its headers.
+    pub fn request(&self, url: &str, headers: &[(&str, &str)], body: Option<String>) -> Result<Request> {
+        let (method, bytes) = body.as_ref().map_or(("GET", &[][..]), |body| ("POST", body.as_bytes()));
+        let signable = SignableRequest::new(method, url, headers.iter().copied(), SignableBody::Bytes(bytes));
+        let signed = self.sign(signable.map_err(Error::internal)?, SigningSettings::default())?;
+        net::request(url, &headers.iter().copied().chain(signed.headers()).collect::<Vec<(&str, &str)>>(), body)
     }
-    let identity = credentials.for_sdk().into();
-    let params = SigningParams::builder().identity(&identity).region(region.as_str()).name(service).time(now.into());
-    let params = params.settings(settings).build().map_err(Error::internal)?.into();
-    Ok(aws_sigv4::http_request::sign(request, &params).map_err(Error::internal)?.into_parts().0)
+
+    pub fn sign(&self, request: SignableRequest, settings: SigningSettings) -> Result<SigningInstructions> {
+        if [&self.credentials.key_id, self.credentials.expose()[1]].iter().any(|text| text.contains(char::is_control)) {
+            return Err(Kind::Input
+                .error("the key ID or session token holds a control character", "Copy the credentials again"));
+        }
+        let identity = self.credentials.for_sdk().into();
+        let params = SigningParams::builder().identity(&identity).region(self.region.as_str()).name(self.service);
+        let params = params.time(self.now.into()).settings(settings).build().map_err(Error::internal)?.into();
+        Ok(aws_sigv4::http_request::sign(request, &params).map_err(Error::internal)?.into_parts().0)
+    }
 }

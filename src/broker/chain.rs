@@ -8,7 +8,7 @@ use super::keys;
 use super::mfa::Mfa;
 use super::process::CommandLine;
 use super::sso::SsoRole;
-use super::sts::{Assumption, SessionNaming};
+use super::sts::Assumption;
 use crate::aws::{Origin, Profile, Setting, Settings};
 use crate::credentials::Credentials;
 use crate::error::{Error, Kind, Result};
@@ -160,11 +160,7 @@ fn assume(settings: &Settings, profile: &Profile, visited: &mut Vec<ProfileName>
     let assumption = Assumption {
         role: role.parsed()?,
         external_id: profile.filled("external_id").map(Setting::parsed).transpose()?,
-        session: profile
-            .filled("role_session_name")
-            .map(Setting::parsed)
-            .transpose()?
-            .map_or(SessionNaming::Generated, SessionNaming::Given),
+        session: profile.filled("role_session_name").map(Setting::parsed).transpose()?,
         // The CLI drops a duration that is not a whole number.
         duration: profile
             .get("duration_seconds")

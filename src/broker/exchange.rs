@@ -12,7 +12,6 @@ use crate::cache::{Entry, Exchange, Outcome, RENEW_WITHIN, Slot, USUAL_WAIT};
 use crate::credentials::{Credentials, Signer};
 use crate::error::{Error, Result};
 use crate::iam::Identity;
-use crate::net::Sdk;
 use crate::text::masked_key;
 
 /// A key never changes hands, but its user can be renamed.
@@ -75,7 +74,7 @@ impl Broker<'_> {
             None => (Exchange::AssumeRole, USUAL_WAIT),
         };
         let [secret, token] = caller.credentials.expose();
-        let inputs = [&assumption.key_parts()[..], &[or_stay.to_string()]].concat();
+        let inputs = [&assumption.inputs().map(Option::unwrap_or_default)[..], &[or_stay.to_string()]].concat();
         let (entry, outcome) = self.cached(
             exchange,
             assumption.role.as_str(),
@@ -111,7 +110,7 @@ impl Broker<'_> {
             Exchange::WebIdentity,
             assumption.role.as_str(),
             &secrets,
-            &assumption.key_parts(),
+            &assumption.inputs().map(Option::unwrap_or_default),
             USUAL_WAIT,
             || self.sts()?.assume_role_with_web_identity(&proof.token(&self.client)?, assumption),
         )?;
@@ -137,10 +136,10 @@ impl Broker<'_> {
     /// Always a regional endpoint: sessions from the global one do not work in the newer regions.
     fn sts(&self) -> Result<Sts<'_>> {
         Ok(Sts {
-            sdk: Sdk::over(self.client.clone()),
+            client: &self.client,
             region: &self.endpoints.region,
             endpoint: Service::Sts.overridden(&self.settings)?.unwrap_or_else(|| self.endpoints.public(Service::Sts)),
-            generated_session: format!("ekstoken-{}", self.host.clock.now().timestamp()),
+            clock: self.host.clock,
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::aws::Settings;
 use crate::credentials::Credentials;
 use crate::error::{Error, Kind, Result};
 use crate::names::{Endpoint, Region};
-use crate::net::{Client, Patience, Sdk};
+use crate::net::{Call, Client, Patience, Sdk};
 use crate::text::parse_time;
 
 pub fn container_credentials(client: &Client) -> Result<Credentials> {
@@ -17,7 +17,8 @@ pub fn container_credentials(client: &Client) -> Result<Credentials> {
     let sdk = Sdk::over(client.direct(Patience { attempts: 3, connect: each, read: each, ..client.patience }));
     let provider = EcsCredentialsProvider::builder().configure(&sdk.provider_config(&Region::us_east_1())).build();
     let remedy = "Check the task's role or the Pod Identity association, and the AWS_CONTAINER_* variables";
-    let outcome = sdk.run(provider.credentials(), "the request for the container's credentials", &[], remedy);
+    let call = Call { action: "the request for the container's credentials", secrets: &[], if_denied: remedy };
+    let outcome = sdk.run(&call, provider.credentials());
     // The reply's message is dropped: it could quote the authorization token, which only the provider has read.
     outcome.map(Credentials::from).map_err(|error| match (&error.aws_code, error.kind) {
         (Some(code), kind) => kind.error(format!("the container's credentials were refused ({code})"), remedy),
@@ -27,6 +28,8 @@ pub fn container_credentials(client: &Client) -> Result<Credentials> {
         (None, kind) => kind.error(error.cause, remedy),
     })
 }
+
+const ASKING: Call = Call { action: "the request", secrets: &[], if_denied: "Check the instance's profile" };
 
 /// IMDSv2. aws-config's credentials provider is not used on top of its client, because it extends expired credentials.
 pub struct Instance {
@@ -80,13 +83,11 @@ impl Instance {
             [Some(id), Some(secret), token, expires] => {
                 Ok(Credentials::new(id, secret, token, expires.and_then(parse_time)))
             }
-            _ => Err(Sdk::unreadable("the request")),
+            _ => Err(ASKING.unreadable()),
         }
     }
 
     fn get(&self, path: &str) -> Result<String> {
-        self.sdk
-            .run(self.imds.get(format!("/latest/meta-data/{path}")), "the request", &[], "Check the instance's profile")
-            .map(String::from)
+        self.sdk.run(&ASKING, self.imds.get(format!("/latest/meta-data/{path}"))).map(String::from)
     }
 }

@@ -19,7 +19,7 @@ use std::time::Duration;
 pub use chain::{Chain, Source};
 pub use oidc::OidcSource;
 pub use sso::DeviceCode;
-pub use sts::{Assumption, SessionNaming};
+pub use sts::Assumption;
 pub use trail::{Step, Trail};
 
 use self::metadata::Instance;
@@ -111,7 +111,6 @@ impl<'a> Broker<'a> {
     fn open(&self, source: Source, origin: Origin) -> Result<Signer> {
         let (what, credentials) = match source {
             Source::WebIdentity { token_file, role, session } => {
-                let session = session.map_or(SessionNaming::Generated, SessionNaming::Given);
                 let assumption = Assumption { role, session, external_id: None, duration: None, mfa: None };
                 return self.exchange_oidc(&OidcSource::File(token_file), None, &assumption, origin);
             }

@@ -9,7 +9,9 @@ use secrecy::{ExposeSecret, SecretString};
 use crate::environment::Environment;
 use crate::error::{Kind, Result};
 use crate::files::{self, MIB};
-use crate::net::{Client, Rejection, Sdk};
+use crate::net::{self, Call, Client};
+
+const ALLOW_GITHUB: &str = "Give the job `permissions: id-token: write`";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum OidcSource {
@@ -33,10 +35,7 @@ impl OidcSource {
             Self::GitHub => {
                 let url = env.get("ACTIONS_ID_TOKEN_REQUEST_URL").and_then(|url| url::Url::parse(url).ok());
                 let (mut url, bearer) = url.zip(env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN")).ok_or_else(|| {
-                    Kind::NoCredentials.error(
-                        "GitHub Actions offers this job no OIDC token",
-                        "Give the job `permissions: id-token: write`",
-                    )
+                    Kind::NoCredentials.error("GitHub Actions offers this job no OIDC token", ALLOW_GITHUB)
                 })?;
                 url.query_pairs_mut().append_pair("audience", audience);
                 (bearer.to_owned(), Some(url.into()))
@@ -55,20 +54,10 @@ impl OidcSource {
 impl Proof {
     pub fn token(&self, client: &Client) -> Result<SecretString> {
         let Some(url) = &self.request_url else { return Ok(self.secret.clone()) };
-        let (action, bearer) = ("the request for GitHub's OIDC token", self.secret.expose_secret());
-        let request =
-            ureq::http::Request::get(url).header("authorization", format!("Bearer {bearer}")).body(Vec::new());
-        let reply = client.send(&request.map_err(|_| Sdk::unreadable(action))?)?;
-        if !reply.status().is_success() {
-            return Err(Rejection::read(&reply).into_error(
-                action,
-                &[bearer],
-                None,
-                "Give the job `permissions: id-token: write`",
-            ));
-        }
-        let json: serde_json::Value = serde_json::from_slice(reply.body()).unwrap_or_default();
-        json["value"].as_str().map(SecretString::from).ok_or_else(|| Sdk::unreadable(action))
+        let bearer = self.secret.expose_secret();
+        let request = net::request(url, &[("authorization", &format!("Bearer {bearer}"))], None)?;
+        let call = Call { action: "the request for GitHub's OIDC token", secrets: &[bearer], if_denied: ALLOW_GITHUB };
+        call.json(client, &request, |reply| reply["value"].as_str().map(SecretString::from))
     }
 }
 

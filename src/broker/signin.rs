@@ -10,7 +10,7 @@ use crate::cache::RENEW_WITHIN;
 use crate::credentials::Credentials;
 use crate::error::{Kind, Result};
 use crate::files::{self, MIB};
-use crate::net::Sdk;
+use crate::net::{Call, Sdk};
 use crate::text::parse_time;
 
 impl Broker<'_> {
@@ -25,10 +25,9 @@ impl Broker<'_> {
         let sdk = Sdk::over(self.client.clone()).redirected(Service::Signin.overridden(&self.settings)?);
         let provider =
             LoginCredentialsProvider::builder(session).configure(&sdk.provider_config(&self.endpoints.region)).build();
+        let call = Call { action: "refreshing the `aws login` session", secrets: &[], if_denied: &remedy };
         // A refresh token works once, so callers take turns, and the later ones find the file refreshed.
-        let refreshed = self.cache.exclusively(session, || {
-            sdk.run(provider.provide_credentials(), "refreshing the `aws login` session", &[], &remedy)
-        });
+        let refreshed = self.cache.exclusively(session, || sdk.run(&call, provider.provide_credentials()));
         refreshed.map(Credentials::from).or_else(|error| {
             lasting(TimeDelta::zero()).ok_or_else(|| match error.kind {
                 Kind::Unreachable | Kind::Input => error,

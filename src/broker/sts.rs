@@ -1,65 +1,53 @@
 //! The three STS calls.
 
-use aws_sdk_sts::types::{AssumedRoleUser, Credentials as Issued};
-use chrono::DateTime;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::mfa::Mfa;
 use crate::cache::Entry;
 use crate::credentials::Credentials;
 use crate::error::Result;
+use crate::host::Clock;
 use crate::iam::{Identity, RoleArn};
 use crate::names::{Endpoint, ExternalId, Region, SessionDuration, SessionName};
-use crate::net::Sdk;
-
-#[derive(Clone, Debug)]
-pub enum SessionNaming {
-    Given(SessionName),
-    /// Named after the time, and so left out of the cache key.
-    Generated,
-}
+use crate::net::{self, Call, Client, Request, xml_text};
+use crate::sigv4::Signing;
+use crate::text::parse_time;
 
 /// Everything that goes into assuming a role.
 #[derive(Clone)]
 pub struct Assumption {
     pub role: RoleArn,
     pub external_id: Option<ExternalId>,
-    pub session: SessionNaming,
+    /// With none, the session is named after the time, which is no part of the cache key.
+    pub session: Option<SessionName>,
     pub duration: Option<SessionDuration>,
     pub mfa: Option<Mfa>,
 }
 
 impl Assumption {
-    /// The inputs, beside the role, that affect the result.
-    pub fn key_parts(&self) -> [String; 4] {
+    /// What affects the result, beside the role. Both the request and the cache key are made from this.
+    pub fn inputs(&self) -> [Option<String>; 4] {
         [
             self.external_id.as_ref().map(ExternalId::to_string),
-            if let SessionNaming::Given(name) = &self.session { Some(name.to_string()) } else { None },
+            self.session.as_ref().map(SessionName::to_string),
             self.duration.map(|duration| duration.seconds().to_string()),
             self.mfa.as_ref().map(|mfa| mfa.serial.clone()),
         ]
-        .map(Option::unwrap_or_default)
     }
 }
 
 pub struct Sts<'a> {
-    pub sdk: Sdk,
+    pub client: &'a Client,
     pub region: &'a Region,
     pub endpoint: Endpoint,
-    pub generated_session: String,
+    pub clock: Clock,
 }
 
 impl Sts<'_> {
     pub fn caller_identity(&self, caller: &Credentials) -> Result<Identity> {
-        let action = "STS GetCallerIdentity";
-        let call = self.client(Some(caller)).get_caller_identity().send();
-        let reply = self.sdk.run(
-            call,
-            action,
-            &caller.expose(),
-            "Check the credentials, and any policy on the VPC endpoint",
-        )?;
-        reply.arn().and_then(|arn| arn.parse().ok()).ok_or_else(|| Sdk::unreadable(action))
+        let if_denied = "Check the credentials, and any policy on the VPC endpoint";
+        let call = Call { action: "STS GetCallerIdentity", secrets: &caller.expose(), if_denied };
+        call.send(self.client, &self.request("GetCallerIdentity", &[], Some(caller))?, identity)
     }
 
     pub fn assume_role(
@@ -68,55 +56,66 @@ impl Sts<'_> {
         assumption: &Assumption,
         code: Option<&SecretString>,
     ) -> Result<Entry> {
-        let action = format!("STS AssumeRole for {}", assumption.role);
-        let code = code.map(ExposeSecret::expose_secret);
-        let call = (self.client(Some(caller)).assume_role().role_arn(assumption.role.as_str()))
-            .role_session_name(self.session_name(assumption))
-            .set_external_id(assumption.external_id.as_ref().map(ExternalId::to_string))
-            .set_duration_seconds(assumption.duration.map(SessionDuration::seconds))
-            .set_serial_number(assumption.mfa.as_ref().map(|mfa| mfa.serial.clone()))
-            .set_token_code(code.map(str::to_owned));
-        let [secret, token] = caller.expose();
+        let (code, [secret, token]) = (code.map(ExposeSecret::expose_secret), caller.expose());
         let if_denied = match code {
             Some(_) => "Try the next MFA code, and check the role's trust policy",
             None => "Check the role's trust policy, its external ID, and that the caller may call sts:AssumeRole",
         };
-        let reply = self.sdk.run(call.send(), &action, &[secret, token, code.unwrap_or_default()], if_denied)?;
-        entry(reply.credentials(), reply.assumed_role_user()).ok_or_else(|| Sdk::unreadable(&action))
+        let action = format!("STS AssumeRole for {}", assumption.role);
+        let request = self.request("AssumeRole", &self.parameters(assumption, ("TokenCode", code)), Some(caller))?;
+        Call { action: &action, secrets: &[secret, token, code.unwrap_or_default()], if_denied }.send(
+            self.client,
+            &request,
+            entry,
+        )
     }
 
     pub fn assume_role_with_web_identity(&self, token: &SecretString, assumption: &Assumption) -> Result<Entry> {
-        let action = format!("STS AssumeRoleWithWebIdentity for {}", assumption.role);
-        let call = (self.client(None).assume_role_with_web_identity().role_arn(assumption.role.as_str()))
-            .role_session_name(self.session_name(assumption))
-            .set_duration_seconds(assumption.duration.map(SessionDuration::seconds))
-            .web_identity_token(token.expose_secret());
+        let token = token.expose_secret();
         let if_denied = "Check that the role's trust policy accepts this token's issuer, audience and subject";
-        let reply = self.sdk.run(call.send(), &action, &[token.expose_secret()], if_denied)?;
-        entry(reply.credentials(), reply.assumed_role_user()).ok_or_else(|| Sdk::unreadable(&action))
+        let action = format!("STS AssumeRoleWithWebIdentity for {}", assumption.role);
+        let parameters = self.parameters(assumption, ("WebIdentityToken", Some(token)));
+        let request = self.request("AssumeRoleWithWebIdentity", &parameters, None)?;
+        Call { action: &action, secrets: &[token], if_denied }.send(self.client, &request, entry)
     }
 
-    fn client(&self, caller: Option<&Credentials>) -> aws_sdk_sts::Client {
-        aws_sdk_sts::Client::new(&self.sdk.config(self.region, &self.endpoint, caller))
+    fn parameters(&self, assumption: &Assumption, proof: (&'static str, Option<&str>)) -> Vec<(&'static str, String)> {
+        let generated = || format!("ekstoken-{}", self.clock.now().timestamp());
+        let [external_id, session, duration, serial] = assumption.inputs();
+        let all = [
+            ("RoleArn", Some(assumption.role.to_string())),
+            ("RoleSessionName", session.or_else(|| Some(generated()))),
+            ("ExternalId", external_id),
+            ("DurationSeconds", duration),
+            ("SerialNumber", serial),
+            (proof.0, proof.1.map(str::to_owned)),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
-    fn session_name<'a>(&'a self, assumption: &'a Assumption) -> &'a str {
-        match &assumption.session {
-            SessionNaming::Given(name) => name.as_str(),
-            SessionNaming::Generated => &self.generated_session,
+    fn request(&self, action: &str, parameters: &[(&str, String)], caller: Option<&Credentials>) -> Result<Request> {
+        let mut form = url::form_urlencoded::Serializer::new(String::new());
+        let body = form.extend_pairs([("Action", action), ("Version", "2011-06-15")]).extend_pairs(parameters).finish();
+        let (url, headers) = (format!("{}/", self.endpoint), [("content-type", "application/x-www-form-urlencoded")]);
+        match caller {
+            Some(credentials) => Signing { credentials, service: "sts", region: self.region, now: self.clock.now() }
+                .request(&url, &headers, Some(body)),
+            None => net::request(&url, &headers, Some(body)),
         }
     }
 }
 
-fn entry(issued: Option<&Issued>, user: Option<&AssumedRoleUser>) -> Option<Entry> {
-    let issued =
-        issued.filter(|issued| !issued.access_key_id().is_empty() && !issued.secret_access_key().is_empty())?;
-    let expires = DateTime::from_timestamp(issued.expiration().secs(), 0)?;
-    let credentials = Credentials::new(
-        issued.access_key_id(),
-        issued.secret_access_key(),
-        Some(issued.session_token()),
-        Some(expires),
-    );
-    Some(Entry { credentials: Some(credentials), identity: user.and_then(|user| user.arn().parse().ok()), expires })
+fn identity(reply: &str) -> Option<Identity> {
+    xml_text(reply, "Arn")?.parse().ok()
+}
+
+fn entry(reply: &str) -> Option<Entry> {
+    let [id, secret, token, expires] =
+        ["AccessKeyId", "SecretAccessKey", "SessionToken", "Expiration"].map(|name| xml_text(reply, name));
+    let expires = parse_time(&expires?)?;
+    Some(Entry {
+        credentials: Some(Credentials::new(&id?, &secret?, Some(&token?), Some(expires))),
+        identity: identity(reply),
+        expires,
+    })
 }

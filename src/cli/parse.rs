@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 
 use clap::error::ErrorKind;
-use clap::{Args, Parser};
+use clap::{Args, FromArgMatches, Parser};
 
-use super::{Cli, Command, Options};
+use super::{Cli, Command, EksCommand, Options};
 use crate::error::{Error, Kind, Result};
 use crate::text::shortened;
 
@@ -31,11 +31,27 @@ pub fn parse(args: Vec<OsString>) -> Result<Parsed> {
         return Err(Kind::Usage.error(cause, UNKNOWN_AT_PLAN_TIME));
     }
     let (words, rest) = split_command(args);
+    if let Some(command) = as_token(&words, &rest) {
+        return Ok(Parsed::Command(Box::new(command)));
+    }
     match Cli::try_parse_from([OsString::from("ekstoken")].iter().chain(&words).chain(&rest)) {
         Ok(cli) => Ok(Parsed::Command(Box::new(cli.command))),
         Err(shown) if !shown.use_stderr() => Ok(Parsed::Text(shown.render().ansi().to_string())),
         Err(error) => Err(usage_error(&error, &rest)),
     }
+}
+
+/// Reads a well-formed request for a token without building the other commands. Anything else gets the full parser.
+fn as_token(words: &[OsString], rest: &[OsString]) -> Option<Command> {
+    let command: fn(Options) -> Command = match words {
+        [token] if token == "token" => Command::Token,
+        [eks, get] if eks == "eks" && get == "get-token" => {
+            |options| Command::Eks(EksCommand::GetToken(options.into()))
+        }
+        _ => return None,
+    };
+    let parser = Options::augment_args(clap::Command::new("").no_binary_name(true));
+    Options::from_arg_matches_mut(&mut parser.try_get_matches_from(rest).ok()?).ok().map(command)
 }
 
 pub fn has_empty_cluster_name(args: &[OsString]) -> bool {

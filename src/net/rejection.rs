@@ -1,6 +1,6 @@
 //! Reading AWS's error replies, and saying what each one calls for.
 
-use super::Response;
+use super::{Call, Response, xml_text};
 use crate::error::{Error, Kind};
 use crate::text::shortened;
 
@@ -19,19 +19,20 @@ impl Rejection {
         let body = String::from_utf8_lossy(reply.body());
         let json: serde_json::Value = serde_json::from_str(&body).unwrap_or_default();
         let field = |names: &[&str]| names.iter().find_map(|name| json[name].as_str());
-        let element = |name: &str| Some(body.split_once(&format!("<{name}>"))?.1.split_once("</")?.0);
+        let [xml_code, xml_message] = ["Code", "Message"].map(|name| xml_text(&body, name));
         let header = reply.headers().get("x-amzn-errortype").and_then(|value| value.to_str().ok());
         let code = header
             .or(field(&["__type", "code"]))
-            .or(element("Code"))
+            .or(xml_code.as_deref())
             .and_then(|code| code.split(':').next()?.rsplit('#').next());
-        let message = field(&["message", "Message", "error_description"]).or(element("Message")).unwrap_or_default();
+        let message =
+            field(&["message", "Message", "error_description"]).or(xml_message.as_deref()).unwrap_or_default();
         Self {
             status: reply.status().as_u16(),
             code: code
                 .map_or_else(|| format!("HTTP {}", reply.status().as_u16()), |code| shortened(code, 60).into_owned()),
             // On a bad signature the later lines quote the request, session token and all.
-            message: message.lines().next().unwrap_or_default().replace("&apos;", "'").replace("&quot;", "\""),
+            message: message.lines().next().unwrap_or_default().to_owned(),
         }
     }
 
@@ -40,10 +41,9 @@ impl Rejection {
         matches!(self.status, 429 | 500..) || THROTTLING.contains(&self.code.as_str())
     }
 
-    /// `action` is what was asked, as in "AssumeRole for ARN". `sent` holds the request's secrets, in case the reply
-    /// quotes them. `if_denied` is the remedy for a plain denial.
-    pub fn into_error(self, action: &str, sent: &[&str], skew: Option<String>, if_denied: &str) -> Error {
-        let secrets = sent.iter().filter(|secret| !secret.is_empty());
+    pub fn into_error(self, call: &Call, skew: Option<String>) -> Error {
+        let Call { action, secrets, if_denied } = *call;
+        let secrets = secrets.iter().filter(|secret| !secret.is_empty());
         let message = secrets.fold(self.message.clone(), |message, secret| message.replace(secret, "[hidden]"));
         let detail =
             if message.is_empty() { self.code.clone() } else { format!("{}: {}", self.code, shortened(&message, 400)) };
@@ -73,7 +73,7 @@ mod tests {
 
     fn error(status: u16, body: &str) -> Error {
         let reply = ureq::http::Response::builder().status(status).body(body.into()).unwrap();
-        Rejection::read(&reply).into_error("Call", &["hush", ""], None, "Ask")
+        Rejection::read(&reply).into_error(&Call { action: "Call", secrets: &["hush", ""], if_denied: "Ask" }, None)
     }
 
     #[test]

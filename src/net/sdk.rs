@@ -1,14 +1,11 @@
-//! Runs the AWS SDK's calls over our client. The SDK builds requests and reads replies; the rest is the client's.
+//! Runs aws-config's providers over our client, so that proxies, roots and retries apply to them too.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+use aws_config::BehaviorVersion;
 use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
-use aws_config::timeout::TimeoutConfig;
-use aws_config::{BehaviorVersion, SdkConfig};
-use aws_credential_types::provider::SharedCredentialsProvider;
-use aws_sdk_sts::config::{IdentityCache, StalledStreamProtectionConfig};
 use aws_smithy_async::rt::sleep::TokioSleep;
 use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
@@ -17,9 +14,8 @@ use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
 
-use super::{Client, Rejection, Response};
-use crate::credentials::Credentials;
-use crate::error::{Error, Kind, Result};
+use super::{Call, Client, Rejection, Response};
+use crate::error::{Error, Result};
 use crate::names::{Endpoint, Region};
 
 /// What went wrong on the wire. The SDK's own errors are never shown: they can quote a reply's body.
@@ -45,21 +41,6 @@ impl Sdk {
         Self { redirect: endpoint, ..self }
     }
 
-    pub fn config(&self, region: &Region, endpoint: &Endpoint, credentials: Option<&Credentials>) -> SdkConfig {
-        let mut config = SdkConfig::builder();
-        config.set_credentials_provider(
-            credentials.map(|credentials| SharedCredentialsProvider::new(credentials.for_sdk())),
-        );
-        (config.behavior_version(BehaviorVersion::latest()).http_client(self.http_client()))
-            .region(aws_config::Region::new(region.to_string()))
-            .endpoint_url(endpoint.as_str())
-            .retry_config(RetryConfig::disabled())
-            .timeout_config(TimeoutConfig::disabled())
-            .identity_cache(IdentityCache::no_cache())
-            .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
-            .build()
-    }
-
     pub fn provider_config(&self, region: &Region) -> ProviderConfig {
         (ProviderConfig::empty()
             .with_behavior_version(Some(BehaviorVersion::latest()))
@@ -69,24 +50,14 @@ impl Sdk {
         .with_retry_config(RetryConfig::disabled())
     }
 
-    /// Waits for one call. `action`, `sent` and `if_denied` are as for [`Rejection::into_error`].
-    pub fn run<T, E>(
-        &self,
-        call: impl Future<Output = std::result::Result<T, E>>,
-        action: &str,
-        sent: &[&str],
-        if_denied: &str,
-    ) -> Result<T> {
+    /// Waits for a provider's answer.
+    pub fn run<T, E>(&self, call: &Call, answer: impl Future<Output = std::result::Result<T, E>>) -> Result<T> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(Error::internal)?;
-        runtime.block_on(call).map_err(|_| match self.fault.lock().ok().and_then(|mut fault| fault.take()) {
-            Some(Fault::Unsent(error)) => Error { cause: format!("{action} failed: {}", error.cause), ..error },
-            Some(Fault::Rejected(rejection)) => rejection.into_error(action, sent, self.client.skew(), if_denied),
-            None => Self::unreadable(action),
+        runtime.block_on(answer).map_err(|_| match self.fault.lock().ok().and_then(|mut fault| fault.take()) {
+            Some(Fault::Unsent(error)) => call.unsent(error),
+            Some(Fault::Rejected(rejection)) => rejection.into_error(call, self.client.skew()),
+            None => call.unreadable(),
         })
-    }
-
-    pub fn unreadable(action: &str) -> Error {
-        Kind::Rejected.error(format!("{action} gave no usable answer"), "Check any proxy and endpoint override")
     }
 
     fn http_client(&self) -> SharedHttpClient {

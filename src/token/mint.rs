@@ -12,7 +12,7 @@ use super::{CLUSTER_HEADER, MOST_BYTES, PREFIX, Token};
 use crate::error::{Error, Kind, Result};
 use crate::guard::Permit;
 use crate::names::{ClusterName, Endpoint, Region};
-use crate::sigv4::{self, RESERVED};
+use crate::sigv4::{RESERVED, Signing};
 
 /// The cluster takes a token for 15 minutes. Clients use one to its last second, so they are told a minute less.
 const REPORTED_LIFE: TimeDelta = TimeDelta::minutes(14);
@@ -55,7 +55,7 @@ pub fn mint(
     let headers = [(CLUSTER_HEADER, cluster.as_str())].into_iter();
     let request =
         SignableRequest::new("GET", url.clone(), headers, SignableBody::Bytes(&[])).map_err(Error::internal)?;
-    let signed = sigv4::sign(request, settings, permit.credentials(), "sts", region, now)?;
+    let signed = Signing { credentials: permit.credentials(), service: "sts", region, now }.sign(request, settings)?;
     for (name, value) in PARAMETERS.iter().filter_map(|wanted| signed.params().iter().find(|(name, _)| name == wanted))
     {
         url.extend(["&", name, "="].into_iter().chain(utf8_percent_encode(value, RESERVED)));

@@ -8,10 +8,11 @@ use super::{CLUSTER_HEADER, Presigned, Problem};
 use crate::error::{Kind, Result};
 use crate::iam::Identity;
 use crate::names::{ClusterName, Endpoint};
-use crate::net::{Client, Rejection, Response, Sdk};
+use crate::net::{Call, Client, Rejection, Response, xml_text};
 use crate::sigv4::RESERVED;
 
-const ACTION: &str = "STS GetCallerIdentity";
+const ASKING: Call =
+    Call { action: "STS GetCallerIdentity", secrets: &[], if_denied: "Check any proxy or endpoint override" };
 
 pub enum Answer {
     Accepted(Identity),
@@ -34,9 +35,8 @@ pub fn replay(url: &Presigned, cluster: &ClusterName, overridden: Option<Endpoin
     if !reply.status().is_success() {
         return rejection(&reply, url, client).map(Answer::Rejected);
     }
-    let body = String::from_utf8_lossy(reply.body());
-    let arn = body.split_once("<Arn>").and_then(|(_, rest)| rest.split_once("</Arn>"));
-    arn.and_then(|(arn, _)| arn.trim().parse().ok()).map(Answer::Accepted).ok_or_else(|| Sdk::unreadable(ACTION))
+    let arn = xml_text(&String::from_utf8_lossy(reply.body()), "Arn");
+    arn.and_then(|arn| arn.parse().ok()).map(Answer::Accepted).ok_or_else(|| ASKING.unreadable())
 }
 
 /// A token is someone else's text. It may choose among STS's own hosts and nothing more, and make no other call.
@@ -57,7 +57,7 @@ fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Probl
     let escaped = secrets.iter().flatten().map(|secret| utf8_percent_encode(secret, RESERVED).to_string());
     let sent: Vec<String> = escaped.chain(secrets.iter().flatten().cloned()).collect();
     let sent: Vec<&str> = sent.iter().map(String::as_str).collect();
-    let error = Rejection::read(reply).into_error(ACTION, &sent, client.skew(), "Check any proxy or endpoint override");
+    let error = Rejection::read(reply).into_error(&Call { secrets: &sent, ..ASKING }, client.skew());
     let code = error.aws_code.as_deref().unwrap_or_default();
     if error.kind == Kind::Unreachable || code.starts_with("HTTP ") {
         return Err(error);

@@ -164,7 +164,10 @@ impl Case {
 
     fn check_ours(&self) {
         let (rig, flag) = self.stage();
-        println!("{}", self.name());
+        #[expect(clippy::print_stdout, reason = "it names the set-up when an assertion fails")]
+        {
+            println!("{}", self.name());
+        }
         match self.ours {
             Ok(principal) => assert_eq!(rig.token(&flag).principal(), principal),
             Err((code, words)) => _ = rig.token(&flag).fails(code, words),

@@ -14,7 +14,7 @@ use crate::cache::{Entry, Exchange, Outcome, Slot, USUAL_WAIT};
 use crate::credentials::Credentials;
 use crate::error::{Error, Kind, Result};
 use crate::names::{Endpoint, Region};
-use crate::net::Sdk;
+use crate::net::{self, Call};
 
 /// As in the AWS CLI.
 const REFRESH_WITHIN: TimeDelta = TimeDelta::minutes(15);
@@ -114,30 +114,32 @@ impl Broker<'_> {
     }
 
     fn role_credentials(&self, role: &SsoRole, portal: &Endpoint, sign_in: &SignIn) -> Result<Entry> {
-        let (sdk, action) = (Sdk::over(self.client.clone()), format!("SSO GetRoleCredentials for {}", role.name()));
-        let call = aws_sdk_sso::Client::new(&sdk.config(&role.region, portal, None)).get_role_credentials();
-        let call = call.account_id(&role.account).role_name(&role.role).access_token(sign_in.access_token()).send();
-        let reply = sdk.run(
-            call,
-            &action,
-            &[sign_in.access_token()],
-            "Check sso_account_id and sso_role_name, and that you are assigned that role",
-        );
-        let reply = reply.map_err(|error| match error.aws_code.as_deref() {
-            Some("UnauthorizedException") => self.sso_needed(role, "the sign-in has been ended"),
-            _ => error,
-        })?;
-        let entry = reply.role_credentials().and_then(|issued| {
-            let expires = DateTime::from_timestamp(issued.expiration() / 1000, 0)?;
-            let credentials = Credentials::new(
-                issued.access_key_id()?,
-                issued.secret_access_key()?,
-                issued.session_token(),
-                Some(expires),
-            );
-            Some(Entry { credentials: Some(credentials), identity: None, expires })
+        let mut query = url::form_urlencoded::Serializer::new(String::new());
+        let query = query.extend_pairs([("account_id", &role.account), ("role_name", &role.role)]).finish();
+        let token = sign_in.access_token();
+        let request = net::request(
+            &format!("{portal}/federation/credentials?{query}"),
+            &[("x-amz-sso_bearer_token", token)],
+            None,
+        )?;
+        let if_denied = "Check sso_account_id and sso_role_name, and that you are assigned that role";
+        let call =
+            Call { action: &format!("SSO GetRoleCredentials for {}", role.name()), secrets: &[token], if_denied };
+        let entry = call.json(&self.client, &request, |reply| {
+            let issued = &reply["roleCredentials"];
+            let expires = DateTime::from_timestamp(issued["expiration"].as_i64()? / 1000, 0)?;
+            let [id, secret, token] =
+                ["accessKeyId", "secretAccessKey", "sessionToken"].map(|key| issued[key].as_str());
+            Some(Entry {
+                credentials: Some(Credentials::new(id?, secret?, token, Some(expires))),
+                identity: None,
+                expires,
+            })
         });
-        entry.ok_or_else(|| Sdk::unreadable(&action))
+        entry.map_err(|error| match error.aws_code.as_deref() {
+            Some("UnauthorizedException" | "HTTP 401") => self.sso_needed(role, "the sign-in has been ended"),
+            _ => error,
+        })
     }
 
     fn sso_endpoint(&self, role: &SsoRole, service: Service) -> Result<Endpoint> {

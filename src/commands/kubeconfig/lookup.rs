@@ -1,7 +1,7 @@
 //! Asking EKS about the clusters to add.
 
 use crate::aws::Origin;
-use crate::broker::{Assumption, SessionNaming};
+use crate::broker::Assumption;
 use crate::cli::adoption::Add;
 use crate::credentials::Signer;
 use crate::eks::{Cluster, Eks};
@@ -51,7 +51,7 @@ fn signer(add: &Add, session: &Session) -> Result<Signer> {
         None => session.broker.caller()?,
     };
     let Some(role) = add.assume_role_arn.clone() else { return Ok(caller) };
-    let naming = SessionNaming::Given(SESSION_NAME.parse().map_err(Error::internal)?);
+    let naming = Some(SESSION_NAME.parse().map_err(Error::internal)?);
     let assumption = Assumption { role, session: naming, external_id: None, duration: None, mfa: None };
     session.broker.assume(&caller, &assumption, Origin::Flag("--assume-role-arn"), true)
 }

@@ -65,7 +65,8 @@ fn main() {
             case("aws-iam-authenticator (a 2019 build)", &small, peer("aws-iam-authenticator", "token -i prod"), 5),
         ],
     );
-    let store = default_store.run("cache list --output json").json()["entries"][0]["keyring"].clone();
+    let cached = default_store.run("cache list --output json").json();
+    let store = cached["entries"].as_array().unwrap().iter().find_map(|entry| entry["keyring"].as_str());
     default_store.run("cache clear").ok();
 
     // The cluster starts last, so that its background work does not slow the other cases.
@@ -80,11 +81,7 @@ fn main() {
 
     report(&samples);
     let size = ekstoken().metadata().unwrap().len();
-    println!(
-        "\nThe binary is {:.1} MB. The default store was: {}.",
-        size as f64 / 1e6,
-        store.as_str().unwrap_or("files")
-    );
+    println!("\nThe binary is {:.1} MB. The default store was: {}.", size as f64 / 1e6, store.unwrap_or("files"));
 }
 
 /// A home with keys, an SSO sign-in, and `extra` other profiles and cache entries.

@@ -34,7 +34,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install -y musl-tools rpm
+          sudo apt-get install -y musl-tools rpm valgrind
           echo "CC=musl-gcc" >>"$GITHUB_ENV"
       - name: Let the Intel binary run
         if: matrix.target == 'x86_64-apple-darwin'

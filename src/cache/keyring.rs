@@ -114,7 +114,12 @@ impl Keyring {
     fn open(self) -> Option<Arc<CredentialStore>> {
         match self {
             #[cfg(target_os = "linux")]
-            Self::Kernel => Some(linux_keyutils_keyring_store::Store::new().ok()?),
+            Self::Kernel => {
+                // This gives a session keyring to a process with none. The store does it too, but after choosing where
+                // to search, and so misses on its first look.
+                linux_keyutils::KeyRing::get_persistent(linux_keyutils::KeyRingIdentifier::Session).ok();
+                Some(linux_keyutils_keyring_store::Store::new().ok()?)
+            }
             #[cfg(target_os = "linux")]
             Self::SecretService => {
                 // The store would ask to unlock or create the collection, so look first.

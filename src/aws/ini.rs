@@ -194,10 +194,12 @@ impl Setting {
     }
 
     pub fn parsed<T: FromStr<Err = String>>(&self) -> Result<T> {
-        self.text()?.parse().map_err(|problem: String| match self.value.contains(" #") || self.value.contains(" ;") {
-            true => self.error(&format!("{problem}, and a comment needs a line of its own")),
-            false => self.error(&problem),
-        })
+        let hint = match &self.value {
+            value if value.contains(" #") || value.contains(" ;") => ", and a comment needs a line of its own",
+            value if value.starts_with(['"', '\'']) => ", with no quotes",
+            _ => "",
+        };
+        self.text()?.parse().map_err(|problem: String| self.error(&format!("{problem}{hint}")))
     }
 
     /// A value from the indented block under this key.

@@ -80,7 +80,7 @@ impl CommandLine {
         let output = self.output(interactive, limit)?;
         let json: serde_json::Value =
             serde_json::from_str(output.expose_secret()).map_err(|_| invalid("did not print JSON"))?;
-        if json["Version"] != 1 {
+        if json["Version"].as_f64() != Some(1.0) {
             return Err(invalid("did not print \"Version\": 1"));
         }
         let required = |key: &str| {

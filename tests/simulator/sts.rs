@@ -1,7 +1,7 @@
 //! STS: GetCallerIdentity, AssumeRole and AssumeRoleWithWebIdentity.
 
 use super::sigv4::{Refusal, authenticate};
-use super::{ACCOUNT, Request, Response, Role, World, canonical, rfc3339, session_arn};
+use super::{ACCOUNT, Request, Response, Role, World, canonical, rfc3339, role_arn, session_arn};
 
 const NAMESPACE: &str = "https://sts.amazonaws.com/doc/2011-06-15/";
 
@@ -77,7 +77,7 @@ fn issue(
     allows: impl Fn(&Role) -> bool,
 ) -> Result<String, Refusal> {
     let arn = request.param("RoleArn").unwrap_or_default();
-    let role = world.roles.get(name(&arn)).filter(|role| arn.contains(ACCOUNT) && allows(role));
+    let role = world.roles.get(name(&arn)).filter(|role| arn.starts_with(&role_arn("")) && allows(role));
     let role = role.ok_or((
         "AccessDenied",
         format!("User: {caller} is not authorized to perform: sts:AssumeRole on resource: {arn}"),

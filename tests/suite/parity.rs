@@ -60,6 +60,7 @@ const ALIKE: &[Case] = &[
     case("[default]\noutput = json\n  role_arn = ROLE/r\n  source_profile = s", "[default]\n<a>[s]\n<b>", "AWS_DEFAULT_OUTPUT=json", Ok("user/a")),
     case("[default]\ns3 =\n  role_arn = ROLE/r\n<a>", "", "", Ok("user/a")),
     case("[default]\nrole_arn = ROLE/r\nsource_profile = s # note", "[s]\n<a>", "", Err((3, "config, line 3"))),
+    case("[default]\nrole_arn = 'ROLE/r'\nsource_profile = s", "[s]\n<a>", "", Err((3, "with no quotes"))),
     case("[profile x]\nnonsense", "", "KEYS=a", Err((3, "config, line 2"))),
     case("", "[default]\n<a>[default]\n<b>", "", Err((3, "credentials, line 4"))),
     // Roles.
@@ -107,6 +108,7 @@ const ALIKE: &[Case] = &[
     case("[default]\ncredential_process = cat '~/process'\n<a>", "", "", Ok("user/process")),
     case("[default]\ncredential_process = cat ~/process", "[default]\n<a>", "", Ok("user/a")),
     case("[default]\ncredential_process = cat ~/process | cat\n<a>", "", "", Err((4, "credential_process cat failed"))),
+    case("[default]\ncredential_process = sed s/:1,/:1.0,/ ~/process", "", "", Ok("user/process")),
     case("[default]\ncredential_process = echo {}\n<a>", "", "", Err((3, "Version"))),
     case("", "", "AWS_CREDENTIAL_FILE=~/ec2 BOTO_CONFIG=~/boto AWS_EC2_METADATA_DISABLED=false", Ok("user/ec2")),
     case("", "", "BOTO_CONFIG=~/boto AWS_EC2_METADATA_DISABLED=false", Ok("user/boto")),

@@ -1,4 +1,5 @@
 //! Failing under a provider, with a shell standing in for it.
+#![cfg(target_os = "linux")]
 
 use serde_json::json;
 

@@ -1,35 +1,22 @@
-//! The cases of `benches/run`. hyperfine times each in turn, round after round, so that drift falls on all alike.
+//! The cases of `benches/run`.
 #![allow(dead_code, unused_imports, clippy::print_stdout, reason = "the suite uses the rest of the rig")]
 
-#[path = "../tests/rig/mod.rs"]
+#[path = "../../tests/rig/mod.rs"]
 mod rig;
-#[path = "../tests/simulator/mod.rs"]
+#[path = "../../tests/simulator/mod.rs"]
 mod simulator;
+
+mod large_files;
+mod measure;
 
 use std::collections::BTreeMap;
 
+use measure::{Case, measure, print_table};
 use rig::{Cluster, Rig, ekstoken, tool};
 use serde_json::json;
 use simulator::Authority;
 
 const ROUNDS: usize = 15;
-
-struct Case<'a> {
-    name: &'static str,
-    rig: &'a Rig,
-    command: String,
-    /// In each round.
-    runs: u32,
-    /// Whether each run starts with an empty cache.
-    cold: bool,
-}
-
-#[derive(Default)]
-struct Samples {
-    seconds: Vec<f64>,
-    peak_bytes: u64,
-    requests: usize,
-}
 
 fn main() {
     let ours = |options: &str| format!("{} token --cluster-name prod {options}", ekstoken().display());
@@ -46,7 +33,7 @@ fn main() {
     https.set("AWS_ENDPOINT_URL", https.aws.listen(Some(&authority)).url);
     https.set("AWS_CA_BUNDLE", https.write("ca.pem", &authority.ca));
 
-    let case = |name, rig, command: String, runs| Case { name, rig, command, runs, cold: false };
+    let case = |name, rig, command: String, runs| Case { name, rig, command, runs, prepare: None };
     let mut samples = measure(
         ROUNDS,
         &[
@@ -59,7 +46,7 @@ fn main() {
             case("Cached SSO, file store", &small, sso, 100),
             case("Cached role, 1,000 profiles and entries", &thousand, role.clone(), 100),
             case("Cached role, 10,000 profiles and entries", &ten_thousand, role, 30),
-            Case { cold: true, ..case("Cold AssumeRole", &https, ours(&assume), 20) },
+            Case { prepare: Some("rm -rf .cache/ekstoken"), ..case("Cold AssumeRole", &https, ours(&assume), 20) },
             case("AWS CLI", &small, peer("aws", "eks get-token --cluster-name prod"), 2),
             case("AWS CLI, AssumeRole", &https, peer("aws", &format!("eks get-token --cluster-name prod {assume}")), 2),
             case("aws-iam-authenticator (a 2019 build)", &small, peer("aws-iam-authenticator", "token -i prod"), 5),
@@ -79,9 +66,12 @@ fn main() {
         kubectl.map(|(name, file)| case(name, &planner, peer("kubectl", &format!("--kubeconfig {file} get ns")), 2));
     samples.extend(measure(10 * ROUNDS, &kubectl));
 
-    report(&samples);
+    drop(cluster);
+    print_ratios(&print_table(&samples));
     let size = ekstoken().metadata().unwrap().len();
     println!("\nThe binary is {:.1} MB. The default store was: {}.", size as f64 / 1e6, store.unwrap_or("files"));
+    println!();
+    large_files::run();
 }
 
 /// A home with keys, an SSO sign-in, and `extra` other profiles and cache entries.
@@ -103,46 +93,7 @@ fn home(extra: usize) -> Rig {
     rig
 }
 
-fn measure(rounds: usize, cases: &[Case]) -> Vec<(&'static str, Samples)> {
-    let mut all: Vec<_> = cases.iter().map(|case| (case.name, Samples::default())).collect();
-    // The first round fills the caches, and is not counted.
-    for round in 0..=rounds {
-        for (Case { rig, command, runs, cold, .. }, (_, samples)) in cases.iter().zip(&mut all) {
-            let prepare = if *cold { "--prepare 'rm -rf .cache/ekstoken'" } else { "" };
-            rig.aws.world().calls.clear();
-            rig.tool(
-                "hyperfine",
-                &format!("--shell none --output pipe --runs {runs} {prepare} --export-json times.json {command:?}"),
-            )
-            .ok();
-            let result = &serde_json::from_str::<serde_json::Value>(&rig.read("times.json")).unwrap()["results"][0];
-            let column = |name: &str| result[name].as_array().unwrap().iter().map(|value| value.as_f64().unwrap());
-            if round > 0 {
-                samples.seconds.extend(column("times"));
-                samples.peak_bytes =
-                    column("memory_usage_byte").fold(samples.peak_bytes, |most, bytes| most.max(bytes as u64));
-                samples.requests += rig.aws.actions().len();
-            }
-        }
-    }
-    all
-}
-
-fn report(samples: &[(&'static str, Samples)]) {
-    let mut medians = BTreeMap::new();
-    println!("| Case | Median, ms | Peak memory, MB | Calls to AWS in each run | Runs |\n|---|---|---|---|---|");
-    for (name, Samples { seconds, peak_bytes, requests }) in samples {
-        let mut sorted = seconds.clone();
-        sorted.sort_by(f64::total_cmp);
-        let median = *medians.entry(*name).or_insert(sorted[sorted.len() / 2] * 1e3);
-        println!(
-            "| {name} | {median:.2} | {:.1} | {} | {} |",
-            *peak_bytes as f64 / 1e6,
-            *requests as f64 / seconds.len() as f64,
-            seconds.len()
-        );
-    }
-
+fn print_ratios(medians: &BTreeMap<&str, f64>) {
     println!("\n| Ratio of medians | Measured | Target |\n|---|---|---|");
     let ratio = |over: &str, under: &str, target: &str| {
         let ratio = medians[over] / medians[under];
@@ -153,7 +104,7 @@ fn report(samples: &[(&'static str, Samples)]) {
         ratio("AWS CLI", keys, "at least 250");
         ratio("aws-iam-authenticator (a 2019 build)", keys, "at least 25");
     }
-    for cached in samples.iter().map(|(name, _)| name).filter(|name| name.ends_with("store")) {
+    for cached in medians.keys().filter(|name| name.ends_with("store")) {
         ratio(cached, "`/bin/true`", "at most 3");
     }
     ratio("AWS CLI, AssumeRole", "Cold AssumeRole", "at least 30");

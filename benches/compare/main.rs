@@ -64,7 +64,8 @@ fn main() {
     let kubectl = [("kubectl, static token", "static"), ("kubectl, ekstoken", ".kube/config")];
     let kubectl =
         kubectl.map(|(name, file)| case(name, &planner, peer("kubectl", &format!("--kubeconfig {file} get ns")), 2));
-    samples.extend(measure(10 * ROUNDS, &kubectl));
+    // The difference is small beside kubectl's own spread, so it takes many rounds to see.
+    samples.extend(measure(500, &kubectl));
 
     drop(cluster);
     print_ratios(&print_table(&samples));

@@ -38,15 +38,12 @@ impl<'a> Provider<'a> {
 
     /// A dead provider prints nothing, so the reason needs another way out.
     fn show(&self, text: &str) {
-        #[cfg(target_os = "linux")]
-        {
-            let terraform = self.host.ancestry.iter().nth(1).filter(|process| process.is_terraform());
-            if terraform.is_some_and(|terraform| write_to_stderr_of(terraform.id, text).is_some()) {
-                return;
-            }
-            // Terraform prints a dead provider's stderr from a line that starts this way. OpenTofu 1.11 does not.
-            write_to_stderr_of(self.process.id, &format!("\npanic: {text}"));
+        let terraform = self.host.ancestry.iter().nth(1).filter(|process| process.is_terraform());
+        if terraform.is_some_and(|terraform| write_to_stderr_of(terraform.id, text).is_some()) {
+            return;
         }
+        // Terraform prints a dead provider's stderr from a line that starts this way. OpenTofu 1.11 does not.
+        write_to_stderr_of(self.process.id, &format!("\npanic: {text}"));
         let terminal = OpenOptions::new().write(true).open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" });
         drop(terminal.and_then(|mut terminal| terminal.write_all(text.as_bytes())));
     }
@@ -69,6 +66,12 @@ fn write_to_stderr_of(process: u32, text: &str) -> Option<()> {
     // Without NONBLOCK, a pipe that nobody reads would hang us, and the provider with us.
     let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
     OpenOptions::new().append(true).custom_flags(flags).open(path).ok()?.write_all(text.as_bytes()).ok()
+}
+
+/// Only Linux lets one process open another's streams.
+#[cfg(not(target_os = "linux"))]
+fn write_to_stderr_of(_process: u32, _text: &str) -> Option<()> {
+    None
 }
 
 #[cfg(unix)]

@@ -4,7 +4,7 @@ use std::fs::{DirBuilder, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
-use crate::error::{Kind, Result};
+use crate::error::{Error, Kind, Result};
 use crate::text;
 
 pub const MIB: u64 = 1 << 20;
@@ -13,14 +13,26 @@ pub const DRAFT_PREFIX: &str = ".ekstoken-draft-";
 
 /// The text of a file, or `None` when there is no such file.
 pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
+    Ok(read_if_present(path, limit).map_err(|error| unreadable(path, &error))?.map(text::decode))
+}
+
+pub fn read_if_present(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
     match read(path, limit) {
-        Ok(bytes) => Ok(Some(text::decode(bytes))),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        Err(error) => Err(Kind::Input.error(
-            format!("cannot read {}: {error}", path.display()),
-            "Check that it is the right file and that you may read it",
-        )),
+        read => read.map(Some),
     }
+}
+
+pub fn unreadable(path: &Path, error: &io::Error) -> Error {
+    Kind::Input.error(
+        format!("cannot read {}: {error}", path.display()),
+        "Check that it is the right file and that you may read it",
+    )
+}
+
+/// The user's terminal, whatever the standard streams are.
+pub fn terminal() -> io::Result<File> {
+    File::options().write(true).open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" })
 }
 
 /// The text of a file that `named_by` points to, and that must therefore exist.

@@ -49,6 +49,11 @@ impl Table {
         self.row([Tone::Label.of(label), value]);
     }
 
+    /// A field, if it has a value.
+    pub fn show(&mut self, label: &str, tone: Tone, value: Option<String>) {
+        value.into_iter().for_each(|value| self.field(label, tone.of(value)));
+    }
+
     pub fn write(&self, out: &mut dyn Write) -> Result<()> {
         let mut widths: Vec<usize> = Vec::new();
         for row in &self.0 {

@@ -51,9 +51,7 @@ impl Mfa {
     fn prompt(&self, limit: Duration) -> Option<SecretString> {
         let question = format!("MFA code for {}: ", crate::text::printable(&self.serial));
         // Some clients capture stderr while they pass the terminal on as stdin.
-        let terminal =
-            || std::fs::OpenOptions::new().write(true).open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" }).ok();
-        match (!std::io::stderr().is_terminal()).then(terminal).flatten() {
+        match (!std::io::stderr().is_terminal()).then(|| crate::files::terminal().ok()).flatten() {
             Some(mut terminal) => terminal.write_all(question.as_bytes()),
             None => std::io::stderr().write_all(question.as_bytes()),
         }

@@ -17,7 +17,7 @@ use crate::host::Host;
 use crate::iam::Identity;
 use crate::names::{ClusterName, Region};
 use crate::report::Tone::{Bad, Good, Plain, Warning};
-use crate::report::{Table, Tone, write_json};
+use crate::report::{Table, write_json};
 use crate::request::Request;
 use crate::text::{self, moment};
 use crate::token::{self, Answer, Given, Presigned, Problem};
@@ -147,22 +147,23 @@ impl Report {
 
     fn table(&self, now: DateTime<Utc>) -> Table {
         let mut table = Table::default();
-        let mut show = |label: &str, tone: Tone, value: Option<String>| {
-            value.into_iter().for_each(|value| table.field(label, tone.of(value)))
-        };
         let when = |time: DateTime<Utc>| moment(time, now);
         let term = if self.temporary_credentials == Some(true) { "temporary" } else { "with no session token" };
         let is_overstated = self.reported_expires.zip(self.expires).is_some_and(|(reported, real)| reported > real);
 
-        show("Size", Plain, Some(format!("{} bytes", self.bytes)));
-        show("Host", Plain, self.host.clone());
-        show("Region", Plain, self.region.as_ref().map(Region::to_string));
-        show("Access key", Plain, self.access_key.as_ref().map(|key| format!("{key}, {term}")));
-        show("Signed", Plain, self.signed_at.map(when));
-        show("Expires", Plain, self.expires.map(when));
-        show("Reported expiry", Plain, self.reported_expires.map(when));
-        show("", Warning, is_overstated.then(|| "too late: clients will go on using it after it expires".to_owned()));
-        show("Cluster", Plain, self.cluster.as_ref().map(ClusterName::to_string));
+        table.show("Size", Plain, Some(format!("{} bytes", self.bytes)));
+        table.show("Host", Plain, self.host.clone());
+        table.show("Region", Plain, self.region.as_ref().map(Region::to_string));
+        table.show("Access key", Plain, self.access_key.as_ref().map(|key| format!("{key}, {term}")));
+        table.show("Signed", Plain, self.signed_at.map(when));
+        table.show("Expires", Plain, self.expires.map(when));
+        table.show("Reported expiry", Plain, self.reported_expires.map(when));
+        table.show(
+            "",
+            Warning,
+            is_overstated.then(|| "too late: clients will go on using it after it expires".to_owned()),
+        );
+        table.show("Cluster", Plain, self.cluster.as_ref().map(ClusterName::to_string));
         let (tone, sts) = match (self.sts, &self.cluster) {
             (Sts::NotAsked, None) => (Plain, "not asked: add --cluster-name to learn whose token it is"),
             (Sts::NotAsked, Some(_)) => (Warning, "not asked: its URL is not a plain GetCallerIdentity call to STS"),
@@ -170,13 +171,13 @@ impl Report {
             (Sts::Rejected, _) => (Bad, "rejects it"),
             (Sts::Failed, _) => (Warning, "gave no answer"),
         };
-        show("STS", tone, Some(sts.to_owned()));
-        show("Signed by", Good, self.arn.as_ref().map(Identity::to_string));
-        show("Role", Plain, self.role_arn.clone());
-        show("Problems", Good, self.problems.is_empty().then(|| "none".to_owned()));
+        table.show("STS", tone, Some(sts.to_owned()));
+        table.show("Signed by", Good, self.arn.as_ref().map(Identity::to_string));
+        table.show("Role", Plain, self.role_arn.clone());
+        table.show("Problems", Good, self.problems.is_empty().then(|| "none".to_owned()));
         for problem in &self.problems {
-            show("Problem", Bad, Some(problem.detail.clone()));
-            show("", Plain, Some(format!("{}.", problem.remedy)));
+            table.show("Problem", Bad, Some(problem.detail.clone()));
+            table.show("", Plain, Some(format!("{}.", problem.remedy)));
         }
         table
     }

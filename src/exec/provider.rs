@@ -3,7 +3,6 @@
 //! That provider takes any credential failure on read or delete for "the release is gone", and drops the release
 //! from state while Terraform exits 0. Only its death makes Terraform keep the state and fail.
 
-use std::fs::OpenOptions;
 use std::io::Write;
 
 use crate::host::Host;
@@ -44,8 +43,7 @@ impl<'a> Provider<'a> {
         }
         // Terraform prints a dead provider's stderr from a line that starts this way. OpenTofu 1.11 does not.
         write_to_stderr_of(self.process.id, &format!("\npanic: {text}"));
-        let terminal = OpenOptions::new().write(true).open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" });
-        drop(terminal.and_then(|mut terminal| terminal.write_all(text.as_bytes())));
+        drop(crate::files::terminal().and_then(|mut terminal| terminal.write_all(text.as_bytes())));
     }
 }
 
@@ -65,7 +63,7 @@ fn write_to_stderr_of(process: u32, text: &str) -> Option<()> {
     }
     // Without NONBLOCK, a pipe that nobody reads would hang us, and the provider with us.
     let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
-    OpenOptions::new().append(true).custom_flags(flags).open(path).ok()?.write_all(text.as_bytes()).ok()
+    std::fs::File::options().append(true).custom_flags(flags).open(path).ok()?.write_all(text.as_bytes()).ok()
 }
 
 /// Only Linux lets one process open another's streams.

@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::ExecEntry;
+use super::{ExecEntry, LARGEST_FILE};
 use crate::environment::Environment;
 use crate::error::{Kind, Result};
-use crate::files::{self, MIB};
+use crate::files;
 use crate::kubernetes::{self, Server};
 use crate::net::Roots;
-
-const LARGEST_FILE: u64 = 64 * MIB;
 
 pub struct Context {
     pub name: String,

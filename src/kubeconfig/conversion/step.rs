@@ -90,8 +90,7 @@ fn entry(user: Node) -> Result<Option<ExecEntry>, String> {
 }
 
 fn api_version(user: Node) -> Option<ApiVersion> {
-    let name = Field::ApiVersion.of(user)?.scalar()?;
-    [ApiVersion::V1, ApiVersion::V1Beta1, ApiVersion::V1Alpha1].into_iter().find(|version| name == version.as_str())
+    ApiVersion::named(Field::ApiVersion.of(user)?.scalar()?)
 }
 
 fn is_text(node: &Node) -> bool {

@@ -6,8 +6,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use crate::files::{self, DRAFT_PREFIX, MIB};
+use crate::kubeconfig::LARGEST_FILE;
 
-const LARGEST_FILE: u64 = 64 * MIB;
 /// As on Linux. Reading the file reports a loop.
 const MOST_LINKS: usize = 40;
 
@@ -30,10 +30,7 @@ pub fn is_replaceable(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match files::read(path, LARGEST_FILE) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        read => read.map(Some),
-    }
+    files::read_if_present(path, LARGEST_FILE)
 }
 
 /// The caller holds the lock. `old` is what it read, since the AWS CLI and editors write without that lock.

@@ -102,10 +102,7 @@ fn unwritable(path: &Path, error: &io::Error) -> Error {
 
 impl Kubeconfig {
     fn load(path: &Path, target: PathBuf) -> Result<Self> {
-        let bytes = disk::read(path).map_err(|error| {
-            let remedy = "Check that it is the right file and that you may read it";
-            Kind::Input.error(format!("cannot read {}: {error}", path.display()), remedy)
-        })?;
+        let bytes = disk::read(path).map_err(|error| crate::files::unreadable(path, &error))?;
         Self::of(path, target, bytes)
     }
 

@@ -80,10 +80,7 @@ impl<'a> Eks<'a> {
         if broker.endpoints.is_global {
             return Err(Kind::Usage.error("no region is set, and clusters are looked up by region", "Add --region"));
         }
-        let endpoint = flag
-            .cloned()
-            .or(Service::Eks.overridden(&broker.settings)?)
-            .unwrap_or_else(|| broker.endpoints.public(Service::Eks));
+        let endpoint = flag.cloned().unwrap_or(broker.endpoints.for_calls(Service::Eks, &broker.settings)?);
         Ok(Self { broker, credentials, endpoint })
     }
 

@@ -1,7 +1,7 @@
 //! The road that every signing command takes: request, phase, credentials, guard, permit, token.
 
 use crate::aws::Origin;
-use crate::broker::{Assumption, Broker};
+use crate::broker::{Assumption, Broker, Chain};
 use crate::credentials::Signer;
 use crate::error::{Error, Kind, Result};
 use crate::guard::{Permit, RolePair};
@@ -43,6 +43,12 @@ impl<'a> Session<'a> {
         } else {
             Evidence::default()
         }
+    }
+
+    /// Whether exported credentials sign in place of the profile's own.
+    pub fn is_profile_shadowed(&self) -> bool {
+        let settings = &self.broker.settings;
+        self.request.oidc.is_none() && Chain::choose(settings).is_ok_and(|chain| chain.shadows_profile(settings))
     }
 
     pub fn permit(&self, evidence: &Evidence) -> Result<Permit> {

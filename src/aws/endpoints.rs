@@ -77,7 +77,12 @@ impl Endpoints {
         Partition::of(&self.region).name
     }
 
-    pub fn public(&self, service: Service) -> Endpoint {
+    /// Where our own calls go: the user's override, else the public endpoint.
+    pub fn for_calls(&self, service: Service, settings: &Settings) -> Result<Endpoint> {
+        Ok(service.overridden(settings)?.unwrap_or_else(|| self.public(service)))
+    }
+
+    fn public(&self, service: Service) -> Endpoint {
         let partition = Partition::of(&self.region);
         let label = match service {
             Service::Sso => "portal.sso",

@@ -138,7 +138,7 @@ impl Broker<'_> {
         Ok(Sts {
             client: &self.client,
             region: &self.endpoints.region,
-            endpoint: Service::Sts.overridden(&self.settings)?.unwrap_or_else(|| self.endpoints.public(Service::Sts)),
+            endpoint: self.endpoints.for_calls(Service::Sts, &self.settings)?,
             clock: self.host.clock,
         })
     }

@@ -122,7 +122,7 @@ impl Sightings {
         self.seen[since..].iter_mut().for_each(|finding| finding.effect = effect);
     }
 
-    /// Takes only what EKS allows as a name, which needs no escaping in HCL.
+    /// Takes only what EKS allows as a name: it is shown in the report, and other text could be anything.
     pub fn set_cluster(&mut self, Mark(since): Mark, name: &str) {
         let is_eks_name = name.len() <= 100 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         self.seen[since..].iter_mut().for_each(|finding| finding.cluster = name.parse().ok().filter(|_| is_eks_name));

@@ -8,7 +8,7 @@ use super::{CLUSTER_HEADER, Presigned, Problem};
 use crate::error::{Kind, Result};
 use crate::iam::Identity;
 use crate::names::{ClusterName, Endpoint};
-use crate::net::{Call, Client, Rejection, Response, xml_text};
+use crate::net::{self, Call, Client, Rejection, Response, xml_text};
 use crate::sigv4::RESERVED;
 
 const ASKING: Call =
@@ -23,12 +23,9 @@ pub enum Answer {
 
 pub fn replay(url: &Presigned, cluster: &ClusterName, overridden: Option<Endpoint>, client: &Client) -> Result<Answer> {
     let request = destination(url, overridden).and_then(|endpoint| {
-        ureq::http::Request::get(format!("{endpoint}/?{}", url.query.expose_secret()))
-            // The signature covers the token's host, wherever an override sends the request.
-            .header("host", &url.authority)
-            .header(CLUSTER_HEADER, cluster.as_str())
-            .body(Vec::new())
-            .ok()
+        // The signature covers the token's host, wherever an override sends the request.
+        let headers = [("host", url.authority.as_str()), (CLUSTER_HEADER, cluster.as_str())];
+        net::request(&format!("{endpoint}/?{}", url.query.expose_secret()), &headers, None).ok()
     });
     let Some(request) = request else { return Ok(Answer::NotAsked) };
     let reply = client.send(&request)?;

@@ -143,9 +143,7 @@ impl Broker<'_> {
     }
 
     fn sso_endpoint(&self, role: &SsoRole, service: Service) -> Result<Endpoint> {
-        Ok(service
-            .overridden(&self.settings)?
-            .unwrap_or_else(|| Endpoints::new(Some(&role.region), &self.settings).public(service)))
+        Endpoints::new(Some(&role.region), &self.settings).for_calls(service, &self.settings)
     }
 
     fn sso_needed(&self, role: &SsoRole, problem: &str) -> Error {

@@ -2,7 +2,6 @@
 
 use super::outcome::{Cause, Check, Outcome, Status};
 use super::report::{Profile, Report};
-use crate::broker::Chain;
 use crate::error::{Error, Kind, Result};
 use crate::guard::{Permit, Policy};
 use crate::iam::Identity;
@@ -91,11 +90,9 @@ impl Casting<'_> {
     }
 
     fn check_profile(&mut self) {
-        let settings = &self.session.broker.settings;
-        if self.session.request.oidc.is_none()
-            && Chain::choose(settings).is_ok_and(|chain| chain.shadows_profile(settings))
-        {
-            let detail = format!("exported credentials shadow the profile {}", settings.profile.name);
+        if self.session.is_profile_shadowed() {
+            let detail =
+                format!("exported credentials shadow the profile {}", self.session.broker.settings.profile.name);
             self.report.add(Check::Credentials, Cause::ProfileShadowed.warns(detail, "Unset them, or use --profile"));
         }
     }

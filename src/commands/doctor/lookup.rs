@@ -39,7 +39,8 @@ impl<'a> Lookup<'a> {
         parts: &'a [Part],
         flag: Option<&'a Endpoint>,
     ) -> Result<Self> {
-        let regional = sought.region.clone().map(|region| {
+        let signed_for = session.broker.region.as_ref().map(|(region, _)| region);
+        let regional = sought.region.clone().filter(|region| Some(region) != signed_for).map(|region| {
             let options = broker::Options { region: Some((region, Origin::Default)), ..session.request.broker.clone() };
             Broker::new(session.broker.host, &options)
         });

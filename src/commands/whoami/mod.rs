@@ -7,7 +7,6 @@ use std::io::Write;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use crate::broker::Chain;
 use crate::cli::{Format, Target};
 use crate::error::{Error, Kind, Result};
 use crate::exec::LastFailure;
@@ -141,8 +140,7 @@ impl Report {
             .files
             .profile(&settings.profile.name)
             .map(|profile| Sourced { name: profile.name.to_string(), origin: settings.chosen_by.to_string() });
-        self.profile_shadowed = session.request.oidc.is_none()
-            && Chain::choose(settings).is_ok_and(|chain| chain.shadows_profile(settings));
+        self.profile_shadowed = session.is_profile_shadowed();
         let link = |step: &crate::broker::Step| Link {
             step: step.what.clone(),
             origin: step.origin.to_string(),

@@ -20,20 +20,43 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let (aws, home, mut out) = (Simulator::start(), tempfile::tempdir()?, std::io::stdout());
     for (story, role, phase, exit_code) in [
         ("The plan job runs as the plan role", "ci-plan", "plan", 0),
-        ("The apply job was left with the plan role", "ci-plan", "apply", 10),
-        ("The apply job runs as the apply role", "ci-apply", "apply", 0),
+        (
+            "The apply job was left with the plan role",
+            "ci-plan",
+            "apply",
+            10,
+        ),
+        (
+            "The apply job runs as the apply role",
+            "ci-apply",
+            "apply",
+            0,
+        ),
     ] {
         let keys = aws.session(role);
-        let output = (Command::new(std::env::current_exe()?).args(ARGS).env_clear())
-            .envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)))
-            .envs([("HOME", home.path()), ("USERPROFILE", home.path())])
-            .envs([("AWS_ACCESS_KEY_ID", keys.id), ("AWS_SECRET_ACCESS_KEY", keys.secret)])
-            .envs(keys.token.map(|token| ("AWS_SESSION_TOKEN", token)))
-            .envs([("AWS_REGION", "eu-west-1"), ("AWS_ENDPOINT_URL", &aws.url), ("AWS_EC2_METADATA_DISABLED", "true")])
-            .envs([("EKSTOKEN_CACHE", "none"), ("EKSTOKEN_PHASE", phase)])
-            .output()?;
+        let output = (Command::new(std::env::current_exe()?)
+            .args(ARGS)
+            .env_clear())
+        .envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)))
+        .envs([("HOME", home.path()), ("USERPROFILE", home.path())])
+        .envs([
+            ("AWS_ACCESS_KEY_ID", keys.id),
+            ("AWS_SECRET_ACCESS_KEY", keys.secret),
+        ])
+        .envs(keys.token.map(|token| ("AWS_SESSION_TOKEN", token)))
+        .envs([
+            ("AWS_REGION", "eu-west-1"),
+            ("AWS_ENDPOINT_URL", &aws.url),
+            ("AWS_EC2_METADATA_DISABLED", "true"),
+        ])
+        .envs([("EKSTOKEN_CACHE", "none"), ("EKSTOKEN_PHASE", phase)])
+        .output()?;
 
-        writeln!(out, "# {story}\n$ EKSTOKEN_PHASE={phase} ekstoken {}", ARGS.join(" "))?;
+        writeln!(
+            out,
+            "# {story}\n$ EKSTOKEN_PHASE={phase} ekstoken {}",
+            ARGS.join(" ")
+        )?;
         let reply: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
         if let Some(token) = reply["status"]["token"].as_str() {
             writeln!(
@@ -44,7 +67,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
                 aws.verify(token, "prod")?
             )?;
         }
-        writeln!(out, "{}({})\n", String::from_utf8_lossy(&output.stderr), output.status)?;
+        writeln!(
+            out,
+            "{}({})\n",
+            String::from_utf8_lossy(&output.stderr),
+            output.status
+        )?;
         if output.status.code() != Some(exit_code) {
             return Err(format!("expected exit code {exit_code}").into());
         }

@@ -14,29 +14,56 @@ pub struct Credentials {
 }
 
 impl Credentials {
-    pub fn new(key_id: &str, secret: &str, session_token: Option<&str>, expires: Option<DateTime<Utc>>) -> Self {
+    pub fn new(
+        key_id: &str,
+        secret: &str,
+        session_token: Option<&str>,
+        expires: Option<DateTime<Utc>>,
+    ) -> Self {
         Self {
             key_id: key_id.trim().to_owned(),
             secret: secret.trim().into(),
-            session_token: session_token.map(str::trim).filter(|token| !token.is_empty()).map(SecretString::from),
+            session_token: session_token
+                .map(str::trim)
+                .filter(|token| !token.is_empty())
+                .map(SecretString::from),
             expires,
         }
     }
 
     /// The secret key and the session token, which is empty for long-lived keys.
     pub fn expose(&self) -> [&str; 2] {
-        [self.secret.expose_secret(), self.session_token.as_ref().map_or("", ExposeSecret::expose_secret)]
+        [
+            self.secret.expose_secret(),
+            self.session_token
+                .as_ref()
+                .map_or("", ExposeSecret::expose_secret),
+        ]
     }
 
     pub fn for_sdk(&self) -> aws_credential_types::Credentials {
-        let token = self.session_token.as_ref().map(|token| token.expose_secret().to_owned());
-        aws_credential_types::Credentials::new(&self.key_id, self.secret.expose_secret(), token, None, "ekstoken")
+        let token = self
+            .session_token
+            .as_ref()
+            .map(|token| token.expose_secret().to_owned());
+        aws_credential_types::Credentials::new(
+            &self.key_id,
+            self.secret.expose_secret(),
+            token,
+            None,
+            "ekstoken",
+        )
     }
 }
 
 impl From<aws_credential_types::Credentials> for Credentials {
     fn from(sdk: aws_credential_types::Credentials) -> Self {
-        Self::new(sdk.access_key_id(), sdk.secret_access_key(), sdk.session_token(), sdk.expiry().map(DateTime::from))
+        Self::new(
+            sdk.access_key_id(),
+            sdk.secret_access_key(),
+            sdk.session_token(),
+            sdk.expiry().map(DateTime::from),
+        )
     }
 }
 
@@ -49,7 +76,10 @@ pub struct Signer {
 
 impl From<Credentials> for Signer {
     fn from(credentials: Credentials) -> Self {
-        Self { credentials, identity: None }
+        Self {
+            credentials,
+            identity: None,
+        }
     }
 }
 
@@ -59,7 +89,15 @@ mod tests {
 
     #[test]
     fn debug_shows_no_secret() {
-        let shown = format!("{:?}", Signer::from(Credentials::new("AKIA", "hush-key", Some("hush-token"), None)));
+        let shown = format!(
+            "{:?}",
+            Signer::from(Credentials::new(
+                "AKIA",
+                "hush-key",
+                Some("hush-token"),
+                None
+            ))
+        );
         assert!(shown.contains("AKIA") && !shown.contains("hush"), "{shown}");
     }
 }

@@ -4,8 +4,13 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 /// Runs `work` on another thread. If it is late, that thread is left to end with the process.
-pub fn within<T: Send + 'static>(limit: Duration, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+pub fn within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
     let (sender, receiver) = mpsc::channel::<T>();
-    std::thread::Builder::new().spawn(move || sender.send(work())).ok()?;
+    std::thread::Builder::new()
+        .spawn(move || sender.send(work()))
+        .ok()?;
     receiver.recv_timeout(limit).ok()
 }

@@ -70,63 +70,125 @@ impl Cluster {
 
     /// What tokens must name in place of the cluster's name, for the Outposts clusters that go by ID.
     pub fn token_id(&self) -> Option<&str> {
-        self.outpost_config.as_ref().filter(|outpost| outpost.etcd_instance_type.is_none()).and(self.id.as_deref())
+        self.outpost_config
+            .as_ref()
+            .filter(|outpost| outpost.etcd_instance_type.is_none())
+            .and(self.id.as_deref())
     }
 }
 
 impl<'a> Eks<'a> {
     /// `flag` is `--endpoint-url`.
-    pub fn new(broker: &'a Broker<'a>, credentials: &'a Credentials, flag: Option<&Endpoint>) -> Result<Self> {
+    pub fn new(
+        broker: &'a Broker<'a>,
+        credentials: &'a Credentials,
+        flag: Option<&Endpoint>,
+    ) -> Result<Self> {
         if broker.endpoints.is_global {
-            return Err(Kind::Usage.error("no region is set, and clusters are looked up by region", "Add --region"));
+            return Err(Kind::Usage.error(
+                "no region is set, and clusters are looked up by region",
+                "Add --region",
+            ));
         }
-        let endpoint = flag.cloned().unwrap_or(broker.endpoints.for_calls(Service::Eks, &broker.settings)?);
-        Ok(Self { broker, credentials, endpoint })
-    }
-
-    pub fn describe_cluster(&self, name: &ClusterName) -> Result<Cluster> {
-        self.get("DescribeCluster", &["clusters", name.as_str()], "cluster").map_err(|error| {
-            match error.aws_code.as_deref() {
-                Some("ResourceNotFoundException") => Error {
-                    cause: format!("there is no cluster {name} in {} in this account", self.broker.endpoints.region),
-                    remedy: "Check the name and --region, and the account with `ekstoken whoami`".to_owned(),
-                    ..error
-                },
-                _ => error,
-            }
+        let endpoint = flag
+            .cloned()
+            .unwrap_or(broker.endpoints.for_calls(Service::Eks, &broker.settings)?);
+        Ok(Self {
+            broker,
+            credentials,
+            endpoint,
         })
     }
 
+    pub fn describe_cluster(&self, name: &ClusterName) -> Result<Cluster> {
+        self.get("DescribeCluster", &["clusters", name.as_str()], "cluster")
+            .map_err(|error| match error.aws_code.as_deref() {
+                Some("ResourceNotFoundException") => Error {
+                    cause: format!(
+                        "there is no cluster {name} in {} in this account",
+                        self.broker.endpoints.region
+                    ),
+                    remedy: "Check the name and --region, and the account with `ekstoken whoami`"
+                        .to_owned(),
+                    ..error
+                },
+                _ => error,
+            })
+    }
+
     /// One field of an operation's reply. Each part of `path` is escaped as one segment.
-    pub fn get<T: DeserializeOwned>(&self, operation: &str, path: &[&str], field: &str) -> Result<T> {
-        self.call(operation, path, "", |reply| T::deserialize(&reply[field]).ok())
+    pub fn get<T: DeserializeOwned>(
+        &self,
+        operation: &str,
+        path: &[&str],
+        field: &str,
+    ) -> Result<T> {
+        self.call(operation, path, "", |reply| {
+            T::deserialize(&reply[field]).ok()
+        })
     }
 
     /// The items of `field` over every page.
-    pub fn list<T: DeserializeOwned>(&self, operation: &str, path: &[&str], field: &str) -> Result<Vec<T>> {
+    pub fn list<T: DeserializeOwned>(
+        &self,
+        operation: &str,
+        path: &[&str],
+        field: &str,
+    ) -> Result<Vec<T>> {
         let (mut items, mut query) = (Vec::new(), "?maxResults=100".to_owned());
         for _ in 0..MOST_PAGES {
             let read = |page: Value| Some((Vec::<T>::deserialize(&page[field]).ok()?, page));
             let (more, page) = self.call(operation, path, &query, read)?;
             items.extend(more);
             match page["nextToken"].as_str().filter(|token| !token.is_empty()) {
-                Some(token) => query = format!("?maxResults=100&nextToken={}", utf8_percent_encode(token, RESERVED)),
+                Some(token) => {
+                    query = format!(
+                        "?maxResults=100&nextToken={}",
+                        utf8_percent_encode(token, RESERVED)
+                    )
+                }
                 None => return Ok(items),
             }
         }
-        Err(Kind::Rejected
-            .error(format!("EKS {operation} went past the limit of {MOST_PAGES} pages"), "Check any endpoint override"))
+        Err(Kind::Rejected.error(
+            format!("EKS {operation} went past the limit of {MOST_PAGES} pages"),
+            "Check any endpoint override",
+        ))
     }
 
-    fn call<T>(&self, operation: &str, path: &[&str], query: &str, read: impl FnOnce(Value) -> Option<T>) -> Result<T> {
-        let path: String = path.iter().map(|part| format!("/{}", utf8_percent_encode(part, RESERVED))).collect();
-        let Broker { endpoints, host, client, .. } = self.broker;
-        let signing =
-            Signing { credentials: self.credentials, service: "eks", region: &endpoints.region, now: host.clock.now() };
+    fn call<T>(
+        &self,
+        operation: &str,
+        path: &[&str],
+        query: &str,
+        read: impl FnOnce(Value) -> Option<T>,
+    ) -> Result<T> {
+        let path: String = path
+            .iter()
+            .map(|part| format!("/{}", utf8_percent_encode(part, RESERVED)))
+            .collect();
+        let Broker {
+            endpoints,
+            host,
+            client,
+            ..
+        } = self.broker;
+        let signing = Signing {
+            credentials: self.credentials,
+            service: "eks",
+            region: &endpoints.region,
+            now: host.clock.now(),
+        };
         let request = signing.request(&format!("{}{path}{query}", self.endpoint), &[], None)?;
-        let (action, if_denied) =
-            (format!("EKS {operation}"), format!("Check that this identity may call eks:{operation}"));
-        Call { action: &action, secrets: &self.credentials.expose(), if_denied: &if_denied }
-            .json(client, &request, read)
+        let (action, if_denied) = (
+            format!("EKS {operation}"),
+            format!("Check that this identity may call eks:{operation}"),
+        );
+        Call {
+            action: &action,
+            secrets: &self.credentials.expose(),
+            if_denied: &if_denied,
+        }
+        .json(client, &request, read)
     }
 }

@@ -24,7 +24,13 @@ pub enum Kind {
 impl Kind {
     /// Both parts are sentences without their full stop. Neither may hold a secret.
     pub fn error(self, cause: impl Into<String>, remedy: impl Into<String>) -> Error {
-        Error { kind: self, cause: cause.into(), remedy: remedy.into(), aws_code: None, is_certificate_fault: false }
+        Error {
+            kind: self,
+            cause: cause.into(),
+            remedy: remedy.into(),
+            aws_code: None,
+            is_certificate_fault: false,
+        }
     }
 }
 
@@ -41,7 +47,10 @@ pub struct Error {
 
 impl Error {
     pub fn internal(cause: impl fmt::Display) -> Self {
-        Kind::Internal.error(format!("internal fault: {cause}"), "Please report this as a bug")
+        Kind::Internal.error(
+            format!("internal fault: {cause}"),
+            "Please report this as a bug",
+        )
     }
 
     pub fn exit_code(&self) -> u8 {
@@ -49,21 +58,32 @@ impl Error {
     }
 
     pub fn is_access_denied(&self) -> bool {
-        matches!(self.aws_code.as_deref(), Some("AccessDenied" | "AccessDeniedException"))
+        matches!(
+            self.aws_code.as_deref(),
+            Some("AccessDenied" | "AccessDeniedException")
+        )
     }
 }
 
 /// For `?` on writes to the output stream. Files that we read get their own messages.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Kind::Internal.error(format!("cannot write the output: {error}"), "Check the file or pipe that it goes to")
+        Kind::Internal.error(
+            format!("cannot write the output: {error}"),
+            "Check the file or pipe that it goes to",
+        )
     }
 }
 
 /// Always one line, whatever the user's text in it holds.
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}. {}.", printable(self.cause.trim_end_matches('.')), printable(&self.remedy))
+        write!(
+            f,
+            "{}. {}.",
+            printable(self.cause.trim_end_matches('.')),
+            printable(&self.remedy)
+        )
     }
 }
 

@@ -13,7 +13,9 @@ pub enum ApiVersion {
 
 impl ApiVersion {
     pub fn named(name: &serde_json::Value) -> Option<Self> {
-        [Self::V1, Self::V1Beta1, Self::V1Alpha1].into_iter().find(|version| name == version.as_str())
+        [Self::V1, Self::V1Beta1, Self::V1Alpha1]
+            .into_iter()
+            .find(|version| name == version.as_str())
     }
 
     pub fn as_str(self) -> &'static str {
@@ -35,8 +37,12 @@ pub struct ExecInfo {
 
 impl ExecInfo {
     pub fn from_env(env: &Environment) -> Option<Self> {
-        let json: serde_json::Value = serde_json::from_str(env.get("KUBERNETES_EXEC_INFO")?).unwrap_or_default();
+        let json: serde_json::Value =
+            serde_json::from_str(env.get("KUBERNETES_EXEC_INFO")?).unwrap_or_default();
         let version = ApiVersion::named(&json["apiVersion"]);
-        Some(Self { version, interactive: json["spec"]["interactive"] != false })
+        Some(Self {
+            version,
+            interactive: json["spec"]["interactive"] != false,
+        })
     }
 }

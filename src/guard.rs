@@ -32,7 +32,11 @@ pub struct RolePair {
 
 impl RolePair {
     pub fn for_phase(&self, phase: Phase) -> &RoleArn {
-        if phase == Phase::Apply { &self.apply } else { &self.plan }
+        if phase == Phase::Apply {
+            &self.apply
+        } else {
+            &self.plan
+        }
     }
 }
 
@@ -41,14 +45,20 @@ fn any_matches(patterns: &[RolePattern], identity: &Identity) -> bool {
 }
 
 fn listed(patterns: &[RolePattern]) -> String {
-    patterns.iter().map(RolePattern::to_string).collect::<Vec<String>>().join(" or ")
+    patterns
+        .iter()
+        .map(RolePattern::to_string)
+        .collect::<Vec<String>>()
+        .join(" or ")
 }
 
 /// The role, if the full ARNs among `patterns` all name the same one.
 fn only_role(patterns: &[RolePattern]) -> Option<RoleArn> {
     let mut roles = patterns.iter().filter_map(RolePattern::role);
     let first = roles.next()?;
-    roles.all(|role| role.identity().is_same_principal(first.identity())).then_some(first)
+    roles
+        .all(|role| role.identity().is_same_principal(first.identity()))
+        .then_some(first)
 }
 
 impl Policy {
@@ -57,7 +67,10 @@ impl Policy {
     }
 
     pub fn pair(&self) -> Option<RolePair> {
-        Some(RolePair { plan: only_role(&self.plan)?, apply: only_role(&self.apply)? })
+        Some(RolePair {
+            plan: only_role(&self.plan)?,
+            apply: only_role(&self.apply)?,
+        })
     }
 
     pub fn is_plan_role(&self, identity: &Identity) -> bool {
@@ -66,7 +79,8 @@ impl Policy {
 
     /// Whether the verdict could differ from one identity to another.
     pub fn needs_identity(&self, phase: Phase) -> bool {
-        !self.expect.is_empty() || (self.depends_on_phase() && matches!(phase, Phase::Apply | Phase::Unknown))
+        !self.expect.is_empty()
+            || (self.depends_on_phase() && matches!(phase, Phase::Apply | Phase::Unknown))
     }
 
     pub fn judge(&self, identity: &Identity, evidence: &Evidence) -> Result<()> {
@@ -83,13 +97,17 @@ impl Policy {
             (None, _) => return self.judge_expected(identity),
         };
         if self.is_plan_role(identity) {
-            return Err(Kind::Refused.error(format!("refused: {who} is a plan role and {occasion}"), remedy));
+            return Err(Kind::Refused.error(
+                format!("refused: {who} is a plan role and {occasion}"),
+                remedy,
+            ));
         }
         if !self.apply.is_empty() && !any_matches(&self.apply, identity) {
             let apply = listed(&self.apply);
-            return Err(
-                Kind::Refused.error(format!("refused: {who} is not the apply role ({apply}) and {occasion}"), remedy)
-            );
+            return Err(Kind::Refused.error(
+                format!("refused: {who} is not the apply role ({apply}) and {occasion}"),
+                remedy,
+            ));
         }
         self.judge_expected(identity)
     }
@@ -99,7 +117,11 @@ impl Policy {
             return Ok(());
         }
         Err(Kind::Refused.error(
-            format!("refused: {} is not the expected role ({})", identity.canonical_arn(), listed(&self.expect)),
+            format!(
+                "refused: {} is not the expected role ({})",
+                identity.canonical_arn(),
+                listed(&self.expect)
+            ),
             "Sign in as that role, or run `ekstoken whoami` to see where this identity comes from",
         ))
     }
@@ -107,7 +129,10 @@ impl Policy {
     pub fn admit(&self, signer: Signer, evidence: &Evidence) -> Result<Permit> {
         if self.needs_identity(evidence.phase()) {
             self.judge(
-                signer.identity.as_ref().ok_or_else(|| Error::internal("the guard was given no identity"))?,
+                signer
+                    .identity
+                    .as_ref()
+                    .ok_or_else(|| Error::internal("the guard was given no identity"))?,
                 evidence,
             )?;
         }
@@ -121,19 +146,48 @@ mod tests {
     use crate::phase::{Signal, Stage};
 
     fn policy(plan: &str, apply: &str, expect: &str) -> Policy {
-        let list = |text: &str| text.split_whitespace().map(|role| role.parse().unwrap()).collect();
-        Policy { plan: list(plan), apply: list(apply), expect: list(expect) }
+        let list = |text: &str| {
+            text.split_whitespace()
+                .map(|role| role.parse().unwrap())
+                .collect()
+        };
+        Policy {
+            plan: list(plan),
+            apply: list(apply),
+            expect: list(expect),
+        }
     }
 
     /// No phase, plan, apply, unknown.
     fn phases() -> [Evidence; 4] {
-        let said = |says| Evidence { signals: vec![Signal { says, source: "a test".into() }], under_provider: true };
-        [Evidence::default(), said(Stage::Plan), said(Stage::Apply), Evidence { signals: vec![], under_provider: true }]
+        let said = |says| Evidence {
+            signals: vec![Signal {
+                says,
+                source: "a test".into(),
+            }],
+            under_provider: true,
+        };
+        [
+            Evidence::default(),
+            said(Stage::Plan),
+            said(Stage::Apply),
+            Evidence {
+                signals: vec![],
+                under_provider: true,
+            },
+        ]
     }
 
     fn signer(role: Option<&str>) -> Signer {
-        let identity = role.map(|role| format!("arn:aws:sts::111122223333:assumed-role/{role}/s").parse().unwrap());
-        Signer { credentials: Credentials::new("id", "secret", None, None), identity }
+        let identity = role.map(|role| {
+            format!("arn:aws:sts::111122223333:assumed-role/{role}/s")
+                .parse()
+                .unwrap()
+        });
+        Signer {
+            credentials: Credentials::new("id", "secret", None, None),
+            identity,
+        }
     }
 
     #[test]
@@ -147,28 +201,45 @@ mod tests {
             (policy("plan", "*", ""), "yy--", "yyyy", "yyyy"),
             (policy("plan apply", "apply", ""), "yy--", "yy--", "yy--"),
             (policy("", "", "other"), "----", "----", "yyyy"),
-            (policy("plan", "apply", "plan other"), "yy--", "----", "yy--"),
+            (
+                policy("plan", "apply", "plan other"),
+                "yy--",
+                "----",
+                "yy--",
+            ),
         ] {
             for (role, expected) in [("plan", plan), ("apply", apply), ("other", other)] {
-                let verdicts = phases().map(|evidence| match policy.admit(signer(Some(role)), &evidence) {
-                    Ok(_) => 'y',
-                    Err(error) if error.kind == Kind::Refused => '-',
-                    Err(_) => '?',
-                });
-                assert_eq!(String::from_iter(verdicts), expected, "{role} under {policy:?}");
+                let verdicts =
+                    phases().map(
+                        |evidence| match policy.admit(signer(Some(role)), &evidence) {
+                            Ok(_) => 'y',
+                            Err(error) if error.kind == Kind::Refused => '-',
+                            Err(_) => '?',
+                        },
+                    );
+                assert_eq!(
+                    String::from_iter(verdicts),
+                    expected,
+                    "{role} under {policy:?}"
+                );
             }
         }
     }
 
     #[test]
     fn an_unknown_identity_gets_no_token_where_it_matters() {
-        let admitted = phases().map(|evidence| policy("plan", "", "").admit(signer(None), &evidence).is_ok());
+        let admitted = phases().map(|evidence| {
+            policy("plan", "", "")
+                .admit(signer(None), &evidence)
+                .is_ok()
+        });
         assert_eq!(admitted, [true, true, false, false]);
     }
 
     #[test]
     fn a_pair_takes_exactly_one_full_arn_each() {
-        let [a, b, c] = ["a", "b", "c"].map(|name| format!("arn:aws:iam::111122223333:role/{name}"));
+        let [a, b, c] =
+            ["a", "b", "c"].map(|name| format!("arn:aws:iam::111122223333:role/{name}"));
         assert!(policy(&format!("{a} {a} sso_*"), &b, "").pair().is_some());
         assert!(policy(&format!("{a} {c}"), &b, "").pair().is_none());
         assert!(policy("a", &b, "").pair().is_none());

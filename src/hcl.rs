@@ -29,7 +29,14 @@ impl Expression {
     }
 
     fn texts(texts: &[String]) -> Self {
-        Self(format!("[{}]", texts.iter().map(|text| Self::text(text).0).collect::<Vec<String>>().join(", ")))
+        Self(format!(
+            "[{}]",
+            texts
+                .iter()
+                .map(|text| Self::text(text).0)
+                .collect::<Vec<String>>()
+                .join(", ")
+        ))
     }
 }
 
@@ -42,17 +49,32 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn new(head: &'static str, attributes: impl IntoIterator<Item = (&'static str, Expression)>) -> Self {
-        Self { head, attributes: attributes.into_iter().collect(), inner: None }
+    pub fn new(
+        head: &'static str,
+        attributes: impl IntoIterator<Item = (&'static str, Expression)>,
+    ) -> Self {
+        Self {
+            head,
+            attributes: attributes.into_iter().collect(),
+            inner: None,
+        }
     }
 
     pub fn around(self, inner: Self) -> Self {
-        Self { inner: Some(Box::new(inner)), ..self }
+        Self {
+            inner: Some(Box::new(inner)),
+            ..self
+        }
     }
 
     fn write(&self, margin: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{margin}{} {{", self.head)?;
-        let width = self.attributes.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
+        let width = self
+            .attributes
+            .iter()
+            .map(|(name, _)| name.len())
+            .max()
+            .unwrap_or_default();
         for (name, Expression(value)) in &self.attributes {
             writeln!(f, "{margin}  {name:width$} = {value}")?;
         }
@@ -73,7 +95,10 @@ impl fmt::Display for Block {
 /// What goes inside a provider's `exec`.
 pub fn exec_attributes(command: &str, args: &[String]) -> Vec<(&'static str, Expression)> {
     vec![
-        ("api_version", Expression::text(ApiVersion::V1Beta1.as_str())),
+        (
+            "api_version",
+            Expression::text(ApiVersion::V1Beta1.as_str()),
+        ),
         ("command", Expression::text(command)),
         ("args", Expression::texts(args)),
     ]
@@ -85,6 +110,9 @@ mod tests {
 
     #[test]
     fn text_is_never_a_template() {
-        assert_eq!(Expression::text("${a} %{b} $c \"é\\\n").0, r#""$${a} %%{b} $c \"é\\\u000a""#);
+        assert_eq!(
+            Expression::text("${a} %{b} $c \"é\\\n").0,
+            r#""$${a} %%{b} $c \"é\\\u000a""#
+        );
     }
 }

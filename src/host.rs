@@ -49,7 +49,8 @@ impl Host {
 
     /// Whether someone is there to answer. A client's word is not enough: some claim a terminal that they lack.
     pub fn is_interactive(&self) -> bool {
-        self.exec.as_ref().is_none_or(|exec| exec.interactive) && std::io::IsTerminal::is_terminal(&std::io::stdin())
+        self.exec.as_ref().is_none_or(|exec| exec.interactive)
+            && std::io::IsTerminal::is_terminal(&std::io::stdin())
     }
 
     /// Where the cache and the record of the last failure live.
@@ -60,7 +61,11 @@ impl Host {
             _ => Some(self.env.home()?.join(".cache")),
         };
         self.env.path("EKSTOKEN_CACHE_DIR").or_else(|| {
-            let base = self.env.path("XDG_CACHE_HOME").filter(|folder| folder.is_absolute()).or_else(system)?;
+            let base = self
+                .env
+                .path("XDG_CACHE_HOME")
+                .filter(|folder| folder.is_absolute())
+                .or_else(system)?;
             Some(base.join("ekstoken"))
         })
     }

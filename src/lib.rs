@@ -52,7 +52,9 @@ pub fn run() -> ExitCode {
     let is_for_token = match &parsed {
         Ok(Parsed::Command(command)) => command.token_options().is_some(),
         Ok(Parsed::Text(_)) => false,
-        Err(_) => host.exec.is_some() || args.iter().any(|arg| arg == "token" || arg == "get-token"),
+        Err(_) => {
+            host.exec.is_some() || args.iter().any(|arg| arg == "token" || arg == "get-token")
+        }
     };
     match parsed.and_then(|parsed| execute(&parsed, is_for_token, &host)) {
         Ok(()) => ExitCode::SUCCESS,
@@ -60,7 +62,11 @@ pub fn run() -> ExitCode {
             if is_for_token {
                 LastFailure::save(&error, &host);
             }
-            ExitCode::from(report_failure(&error, &host, cli::has_empty_cluster_name(&args)))
+            ExitCode::from(report_failure(
+                &error,
+                &host,
+                cli::has_empty_cluster_name(&args),
+            ))
         }
     }
 }
@@ -68,8 +74,10 @@ pub fn run() -> ExitCode {
 fn execute(parsed: &Parsed, is_for_token: bool, host: &Host) -> Result<()> {
     // Any other output would be a credential failure to the provider, and must be handled as one.
     if !is_for_token && Provider::of(host).is_some() {
-        return Err(Kind::Usage
-            .error("a Terraform provider can use only the `token` command", "Start the exec args with `token`"));
+        return Err(Kind::Usage.error(
+            "a Terraform provider can use only the `token` command",
+            "Start the exec args with `token`",
+        ));
     }
     let mut out = anstream::stdout().lock();
     match parsed {
@@ -81,8 +89,18 @@ fn execute(parsed: &Parsed, is_for_token: bool, host: &Host) -> Result<()> {
 
 /// A crash is a credential failure like any other. Its message is left out, since it may quote a secret.
 fn on_panic(panic: &std::panic::PanicHookInfo) {
-    let place = panic.location().map(ToString::to_string).unwrap_or_default();
-    std::process::exit(report_failure(&Error::internal(format!("panic at {place}")), &Host::of_process(), false).into())
+    let place = panic
+        .location()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    std::process::exit(
+        report_failure(
+            &Error::internal(format!("panic at {place}")),
+            &Host::of_process(),
+            false,
+        )
+        .into(),
+    )
 }
 
 /// The settings of every property test.

@@ -34,12 +34,17 @@ macro_rules! checked_text {
 }
 
 fn keep_if(text: &str, valid: bool, rule: &'static str) -> Result<String, &'static str> {
-    if valid { Ok(text.to_owned()) } else { Err(rule) }
+    if valid {
+        Ok(text.to_owned())
+    } else {
+        Err(rule)
+    }
 }
 
 /// Whether `text` is made of the characters that IAM allows in names, and of those in `also`.
 pub fn is_iam_text(text: &str, also: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_alphanumeric() || "_+=,.@-".contains(c) || also.contains(c))
+    text.chars()
+        .all(|c| c.is_ascii_alphanumeric() || "_+=,.@-".contains(c) || also.contains(c))
 }
 
 checked_text!(
@@ -102,13 +107,16 @@ impl Endpoint {
 
 /// Reads seconds, with or without `s`, or minutes and hours as in `90m` and `1h30m`.
 fn seconds(text: &str) -> Option<u32> {
-    text.split_inclusive(['h', 'm', 's']).try_fold(0_u32, |total, part| {
-        let (number, unit) = match part.strip_suffix('h') {
-            Some(hours) => (hours, 3_600),
-            None => part.strip_suffix('m').map_or((part.trim_end_matches('s'), 1), |minutes| (minutes, 60)),
-        };
-        total.checked_add(number.parse::<u32>().ok()?.checked_mul(unit)?)
-    })
+    text.split_inclusive(['h', 'm', 's'])
+        .try_fold(0_u32, |total, part| {
+            let (number, unit) = match part.strip_suffix('h') {
+                Some(hours) => (hours, 3_600),
+                None => part
+                    .strip_suffix('m')
+                    .map_or((part.trim_end_matches('s'), 1), |minutes| (minutes, 60)),
+            };
+            total.checked_add(number.parse::<u32>().ok()?.checked_mul(unit)?)
+        })
 }
 
 /// How long a role session lasts, within STS's bounds.
@@ -127,7 +135,10 @@ impl FromStr for SessionDuration {
     fn from_str(text: &str) -> Result<Self, String> {
         match seconds(text) {
             Some(seconds @ 900..=43_200) => Ok(Self(seconds as u16)),
-            _ => Err("a session lasts from 900 to 43200 seconds, which may be written 15m or 12h".to_owned()),
+            _ => Err(
+                "a session lasts from 900 to 43200 seconds, which may be written 15m or 12h"
+                    .to_owned(),
+            ),
         }
     }
 }
@@ -152,8 +163,19 @@ mod tests {
 
     #[test]
     fn durations_take_units_and_keep_to_the_bounds() {
-        for (text, expected) in [("900", Some(900)), ("15m", Some(900)), ("1h30m", Some(5400)), ("12h", Some(43200))] {
-            assert_eq!(text.parse::<SessionDuration>().ok().map(SessionDuration::seconds), expected, "{text}");
+        for (text, expected) in [
+            ("900", Some(900)),
+            ("15m", Some(900)),
+            ("1h30m", Some(5400)),
+            ("12h", Some(43200)),
+        ] {
+            assert_eq!(
+                text.parse::<SessionDuration>()
+                    .ok()
+                    .map(SessionDuration::seconds),
+                expected,
+                "{text}"
+            );
         }
         for text in ["", "899", "13h", "h", "-900", "1d", "99999999999h"] {
             assert!(text.parse::<SessionDuration>().is_err(), "{text}");

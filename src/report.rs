@@ -51,21 +51,30 @@ impl Table {
 
     /// A field, if it has a value.
     pub fn show(&mut self, label: &str, tone: Tone, value: Option<String>) {
-        value.into_iter().for_each(|value| self.field(label, tone.of(value)));
+        value
+            .into_iter()
+            .for_each(|value| self.field(label, tone.of(value)));
     }
 
     pub fn write(&self, out: &mut dyn Write) -> Result<()> {
         let mut widths: Vec<usize> = Vec::new();
         for row in &self.0 {
             widths.resize(widths.len().max(row.len()), 0);
-            for (width, Cell(text, _)) in widths.iter_mut().zip(&row[..row.len().saturating_sub(1)]) {
+            for (width, Cell(text, _)) in widths.iter_mut().zip(&row[..row.len().saturating_sub(1)])
+            {
                 *width = text.chars().count().max(*width);
             }
         }
         for row in &self.0 {
             for (column, Cell(text, tone)) in row.iter().enumerate() {
-                let (style, gap) =
-                    (tone.style(), if column + 1 < row.len() { widths[column] + 2 - text.chars().count() } else { 0 });
+                let (style, gap) = (
+                    tone.style(),
+                    if column + 1 < row.len() {
+                        widths[column] + 2 - text.chars().count()
+                    } else {
+                        0
+                    },
+                );
                 write!(out, "{style}{text}{style:#}{:gap$}", "")?;
             }
             writeln!(out)?;
@@ -75,5 +84,9 @@ impl Table {
 }
 
 pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
-    Ok(writeln!(out, "{}", serde_json::to_string_pretty(value).map_err(Error::internal)?)?)
+    Ok(writeln!(
+        out,
+        "{}",
+        serde_json::to_string_pretty(value).map_err(Error::internal)?
+    )?)
 }

@@ -6,7 +6,10 @@
 
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 unsafe extern "C" {
-    fn __nss_configure_lookup(database: *const std::ffi::c_char, services: *const std::ffi::c_char) -> std::ffi::c_int;
+    fn __nss_configure_lookup(
+        database: *const std::ffi::c_char,
+        services: *const std::ffi::c_char,
+    ) -> std::ffi::c_int;
 }
 
 /// Call it before a look-up. It takes effect once, and reads `/etc/nsswitch.conf`, so it is not done at start-up.

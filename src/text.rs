@@ -7,7 +7,15 @@ use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
 /// Decodes a file as editors save it: UTF-8 with or without a BOM, UTF-16 with one, else Latin-1.
 pub fn decode(mut bytes: Vec<u8>) -> String {
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| -> String {
-        String::from_utf16_lossy(&units.as_chunks().0.iter().copied().map(unit).collect::<Vec<u16>>())
+        String::from_utf16_lossy(
+            &units
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(unit)
+                .collect::<Vec<u16>>(),
+        )
     };
     match bytes.as_slice() {
         [0xff, 0xfe, units @ ..] => return utf16(units, u16::from_le_bytes),
@@ -15,7 +23,8 @@ pub fn decode(mut bytes: Vec<u8>) -> String {
         [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
         _ => {}
     }
-    String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect())
+    String::from_utf8(bytes)
+        .unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect())
 }
 
 /// Escapes control characters, so that other people's text cannot add lines or drive the terminal.
@@ -23,7 +32,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return Cow::Borrowed(text);
     }
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if c.is_control() {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
@@ -62,7 +79,11 @@ pub fn span(span: TimeDelta) -> String {
 
 /// "in 4 min 2 s" or "3 h 0 min ago".
 pub fn relative(time: DateTime<Utc>, now: DateTime<Utc>) -> String {
-    if time > now { format!("in {}", span(time - now)) } else { format!("{} ago", span(now - time)) }
+    if time > now {
+        format!("in {}", span(time - now))
+    } else {
+        format!("{} ago", span(now - time))
+    }
 }
 
 /// "in 4 min 2 s, at 2030-01-02T03:04:05Z".
@@ -78,7 +99,11 @@ pub fn parse_time(text: &str) -> Option<DateTime<Utc>> {
     }
     (text.parse::<DateTime<Utc>>().ok())
         .or_else(|| format!("{text}Z").parse().ok())
-        .or_else(|| DateTime::parse_from_rfc2822(text).ok().map(|time| time.to_utc()))
+        .or_else(|| {
+            DateTime::parse_from_rfc2822(text)
+                .ok()
+                .map(|time| time.to_utc())
+        })
 }
 
 #[cfg(test)]
@@ -110,7 +135,11 @@ mod tests {
             "Wed, 02 Jan 2030 03:04:05 GMT",
             "1893553445",
         ] {
-            assert_eq!(parse_time(form).map(timestamp).as_deref(), Some("2030-01-02T03:04:05Z"), "{form}");
+            assert_eq!(
+                parse_time(form).map(timestamp).as_deref(),
+                Some("2030-01-02T03:04:05Z"),
+                "{form}"
+            );
         }
         assert_eq!(parse_time("soon"), None);
     }

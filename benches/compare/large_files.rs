@@ -31,24 +31,49 @@ pub fn run() {
         &[
             case("`scan`, a 50 MB state", "scan small", None),
             case("`scan`, a 500 MB state", "scan large", None),
-            case("`scan`, a 500 MB state that is one string", "scan string", None),
-            case("`kubeconfig convert`, 2,000 contexts", convert, Some("cp few copy")),
-            case("`kubeconfig convert`, 20,000 contexts", convert, Some("cp many copy")),
+            case(
+                "`scan`, a 500 MB state that is one string",
+                "scan string",
+                None,
+            ),
+            case(
+                "`kubeconfig convert`, 2,000 contexts",
+                convert,
+                Some("cp few copy"),
+            ),
+            case(
+                "`kubeconfig convert`, 20,000 contexts",
+                convert,
+                Some("cp many copy"),
+            ),
         ],
     ));
 }
 
-fn write_state(rig: &Rig, name: &str, megabytes: usize, (start, repeated, end): (&str, &str, &str)) {
+fn write_state(
+    rig: &Rig,
+    name: &str,
+    megabytes: usize,
+    (start, repeated, end): (&str, &str, &str),
+) {
     let mut file = BufWriter::new(File::create(rig.path(name)).unwrap());
-    write!(file, r#"{{"version":4,"lineage":"made-up","resources":{start}"#).unwrap();
-    (0..megabytes * 1_000_000 / repeated.len()).for_each(|_| file.write_all(repeated.as_bytes()).unwrap());
+    write!(
+        file,
+        r#"{{"version":4,"lineage":"made-up","resources":{start}"#
+    )
+    .unwrap();
+    (0..megabytes * 1_000_000 / repeated.len())
+        .for_each(|_| file.write_all(repeated.as_bytes()).unwrap());
     write!(file, "{end}}}").unwrap();
 }
 
 /// Each context has a cluster with 1,500 bytes of certificate, and a user that runs the AWS CLI.
 fn kubeconfig(contexts: usize) -> String {
-    let list =
-        |item: &str| (0..contexts).map(|index| item.replace("NAME", &format!("cluster-{index}"))).collect::<String>();
+    let list = |item: &str| {
+        (0..contexts)
+            .map(|index| item.replace("NAME", &format!("cluster-{index}")))
+            .collect::<String>()
+    };
     let clusters = list(&format!(
         "- name: NAME\n  cluster:\n    server: https://localhost\n    certificate-authority-data: {}\n",
         "Q0Eh".repeat(375)

@@ -22,23 +22,45 @@ pub struct Samples {
 }
 
 pub fn measure(rounds: usize, cases: &[Case]) -> Vec<(&'static str, Samples)> {
-    let mut all: Vec<_> = cases.iter().map(|case| (case.name, Samples::default())).collect();
+    let mut all: Vec<_> = cases
+        .iter()
+        .map(|case| (case.name, Samples::default()))
+        .collect();
     // The first round fills the caches, and is not counted.
     for round in 0..=rounds {
-        for (Case { rig, command, runs, prepare, .. }, (_, samples)) in cases.iter().zip(&mut all) {
-            let prepare = prepare.map(|command| format!("--prepare {command:?}")).unwrap_or_default();
+        for (
+            Case {
+                rig,
+                command,
+                runs,
+                prepare,
+                ..
+            },
+            (_, samples),
+        ) in cases.iter().zip(&mut all)
+        {
+            let prepare = prepare
+                .map(|command| format!("--prepare {command:?}"))
+                .unwrap_or_default();
             rig.aws.world().calls.clear();
             rig.tool(
                 "hyperfine",
                 &format!("--shell none --output pipe --runs {runs} {prepare} --export-json times.json {command:?}"),
             )
             .ok();
-            let result = &serde_json::from_str::<serde_json::Value>(&rig.read("times.json")).unwrap()["results"][0];
-            let column = |name: &str| result[name].as_array().unwrap().iter().map(|value| value.as_f64().unwrap());
+            let result = &serde_json::from_str::<serde_json::Value>(&rig.read("times.json"))
+                .unwrap()["results"][0];
+            let column = |name: &str| {
+                result[name]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|value| value.as_f64().unwrap())
+            };
             if round > 0 {
                 samples.seconds.extend(column("times"));
-                samples.peak_bytes =
-                    column("memory_usage_byte").fold(samples.peak_bytes, |most, bytes| most.max(bytes as u64));
+                samples.peak_bytes = column("memory_usage_byte")
+                    .fold(samples.peak_bytes, |most, bytes| most.max(bytes as u64));
                 samples.requests += rig.aws.actions().len();
             }
         }
@@ -49,11 +71,23 @@ pub fn measure(rounds: usize, cases: &[Case]) -> Vec<(&'static str, Samples)> {
 /// Prints a row for each case, and gives the medians.
 pub fn print_table(samples: &[(&'static str, Samples)]) -> BTreeMap<&'static str, f64> {
     let mut medians = BTreeMap::new();
-    println!("| Case | Median, ms | Peak memory, MB | Calls to AWS in each run | Runs |\n|---|---|---|---|---|");
-    for (name, Samples { seconds, peak_bytes, requests }) in samples {
+    println!(
+        "| Case | Median, ms | Peak memory, MB | Calls to AWS in each run | Runs |\n|---|---|---|---|---|"
+    );
+    for (
+        name,
+        Samples {
+            seconds,
+            peak_bytes,
+            requests,
+        },
+    ) in samples
+    {
         let mut sorted = seconds.clone();
         sorted.sort_by(f64::total_cmp);
-        let median = *medians.entry(*name).or_insert(sorted[sorted.len() / 2] * 1e3);
+        let median = *medians
+            .entry(*name)
+            .or_insert(sorted[sorted.len() / 2] * 1e3);
         println!(
             "| {name} | {median:.2} | {:.1} | {} | {} |",
             *peak_bytes as f64 / 1e6,

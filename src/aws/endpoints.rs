@@ -28,18 +28,32 @@ impl Service {
 
     /// The endpoint that the user configured, in the AWS CLI's order.
     pub fn overridden(self, settings: &Settings) -> Result<Option<Endpoint>> {
-        if settings.is_on("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls") {
+        if settings.is_on(
+            "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
+            "ignore_configured_endpoint_urls",
+        ) {
             return Ok(None);
         }
-        for variable in [&format!("AWS_ENDPOINT_URL_{}", self.id().to_uppercase()), "AWS_ENDPOINT_URL"] {
+        for variable in [
+            &format!("AWS_ENDPOINT_URL_{}", self.id().to_uppercase()),
+            "AWS_ENDPOINT_URL",
+        ] {
             if let Some(endpoint) = settings.env.parsed(variable)? {
                 return Ok(Some(endpoint));
             }
         }
-        let services =
-            settings.profile.filled("services").map(|name| settings.files.referred("services", name)).transpose()?;
-        let of_service = services.and_then(|services| services.get(self.id())?.nested("endpoint_url"));
-        of_service.as_ref().or(settings.profile.filled("endpoint_url")).map(|setting| setting.parsed()).transpose()
+        let services = settings
+            .profile
+            .filled("services")
+            .map(|name| settings.files.referred("services", name))
+            .transpose()?;
+        let of_service =
+            services.and_then(|services| services.get(self.id())?.nested("endpoint_url"));
+        of_service
+            .as_ref()
+            .or(settings.profile.filled("endpoint_url"))
+            .map(|setting| setting.parsed())
+            .transpose()
     }
 }
 
@@ -57,16 +71,27 @@ pub struct Endpoints {
 impl Endpoints {
     pub fn new(region: Option<&Region>, settings: &Settings) -> Self {
         let fips = settings.is_on("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint");
-        Self::with(region, fips, settings.is_on("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint"))
+        Self::with(
+            region,
+            fips,
+            settings.is_on("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint"),
+        )
     }
 
     fn with(region: Option<&Region>, fips: bool, dual_stack: bool) -> Self {
         let region = region.filter(|region| region.as_str() != "aws-global");
         // `fips-us-east-1` and `us-east-1-fips` are older spellings of the FIPS setting.
-        let plain =
-            region.and_then(|region| region.as_str().strip_prefix("fips-").or(region.as_str().strip_suffix("-fips")));
+        let plain = region.and_then(|region| {
+            region
+                .as_str()
+                .strip_prefix("fips-")
+                .or(region.as_str().strip_suffix("-fips"))
+        });
         Self {
-            region: plain.and_then(|name| name.parse().ok()).or(region.cloned()).unwrap_or_else(Region::us_east_1),
+            region: plain
+                .and_then(|name| name.parse().ok())
+                .or(region.cloned())
+                .unwrap_or_else(Region::us_east_1),
             is_global: region.is_none(),
             fips: fips || plain.is_some(),
             dual_stack,
@@ -79,7 +104,9 @@ impl Endpoints {
 
     /// Where our own calls go: the user's override, else the public endpoint.
     pub fn for_calls(&self, service: Service, settings: &Settings) -> Result<Endpoint> {
-        Ok(service.overridden(settings)?.unwrap_or_else(|| self.public(service)))
+        Ok(service
+            .overridden(settings)?
+            .unwrap_or_else(|| self.public(service)))
     }
 
     fn public(&self, service: Service) -> Endpoint {
@@ -95,7 +122,11 @@ impl Endpoints {
             (true, false, "aws", Service::Eks) => "fips.eks".to_owned(),
             (true, ..) => format!("{label}-fips"),
         };
-        let domain = if self.dual_stack { partition.dual_stack_domain } else { partition.domain };
+        let domain = if self.dual_stack {
+            partition.dual_stack_domain
+        } else {
+            partition.domain
+        };
         Endpoint::https(&format!("{label}.{}.{domain}", self.region))
     }
 
@@ -119,11 +150,22 @@ mod tests {
             ("eu-west-1", false, false, "eks.eu-west-1.amazonaws.com"),
             ("us-east-1", true, false, "fips.eks.us-east-1.amazonaws.com"),
             ("us-east-1", true, true, "eks-fips.us-east-1.api.aws"),
-            ("us-gov-west-1", true, false, "eks.us-gov-west-1.amazonaws.com"),
-            ("cn-north-1", false, false, "eks.cn-north-1.amazonaws.com.cn"),
+            (
+                "us-gov-west-1",
+                true,
+                false,
+                "eks.us-gov-west-1.amazonaws.com",
+            ),
+            (
+                "cn-north-1",
+                false,
+                false,
+                "eks.cn-north-1.amazonaws.com.cn",
+            ),
         ] {
             assert_eq!(
-                Endpoints::with(Some(&region.parse().unwrap()), fips, dual_stack).public(Service::Eks),
+                Endpoints::with(Some(&region.parse().unwrap()), fips, dual_stack)
+                    .public(Service::Eks),
                 Endpoint::https(host)
             );
         }

@@ -49,52 +49,65 @@ enum Line<'a> {
 /// Keys whose value is of no use to the CLI once an indented line is added to it. After one of these, an indented
 /// `key = value` is read as it was meant: the CLI cannot sign with that profile at all, so no identity changes.
 fn ends_with_its_line(key: &str) -> bool {
-    ["aws_access_key_id", "aws_secret_access_key", "aws_session_token", "role_arn", "source_profile"]
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(key))
+    [
+        "aws_access_key_id",
+        "aws_secret_access_key",
+        "aws_session_token",
+        "role_arn",
+        "source_profile",
+    ]
+    .iter()
+    .any(|known| known.eq_ignore_ascii_case(key))
 }
 
 fn pair(line: &str) -> Option<(&str, &str)> {
     let split = line.bytes().position(|byte| byte == b'=' || byte == b':')?;
-    Some((line[..split].trim_end(), line[split + 1..].trim_start())).filter(|(key, _)| !key.is_empty())
+    Some((line[..split].trim_end(), line[split + 1..].trim_start()))
+        .filter(|(key, _)| !key.is_empty())
 }
 
 /// Each line that is not blank or a comment, with its index and its offset.
 fn lines(text: &str) -> impl Iterator<Item = (usize, usize, Line<'_>)> {
     let mut open_key: Option<(&str, usize)> = None;
     let mut offset = 0;
-    text.split('\n').enumerate().filter_map(move |(index, raw)| {
-        let start = offset;
-        offset += raw.len() + 1;
-        let unindented = raw.trim_start();
-        let (line, indent) = (unindented.trim_end(), raw.len() - unindented.len());
-        if matches!(line.as_bytes(), [] | [b'#' | b';', ..]) {
-            return None;
-        }
-        let header = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')).filter(|(name, _)| !name.is_empty());
-        let continues = open_key.is_some_and(|(key, key_indent)| {
-            indent > key_indent && !(ends_with_its_line(key) && header.is_none() && pair(line).is_some())
-        });
-        let kind = if continues {
-            Line::Continuation(line)
-        } else if let Some((name, _)) = header {
-            open_key = None;
-            Line::Header(name)
-        } else if let Some((key, value)) = pair(line) {
-            open_key = Some((key, indent));
-            Line::Pair(key, value)
-        } else {
-            Line::Unreadable
-        };
-        Some((index, start, kind))
-    })
+    text.split('\n')
+        .enumerate()
+        .filter_map(move |(index, raw)| {
+            let start = offset;
+            offset += raw.len() + 1;
+            let unindented = raw.trim_start();
+            let (line, indent) = (unindented.trim_end(), raw.len() - unindented.len());
+            if matches!(line.as_bytes(), [] | [b'#' | b';', ..]) {
+                return None;
+            }
+            let header = line
+                .strip_prefix('[')
+                .and_then(|rest| rest.rsplit_once(']'))
+                .filter(|(name, _)| !name.is_empty());
+            let continues = open_key.is_some_and(|(key, key_indent)| {
+                indent > key_indent
+                    && !(ends_with_its_line(key) && header.is_none() && pair(line).is_some())
+            });
+            let kind = if continues {
+                Line::Continuation(line)
+            } else if let Some((name, _)) = header {
+                open_key = None;
+                Line::Header(name)
+            } else if let Some((key, value)) = pair(line) {
+                open_key = Some((key, indent));
+                Line::Pair(key, value)
+            } else {
+                Line::Unreadable
+            };
+            Some((index, start, kind))
+        })
 }
 
 impl Ini {
     /// A missing file, or a folder, reads as an empty one.
     pub fn load(path: PathBuf) -> Result<Self> {
-        let text =
-            files::read_text(&path, LARGEST_FILE).or_else(|error| if path.is_dir() { Ok(None) } else { Err(error) })?;
+        let text = files::read_text(&path, LARGEST_FILE)
+            .or_else(|error| if path.is_dir() { Ok(None) } else { Err(error) })?;
         Self::parse(path, text.unwrap_or_default())
     }
 
@@ -107,13 +120,20 @@ impl Ini {
         let mut keys: Vec<&str> = Vec::new();
         let mut in_block = false;
         let broken = |line: usize, problem: &str| -> Error {
-            Kind::Input.error(format!("{}, line {line}: {problem}", path.display()), "Correct that line")
+            Kind::Input.error(
+                format!("{}, line {line}: {problem}", path.display()),
+                "Correct that line",
+            )
         };
         for (index, start, line) in lines(&text) {
             let problem = match line {
                 Line::Header(name) => {
                     let name_start = start + text[start..].find('[').unwrap_or_default() + 1;
-                    sections.push(Span { name: name_start..name_start + name.len(), start, line: index + 1 });
+                    sections.push(Span {
+                        name: name_start..name_start + name.len(),
+                        start,
+                        line: index + 1,
+                    });
                     keys.clear();
                     continue;
                 }
@@ -122,7 +142,9 @@ impl Ini {
                 Line::Pair(key, _) if keys.iter().any(|seen| seen.eq_ignore_ascii_case(key)) => {
                     "the section already has this key"
                 }
-                Line::Pair(..) if keys.len() == MOST_KEYS_IN_A_SECTION => "the section is over the limit of 1000 keys",
+                Line::Pair(..) if keys.len() == MOST_KEYS_IN_A_SECTION => {
+                    "the section is over the limit of 1000 keys"
+                }
                 Line::Pair(key, value) => {
                     keys.push(key);
                     in_block = value.is_empty();
@@ -136,12 +158,18 @@ impl Ini {
             return Err(broken(index + 1, problem));
         }
         let mut names: HashSet<&str> = HashSet::with_capacity(sections.len());
-        let is_repeat =
-            |span: &&Span| Some(&text[span.name.clone()]).is_some_and(|name| name != "DEFAULT" && !names.insert(name));
+        let is_repeat = |span: &&Span| {
+            Some(&text[span.name.clone()])
+                .is_some_and(|name| name != "DEFAULT" && !names.insert(name))
+        };
         if let Some(repeat) = sections.iter().find(is_repeat) {
             return Err(broken(repeat.line, "the file already has this section"));
         }
-        Ok(Self { path: path.into(), text, sections })
+        Ok(Self {
+            path: path.into(),
+            text,
+            sections,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -151,9 +179,17 @@ impl Ini {
     /// The last section whose header passes `is_wanted`, with what it inherits from `[DEFAULT]`.
     pub fn section(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Section> {
         let name = |span: &Span| -> &str { &self.text[span.name.clone()] };
-        let found = self.sections.iter().rfind(|span| name(span) != "DEFAULT" && is_wanted(name(span)))?;
+        let found = self
+            .sections
+            .iter()
+            .rfind(|span| name(span) != "DEFAULT" && is_wanted(name(span)))?;
         let defaults = self.sections.iter().filter(|span| name(span) == "DEFAULT");
-        Some(Section(std::iter::once(found).chain(defaults).flat_map(|span| self.settings(span)).collect()))
+        Some(Section(
+            std::iter::once(found)
+                .chain(defaults)
+                .flat_map(|span| self.settings(span))
+                .collect(),
+        ))
     }
 
     fn settings(&self, span: &Span) -> Vec<Setting> {
@@ -188,30 +224,49 @@ impl Setting {
 
     pub fn text(&self) -> Result<&str> {
         if self.value.contains('\n') {
-            return Err(self.error("the next line is indented further, which makes it part of this value"));
+            return Err(
+                self.error("the next line is indented further, which makes it part of this value")
+            );
         }
         Ok(&self.value)
     }
 
     pub fn parsed<T: FromStr<Err = String>>(&self) -> Result<T> {
         let hint = match &self.value {
-            value if value.contains(" #") || value.contains(" ;") => ", and a comment needs a line of its own",
+            value if value.contains(" #") || value.contains(" ;") => {
+                ", and a comment needs a line of its own"
+            }
             value if value.starts_with(['"', '\'']) => ", with no quotes",
             _ => "",
         };
-        self.text()?.parse().map_err(|problem: String| self.error(&format!("{problem}{hint}")))
+        self.text()?
+            .parse()
+            .map_err(|problem: String| self.error(&format!("{problem}{hint}")))
     }
 
     /// A value from the indented block under this key.
     pub fn nested(&self, key: &str) -> Option<Self> {
-        let mut pairs = self.value.strip_prefix('\n')?.lines().filter_map(|line| line.split_once('='));
+        let mut pairs = self
+            .value
+            .strip_prefix('\n')?
+            .lines()
+            .filter_map(|line| line.split_once('='));
         let (_, value) = pairs.rfind(|(name, _)| name.trim() == key)?;
-        Some(Self { key: key.to_owned(), value: value.trim().to_owned(), ..self.clone() })
+        Some(Self {
+            key: key.to_owned(),
+            value: value.trim().to_owned(),
+            ..self.clone()
+        })
     }
 
     pub fn error(&self, problem: &str) -> Error {
         Kind::Input.error(
-            format!("{}, line {}: {}: {problem}", self.path.display(), self.line, self.key),
+            format!(
+                "{}, line {}: {}: {problem}",
+                self.path.display(),
+                self.line,
+                self.key
+            ),
             "Correct that setting",
         )
     }
@@ -225,7 +280,12 @@ mod tests {
 
     fn value(text: &str, key: &str) -> Option<String> {
         let ini = Ini::parse("config".into(), text.to_owned()).unwrap();
-        Some(ini.section(|name| name == "a")?.get(key)?.whole().to_owned())
+        Some(
+            ini.section(|name| name == "a")?
+                .get(key)?
+                .whole()
+                .to_owned(),
+        )
     }
 
     #[test]
@@ -256,8 +316,14 @@ mod tests {
             ("[a]\ns3 =\n  hush", 3),
             ("[a]\n= hush", 2),
         ] {
-            let message = Ini::parse("config".into(), text.to_owned()).err().unwrap().to_string();
-            assert!(message.starts_with(&format!("config, line {line}: ")) && !message.contains("hush"), "{message}");
+            let message = Ini::parse("config".into(), text.to_owned())
+                .err()
+                .unwrap()
+                .to_string();
+            assert!(
+                message.starts_with(&format!("config, line {line}: ")) && !message.contains("hush"),
+                "{message}"
+            );
         }
     }
 

@@ -22,7 +22,10 @@ fn is_header(header: &str, kind: &str, name: &str) -> bool {
     if !header.starts_with(kind) {
         return false;
     }
-    if header.bytes().any(|byte| matches!(byte, b'"' | b'\'' | b'\\')) {
+    if header
+        .bytes()
+        .any(|byte| matches!(byte, b'"' | b'\'' | b'\\'))
+    {
         return shlex::split(header).is_some_and(|words| words.len() == 2 && words[1] == name);
     }
     header.trim_ascii_end().ends_with(name) && header.split_ascii_whitespace().skip(1).eq([name])
@@ -32,7 +35,9 @@ impl SharedFiles {
     pub fn load(env: &Environment) -> Result<Self> {
         let load = |variable: &str, usual: &str| -> Result<Ini> {
             // An empty variable names no file, and does not fall back to the usual one.
-            let path = env.raw(variable).map_or(usual.into(), |path| path.to_string_lossy());
+            let path = env
+                .raw(variable)
+                .map_or(usual.into(), |path| path.to_string_lossy());
             Ini::load(env.expand(&path))
         };
         Ok(Self {
@@ -43,9 +48,9 @@ impl SharedFiles {
 
     pub fn profile(&self, name: &ProfileName) -> Option<Profile> {
         let wanted = name.as_str();
-        let in_config = self
-            .config
-            .section(|header| is_header(header, "profile", wanted) || (header == "default" && wanted == header));
+        let in_config = self.config.section(|header| {
+            is_header(header, "profile", wanted) || (header == "default" && wanted == header)
+        });
         let in_credentials = self.credentials.section(|header| header == wanted);
         (in_config.is_some() || in_credentials.is_some()).then(|| Profile {
             name: name.clone(),
@@ -57,19 +62,29 @@ impl SharedFiles {
     /// The `[sso-session NAME]` or `[services NAME]` that a profile's setting refers to.
     pub fn referred(&self, kind: &str, reference: &Setting) -> Result<Section> {
         let name = reference.text()?;
-        (self.config.section(|header| is_header(header, kind, name)))
-            .ok_or_else(|| reference.error(&format!("there is no [{kind} {name}] in {}", self.config.path().display())))
+        (self.config.section(|header| is_header(header, kind, name))).ok_or_else(|| {
+            reference.error(&format!(
+                "there is no [{kind} {name}] in {}",
+                self.config.path().display()
+            ))
+        })
     }
 
     pub fn both_paths(&self) -> String {
-        format!("{} or {}", self.config.path().display(), self.credentials.path().display())
+        format!(
+            "{} or {}",
+            self.config.path().display(),
+            self.credentials.path().display()
+        )
     }
 }
 
 impl Profile {
     /// The credentials file wins, key by key.
     pub fn get(&self, key: &str) -> Option<&Setting> {
-        self.in_credentials.get(key).or_else(|| self.in_config.get(key))
+        self.in_credentials
+            .get(key)
+            .or_else(|| self.in_config.get(key))
     }
 
     /// The setting, unless its value is empty.
@@ -78,7 +93,10 @@ impl Profile {
     }
 
     pub fn origin(&self, setting: &Setting) -> Origin {
-        Origin::Profile { name: self.name.clone(), file: setting.path.to_path_buf() }
+        Origin::Profile {
+            name: self.name.clone(),
+            file: setting.path.to_path_buf(),
+        }
     }
 }
 

@@ -43,10 +43,15 @@ pub struct Settings<'a> {
 impl<'a> Settings<'a> {
     pub fn load(env: &'a Environment, flag: Option<&ProfileName>) -> Result<Self> {
         let files = SharedFiles::load(env)?;
-        let variable = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"].into_iter().find(|name| env.raw(name).is_some());
+        let variable = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"]
+            .into_iter()
+            .find(|name| env.raw(name).is_some());
         let (name, chosen_by) = match (flag, variable) {
             (Some(name), _) => (name.as_str(), Origin::Flag("--profile")),
-            (None, Some(variable)) => (env.get(variable).unwrap_or_default(), Origin::Variable(variable)),
+            (None, Some(variable)) => (
+                env.get(variable).unwrap_or_default(),
+                Origin::Variable(variable),
+            ),
             (None, None) => ("default", Origin::Default),
         };
         let name: ProfileName = name.parse().map_err(|_| {
@@ -57,12 +62,17 @@ impl<'a> Settings<'a> {
         })?;
         let profile = match files.profile(&name) {
             Some(profile) => profile,
-            None if chosen_by == Origin::Default => {
-                Profile { name, in_config: Default::default(), in_credentials: Default::default() }
-            }
+            None if chosen_by == Origin::Default => Profile {
+                name,
+                in_config: Default::default(),
+                in_credentials: Default::default(),
+            },
             None => {
                 return Err(Kind::Input.error(
-                    format!("{chosen_by} names the profile {name}, which is not in {}", files.both_paths()),
+                    format!(
+                        "{chosen_by} names the profile {name}, which is not in {}",
+                        files.both_paths()
+                    ),
                     format!(
                         "Correct the name, or add [profile {}] to the config file",
                         crate::text::shell_word(name.as_str())
@@ -70,24 +80,39 @@ impl<'a> Settings<'a> {
                 ));
             }
         };
-        Ok(Self { env, files, profile, chosen_by })
+        Ok(Self {
+            env,
+            files,
+            profile,
+            chosen_by,
+        })
     }
 
     /// The first of `variables` that is set, else the profile's `key`.
-    pub fn find<T: FromStr<Err = String>>(&self, variables: &[&'static str], key: &str) -> Result<Option<(T, Origin)>> {
+    pub fn find<T: FromStr<Err = String>>(
+        &self,
+        variables: &[&'static str],
+        key: &str,
+    ) -> Result<Option<(T, Origin)>> {
         for &variable in variables {
             if let Some(value) = self.env.parsed(variable)? {
                 return Ok(Some((value, Origin::Variable(variable))));
             }
         }
-        self.profile.filled(key).map(|setting| Ok((setting.parsed()?, self.profile.origin(setting)))).transpose()
+        self.profile
+            .filled(key)
+            .map(|setting| Ok((setting.parsed()?, self.profile.origin(setting))))
+            .transpose()
     }
 
     pub fn text(&self, variable: &str, key: &str) -> Option<&str> {
-        self.env.get(variable).or_else(|| Some(self.profile.filled(key)?.whole()))
+        self.env
+            .get(variable)
+            .or_else(|| Some(self.profile.filled(key)?.whole()))
     }
 
     pub fn is_on(&self, variable: &str, key: &str) -> bool {
-        self.text(variable, key).is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
+        self.text(variable, key)
+            .is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
     }
 }

@@ -61,22 +61,39 @@ impl Chain {
         if let Some((credentials, path)) = keys::from_older_files(settings.env)? {
             return Ok((Source::Keys(credentials), Origin::File(path)).into());
         }
-        Ok(container(settings).unwrap_or((Source::Instance { required: false }, Origin::InstanceMetadata)).into())
+        Ok(container(settings)
+            .unwrap_or((
+                Source::Instance { required: false },
+                Origin::InstanceMetadata,
+            ))
+            .into())
     }
 
     /// Whether a profile that has credentials of its own is hidden by variables.
     pub fn shadows_profile(&self, settings: &Settings) -> bool {
         let signs = |key: &&str| settings.profile.get(key).is_some();
-        let keys = ["role_arn", "sso_account_id", "aws_access_key_id", "login_session", "credential_process"];
-        matches!(self.origin, Origin::Variable("AWS_ACCESS_KEY_ID" | "AWS_WEB_IDENTITY_TOKEN_FILE"))
-            && self.hops.is_empty()
+        let keys = [
+            "role_arn",
+            "sso_account_id",
+            "aws_access_key_id",
+            "login_session",
+            "credential_process",
+        ];
+        matches!(
+            self.origin,
+            Origin::Variable("AWS_ACCESS_KEY_ID" | "AWS_WEB_IDENTITY_TOKEN_FILE")
+        ) && self.hops.is_empty()
             && keys.iter().any(signs)
     }
 }
 
 impl From<(Source, Origin)> for Chain {
     fn from((source, origin): (Source, Origin)) -> Self {
-        Self { source, origin, hops: Vec::new() }
+        Self {
+            source,
+            origin,
+            hops: Vec::new(),
+        }
     }
 }
 
@@ -85,16 +102,22 @@ fn assumes_role(profile: &Profile) -> bool {
 }
 
 fn has_keys(profile: &Profile) -> bool {
-    profile.get("aws_access_key_id").or(profile.get("aws_secret_access_key")).is_some()
+    profile
+        .get("aws_access_key_id")
+        .or(profile.get("aws_secret_access_key"))
+        .is_some()
 }
 
 fn exported_keys(settings: &Settings) -> Result<Found> {
-    Ok(keys::from_variables(settings.env)?.map(|keys| (Source::Keys(keys), Origin::Variable("AWS_ACCESS_KEY_ID"))))
+    Ok(keys::from_variables(settings.env)?
+        .map(|keys| (Source::Keys(keys), Origin::Variable("AWS_ACCESS_KEY_ID"))))
 }
 
 fn container(settings: &Settings) -> Found {
-    let (name, _) =
-        settings.env.first(&["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI"])?;
+    let (name, _) = settings.env.first(&[
+        "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+        "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+    ])?;
     Some((Source::Container, Origin::Variable(name)))
 }
 
@@ -104,8 +127,14 @@ fn in_profile(settings: &Settings, profile: &Profile, use_variables: bool) -> Re
     if let Some(found) = web_identity(settings, profile, use_variables)? {
         return Ok(Some(found));
     }
-    if let Some(setting) = profile.get("sso_account_id").or(profile.get("sso_role_name")) {
-        return at(Source::Sso(SsoRole::of(profile, setting, settings)?), setting);
+    if let Some(setting) = profile
+        .get("sso_account_id")
+        .or(profile.get("sso_role_name"))
+    {
+        return at(
+            Source::Sso(SsoRole::of(profile, setting, settings)?),
+            setting,
+        );
     }
     if let Some((keys, setting)) = keys::from_section(&profile.in_credentials)? {
         return at(Source::Keys(keys), setting);
@@ -116,24 +145,33 @@ fn in_profile(settings: &Settings, profile: &Profile, use_variables: bool) -> Re
     if let Some(setting) = profile.get("credential_process") {
         return at(Source::Process(CommandLine::of(setting)?), setting);
     }
-    keys::from_section(&profile.in_config)?.map_or(Ok(None), |(keys, setting)| at(Source::Keys(keys), setting))
+    keys::from_section(&profile.in_config)?
+        .map_or(Ok(None), |(keys, setting)| at(Source::Keys(keys), setting))
 }
 
 fn web_identity(settings: &Settings, profile: &Profile, use_variables: bool) -> Result<Found> {
     let variable = |name: &str| settings.env.get(name).filter(|_| use_variables);
-    let (token_file, origin) =
-        match (variable("AWS_WEB_IDENTITY_TOKEN_FILE"), profile.filled("web_identity_token_file")) {
-            (Some(path), _) => (path.into(), Origin::Variable("AWS_WEB_IDENTITY_TOKEN_FILE")),
-            (None, Some(setting)) => (setting.text()?.into(), profile.origin(setting)),
-            (None, None) => return Ok(None),
-        };
+    let (token_file, origin) = match (
+        variable("AWS_WEB_IDENTITY_TOKEN_FILE"),
+        profile.filled("web_identity_token_file"),
+    ) {
+        (Some(path), _) => (path.into(), Origin::Variable("AWS_WEB_IDENTITY_TOKEN_FILE")),
+        (None, Some(setting)) => (setting.text()?.into(), profile.origin(setting)),
+        (None, None) => return Ok(None),
+    };
     let role = match variable("AWS_ROLE_ARN") {
         Some(_) => settings.env.parsed("AWS_ROLE_ARN")?,
-        None => profile.filled("role_arn").map(Setting::parsed).transpose()?,
+        None => profile
+            .filled("role_arn")
+            .map(Setting::parsed)
+            .transpose()?,
     };
     let session = match variable("AWS_ROLE_SESSION_NAME") {
         Some(_) => settings.env.parsed("AWS_ROLE_SESSION_NAME")?,
-        None => profile.filled("role_session_name").map(Setting::parsed).transpose()?,
+        None => profile
+            .filled("role_session_name")
+            .map(Setting::parsed)
+            .transpose()?,
     };
     let role = role.ok_or_else(|| {
         Kind::Input.error(
@@ -141,16 +179,30 @@ fn web_identity(settings: &Settings, profile: &Profile, use_variables: bool) -> 
             "Set AWS_ROLE_ARN or role_arn, or let the phase choose the role with --oidc file:PATH",
         )
     })?;
-    Ok(Some((Source::WebIdentity { token_file, role, session }, origin)))
+    Ok(Some((
+        Source::WebIdentity {
+            token_file,
+            role,
+            session,
+        },
+        origin,
+    )))
 }
 
 fn assume(settings: &Settings, profile: &Profile, visited: &mut Vec<ProfileName>) -> Result<Chain> {
-    let role = profile.get("role_arn").ok_or_else(|| Error::internal("a role profile has no role"))?;
+    let role = profile
+        .get("role_arn")
+        .ok_or_else(|| Error::internal("a role profile has no role"))?;
     visited.push(profile.name.clone());
-    let mut chain = match (profile.get("source_profile"), profile.get("credential_source")) {
+    let mut chain = match (
+        profile.get("source_profile"),
+        profile.get("credential_source"),
+    ) {
         (Some(name), None) => from_source_profile(settings, name, visited)?,
         (None, Some(kind)) => from_credential_source(settings, kind)?.into(),
-        (Some(_), Some(kind)) => return Err(kind.error("a profile takes this or source_profile, not both")),
+        (Some(_), Some(kind)) => {
+            return Err(kind.error("a profile takes this or source_profile, not both"));
+        }
         (None, None) => {
             return Err(
                 role.error("the profile also needs source_profile, credential_source or web_identity_token_file")
@@ -159,8 +211,14 @@ fn assume(settings: &Settings, profile: &Profile, visited: &mut Vec<ProfileName>
     };
     let assumption = Assumption {
         role: role.parsed()?,
-        external_id: profile.filled("external_id").map(Setting::parsed).transpose()?,
-        session: profile.filled("role_session_name").map(Setting::parsed).transpose()?,
+        external_id: profile
+            .filled("external_id")
+            .map(Setting::parsed)
+            .transpose()?,
+        session: profile
+            .filled("role_session_name")
+            .map(Setting::parsed)
+            .transpose()?,
         // The CLI drops a duration that is not a whole number.
         duration: profile
             .get("duration_seconds")
@@ -173,10 +231,18 @@ fn assume(settings: &Settings, profile: &Profile, visited: &mut Vec<ProfileName>
     Ok(chain)
 }
 
-fn from_source_profile(settings: &Settings, setting: &Setting, visited: &mut Vec<ProfileName>) -> Result<Chain> {
+fn from_source_profile(
+    settings: &Settings,
+    setting: &Setting,
+    visited: &mut Vec<ProfileName>,
+) -> Result<Chain> {
     let name: ProfileName = setting.parsed()?;
-    let source = (settings.files.profile(&name))
-        .ok_or_else(|| setting.error(&format!("the profile {name} is not in {}", settings.files.both_paths())))?;
+    let source = (settings.files.profile(&name)).ok_or_else(|| {
+        setting.error(&format!(
+            "the profile {name} is not in {}",
+            settings.files.both_paths()
+        ))
+    })?;
     // A profile may be its own source when it has keys.
     if visited.contains(&name) && !(visited.last() == Some(&name) && has_keys(&source)) {
         return Err(setting.error(&format!("the profiles form a loop through {name}")));
@@ -201,9 +267,15 @@ fn from_credential_source(settings: &Settings, setting: &Setting) -> Result<(Sou
         ..setting.error("that source has no credentials here")
     };
     match &*setting.text()?.to_ascii_lowercase() {
-        "environment" => exported_keys(settings)?.ok_or_else(|| absent("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")),
-        "ecscontainer" => container(settings).ok_or_else(|| absent("AWS_CONTAINER_CREDENTIALS_FULL_URI")),
-        "ec2instancemetadata" => Ok((Source::Instance { required: true }, Origin::InstanceMetadata)),
+        "environment" => exported_keys(settings)?
+            .ok_or_else(|| absent("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")),
+        "ecscontainer" => {
+            container(settings).ok_or_else(|| absent("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
+        }
+        "ec2instancemetadata" => Ok((
+            Source::Instance { required: true },
+            Origin::InstanceMetadata,
+        )),
         _ => Err(setting.error("it is Environment, EcsContainer or Ec2InstanceMetadata")),
     }
 }

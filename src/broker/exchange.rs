@@ -29,7 +29,11 @@ impl Broker<'_> {
         self.trail.borrow_mut().lookups.push(outcome);
         Ok(signer
             .identity
-            .insert(entry.identity.ok_or_else(|| Error::internal("an identity's entry has none"))?)
+            .insert(
+                entry
+                    .identity
+                    .ok_or_else(|| Error::internal("an identity's entry has none"))?,
+            )
             .clone())
     }
 
@@ -43,8 +47,14 @@ impl Broker<'_> {
             USUAL_WAIT,
             || {
                 let longest = self.host.clock.now() + IDENTITY_KEPT;
-                let expires = caller.expires.map_or(longest, |expires| longest.min(expires + RENEW_WITHIN));
-                Ok(Entry { credentials: None, identity: Some(self.ask_identity(caller)?), expires })
+                let expires = caller
+                    .expires
+                    .map_or(longest, |expires| longest.min(expires + RENEW_WITHIN));
+                Ok(Entry {
+                    credentials: None,
+                    identity: Some(self.ask_identity(caller)?),
+                    expires,
+                })
             },
         )
     }
@@ -55,26 +65,51 @@ impl Broker<'_> {
     }
 
     /// With `or_stay`, a caller that is denied the role that it already is goes on signing as itself.
-    pub fn assume(&self, caller: &Signer, assumption: &Assumption, origin: Origin, or_stay: bool) -> Result<Signer> {
+    pub fn assume(
+        &self,
+        caller: &Signer,
+        assumption: &Assumption,
+        origin: Origin,
+        or_stay: bool,
+    ) -> Result<Signer> {
         let fetch = || {
             let code = assumption
                 .mfa
                 .as_ref()
-                .map(|mfa| mfa.code(self.host.is_interactive(), self.human_wait, &self.login_command()))
+                .map(|mfa| {
+                    mfa.code(
+                        self.host.is_interactive(),
+                        self.human_wait,
+                        &self.login_command(),
+                    )
+                })
                 .transpose()?;
-            self.sts()?.assume_role(&caller.credentials, assumption, code.as_ref()).or_else(|error| {
-                let own =
-                    (or_stay && error.is_access_denied()).then(|| self.identify(&mut caller.clone()).ok()).flatten();
-                let identity = own.filter(|own| own.is_same_principal(assumption.role.identity())).ok_or(error)?;
-                Ok(Entry { credentials: None, identity: Some(identity), expires: self.host.clock.now() + SELF_KEPT })
-            })
+            self.sts()?
+                .assume_role(&caller.credentials, assumption, code.as_ref())
+                .or_else(|error| {
+                    let own = (or_stay && error.is_access_denied())
+                        .then(|| self.identify(&mut caller.clone()).ok())
+                        .flatten();
+                    let identity = own
+                        .filter(|own| own.is_same_principal(assumption.role.identity()))
+                        .ok_or(error)?;
+                    Ok(Entry {
+                        credentials: None,
+                        identity: Some(identity),
+                        expires: self.host.clock.now() + SELF_KEPT,
+                    })
+                })
         };
         let (exchange, wait) = match assumption.mfa {
             Some(_) => (Exchange::MfaSession, self.human_wait + USUAL_WAIT),
             None => (Exchange::AssumeRole, USUAL_WAIT),
         };
         let [secret, token] = caller.credentials.expose();
-        let inputs = [&assumption.inputs().map(Option::unwrap_or_default)[..], &[or_stay.to_string()]].concat();
+        let inputs = [
+            &assumption.inputs().map(Option::unwrap_or_default)[..],
+            &[or_stay.to_string()],
+        ]
+        .concat();
         let (entry, outcome) = self.cached(
             exchange,
             assumption.role.as_str(),
@@ -89,10 +124,19 @@ impl Broker<'_> {
             (Some(_), None) => format!("assumes {}", assumption.role),
         };
         let signer = Signer {
-            credentials: entry.credentials.unwrap_or_else(|| caller.credentials.clone()),
+            credentials: entry
+                .credentials
+                .unwrap_or_else(|| caller.credentials.clone()),
             identity: entry.identity,
         };
-        self.record(Step { what, origin, cache: Some(outcome) }, signer)
+        self.record(
+            Step {
+                what,
+                origin,
+                cache: Some(outcome),
+            },
+            signer,
+        )
     }
 
     pub fn exchange_oidc(
@@ -102,19 +146,32 @@ impl Broker<'_> {
         assumption: &Assumption,
         origin: Origin,
     ) -> Result<Signer> {
-        let usual_audience =
-            if self.endpoints.partition() == "aws-cn" { "sts.amazonaws.com.cn" } else { "sts.amazonaws.com" };
+        let usual_audience = if self.endpoints.partition() == "aws-cn" {
+            "sts.amazonaws.com.cn"
+        } else {
+            "sts.amazonaws.com"
+        };
         let proof = source.proof(&self.host.env, audience.unwrap_or(usual_audience))?;
-        let secrets = [proof.secret.expose_secret(), proof.request_url.as_deref().unwrap_or_default()];
+        let secrets = [
+            proof.secret.expose_secret(),
+            proof.request_url.as_deref().unwrap_or_default(),
+        ];
         let (entry, outcome) = self.cached(
             Exchange::WebIdentity,
             assumption.role.as_str(),
             &secrets,
             &assumption.inputs().map(Option::unwrap_or_default),
             USUAL_WAIT,
-            || self.sts()?.assume_role_with_web_identity(&proof.token(&self.client)?, assumption),
+            || {
+                self.sts()?
+                    .assume_role_with_web_identity(&proof.token(&self.client)?, assumption)
+            },
         )?;
-        self.record_issued(format!("web identity from {source} assumes {}", assumption.role), origin, (entry, outcome))
+        self.record_issued(
+            format!("web identity from {source} assumes {}", assumption.role),
+            origin,
+            (entry, outcome),
+        )
     }
 
     /// The region is no part of the key: a session from one regional STS works throughout the partition.
@@ -128,9 +185,20 @@ impl Broker<'_> {
         fetch: impl FnOnce() -> Result<Entry>,
     ) -> Result<(Entry, Outcome)> {
         let overridden = Service::Sts.overridden(&self.settings)?;
-        let place = overridden.as_ref().map_or(self.endpoints.partition(), |endpoint| endpoint.as_str());
+        let place = overridden
+            .as_ref()
+            .map_or(self.endpoints.partition(), |endpoint| endpoint.as_str());
         let inputs: Vec<&str> = inputs.iter().map(String::as_str).chain([place]).collect();
-        self.cache.obtain(&Slot { exchange, subject, secrets, inputs: &inputs, wait }, fetch)
+        self.cache.obtain(
+            &Slot {
+                exchange,
+                subject,
+                secrets,
+                inputs: &inputs,
+                wait,
+            },
+            fetch,
+        )
     }
 
     /// Always a regional endpoint: sessions from the global one do not work in the newer regions.

@@ -17,9 +17,17 @@ pub struct Mfa {
 
 impl Mfa {
     pub fn of(profile: &Profile) -> Result<Option<Self>> {
-        let Some(serial) = profile.filled("mfa_serial") else { return Ok(None) };
-        let process = profile.filled("mfa_process").map(CommandLine::of).transpose()?;
-        Ok(Some(Self { serial: serial.text()?.to_owned(), process }))
+        let Some(serial) = profile.filled("mfa_serial") else {
+            return Ok(None);
+        };
+        let process = profile
+            .filled("mfa_process")
+            .map(CommandLine::of)
+            .transpose()?;
+        Ok(Some(Self {
+            serial: serial.text()?.to_owned(),
+            process,
+        }))
     }
 
     /// `login` is the command that gets the code ahead of time.
@@ -31,12 +39,12 @@ impl Mfa {
             )
         };
         let answer = match &self.process {
-            Some(process) => {
-                process.output(interactive, limit).map_err(|error| needed(&format!("but {}", error.cause)))?
-            }
-            None if interactive => {
-                self.prompt(limit).ok_or_else(|| needed(&format!("and none was typed within {} s", limit.as_secs())))?
-            }
+            Some(process) => process
+                .output(interactive, limit)
+                .map_err(|error| needed(&format!("but {}", error.cause)))?,
+            None if interactive => self.prompt(limit).ok_or_else(|| {
+                needed(&format!("and none was typed within {} s", limit.as_secs()))
+            })?,
             None => return Err(needed("and there is no terminal to ask on")),
         };
         // Authenticator apps show the code as two groups.
@@ -51,13 +59,21 @@ impl Mfa {
     fn prompt(&self, limit: Duration) -> Option<SecretString> {
         let question = format!("MFA code for {}: ", crate::text::printable(&self.serial));
         // Some clients capture stderr while they pass the terminal on as stdin.
-        match (!std::io::stderr().is_terminal()).then(|| crate::files::terminal().ok()).flatten() {
+        match (!std::io::stderr().is_terminal())
+            .then(|| crate::files::terminal().ok())
+            .flatten()
+        {
             Some(mut terminal) => terminal.write_all(question.as_bytes()),
             None => std::io::stderr().write_all(question.as_bytes()),
         }
         .ok()?;
         crate::deadline::within(limit, || {
-            std::io::stdin().lines().next().and_then(|line| line.ok()).unwrap_or_default().into()
+            std::io::stdin()
+                .lines()
+                .next()
+                .and_then(|line| line.ok())
+                .unwrap_or_default()
+                .into()
         })
     }
 }

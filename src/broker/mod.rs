@@ -63,7 +63,12 @@ pub struct Broker<'a> {
 impl<'a> Broker<'a> {
     pub fn new(host: &'a Host, options: &Options) -> Result<Self> {
         let settings = Settings::load(&host.env, options.profile.as_ref())?;
-        let client = Client::new(roots(options, &settings), options.patience, &host.env, host.clock);
+        let client = Client::new(
+            roots(options, &settings),
+            options.patience,
+            &host.env,
+            host.clock,
+        );
         let mut region = match &options.region {
             Some(given) => Some(given.clone()),
             None => settings.find(&["AWS_REGION", "AWS_DEFAULT_REGION"], "region")?,
@@ -74,7 +79,9 @@ impl<'a> Broker<'a> {
         {
             match instance.region() {
                 Ok(found) => region = found.map(|region| (region, Origin::InstanceMetadata)),
-                Err(error) => no_instance = Some(error).filter(|error| error.kind == Kind::Unreachable),
+                Err(error) => {
+                    no_instance = Some(error).filter(|error| error.kind == Kind::Unreachable)
+                }
             }
         }
         Ok(Self {
@@ -92,10 +99,16 @@ impl<'a> Broker<'a> {
 
     /// Who the AWS CLI would be, given the same variables, files and `--profile`.
     pub fn caller(&self) -> Result<Signer> {
-        let Chain { source, origin, hops } = Chain::choose(&self.settings)?;
+        let Chain {
+            source,
+            origin,
+            hops,
+        } = Chain::choose(&self.settings)?;
         let first = self.open(source, origin)?;
         hops.into_iter()
-            .try_fold(first, |caller, (assumption, origin)| self.assume(&caller, &assumption, origin, false))
+            .try_fold(first, |caller, (assumption, origin)| {
+                self.assume(&caller, &assumption, origin, false)
+            })
     }
 
     /// Removes the cached entries that the trail went through, and starts a new trail. False if there were none.
@@ -110,41 +123,94 @@ impl<'a> Broker<'a> {
 
     fn open(&self, source: Source, origin: Origin) -> Result<Signer> {
         let (what, credentials) = match source {
-            Source::WebIdentity { token_file, role, session } => {
-                let assumption = Assumption { role, session, external_id: None, duration: None, mfa: None };
-                return self.exchange_oidc(&OidcSource::File(token_file), None, &assumption, origin);
+            Source::WebIdentity {
+                token_file,
+                role,
+                session,
+            } => {
+                let assumption = Assumption {
+                    role,
+                    session,
+                    external_id: None,
+                    duration: None,
+                    mfa: None,
+                };
+                return self.exchange_oidc(
+                    &OidcSource::File(token_file),
+                    None,
+                    &assumption,
+                    origin,
+                );
             }
             Source::Sso(role) => {
-                return self.record_issued(format!("SSO role {}", role.name()), origin, self.sso_credentials(&role)?);
+                return self.record_issued(
+                    format!("SSO role {}", role.name()),
+                    origin,
+                    self.sso_credentials(&role)?,
+                );
             }
             Source::Keys(keys) => (format!("access key {}", masked_key(&keys.key_id)), keys),
-            Source::Login(session) => (format!("`aws login` session of {session}"), self.login_session(&session)?),
-            Source::Process(command) => {
-                (command.name(), command.credentials(self.host.is_interactive(), self.human_wait)?)
-            }
-            Source::Container => ("the container's role".to_owned(), metadata::container_credentials(&self.client)?),
-            Source::Instance { required } => ("the instance's role".to_owned(), self.instance_credentials(required)?),
+            Source::Login(session) => (
+                format!("`aws login` session of {session}"),
+                self.login_session(&session)?,
+            ),
+            Source::Process(command) => (
+                command.name(),
+                command.credentials(self.host.is_interactive(), self.human_wait)?,
+            ),
+            Source::Container => (
+                "the container's role".to_owned(),
+                metadata::container_credentials(&self.client)?,
+            ),
+            Source::Instance { required } => (
+                "the instance's role".to_owned(),
+                self.instance_credentials(required)?,
+            ),
         };
-        self.record(Step { what, origin, cache: None }, credentials.into())
+        self.record(
+            Step {
+                what,
+                origin,
+                cache: None,
+            },
+            credentials.into(),
+        )
     }
 
     fn instance_credentials(&self, required: bool) -> Result<Credentials> {
         let outcome = match &self.no_instance {
             Some(error) => Some(Err(error.clone())),
-            None => Instance::new(&self.settings, &self.client)?.map(|instance| instance.credentials()),
+            None => {
+                Instance::new(&self.settings, &self.client)?.map(|instance| instance.credentials())
+            }
         };
         let why = match outcome {
             Some(Ok(credentials)) => return Ok(credentials),
             Some(Err(error)) => error.cause,
             None => "turned off by AWS_EC2_METADATA_DISABLED".to_owned(),
         };
-        let Settings { profile, files, chosen_by, .. } = &self.settings;
-        let variables =
-            if matches!(chosen_by, Origin::Flag(_)) { "" } else { "AWS_ACCESS_KEY_ID, AWS_WEB_IDENTITY_TOKEN_FILE, " };
-        let earlier =
-            format!("{variables}the profile {} in {}, container variables and ", profile.name, files.both_paths());
-        let under_terraform =
-            self.host.is_under_provider() || self.host.ancestry.iter().any(|process| process.is_terraform());
+        let Settings {
+            profile,
+            files,
+            chosen_by,
+            ..
+        } = &self.settings;
+        let variables = if matches!(chosen_by, Origin::Flag(_)) {
+            ""
+        } else {
+            "AWS_ACCESS_KEY_ID, AWS_WEB_IDENTITY_TOKEN_FILE, "
+        };
+        let earlier = format!(
+            "{variables}the profile {} in {}, container variables and ",
+            profile.name,
+            files.both_paths()
+        );
+        let under_terraform = self.host.is_under_provider()
+            || self
+                .host
+                .ancestry
+                .iter()
+                .any(|process| process.is_terraform());
         Err(Kind::NoCredentials.error(
             format!("no AWS credentials: tried {}instance metadata ({why})", if required { "" } else { &earlier }),
             match under_terraform {
@@ -154,22 +220,48 @@ impl<'a> Broker<'a> {
         ))
     }
 
-    fn record_issued(&self, what: String, origin: Origin, (entry, outcome): (Entry, Outcome)) -> Result<Signer> {
-        let credentials = entry.credentials.ok_or_else(|| Error::internal("an exchange's entry has no credentials"))?;
-        self.record(Step { what, origin, cache: Some(outcome) }, Signer { credentials, identity: entry.identity })
+    fn record_issued(
+        &self,
+        what: String,
+        origin: Origin,
+        (entry, outcome): (Entry, Outcome),
+    ) -> Result<Signer> {
+        let credentials = entry
+            .credentials
+            .ok_or_else(|| Error::internal("an exchange's entry has no credentials"))?;
+        self.record(
+            Step {
+                what,
+                origin,
+                cache: Some(outcome),
+            },
+            Signer {
+                credentials,
+                identity: entry.identity,
+            },
+        )
     }
 
     /// Every step's credentials pass through here, so expired ones stop at the step that gave them.
     fn record(&self, step: Step, signer: Signer) -> Result<Signer> {
         let now = self.host.clock.now();
-        let failure = signer.credentials.expires.filter(|&expires| expires <= now).map(|expires| {
-            let cause =
-                format!("the credentials from {} ({}) expired {}", step.origin, step.what, relative(expires, now));
-            match self.client.skew() {
-                Some(skew) => Kind::SignIn.error(format!("{cause}; {skew}"), "Correct this machine's clock"),
-                None => Kind::SignIn.error(cause, "Sign in again, or get new credentials"),
-            }
-        });
+        let failure = signer
+            .credentials
+            .expires
+            .filter(|&expires| expires <= now)
+            .map(|expires| {
+                let cause = format!(
+                    "the credentials from {} ({}) expired {}",
+                    step.origin,
+                    step.what,
+                    relative(expires, now)
+                );
+                match self.client.skew() {
+                    Some(skew) => Kind::SignIn
+                        .error(format!("{cause}; {skew}"), "Correct this machine's clock"),
+                    None => Kind::SignIn.error(cause, "Sign in again, or get new credentials"),
+                }
+            });
         self.trail.borrow_mut().steps.push(step);
         failure.map_or(Ok(signer), Err)
     }
@@ -177,7 +269,10 @@ impl<'a> Broker<'a> {
     fn profile_flag(&self) -> String {
         match self.settings.chosen_by {
             Origin::Default => String::new(),
-            _ => format!(" --profile {}", shell_word(self.settings.profile.name.as_str())),
+            _ => format!(
+                " --profile {}",
+                shell_word(self.settings.profile.name.as_str())
+            ),
         }
     }
 
@@ -188,14 +283,26 @@ impl<'a> Broker<'a> {
 
 fn roots(options: &Options, settings: &Settings) -> Roots {
     let variable = |name: &'static str| Some((settings.env.path(name)?, Origin::Variable(name)));
-    let in_profile = settings
-        .profile
-        .filled("ca_bundle")
-        .map(|setting| (settings.env.expand(setting.whole()), settings.profile.origin(setting)));
-    let flag = options.ca_bundle.clone().map(|path| (path, Origin::Flag("--ca-bundle")));
-    match flag.or(variable("AWS_CA_BUNDLE")).or(in_profile).or(variable("REQUESTS_CA_BUNDLE")) {
+    let in_profile = settings.profile.filled("ca_bundle").map(|setting| {
+        (
+            settings.env.expand(setting.whole()),
+            settings.profile.origin(setting),
+        )
+    });
+    let flag = options
+        .ca_bundle
+        .clone()
+        .map(|path| (path, Origin::Flag("--ca-bundle")));
+    match flag
+        .or(variable("AWS_CA_BUNDLE"))
+        .or(in_profile)
+        .or(variable("REQUESTS_CA_BUNDLE"))
+    {
         _ if options.unverified_tls => Roots::Unverified,
-        Some((path, origin)) => Roots::File { path, named_by: origin.to_string() },
+        Some((path, origin)) => Roots::File {
+            path,
+            named_by: origin.to_string(),
+        },
         None => Roots::System,
     }
 }

@@ -30,34 +30,53 @@ pub struct Proof {
 impl OidcSource {
     pub fn proof(&self, env: &Environment, audience: &str) -> Result<Proof> {
         let (secret, request_url) = match self {
-            Self::File(path) => (files::read_named(path, MIB, "the web identity setting")?, None),
+            Self::File(path) => (
+                files::read_named(path, MIB, "the web identity setting")?,
+                None,
+            ),
             Self::Variable(name) => (env.get(name).unwrap_or_default().to_owned(), None),
             Self::GitHub => {
-                let url = env.get("ACTIONS_ID_TOKEN_REQUEST_URL").and_then(|url| url::Url::parse(url).ok());
-                let (mut url, bearer) = url.zip(env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN")).ok_or_else(|| {
-                    Kind::NoCredentials.error("GitHub Actions offers this job no OIDC token", ALLOW_GITHUB)
-                })?;
+                let url = env
+                    .get("ACTIONS_ID_TOKEN_REQUEST_URL")
+                    .and_then(|url| url::Url::parse(url).ok());
+                let (mut url, bearer) = url
+                    .zip(env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN"))
+                    .ok_or_else(|| {
+                        Kind::NoCredentials
+                            .error("GitHub Actions offers this job no OIDC token", ALLOW_GITHUB)
+                    })?;
                 url.query_pairs_mut().append_pair("audience", audience);
                 (bearer.to_owned(), Some(url.into()))
             }
         };
         match secret.trim() {
-            "" => {
-                Err(Kind::NoCredentials
-                    .error(format!("there is no OIDC token in {self}"), "Put the job's ID token there"))
-            }
-            secret => Ok(Proof { secret: secret.into(), request_url }),
+            "" => Err(Kind::NoCredentials.error(
+                format!("there is no OIDC token in {self}"),
+                "Put the job's ID token there",
+            )),
+            secret => Ok(Proof {
+                secret: secret.into(),
+                request_url,
+            }),
         }
     }
 }
 
 impl Proof {
     pub fn token(&self, client: &Client) -> Result<SecretString> {
-        let Some(url) = &self.request_url else { return Ok(self.secret.clone()) };
+        let Some(url) = &self.request_url else {
+            return Ok(self.secret.clone());
+        };
         let bearer = self.secret.expose_secret();
         let request = net::request(url, &[("authorization", &format!("Bearer {bearer}"))], None)?;
-        let call = Call { action: "the request for GitHub's OIDC token", secrets: &[bearer], if_denied: ALLOW_GITHUB };
-        call.json(client, &request, |reply| reply["value"].as_str().map(SecretString::from))
+        let call = Call {
+            action: "the request for GitHub's OIDC token",
+            secrets: &[bearer],
+            if_denied: ALLOW_GITHUB,
+        };
+        call.json(client, &request, |reply| {
+            reply["value"].as_str().map(SecretString::from)
+        })
     }
 }
 
@@ -66,8 +85,10 @@ impl FromStr for OidcSource {
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         // A name is checked because `env:$NAME` would put the token itself here, and from here into messages.
-        let is_name =
-            |name: &str| (1..=100).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_name = |name: &str| {
+            (1..=100).contains(&name.len())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
         match text.split_once(':') {
             None if text.eq_ignore_ascii_case("github") => Ok(Self::GitHub),
             Some(("env", name)) if is_name(name) => Ok(Self::Variable(name.to_owned())),

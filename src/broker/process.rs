@@ -23,10 +23,15 @@ pub struct CommandLine {
 
 impl CommandLine {
     pub fn of(setting: &Setting) -> Result<Self> {
-        let mut words =
-            split(setting.whole(), cfg!(windows)).ok_or_else(|| setting.error("a quote is not closed"))?.into_iter();
+        let mut words = split(setting.whole(), cfg!(windows))
+            .ok_or_else(|| setting.error("a quote is not closed"))?
+            .into_iter();
         let program = words.next().ok_or_else(|| setting.error("it is empty"))?;
-        Ok(Self { setting: setting.key.clone(), program, args: words.collect() })
+        Ok(Self {
+            setting: setting.key.clone(),
+            program,
+            args: words.collect(),
+        })
     }
 
     pub fn name(&self) -> String {
@@ -34,20 +39,33 @@ impl CommandLine {
     }
 
     pub fn failure(&self, problem: &str) -> Error {
-        Kind::NoCredentials.error(format!("{} {problem}", self.name()), "Run that command by hand to see why")
+        Kind::NoCredentials.error(
+            format!("{} {problem}", self.name()),
+            "Run that command by hand to see why",
+        )
     }
 
     /// What the program prints. It gets the terminal when there is one, and never a piped stdin.
     pub fn output(&self, interactive: bool, limit: Duration) -> Result<SecretString> {
         let end = Instant::now() + limit;
-        let (stdin, stderr) =
-            if interactive { (Stdio::inherit(), Stdio::inherit()) } else { (Stdio::null(), Stdio::piped()) };
-        let started =
-            Command::new(&self.program).args(&self.args).stdin(stdin).stdout(Stdio::piped()).stderr(stderr).spawn();
-        let mut child = started.map_err(|error| self.failure(&format!("could not be started: {error}")))?;
+        let (stdin, stderr) = if interactive {
+            (Stdio::inherit(), Stdio::inherit())
+        } else {
+            (Stdio::null(), Stdio::piped())
+        };
+        let started = Command::new(&self.program)
+            .args(&self.args)
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(stderr)
+            .spawn();
+        let mut child =
+            started.map_err(|error| self.failure(&format!("could not be started: {error}")))?;
         let (stdout, stderr) = (collect(child.stdout.take()), collect(child.stderr.take()));
         let printed = stdout.recv_timeout(limit).ok();
-        let too_long = printed.as_ref().is_some_and(|bytes| bytes.len() as u64 > MIB);
+        let too_long = printed
+            .as_ref()
+            .is_some_and(|bytes| bytes.len() as u64 > MIB);
         let mut pause = Duration::from_micros(100);
         let status = loop {
             match child.try_wait() {
@@ -61,8 +79,10 @@ impl CommandLine {
             _ if too_long => Err(self.failure("printed more than the limit of 1 MiB")),
             (Some(bytes), Some(status)) if status.success() => Ok(decode(bytes).into()),
             (_, Some(status)) if !status.success() => {
-                let said =
-                    stderr.recv_timeout(Duration::from_millis(200)).ok().and_then(|bytes| last_words(&decode(bytes)));
+                let said = stderr
+                    .recv_timeout(Duration::from_millis(200))
+                    .ok()
+                    .and_then(|bytes| last_words(&decode(bytes)));
                 Err(self.failure(&format!(
                     "failed ({status}){}",
                     said.map(|words| format!(": {words}")).unwrap_or_default()
@@ -76,15 +96,21 @@ impl CommandLine {
     }
 
     pub fn credentials(&self, interactive: bool, limit: Duration) -> Result<Credentials> {
-        let invalid = |problem: &str| Error { kind: Kind::Input, ..self.failure(problem) };
+        let invalid = |problem: &str| Error {
+            kind: Kind::Input,
+            ..self.failure(problem)
+        };
         let output = self.output(interactive, limit)?;
-        let json: serde_json::Value =
-            serde_json::from_str(output.expose_secret()).map_err(|_| invalid("did not print JSON"))?;
+        let json: serde_json::Value = serde_json::from_str(output.expose_secret())
+            .map_err(|_| invalid("did not print JSON"))?;
         if json["Version"].as_f64() != Some(1.0) {
             return Err(invalid("did not print \"Version\": 1"));
         }
         let required = |key: &str| {
-            json[key].as_str().filter(|text| !text.is_empty()).ok_or_else(|| invalid(&format!("printed no {key}")))
+            json[key]
+                .as_str()
+                .filter(|text| !text.is_empty())
+                .ok_or_else(|| invalid(&format!("printed no {key}")))
         };
         let expires = match &json["Expiration"] {
             serde_json::Value::Null => None,
@@ -119,8 +145,10 @@ fn collect(stream: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
 /// The last line of a program's complaints, without the long words, any of which could be a key.
 fn last_words(stderr: &str) -> Option<String> {
     let line = stderr.lines().rfind(|line| !line.trim().is_empty())?;
-    let words: Vec<&str> =
-        line.split_whitespace().map(|word| if word.len() < 16 { word } else { "[hidden]" }).collect();
+    let words: Vec<&str> = line
+        .split_whitespace()
+        .map(|word| if word.len() < 16 { word } else { "[hidden]" })
+        .collect();
     Some(shortened(&words.join(" "), 200).into_owned())
 }
 
@@ -128,9 +156,19 @@ fn last_words(stderr: &str) -> Option<String> {
 fn split(line: &str, windows: bool) -> Option<Vec<String>> {
     const HASH: &str = "\u{e000}";
     let line = line.replace('#', HASH);
-    let line =
-        if windows { line.replace('\\', "\\\\").replace("\\\\\"", "\\\"").replace('\'', "\u{e001}") } else { line };
-    Some(shlex::split(&line)?.iter().map(|word| word.replace(HASH, "#").replace('\u{e001}', "'")).collect())
+    let line = if windows {
+        line.replace('\\', "\\\\")
+            .replace("\\\\\"", "\\\"")
+            .replace('\'', "\u{e001}")
+    } else {
+        line
+    };
+    Some(
+        shlex::split(&line)?
+            .iter()
+            .map(|word| word.replace(HASH, "#").replace('\u{e001}', "'"))
+            .collect(),
+    )
 }
 
 #[cfg(test)]
@@ -139,7 +177,10 @@ mod tests {
 
     #[test]
     fn words_split_with_no_shell() {
-        assert_eq!(split("'my tool' #1 $HOME a\\ b;c", false).unwrap(), ["my tool", "#1", "$HOME", "a b;c"]);
+        assert_eq!(
+            split("'my tool' #1 $HOME a\\ b;c", false).unwrap(),
+            ["my tool", "#1", "$HOME", "a b;c"]
+        );
         assert_eq!(
             split(r#""C:\Program Files\a.exe" C:\it's \"q"#, true).unwrap(),
             [r"C:\Program Files\a.exe", r"C:\it's", "\"q"]

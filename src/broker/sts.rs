@@ -46,8 +46,16 @@ pub struct Sts<'a> {
 impl Sts<'_> {
     pub fn caller_identity(&self, caller: &Credentials) -> Result<Identity> {
         let if_denied = "Check the credentials, and any policy on the VPC endpoint";
-        let call = Call { action: "STS GetCallerIdentity", secrets: &caller.expose(), if_denied };
-        call.send(self.client, &self.request("GetCallerIdentity", &[], Some(caller))?, identity)
+        let call = Call {
+            action: "STS GetCallerIdentity",
+            secrets: &caller.expose(),
+            if_denied,
+        };
+        call.send(
+            self.client,
+            &self.request("GetCallerIdentity", &[], Some(caller))?,
+            identity,
+        )
     }
 
     pub fn assume_role(
@@ -59,27 +67,48 @@ impl Sts<'_> {
         let (code, [secret, token]) = (code.map(ExposeSecret::expose_secret), caller.expose());
         let if_denied = match code {
             Some(_) => "Try the next MFA code, and check the role's trust policy",
-            None => "Check the role's trust policy, its external ID, and that the caller may call sts:AssumeRole",
+            None => {
+                "Check the role's trust policy, its external ID, and that the caller may call sts:AssumeRole"
+            }
         };
         let action = format!("STS AssumeRole for {}", assumption.role);
-        let request = self.request("AssumeRole", &self.parameters(assumption, ("TokenCode", code)), Some(caller))?;
-        Call { action: &action, secrets: &[secret, token, code.unwrap_or_default()], if_denied }.send(
-            self.client,
-            &request,
-            entry,
-        )
+        let request = self.request(
+            "AssumeRole",
+            &self.parameters(assumption, ("TokenCode", code)),
+            Some(caller),
+        )?;
+        Call {
+            action: &action,
+            secrets: &[secret, token, code.unwrap_or_default()],
+            if_denied,
+        }
+        .send(self.client, &request, entry)
     }
 
-    pub fn assume_role_with_web_identity(&self, token: &SecretString, assumption: &Assumption) -> Result<Entry> {
+    pub fn assume_role_with_web_identity(
+        &self,
+        token: &SecretString,
+        assumption: &Assumption,
+    ) -> Result<Entry> {
         let token = token.expose_secret();
-        let if_denied = "Check that the role's trust policy accepts this token's issuer, audience and subject";
+        let if_denied =
+            "Check that the role's trust policy accepts this token's issuer, audience and subject";
         let action = format!("STS AssumeRoleWithWebIdentity for {}", assumption.role);
         let parameters = self.parameters(assumption, ("WebIdentityToken", Some(token)));
         let request = self.request("AssumeRoleWithWebIdentity", &parameters, None)?;
-        Call { action: &action, secrets: &[token], if_denied }.send(self.client, &request, entry)
+        Call {
+            action: &action,
+            secrets: &[token],
+            if_denied,
+        }
+        .send(self.client, &request, entry)
     }
 
-    fn parameters(&self, assumption: &Assumption, proof: (&'static str, Option<&str>)) -> Vec<(&'static str, String)> {
+    fn parameters(
+        &self,
+        assumption: &Assumption,
+        proof: (&'static str, Option<&str>),
+    ) -> Vec<(&'static str, String)> {
         let generated = || format!("ekstoken-{}", self.clock.now().timestamp());
         let [external_id, session, duration, serial] = assumption.inputs();
         let all = [
@@ -90,16 +119,34 @@ impl Sts<'_> {
             ("SerialNumber", serial),
             (proof.0, proof.1.map(str::to_owned)),
         ];
-        all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        all.into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect()
     }
 
-    fn request(&self, action: &str, parameters: &[(&str, String)], caller: Option<&Credentials>) -> Result<Request> {
+    fn request(
+        &self,
+        action: &str,
+        parameters: &[(&str, String)],
+        caller: Option<&Credentials>,
+    ) -> Result<Request> {
         let mut form = url::form_urlencoded::Serializer::new(String::new());
-        let body = form.extend_pairs([("Action", action), ("Version", "2011-06-15")]).extend_pairs(parameters).finish();
-        let (url, headers) = (format!("{}/", self.endpoint), [("content-type", "application/x-www-form-urlencoded")]);
+        let body = form
+            .extend_pairs([("Action", action), ("Version", "2011-06-15")])
+            .extend_pairs(parameters)
+            .finish();
+        let (url, headers) = (
+            format!("{}/", self.endpoint),
+            [("content-type", "application/x-www-form-urlencoded")],
+        );
         match caller {
-            Some(credentials) => Signing { credentials, service: "sts", region: self.region, now: self.clock.now() }
-                .request(&url, &headers, Some(body)),
+            Some(credentials) => Signing {
+                credentials,
+                service: "sts",
+                region: self.region,
+                now: self.clock.now(),
+            }
+            .request(&url, &headers, Some(body)),
             None => net::request(&url, &headers, Some(body)),
         }
     }
@@ -110,11 +157,21 @@ fn identity(reply: &str) -> Option<Identity> {
 }
 
 fn entry(reply: &str) -> Option<Entry> {
-    let [id, secret, token, expires] =
-        ["AccessKeyId", "SecretAccessKey", "SessionToken", "Expiration"].map(|name| xml_text(reply, name));
+    let [id, secret, token, expires] = [
+        "AccessKeyId",
+        "SecretAccessKey",
+        "SessionToken",
+        "Expiration",
+    ]
+    .map(|name| xml_text(reply, name));
     let expires = parse_time(&expires?)?;
     Some(Entry {
-        credentials: Some(Credentials::new(&id?, &secret?, Some(&token?), Some(expires))),
+        credentials: Some(Credentials::new(
+            &id?,
+            &secret?,
+            Some(&token?),
+            Some(expires),
+        )),
         identity: identity(reply),
         expires,
     })

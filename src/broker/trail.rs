@@ -21,7 +21,10 @@ pub struct Trail {
 
 impl Trail {
     fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
-        self.steps.iter().filter_map(|step| step.cache.as_ref()).chain(&self.lookups)
+        self.steps
+            .iter()
+            .filter_map(|step| step.cache.as_ref())
+            .chain(&self.lookups)
     }
 
     pub fn entries_used(&self) -> impl Iterator<Item = &EntryId> {
@@ -32,13 +35,21 @@ impl Trail {
     }
 
     pub fn failed_renewal(&self) -> Option<&Error> {
-        self.outcomes().find_map(|outcome| if let Outcome::Stale(_, error) = outcome { Some(error) } else { None })
+        self.outcomes().find_map(|outcome| {
+            if let Outcome::Stale(_, error) = outcome {
+                Some(error)
+            } else {
+                None
+            }
+        })
     }
 }
 
 impl std::fmt::Display for Step {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}, from {}", self.what, self.origin)?;
-        self.cache.as_ref().map_or(Ok(()), |outcome| write!(f, " (cache: {})", outcome.name()))
+        self.cache
+            .as_ref()
+            .map_or(Ok(()), |outcome| write!(f, " (cache: {})", outcome.name()))
     }
 }

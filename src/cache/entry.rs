@@ -43,7 +43,13 @@ pub struct Label {
 
 impl Label {
     pub(super) fn new(slot: &Slot, keyring: Option<Keyring>, expires: DateTime<Utc>) -> Self {
-        Self { version: FORMAT_VERSION, exchange: slot.exchange, subject: slot.subject.to_owned(), keyring, expires }
+        Self {
+            version: FORMAT_VERSION,
+            exchange: slot.exchange,
+            subject: slot.subject.to_owned(),
+            keyring,
+            expires,
+        }
     }
 }
 
@@ -69,12 +75,25 @@ impl Entry {
             let [secret, token] = credentials.expose();
             [&credentials.key_id, secret, token].map(str::to_owned)
         });
-        serde_json::to_vec(&Body { keys, identity: self.identity.clone(), expires: self.expires })
+        serde_json::to_vec(&Body {
+            keys,
+            identity: self.identity.clone(),
+            expires: self.expires,
+        })
     }
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let Body { keys, identity, expires } = serde_json::from_slice(bytes).ok()?;
-        let credentials = keys.map(|[id, secret, token]| Credentials::new(&id, &secret, Some(&token), Some(expires)));
-        Some(Self { credentials, identity, expires })
+        let Body {
+            keys,
+            identity,
+            expires,
+        } = serde_json::from_slice(bytes).ok()?;
+        let credentials = keys
+            .map(|[id, secret, token]| Credentials::new(&id, &secret, Some(&token), Some(expires)));
+        Some(Self {
+            credentials,
+            identity,
+            expires,
+        })
     }
 }

@@ -51,7 +51,9 @@ impl Folder {
     /// The file's time is set to the expiry, so that pruning need not open it. There is no sync: a file that a
     /// power cut damages is a miss.
     pub fn write(&self, seal: &Seal, label: &Label, entry: &Entry) -> io::Result<()> {
-        let file = seal.close(&serde_json::to_vec(label)?, entry.to_bytes()?).ok_or(ErrorKind::Other)?;
+        let file = seal
+            .close(&serde_json::to_vec(label)?, entry.to_bytes()?)
+            .ok_or(ErrorKind::Other)?;
         files::replace_private(&self.0.join(seal.id.as_str()), &file, |file| {
             drop(file.set_modified(entry.expires.into()));
             Ok(())
@@ -71,7 +73,9 @@ impl Folder {
             };
             let is_dead = match role {
                 // A copied folder has other times, so the label has the last word.
-                Role::Entry => is_before(now) && label(&file).is_none_or(|label| label.expires < now),
+                Role::Entry => {
+                    is_before(now) && label(&file).is_none_or(|label| label.expires < now)
+                }
                 Role::Draft => is_before(now - ABANDONED_AFTER),
                 Role::Lock => {
                     is_before(now - ABANDONED_AFTER)
@@ -86,8 +90,11 @@ impl Folder {
 
     pub fn labels(&self) -> Result<Vec<Label>> {
         let files = self.files().map_err(|error| self.failure("read", &error))?;
-        let mut labels: Vec<Label> =
-            files.iter().filter(|(_, role)| *role == Role::Entry).filter_map(|(file, _)| label(file)).collect();
+        let mut labels: Vec<Label> = files
+            .iter()
+            .filter(|(_, role)| *role == Role::Entry)
+            .filter_map(|(file, _)| label(file))
+            .collect();
         labels.sort_by(|a, b| (a.expires, &a.subject).cmp(&(b.expires, &b.subject)));
         Ok(labels)
     }
@@ -96,16 +103,22 @@ impl Folder {
         let files = self.files().map_err(|error| self.failure("read", &error))?;
         for (file, _) in &files {
             match fs::remove_file(file.path()) {
-                Err(error) if error.kind() != ErrorKind::NotFound => return Err(self.failure("empty", &error)),
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    return Err(self.failure("empty", &error));
+                }
                 _ => {}
             }
         }
-        Ok(files.iter().filter(|(_, role)| *role == Role::Entry).count())
+        Ok(files
+            .iter()
+            .filter(|(_, role)| *role == Role::Entry)
+            .count())
     }
 
     /// Only files with names of our making: the folder is the user's choice, and may hold others.
     fn files(&self) -> io::Result<Vec<(DirEntry, Role)>> {
-        let is_id = |name: &str| name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_id =
+            |name: &str| name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let role = |name: &str| match name.split_once('.') {
             None if is_id(name) => Some(Role::Entry),
             Some((id, "lock")) if is_id(id) => Some(Role::Lock),
@@ -130,5 +143,11 @@ impl Folder {
 }
 
 fn label(file: &DirEntry) -> Option<Label> {
-    serde_json::from_slice(files::read(&file.path(), MIB).ok()?.split(|&byte| byte == b'\n').next()?).ok()
+    serde_json::from_slice(
+        files::read(&file.path(), MIB)
+            .ok()?
+            .split(|&byte| byte == b'\n')
+            .next()?,
+    )
+    .ok()
 }

@@ -44,9 +44,14 @@ impl WrappingKey {
         #[cfg(target_os = "linux")]
         if self.keyring == Keyring::Kernel
             && let Some(entry) = self.keyring.entry(&self.name)
-            && let Some(item) = entry.as_any().downcast_ref::<linux_keyutils_keyring_store::Cred>()
+            && let Some(item) = entry
+                .as_any()
+                .downcast_ref::<linux_keyutils_keyring_store::Cred>()
         {
-            item.session.search(&item.description).and_then(|key| key.set_timeout(13 * 3600)).ok();
+            item.session
+                .search(&item.description)
+                .and_then(|key| key.set_timeout(13 * 3600))
+                .ok();
         }
     }
 }
@@ -55,16 +60,26 @@ impl Keyring {
     /// The keyrings to try, in order. The kernel's comes first: it answers in microseconds, Secret Service in tens
     /// of milliseconds.
     pub fn candidates(env: &Environment) -> Result<Vec<Self>> {
-        let has_bus = || env.get("DBUS_SESSION_BUS_ADDRESS").is_some() || env.path("XDG_RUNTIME_DIR").is_some();
-        Ok(match (std::env::consts::OS, env.parsed::<Self>("EKSTOKEN_KEYRING")?) {
-            ("macos", _) => vec![Self::Keychain],
-            ("windows", _) => vec![Self::CredentialManager],
-            (_, Some(Self::Kernel)) => vec![Self::Kernel],
-            (_, chosen) => [chosen.is_none().then_some(Self::Kernel), has_bus().then_some(Self::SecretService)]
+        let has_bus = || {
+            env.get("DBUS_SESSION_BUS_ADDRESS").is_some() || env.path("XDG_RUNTIME_DIR").is_some()
+        };
+        Ok(
+            match (
+                std::env::consts::OS,
+                env.parsed::<Self>("EKSTOKEN_KEYRING")?,
+            ) {
+                ("macos", _) => vec![Self::Keychain],
+                ("windows", _) => vec![Self::CredentialManager],
+                (_, Some(Self::Kernel)) => vec![Self::Kernel],
+                (_, chosen) => [
+                    chosen.is_none().then_some(Self::Kernel),
+                    has_bus().then_some(Self::SecretService),
+                ]
                 .into_iter()
                 .flatten()
                 .collect(),
-        })
+            },
+        )
     }
 
     /// Reads the folder's key, making it if there is none. `None` when this keyring cannot be used without a prompt.
@@ -80,8 +95,17 @@ impl Keyring {
         let secret = read()?.or_else(|| {
             let _lock = folder.lock_named("keyring");
             read()?.or_else(|| {
-                let secret = hex::encode(ring::rand::generate::<[u8; 32]>(&SystemRandom::new()).ok()?.expose());
-                self.ask(&name, move |entry| entry.set_password(&secret).ok().and_then(|()| entry.get_password().ok()))
+                let secret = hex::encode(
+                    ring::rand::generate::<[u8; 32]>(&SystemRandom::new())
+                        .ok()?
+                        .expose(),
+                );
+                self.ask(&name, move |entry| {
+                    entry
+                        .set_password(&secret)
+                        .ok()
+                        .and_then(|()| entry.get_password().ok())
+                })
             })
         })?;
         Some(WrappingKey {
@@ -104,7 +128,11 @@ impl Keyring {
         let name = name.to_owned();
         let ask = move || question(&self.entry(&name)?);
         // A system call cannot hang, and is not worth a thread.
-        if self == Self::Kernel { ask() } else { crate::deadline::within(ANSWER_WITHIN, ask)? }
+        if self == Self::Kernel {
+            ask()
+        } else {
+            crate::deadline::within(ANSWER_WITHIN, ask)?
+        }
     }
 
     fn entry(self, name: &str) -> Option<Entry> {
@@ -117,22 +145,31 @@ impl Keyring {
             Self::Kernel => {
                 // This gives a session keyring to a process with none. The store does it too, but after choosing where
                 // to search, and so misses on its first look.
-                linux_keyutils::KeyRing::get_persistent(linux_keyutils::KeyRingIdentifier::Session).ok();
+                linux_keyutils::KeyRing::get_persistent(linux_keyutils::KeyRingIdentifier::Session)
+                    .ok();
                 Some(linux_keyutils_keyring_store::Store::new().ok()?)
             }
             #[cfg(target_os = "linux")]
             Self::SecretService => {
                 // The store would ask to unlock or create the collection, so look first.
-                let service =
-                    secret_service::blocking::SecretService::connect(secret_service::EncryptionType::Plain).ok()?;
-                service.get_default_collection().ok()?.ensure_unlocked().ok()?;
+                let service = secret_service::blocking::SecretService::connect(
+                    secret_service::EncryptionType::Plain,
+                )
+                .ok()?;
+                service
+                    .get_default_collection()
+                    .ok()?
+                    .ensure_unlocked()
+                    .ok()?;
                 Some(zbus_secret_service_keyring_store::Store::new().ok()?)
             }
             #[cfg(target_os = "macos")]
             Self::Keychain => {
                 // Prompts stay off for the rest of the run.
                 std::mem::forget(
-                    security_framework::os::macos::keychain::SecKeychain::disable_user_interaction().ok()?,
+                    security_framework::os::macos::keychain::SecKeychain::disable_user_interaction(
+                    )
+                    .ok()?,
                 );
                 Some(apple_native_keyring_store::keychain::Store::new().ok()?)
             }
@@ -144,7 +181,10 @@ impl Keyring {
 }
 
 fn name(folder: &Folder) -> String {
-    let digest = ring::digest::digest(&ring::digest::SHA256, folder.path().as_os_str().as_encoded_bytes());
+    let digest = ring::digest::digest(
+        &ring::digest::SHA256,
+        folder.path().as_os_str().as_encoded_bytes(),
+    );
     format!("cache-{}", hex::encode(&digest.as_ref()[..8]))
 }
 

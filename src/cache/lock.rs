@@ -34,7 +34,9 @@ impl Lock {
             if let Some(found) = result() {
                 return Wait::Done(found);
             }
-            let Some(file) = open(path) else { return Wait::OurTurn(None) };
+            let Some(file) = open(path) else {
+                return Wait::OurTurn(None);
+            };
             match file.try_lock() {
                 Ok(()) => {
                     let lock = Self::held(path, file);
@@ -51,7 +53,9 @@ impl Lock {
             if last_beat.1.elapsed() > SILENT_FOR || started.elapsed() > most {
                 return Wait::OurTurn(None);
             }
-            std::thread::sleep((started.elapsed() / 4).clamp(Duration::from_millis(2), Duration::from_millis(50)));
+            std::thread::sleep(
+                (started.elapsed() / 4).clamp(Duration::from_millis(2), Duration::from_millis(50)),
+            );
         }
     }
 
@@ -64,7 +68,11 @@ impl Lock {
                 }
             }));
         }
-        Self { path: path.to_owned(), file, _alive: alive }
+        Self {
+            path: path.to_owned(),
+            file,
+            _alive: alive,
+        }
     }
 }
 
@@ -80,5 +88,10 @@ fn open(path: &Path) -> Option<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path).ok()
+    options
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
+        .ok()
 }

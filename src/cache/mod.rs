@@ -43,7 +43,8 @@ impl FromStr for Store {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        clap::ValueEnum::from_str(text, true).map_err(|_| "the store is auto, keyring, file or none".to_owned())
+        clap::ValueEnum::from_str(text, true)
+            .map_err(|_| "the store is auto, keyring, file or none".to_owned())
     }
 }
 
@@ -102,13 +103,23 @@ impl Cache {
     }
 
     /// The entry in `slot`, from the cache if it is fresh, else from `fetch`. Parallel callers share one `fetch`.
-    pub fn obtain(&self, slot: &Slot, fetch: impl FnOnce() -> Result<Entry>) -> Result<(Entry, Outcome)> {
-        let Some((folder, wrapping)) = self.usable() else { return Ok((fetch()?, Outcome::NotStored)) };
+    pub fn obtain(
+        &self,
+        slot: &Slot,
+        fetch: impl FnOnce() -> Result<Entry>,
+    ) -> Result<(Entry, Outcome)> {
+        let Some((folder, wrapping)) = self.usable() else {
+            return Ok((fetch()?, Outcome::NotStored));
+        };
         let seal = Seal::derive(slot, wrapping)?;
         let lasting = |span: TimeDelta| {
-            folder.read(&seal).filter(|entry| !self.renew_all && entry.expires - self.clock.now() > span)
+            folder
+                .read(&seal)
+                .filter(|entry| !self.renew_all && entry.expires - self.clock.now() > span)
         };
-        let _lock = match Lock::wait(&folder.lock_path(seal.id.as_str()), slot.wait, || lasting(RENEW_WITHIN)) {
+        let _lock = match Lock::wait(&folder.lock_path(seal.id.as_str()), slot.wait, || {
+            lasting(RENEW_WITHIN)
+        }) {
             Wait::Done(entry) => return Ok((entry, Outcome::Hit(seal.id))),
             Wait::OurTurn(lock) => lock,
         };
@@ -116,18 +127,28 @@ impl Cache {
         let entry = match fetch() {
             Ok(entry) => entry,
             Err(error) => {
-                return lasting(USABLE_ABOVE).map(|entry| (entry, Outcome::Stale(seal.id, error.clone()))).ok_or(error);
+                return lasting(USABLE_ABOVE)
+                    .map(|entry| (entry, Outcome::Stale(seal.id, error.clone())))
+                    .ok_or(error);
             }
         };
         folder.prune(self.clock.now());
         let label = Label::new(slot, wrapping.map(|key| key.keyring), entry.expires);
-        let outcome = if folder.write(&seal, &label, &entry).is_ok() { Outcome::Stored } else { Outcome::NotStored };
+        let outcome = if folder.write(&seal, &label, &entry).is_ok() {
+            Outcome::Stored
+        } else {
+            Outcome::NotStored
+        };
         Ok((entry, outcome))
     }
 
     /// Runs `work` while no other ekstoken process runs work of the same name, as far as a lock can be had.
     pub fn exclusively<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
-        let _lock = self.folder.as_ref().filter(|_| self.store != Store::None).map(|folder| folder.lock_named(name));
+        let _lock = self
+            .folder
+            .as_ref()
+            .filter(|_| self.store != Store::None)
+            .map(|folder| folder.lock_named(name));
         work()
     }
 
@@ -138,10 +159,16 @@ impl Cache {
     /// Where entries go, in words.
     pub fn describe(&self) -> String {
         match (self.usable(), self.store) {
-            (Some((folder, Some(key))), _) => format!("{}, with a key in the {}", folder.path().display(), key.keyring),
+            (Some((folder, Some(key))), _) => format!(
+                "{}, with a key in the {}",
+                folder.path().display(),
+                key.keyring
+            ),
             (Some((folder, None)), _) => format!("{}, owner-only files", folder.path().display()),
             (None, Store::None) => "off".to_owned(),
-            (None, _) if self.folder.is_none() => "off: no variable names a home or cache folder".to_owned(),
+            (None, _) if self.folder.is_none() => {
+                "off: no variable names a home or cache folder".to_owned()
+            }
             (None, _) => "off: no keyring answers without a prompt".to_owned(),
         }
     }
@@ -155,8 +182,12 @@ impl Cache {
 
     /// Removes every entry of every store, and says how many there were.
     pub fn clear(&self) -> Result<usize> {
-        let Some(folder) = &self.folder else { return Ok(0) };
-        self.keyrings.iter().for_each(|keyring| keyring.forget(folder));
+        let Some(folder) = &self.folder else {
+            return Ok(0);
+        };
+        self.keyrings
+            .iter()
+            .for_each(|keyring| keyring.forget(folder));
         folder.clear()
     }
 
@@ -164,7 +195,13 @@ impl Cache {
     fn usable(&self) -> Option<(&Folder, Option<&WrappingKey>)> {
         let folder = self.folder.as_ref()?;
         let wrapping = || {
-            self.wrapping.get_or_init(|| self.keyrings.iter().find_map(|keyring| keyring.wrapping_key(folder))).as_ref()
+            self.wrapping
+                .get_or_init(|| {
+                    self.keyrings
+                        .iter()
+                        .find_map(|keyring| keyring.wrapping_key(folder))
+                })
+                .as_ref()
         };
         match self.store {
             Store::Auto => Some((folder, wrapping())),

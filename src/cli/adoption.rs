@@ -80,12 +80,24 @@ pub struct Editing {
 #[derive(Args)]
 pub struct Snippet {
     /// The providers to print blocks for
-    #[arg(long, value_enum, value_name = "NAME", value_delimiter = ',', ignore_case = true)]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "NAME",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
     #[arg(default_value = "kubernetes,helm3")]
     pub provider: Vec<Provider>,
 
     /// Where the blocks get the cluster's address and certificate authority
-    #[arg(long, value_enum, value_name = "SOURCE", ignore_case = true, default_value = "data")]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "SOURCE",
+        ignore_case = true,
+        default_value = "data"
+    )]
     pub host_from: HostSource,
 
     /// Where providers find ekstoken, if it is not on PATH
@@ -130,7 +142,9 @@ impl FromStr for Program {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let is_ours = crate::phase::program_name(text) == "ekstoken";
-        is_ours.then(|| Self(text.to_owned())).ok_or("it is the path of a file called ekstoken")
+        is_ours
+            .then(|| Self(text.to_owned()))
+            .ok_or("it is the path of a file called ekstoken")
     }
 }
 
@@ -148,7 +162,10 @@ impl FromStr for ProxyUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let is_usable = url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https" | "socks5"));
-        is_usable.then(|| Self(text.to_owned())).ok_or("a proxy is an http://, https:// or socks5:// URL")
+        let is_usable = url::Url::parse(text)
+            .is_ok_and(|url| matches!(url.scheme(), "http" | "https" | "socks5"));
+        is_usable
+            .then(|| Self(text.to_owned()))
+            .ok_or("a proxy is an http://, https:// or socks5:// URL")
     }
 }

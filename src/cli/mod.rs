@@ -29,7 +29,9 @@ pub struct Cli {
 #[command(defer = true)]
 pub enum Command {
     /// Print an ExecCredential with a freshly signed token
-    #[command(after_help = "Example:\n  ekstoken token --cluster-name prod --region eu-west-1 --plan-role ci-plan")]
+    #[command(
+        after_help = "Example:\n  ekstoken token --cluster-name prod --region eu-west-1 --plan-role ci-plan"
+    )]
     Token(Options),
 
     /// Show who would sign, why, in which phase, and what the guard would say
@@ -49,11 +51,16 @@ pub enum Command {
     Scan(forensics::Scan),
 
     /// Add clusters to a kubeconfig, or switch its entries to ekstoken
-    #[command(subcommand, after_help = "Example:\n  ekstoken kubeconfig convert --dry-run")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  ekstoken kubeconfig convert --dry-run"
+    )]
     Kubeconfig(KubeconfigCommand),
 
     /// Print Terraform provider blocks that call ekstoken
-    #[command(after_help = "Example:\n  ekstoken snippet --cluster-name prod --region eu-west-1 --plan-role ci-plan")]
+    #[command(
+        after_help = "Example:\n  ekstoken snippet --cluster-name prod --region eu-west-1 --plan-role ci-plan"
+    )]
     Snippet(adoption::Snippet),
 
     /// Sign in ahead of time, with SSO or an MFA code
@@ -65,7 +72,10 @@ pub enum Command {
     Cache(CacheCommand),
 
     /// The AWS CLI's spellings
-    #[command(subcommand, after_help = "Example:\n  ekstoken --region eu-west-1 eks get-token --cluster-name prod")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  ekstoken --region eu-west-1 eks get-token --cluster-name prod"
+    )]
     Eks(EksCommand),
 
     /// Print a shell's completion script
@@ -113,7 +123,9 @@ pub enum EksCommand {
 #[command(defer = true)]
 pub enum KubeconfigCommand {
     /// Add a context for a cluster, or for every cluster of a region
-    #[command(after_help = "Example:\n  ekstoken kubeconfig add --cluster-name prod --region eu-west-1")]
+    #[command(
+        after_help = "Example:\n  ekstoken kubeconfig add --cluster-name prod --region eu-west-1"
+    )]
     Add(Box<adoption::Add>),
 
     /// Switch `aws eks get-token` and aws-iam-authenticator entries to ekstoken, or back
@@ -150,7 +162,13 @@ pub struct Login {
 #[derive(Args)]
 pub struct Reporting {
     /// Print the report as text or as JSON
-    #[arg(long, value_enum, value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "FORMAT",
+        default_value = "text",
+        ignore_case = true
+    )]
     pub output: ReportFormat,
 }
 
@@ -167,13 +185,22 @@ mod tests {
     use super::*;
 
     fn check(command: &clap::Command) {
-        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let help = command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_default();
         let example = help
             .lines()
             .find_map(|line| line.strip_prefix("  ekstoken "))
             .unwrap_or_else(|| panic!("{command} has no example"));
         let words = shlex::split(example.split(['<', '>', '|']).next().unwrap()).unwrap();
-        assert!(matches!(parse(words.into_iter().map(Into::into).collect()), Ok(Parsed::Command(_))), "{example}");
+        assert!(
+            matches!(
+                parse(words.into_iter().map(Into::into).collect()),
+                Ok(Parsed::Command(_))
+            ),
+            "{example}"
+        );
         command
             .get_subcommands()
             .filter(|command| !command.is_hide_set() && command.get_name() != "help")

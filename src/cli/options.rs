@@ -8,7 +8,9 @@ use clap::{ArgAction, Args, ValueEnum};
 use crate::broker::OidcSource;
 use crate::cache::Store;
 use crate::iam::{RoleArn, RolePattern};
-use crate::names::{ClusterName, Endpoint, ExternalId, ProfileName, Region, SessionDuration, SessionName, Timeout};
+use crate::names::{
+    ClusterName, Endpoint, ExternalId, ProfileName, Region, SessionDuration, SessionName, Timeout,
+};
 use crate::phase::Stage;
 
 /// Which program's command line this is. The AWS CLI ignores the authenticator's variables, so its spelling does too.
@@ -37,7 +39,13 @@ pub struct Options {
     pub profile: Option<ProfileName>,
 
     /// Assume this role, and sign as it
-    #[arg(short = 'r', long, visible_alias = "role", value_name = "ARN", help_heading = "Role")]
+    #[arg(
+        short = 'r',
+        long,
+        visible_alias = "role",
+        value_name = "ARN",
+        help_heading = "Role"
+    )]
     pub role_arn: Option<RoleArn>,
 
     /// The external ID that the role's trust policy asks for
@@ -82,7 +90,13 @@ pub struct Options {
     pub phase: Vec<Stage>,
 
     /// The output's form
-    #[arg(long, value_enum, value_name = "FORMAT", ignore_case = true, help_heading = "Output")]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "FORMAT",
+        ignore_case = true,
+        help_heading = "Output"
+    )]
     pub output: Option<Format>,
 
     /// Print one field of the ExecCredential, such as status.token
@@ -99,7 +113,13 @@ pub struct Options {
     pub debug: bool,
 
     /// Where sessions are cached [env: EKSTOKEN_CACHE] [default: auto]
-    #[arg(long, value_enum, value_name = "STORE", ignore_case = true, help_heading = "Cache and network")]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "STORE",
+        ignore_case = true,
+        help_heading = "Cache and network"
+    )]
     pub cache_store: Option<Store>,
 
     /// Give up on a call (20 s), or a prompt or helper program (120 s), after this long [env: EKSTOKEN_TIMEOUT]
@@ -189,7 +209,9 @@ impl Options {
 
     /// These options laid over those of a kubeconfig entry. The entry's output options do not carry over.
     pub fn over(self, entry: Self) -> Self {
-        let replacing = |ours: Vec<RolePattern>, theirs: Vec<RolePattern>| if ours.is_empty() { theirs } else { ours };
+        let replacing = |ours: Vec<RolePattern>, theirs: Vec<RolePattern>| {
+            if ours.is_empty() { theirs } else { ours }
+        };
         Self {
             cluster_name: self.cluster().or(entry.cluster()).cloned(),
             cluster_id: None,

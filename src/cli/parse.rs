@@ -9,8 +9,7 @@ use super::{Cli, Command, EksCommand, Options};
 use crate::error::{Error, Kind, Result};
 use crate::text::shortened;
 
-const UNKNOWN_AT_PLAN_TIME: &str =
-    "Give the cluster's name as a literal or a variable, or create the cluster in a root module of its own";
+const UNKNOWN_AT_PLAN_TIME: &str = "Give the cluster's name as a literal or a variable, or create the cluster in a root module of its own";
 
 pub enum Parsed {
     Command(Box<Command>),
@@ -34,7 +33,12 @@ pub fn parse(args: Vec<OsString>) -> Result<Parsed> {
     if let Some(command) = as_token(&words, &rest) {
         return Ok(Parsed::Command(Box::new(command)));
     }
-    match Cli::try_parse_from([OsString::from("ekstoken")].iter().chain(&words).chain(&rest)) {
+    match Cli::try_parse_from(
+        [OsString::from("ekstoken")]
+            .iter()
+            .chain(&words)
+            .chain(&rest),
+    ) {
         Ok(cli) => Ok(Parsed::Command(Box::new(cli.command))),
         Err(shown) if !shown.use_stderr() => Ok(Parsed::Text(shown.render().ansi().to_string())),
         Err(error) => Err(usage_error(&error, &rest)),
@@ -51,7 +55,9 @@ fn as_token(words: &[OsString], rest: &[OsString]) -> Option<Command> {
         _ => return None,
     };
     let parser = Options::augment_args(clap::Command::new("").no_binary_name(true));
-    Options::from_arg_matches_mut(&mut parser.try_get_matches_from(rest).ok()?).ok().map(command)
+    Options::from_arg_matches_mut(&mut parser.try_get_matches_from(rest).ok()?)
+        .ok()
+        .map(command)
 }
 
 pub fn has_empty_cluster_name(args: &[OsString]) -> bool {
@@ -60,7 +66,9 @@ pub fn has_empty_cluster_name(args: &[OsString]) -> bool {
             .iter()
             .any(|flag| arg.to_str().and_then(|arg| arg.strip_prefix(flag)) == Some(end))
     };
-    args.windows(2).any(|pair| pair[1].is_empty() && is_flag(&pair[0], "")) || args.iter().any(|arg| is_flag(arg, "="))
+    args.windows(2)
+        .any(|pair| pair[1].is_empty() && is_flag(&pair[0], ""))
+        || args.iter().any(|arg| is_flag(arg, "="))
 }
 
 /// Takes out the words that name the command. The AWS CLI and the authenticator allow options before and between them.
@@ -71,11 +79,13 @@ fn split_command(args: Vec<OsString>) -> (Vec<OsString>, Vec<OsString>) {
     while let Some(arg) = args.next() {
         let text = arg.to_str().unwrap_or_default();
         if text.starts_with('-') {
-            let shared = shared.get_or_insert_with(|| Options::augment_args(clap::Command::new("")));
+            let shared =
+                shared.get_or_insert_with(|| Options::augment_args(clap::Command::new("")));
             let value = takes_next(shared, text).then(|| args.next()).flatten();
             rest.extend([arg].into_iter().chain(value));
         } else {
-            let has_subcommands = words.is_empty() && matches!(text, "eks" | "cache" | "kubeconfig");
+            let has_subcommands =
+                words.is_empty() && matches!(text, "eks" | "cache" | "kubeconfig");
             words.push(arg);
             if !has_subcommands {
                 break;
@@ -89,19 +99,31 @@ fn split_command(args: Vec<OsString>) -> (Vec<OsString>, Vec<OsString>) {
 /// Whether the next argument is this option's value. A long option may be cut short.
 fn takes_next(shared: &clap::Command, option: &str) -> bool {
     let found = match option.strip_prefix("--") {
-        Some(name) => (shared.get_arguments().find(|arg| arg.get_long() == Some(name))).or_else(|| {
-            shared
-                .get_arguments()
-                .find(|arg| !name.is_empty() && arg.get_long().is_some_and(|long| long.starts_with(name)))
+        Some(name) => (shared
+            .get_arguments()
+            .find(|arg| arg.get_long() == Some(name)))
+        .or_else(|| {
+            shared.get_arguments().find(|arg| {
+                !name.is_empty() && arg.get_long().is_some_and(|long| long.starts_with(name))
+            })
         }),
-        None => shared.get_arguments().find(|arg| arg.get_short().is_some_and(|short| option[1..].chars().eq([short]))),
+        None => shared.get_arguments().find(|arg| {
+            arg.get_short()
+                .is_some_and(|short| option[1..].chars().eq([short]))
+        }),
     };
     found.is_some_and(|arg| arg.get_action().takes_values() && !arg.is_require_equals_set())
 }
 
 fn usage_error(error: &clap::Error, args: &[OsString]) -> Error {
-    if matches!(error.kind(), ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::MissingSubcommand) {
-        return Kind::Usage.error("the command is incomplete", "Add --help to see what can follow");
+    if matches!(
+        error.kind(),
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::MissingSubcommand
+    ) {
+        return Kind::Usage.error(
+            "the command is incomplete",
+            "Add --help to see what can follow",
+        );
     }
     // clap's first paragraphs say what is wrong and what may have been meant. The usage summary follows them.
     let rendered = error.render().to_string();
@@ -110,7 +132,12 @@ fn usage_error(error: &clap::Error, args: &[OsString]) -> Error {
         .split("\n\n")
         .take_while(|text| !text.starts_with("Usage:") && !text.starts_with("For more"));
     let cause = paragraphs
-        .map(|text| text.split_whitespace().map(without_secrets).collect::<Vec<String>>().join(" "))
+        .map(|text| {
+            text.split_whitespace()
+                .map(without_secrets)
+                .collect::<Vec<String>>()
+                .join(" ")
+        })
         .collect::<Vec<String>>()
         .join("; ");
     let remedy = match args.iter().any(|arg| arg.is_empty()) {
@@ -122,7 +149,8 @@ fn usage_error(error: &clap::Error, args: &[OsString]) -> Error {
 
 /// A misplaced argument may be a token, or a URL with a password.
 fn without_secrets(word: &str) -> String {
-    let is_secret = (word.len() > 100 && !word.contains("arn:")) || (word.contains("://") && word.contains('@'));
+    let is_secret = (word.len() > 100 && !word.contains("arn:"))
+        || (word.contains("://") && word.contains('@'));
     if is_secret { "[hidden]" } else { word }.to_owned()
 }
 
@@ -131,28 +159,48 @@ mod tests {
     use super::*;
 
     fn arguments(line: &str) -> Vec<OsString> {
-        shlex::split(line).unwrap().into_iter().map(Into::into).collect()
+        shlex::split(line)
+            .unwrap()
+            .into_iter()
+            .map(Into::into)
+            .collect()
     }
 
     #[test]
     fn options_may_come_before_and_between_the_words() {
         for (line, words, rest) in [
-            ("--region r eks --debug get-token -i c", "eks get-token", "--region r --debug -i c"),
-            ("--prof eks --output=json eks get-token", "eks get-token", "--prof eks --output=json"),
+            (
+                "--region r eks --debug get-token -i c",
+                "eks get-token",
+                "--region r --debug -i c",
+            ),
+            (
+                "--prof eks --output=json eks get-token",
+                "eks get-token",
+                "--prof eks --output=json",
+            ),
             ("-i token --cache token", "token", "-i token --cache"),
             ("--help", "", "--help"),
         ] {
-            assert_eq!(split_command(arguments(line)), (arguments(words), arguments(rest)), "{line}");
+            assert_eq!(
+                split_command(arguments(line)),
+                (arguments(words), arguments(rest)),
+                "{line}"
+            );
         }
     }
 
     #[test]
     fn a_misplaced_secret_is_not_repeated() {
-        for line in
-            [format!("token k8s-aws-v1.{}", "hush".repeat(30)), "token --endpoint-url https://a:hush@b".to_owned()]
-        {
+        for line in [
+            format!("token k8s-aws-v1.{}", "hush".repeat(30)),
+            "token --endpoint-url https://a:hush@b".to_owned(),
+        ] {
             let message = parse(arguments(&line)).err().unwrap().to_string();
-            assert!(message.contains("[hidden]") && !message.contains("hush"), "{message}");
+            assert!(
+                message.contains("[hidden]") && !message.contains("hush"),
+                "{message}"
+            );
         }
     }
 }

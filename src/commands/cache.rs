@@ -15,7 +15,10 @@ pub fn list(format: ReportFormat, host: &Host, out: &mut dyn Write) -> Result<()
     let labels = Cache::new(Store::File, host)?.list()?;
     if format == ReportFormat::Json {
         let entry = |label: &Label| json!({ "kind": label.exchange, "subject": label.subject, "keyring": label.keyring, "expires": timestamp(label.expires) });
-        return write_json(&json!({ "entries": labels.iter().map(entry).collect::<Value>() }), out);
+        return write_json(
+            &json!({ "entries": labels.iter().map(entry).collect::<Value>() }),
+            out,
+        );
     }
     if labels.is_empty() {
         return Ok(writeln!(out, "The cache is empty.")?);
@@ -23,10 +26,17 @@ pub fn list(format: ReportFormat, host: &Host, out: &mut dyn Write) -> Result<()
     let mut table = Table::default();
     table.row(["KIND", "FOR", "STORE", "EXPIRES"].map(|heading| Tone::Label.of(heading)));
     for label in labels {
-        let store = label.keyring.map_or("file".to_owned(), |keyring| keyring.to_string());
+        let store = label
+            .keyring
+            .map_or("file".to_owned(), |keyring| keyring.to_string());
         table.row(
-            [label.exchange.name(), &label.subject, &store, &relative(label.expires, host.clock.now())]
-                .map(|text| Tone::Plain.of(text)),
+            [
+                label.exchange.name(),
+                &label.subject,
+                &store,
+                &relative(label.expires, host.clock.now()),
+            ]
+            .map(|text| Tone::Plain.of(text)),
         );
     }
     table.write(out)
@@ -34,5 +44,9 @@ pub fn list(format: ReportFormat, host: &Host, out: &mut dyn Write) -> Result<()
 
 pub fn clear(host: &Host, out: &mut dyn Write) -> Result<()> {
     let removed = Cache::new(Store::File, host)?.clear()?;
-    Ok(writeln!(out, "Removed {removed} cached {}.", if removed == 1 { "entry" } else { "entries" })?)
+    Ok(writeln!(
+        out,
+        "Removed {removed} cached {}.",
+        if removed == 1 { "entry" } else { "entries" }
+    )?)
 }

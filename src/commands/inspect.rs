@@ -63,7 +63,10 @@ pub fn run(inspect: &Inspect, host: &Host, out: &mut dyn Write) -> Result<()> {
         reported_expires: given.reported_expiry,
         cluster: inspect.cluster_name.clone(),
         problems: token::problems(&given.token, now),
-        ..url.as_ref().map(|url| Report::of(url, now)).unwrap_or_default()
+        ..url
+            .as_ref()
+            .map(|url| Report::of(url, now))
+            .unwrap_or_default()
     };
     let asked = match (&url, &inspect.cluster_name) {
         (Some(url), Some(cluster)) => report.record(ask(url, cluster, inspect, host)),
@@ -75,28 +78,37 @@ pub fn run(inspect: &Inspect, host: &Host, out: &mut dyn Write) -> Result<()> {
     }
     asked?;
     report.problems.first().map_or(Ok(()), |first| {
-        Err(Kind::Finding.error(format!("a cluster would reject this token: {}", first.detail), first.remedy))
+        Err(Kind::Finding.error(
+            format!("a cluster would reject this token: {}", first.detail),
+            first.remedy,
+        ))
     })
 }
 
 fn input(inspect: &Inspect) -> Result<String> {
     match inspect.token.as_ref().map(ExposeSecret::expose_secret) {
         None if std::io::stdin().is_terminal() => {
-            return Err(Kind::Usage.error("no token is given", "Pipe one in, or give `-` and paste it"));
+            return Err(
+                Kind::Usage.error("no token is given", "Pipe one in, or give `-` and paste it")
+            );
         }
         None | Some("-") => {}
         Some(text) => return Ok(text.to_owned()),
     }
     let mut bytes: Vec<u8> = Vec::new();
-    match std::io::stdin().take(LARGEST_INPUT + 1).read_to_end(&mut bytes) {
+    match std::io::stdin()
+        .take(LARGEST_INPUT + 1)
+        .read_to_end(&mut bytes)
+    {
         Ok(size) if size as u64 <= LARGEST_INPUT => Ok(text::decode(bytes)),
         Ok(_) => Err(Kind::Input.error(
             format!("the input is over the limit of {} MiB", LARGEST_INPUT / MIB),
             "Give one token; for a plan or a state, use `ekstoken scan`",
         )),
-        Err(error) => {
-            Err(Kind::Input.error(format!("cannot read stdin: {error}"), "Pipe in a token, or a file with one"))
-        }
+        Err(error) => Err(Kind::Input.error(
+            format!("cannot read stdin: {error}"),
+            "Pipe in a token, or a file with one",
+        )),
     }
 }
 
@@ -110,8 +122,16 @@ fn ask(url: &Presigned, cluster: &ClusterName, inspect: &Inspect, host: &Host) -
         ca_bundle: inspect.ca_bundle.clone(),
         ..Options::default()
     };
-    let broker = Broker::new(host, &Request::new(&options, Spelling::AwsCli, &host.env)?.broker)?;
-    token::replay(url, cluster, Service::Sts.overridden(&broker.settings)?, &broker.client)
+    let broker = Broker::new(
+        host,
+        &Request::new(&options, Spelling::AwsCli, &host.env)?.broker,
+    )?;
+    token::replay(
+        url,
+        cluster,
+        Service::Sts.overridden(&broker.settings)?,
+        &broker.client,
+    )
 }
 
 impl Report {
@@ -148,33 +168,63 @@ impl Report {
     fn table(&self, now: DateTime<Utc>) -> Table {
         let mut table = Table::default();
         let when = |time: DateTime<Utc>| moment(time, now);
-        let term = if self.temporary_credentials == Some(true) { "temporary" } else { "with no session token" };
-        let is_overstated = self.reported_expires.zip(self.expires).is_some_and(|(reported, real)| reported > real);
+        let term = if self.temporary_credentials == Some(true) {
+            "temporary"
+        } else {
+            "with no session token"
+        };
+        let is_overstated = self
+            .reported_expires
+            .zip(self.expires)
+            .is_some_and(|(reported, real)| reported > real);
 
         table.show("Size", Plain, Some(format!("{} bytes", self.bytes)));
         table.show("Host", Plain, self.host.clone());
         table.show("Region", Plain, self.region.as_ref().map(Region::to_string));
-        table.show("Access key", Plain, self.access_key.as_ref().map(|key| format!("{key}, {term}")));
+        table.show(
+            "Access key",
+            Plain,
+            self.access_key.as_ref().map(|key| format!("{key}, {term}")),
+        );
         table.show("Signed", Plain, self.signed_at.map(when));
         table.show("Expires", Plain, self.expires.map(when));
         table.show("Reported expiry", Plain, self.reported_expires.map(when));
         table.show(
             "",
             Warning,
-            is_overstated.then(|| "too late: clients will go on using it after it expires".to_owned()),
+            is_overstated
+                .then(|| "too late: clients will go on using it after it expires".to_owned()),
         );
-        table.show("Cluster", Plain, self.cluster.as_ref().map(ClusterName::to_string));
+        table.show(
+            "Cluster",
+            Plain,
+            self.cluster.as_ref().map(ClusterName::to_string),
+        );
         let (tone, sts) = match (self.sts, &self.cluster) {
-            (Sts::NotAsked, None) => (Plain, "not asked: add --cluster-name to learn whose token it is"),
-            (Sts::NotAsked, Some(_)) => (Warning, "not asked: its URL is not a plain GetCallerIdentity call to STS"),
+            (Sts::NotAsked, None) => (
+                Plain,
+                "not asked: add --cluster-name to learn whose token it is",
+            ),
+            (Sts::NotAsked, Some(_)) => (
+                Warning,
+                "not asked: its URL is not a plain GetCallerIdentity call to STS",
+            ),
             (Sts::Accepted, _) => (Good, "accepts it"),
             (Sts::Rejected, _) => (Bad, "rejects it"),
             (Sts::Failed, _) => (Warning, "gave no answer"),
         };
         table.show("STS", tone, Some(sts.to_owned()));
-        table.show("Signed by", Good, self.arn.as_ref().map(Identity::to_string));
+        table.show(
+            "Signed by",
+            Good,
+            self.arn.as_ref().map(Identity::to_string),
+        );
         table.show("Role", Plain, self.role_arn.clone());
-        table.show("Problems", Good, self.problems.is_empty().then(|| "none".to_owned()));
+        table.show(
+            "Problems",
+            Good,
+            self.problems.is_empty().then(|| "none".to_owned()),
+        );
         for problem in &self.problems {
             table.show("Problem", Bad, Some(problem.detail.clone()));
             table.show("", Plain, Some(format!("{}.", problem.remedy)));

@@ -53,13 +53,21 @@ struct Advised {
     exec: String,
 }
 
-fn as_message<S: serde::Serializer>(error: &Option<Error>, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+fn as_message<S: serde::Serializer>(
+    error: &Option<Error>,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
     error.as_ref().map(Error::to_string).serialize(serializer)
 }
 
 /// Goes on past a file that cannot be scanned, and fails at the end.
 pub fn run(scan: &Scan, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let files: Vec<File> = scan.paths.iter().flat_map(|path| read(path)).map(File::new).collect();
+    let files: Vec<File> = scan
+        .paths
+        .iter()
+        .flat_map(|path| read(path))
+        .map(File::new)
+        .collect();
     let outcome = judge(&files);
     let verdict = match &outcome {
         Ok(()) => Verdict::Clean,
@@ -77,7 +85,9 @@ pub fn run(scan: &Scan, host: &Host, out: &mut dyn Write) -> Result<()> {
 
 fn read(path: &Path) -> Vec<(PathBuf, Outcome<Scanned>)> {
     match path {
-        _ if path.as_os_str() == STDIN => vec![(path.to_owned(), scan::stream(std::io::stdin().lock()))],
+        _ if path.as_os_str() == STDIN => {
+            vec![(path.to_owned(), scan::stream(std::io::stdin().lock()))]
+        }
         _ if path.is_dir() => scan::folder(path),
         _ => vec![(path.to_owned(), scan::file(path))],
     }
@@ -85,26 +95,61 @@ fn read(path: &Path) -> Vec<(PathBuf, Outcome<Scanned>)> {
 
 impl File {
     fn new((path, outcome): (PathBuf, Outcome<Scanned>)) -> Self {
-        let file = Self { path: without_tokens(&path.to_string_lossy()), ..Self::default() };
+        let file = Self {
+            path: without_tokens(&path.to_string_lossy()),
+            ..Self::default()
+        };
         match outcome {
-            Ok(Scanned { format, findings, truncated }) => {
-                let findings = findings.into_iter().map(|finding| Advised { exec: exec_block(&finding), finding });
-                Self { format: Some(format), findings: findings.collect(), truncated, ..file }
+            Ok(Scanned {
+                format,
+                findings,
+                truncated,
+            }) => {
+                let findings = findings.into_iter().map(|finding| Advised {
+                    exec: exec_block(&finding),
+                    finding,
+                });
+                Self {
+                    format: Some(format),
+                    findings: findings.collect(),
+                    truncated,
+                    ..file
+                }
             }
-            Err(fault) => Self { error: Some(fault.into_error(file.name())), ..file },
+            Err(fault) => Self {
+                error: Some(fault.into_error(file.name())),
+                ..file
+            },
         }
     }
 
     fn name(&self) -> &str {
-        if self.path == STDIN { "stdin" } else { &self.path }
+        if self.path == STDIN {
+            "stdin"
+        } else {
+            &self.path
+        }
     }
 }
 
 fn exec_block(finding: &Finding) -> String {
-    let cluster = finding.cluster.as_ref().map_or("CLUSTER_NAME", ClusterName::as_str);
-    let region = finding.region.iter().flat_map(|region| ["--region", region.as_str()]);
-    let args: Vec<String> = ["token", "--cluster-name", cluster].into_iter().chain(region).map(str::to_owned).collect();
-    Block::new("exec", exec_attributes("ekstoken", &args)).to_string().trim_end().to_owned()
+    let cluster = finding
+        .cluster
+        .as_ref()
+        .map_or("CLUSTER_NAME", ClusterName::as_str);
+    let region = finding
+        .region
+        .iter()
+        .flat_map(|region| ["--region", region.as_str()]);
+    let args: Vec<String> = ["token", "--cluster-name", cluster]
+        .into_iter()
+        .chain(region)
+        .map(str::to_owned)
+        .collect();
+    Block::new("exec", exec_attributes("ekstoken", &args))
+        .to_string()
+        .trim_end()
+        .to_owned()
 }
 
 fn judge(files: &[File]) -> Result<()> {
@@ -112,11 +157,20 @@ fn judge(files: &[File]) -> Result<()> {
     if let Some(first) = errors.next() {
         return Err(match errors.count() {
             0 => first,
-            more => Error { cause: format!("{}, and {more} more could not be scanned", first.cause), ..first },
+            more => Error {
+                cause: format!("{}, and {more} more could not be scanned", first.cause),
+                ..first
+            },
         });
     }
-    let findings = files.iter().flat_map(|file| file.findings.iter().map(move |advised| (file, &advised.finding)));
-    let Some((file, worst)) = findings.clone().min_by_key(|(_, finding)| finding.effect) else { return Ok(()) };
+    let findings = files.iter().flat_map(|file| {
+        file.findings
+            .iter()
+            .map(move |advised| (file, &advised.finding))
+    });
+    let Some((file, worst)) = findings.clone().min_by_key(|(_, finding)| finding.effect) else {
+        return Ok(());
+    };
     let others = match findings.count() - 1 {
         0 => String::new(),
         more => format!(" (and {more} more)"),
@@ -142,7 +196,9 @@ fn write_text(files: &[File], now: DateTime<Utc>, out: &mut dyn Write) -> Result
         let result = match (&file.error, file.findings.len()) {
             (Some(error), _) => Bad.of(format!("not scanned: {error}")),
             (None, 0) => Good.of("clean"),
-            (None, count) if file.truncated => Bad.of(format!("more findings than the {count} listed")),
+            (None, count) if file.truncated => {
+                Bad.of(format!("more findings than the {count} listed"))
+            }
             (None, 1) => Bad.of("1 finding"),
             (None, count) => Bad.of(format!("{count} findings")),
         };
@@ -154,7 +210,12 @@ fn write_text(files: &[File], now: DateTime<Utc>, out: &mut dyn Write) -> Result
             };
             let expires = finding.expires.map(|time| moment(time, now));
             let expires = Plain.of(expires.as_deref().unwrap_or("unknown"));
-            details.row([Plain.of(file.name()), Plain.of(&finding.address), effect, expires]);
+            details.row([
+                Plain.of(file.name()),
+                Plain.of(&finding.address),
+                effect,
+                expires,
+            ]);
         }
     }
     summary.write(out)?;
@@ -163,13 +224,20 @@ fn write_text(files: &[File], now: DateTime<Utc>, out: &mut dyn Write) -> Result
     let all = files.iter().flat_map(|file| &file.findings);
     let is_named = |advised: &Advised| advised.finding.cluster.is_some();
     let any_is_named = all.clone().any(is_named);
-    let blocks: BTreeSet<&str> =
-        all.filter(|advised| is_named(advised) == any_is_named).map(|advised| &*advised.exec).collect();
+    let blocks: BTreeSet<&str> = all
+        .filter(|advised| is_named(advised) == any_is_named)
+        .map(|advised| &*advised.exec)
+        .collect();
     if !blocks.is_empty() {
         writeln!(out)?;
         details.write(out)?;
-        writeln!(out, "\nRemove what supplies the token, and put this in the provider block in place of `token`:")?;
-        blocks.iter().try_for_each(|block| writeln!(out, "\n{block}"))?;
+        writeln!(
+            out,
+            "\nRemove what supplies the token, and put this in the provider block in place of `token`:"
+        )?;
+        blocks
+            .iter()
+            .try_for_each(|block| writeln!(out, "\n{block}"))?;
         writeln!(
             out,
             "\nhelm 3.x writes `exec = {{`. `ekstoken snippet` prints whole provider blocks, with the guard."

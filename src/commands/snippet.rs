@@ -20,29 +20,54 @@ pub fn run(snippet: &Snippet, _: &Host, out: &mut dyn Write) -> Result<()> {
     let request = Request::new(&snippet.options, Spelling::Own, &Environment::default())?;
     let providers: BTreeSet<Provider> = snippet.provider.iter().copied().collect();
     if providers.contains(&Provider::Helm2) && providers.contains(&Provider::Helm3) {
-        return Err(Kind::Usage.error("a module has one version of the helm provider", "Give helm3 or helm2, not both"));
+        return Err(Kind::Usage.error(
+            "a module has one version of the helm provider",
+            "Give helm3 or helm2, not both",
+        ));
     }
 
-    let (mut parts, place) = place(snippet.host_from, Expression::text(request.required_cluster()?.as_str()));
-    let exec = exec_attributes(snippet.command.as_str(), &token_arguments(&snippet.options)?);
-    parts.extend(providers.into_iter().map(|provider| provider_block(provider, place.clone(), exec.clone())));
+    let (mut parts, place) = place(
+        snippet.host_from,
+        Expression::text(request.required_cluster()?.as_str()),
+    );
+    let exec = exec_attributes(
+        snippet.command.as_str(),
+        &token_arguments(&snippet.options)?,
+    );
+    parts.extend(
+        providers
+            .into_iter()
+            .map(|provider| provider_block(provider, place.clone(), exec.clone())),
+    );
     Ok(out.write_all(parts.join("\n").as_bytes())?)
 }
 
 /// The blocks that supply the cluster's address and certificate authority, and the attributes that read them.
 fn place(source: HostSource, cluster: Expression) -> (Vec<String>, Attributes) {
     let variable = |head: &'static str, description: &str| {
-        Block::new(head, [("description", Expression::text(description)), ("type", Expression::code("string"))])
+        Block::new(
+            head,
+            [
+                ("description", Expression::text(description)),
+                ("type", Expression::code("string")),
+            ],
+        )
     };
     let (blocks, host, authority) = match source {
         HostSource::Data => (
-            vec![Block::new(r#"data "aws_eks_cluster" "ekstoken""#, [("name", cluster)])],
+            vec![Block::new(
+                r#"data "aws_eks_cluster" "ekstoken""#,
+                [("name", cluster)],
+            )],
             "data.aws_eks_cluster.ekstoken.endpoint",
             "base64decode(data.aws_eks_cluster.ekstoken.certificate_authority[0].data)",
         ),
         HostSource::Variables => (
             vec![
-                variable(r#"variable "cluster_endpoint""#, "The URL of the cluster's API server"),
+                variable(
+                    r#"variable "cluster_endpoint""#,
+                    "The URL of the cluster's API server",
+                ),
                 variable(
                     r#"variable "cluster_ca_data""#,
                     "The cluster's certificate authority, in base64 as EKS gives it",
@@ -52,7 +77,10 @@ fn place(source: HostSource, cluster: Expression) -> (Vec<String>, Attributes) {
             "base64decode(var.cluster_ca_data)",
         ),
     };
-    let attributes = vec![("host", Expression::code(host)), ("cluster_ca_certificate", Expression::code(authority))];
+    let attributes = vec![
+        ("host", Expression::code(host)),
+        ("cluster_ca_certificate", Expression::code(authority)),
+    ];
     (blocks.iter().map(Block::to_string).collect(), attributes)
 }
 
@@ -60,8 +88,9 @@ fn provider_block(provider: Provider, mut place: Attributes, exec: Attributes) -
     if provider == Provider::Kubectl {
         place.push(("load_config_file", Expression::code("false")));
     }
-    let settings =
-        |head: &'static str, exec_head: &'static str| Block::new(head, place).around(Block::new(exec_head, exec));
+    let settings = |head: &'static str, exec_head: &'static str| {
+        Block::new(head, place).around(Block::new(exec_head, exec))
+    };
     let helm = Block::new(r#"provider "helm""#, []);
     match provider {
         Provider::Kubernetes => settings(r#"provider "kubernetes""#, "exec").to_string(),

@@ -25,7 +25,13 @@ pub fn run(options: &Options, spelling: Spelling, host: &Host, out: &mut dyn Wri
 
     let permit = session.permit(&session.relevant_evidence());
     if options.debug {
-        session.broker.trail.borrow().steps.iter().for_each(|step| warn(&format!("debug: {step}")));
+        session
+            .broker
+            .trail
+            .borrow()
+            .steps
+            .iter()
+            .for_each(|step| warn(&format!("debug: {step}")));
     }
     let minted = session.mint(&permit?, cluster)?;
 
@@ -33,10 +39,14 @@ pub fn run(options: &Options, spelling: Spelling, host: &Host, out: &mut dyn Wri
         warn("KUBERNETES_EXEC_INFO names no known version, so the reply is v1beta1.");
     }
     if let Some(skew) = session.broker.client.skew() {
-        warn(&format!("{skew}. The cluster may reject this token until the clock is corrected."));
+        warn(&format!(
+            "{skew}. The cluster may reject this token until the clock is corrected."
+        ));
     }
     if let Some(error) = session.broker.trail.borrow().failed_renewal() {
-        warn(&format!("using cached credentials that expire soon, because {error}"));
+        warn(&format!(
+            "using cached credentials that expire soon, because {error}"
+        ));
     }
     reply.write(&minted, host.api_version(), out)
 }
@@ -51,6 +61,13 @@ fn reply(options: &Options, spelling: Spelling, session: &Session) -> Result<Rep
         .settings
         .text("AWS_DEFAULT_OUTPUT", "output")
         .filter(|_| spelling == Spelling::AwsCli && options.query.is_some());
-    let format = options.output.or_else(|| Format::from_str(configured?, true).ok()).unwrap_or(Format::Json);
-    Reply::new(options.query.as_deref(), format, spelling == Spelling::AwsCli)
+    let format = options
+        .output
+        .or_else(|| Format::from_str(configured?, true).ok())
+        .unwrap_or(Format::Json);
+    Reply::new(
+        options.query.as_deref(),
+        format,
+        spelling == Spelling::AwsCli,
+    )
 }

@@ -8,7 +8,11 @@ use crate::host::Host;
 use crate::text::printable;
 
 pub fn warn(message: &str) {
-    drop(writeln!(std::io::stderr(), "ekstoken: {}", printable(message)));
+    drop(writeln!(
+        std::io::stderr(),
+        "ekstoken: {}",
+        printable(message)
+    ));
 }
 
 /// Returns the exit code. `is_cluster_replaced` is the one case in which the helm provider is right to think its releases gone.
@@ -23,8 +27,7 @@ pub fn report_failure(error: &Error, host: &Host, is_cluster_replaced: bool) -> 
         // A provider hides our stderr, and our stdout too unless we exit 0. But it prints the kind of a reply that
         // it does not know. The reply has no status, so it gives no access.
         Some(_) => {
-            let reply =
-                serde_json::json!({ "apiVersion": host.api_version().as_str(), "kind": line.replace('"', "'") });
+            let reply = serde_json::json!({ "apiVersion": host.api_version().as_str(), "kind": line.replace('"', "'") });
             writeln!(std::io::stdout(), "{reply}").map_or(code, |()| 0)
         }
     }

@@ -27,7 +27,13 @@ impl LastFailure {
         let record = Self {
             version: FORMAT_VERSION,
             time: host.clock.now().trunc_subsecs(0),
-            folder: shortened(&std::env::current_dir().unwrap_or_default().to_string_lossy(), 500).into_owned(),
+            folder: shortened(
+                &std::env::current_dir()
+                    .unwrap_or_default()
+                    .to_string_lossy(),
+                500,
+            )
+            .into_owned(),
             exit_code: error.exit_code(),
             message: shortened(&error.to_string(), 1000).into_owned(),
         };

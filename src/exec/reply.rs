@@ -12,7 +12,14 @@ use crate::exec_info::ApiVersion;
 use crate::text::timestamp;
 use crate::token::Minted;
 
-const FIELDS: [&str; 6] = ["kind", "apiVersion", "spec", "status", "status.expirationTimestamp", "status.token"];
+const FIELDS: [&str; 6] = [
+    "kind",
+    "apiVersion",
+    "spec",
+    "status",
+    "status.expirationTimestamp",
+    "status.token",
+];
 
 /// How to print the credential.
 pub struct Reply {
@@ -34,7 +41,11 @@ impl Reply {
                 ));
             }
         };
-        Ok(Self { field, format, indented })
+        Ok(Self {
+            field,
+            format,
+            indented,
+        })
     }
 
     /// Whether a Kubernetes client can read it.
@@ -44,15 +55,17 @@ impl Reply {
 
     pub fn write(&self, minted: &Minted, version: ApiVersion, out: &mut dyn Write) -> Result<()> {
         let status = json!({ "expirationTimestamp": timestamp(minted.expires), "token": minted.token.expose() });
-        let credential =
-            json!({ "kind": "ExecCredential", "apiVersion": version.as_str(), "spec": {}, "status": status });
+        let credential = json!({ "kind": "ExecCredential", "apiVersion": version.as_str(), "spec": {}, "status": status });
         let value = credential.pointer(&self.field).unwrap_or(&Value::Null);
         let mut text = match self.format {
             Format::Off => return Ok(()),
             Format::Json if self.indented => {
                 let mut bytes = Vec::new();
                 value
-                    .serialize(&mut Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(b"    ")))
+                    .serialize(&mut Serializer::with_formatter(
+                        &mut bytes,
+                        PrettyFormatter::with_indent(b"    "),
+                    ))
                     .map_err(Error::internal)?;
                 String::from_utf8(bytes).map_err(Error::internal)?
             }
@@ -74,10 +87,15 @@ fn sorted(value: &Value) -> Vec<(&String, &Value)> {
 /// The AWS CLI's text form: an object's plain values on one line, then a labelled line for each object inside it.
 fn as_text(value: &Value) -> String {
     let fields = sorted(value);
-    let plain: Vec<&str> =
-        value.as_str().into_iter().chain(fields.iter().filter_map(|(_, value)| value.as_str())).collect();
+    let plain: Vec<&str> = value
+        .as_str()
+        .into_iter()
+        .chain(fields.iter().filter_map(|(_, value)| value.as_str()))
+        .collect();
     let nested = fields.iter().filter(|(_, value)| !sorted(value).is_empty());
-    nested.fold(plain.join("\t"), |text, (key, value)| format!("{text}\n{}\t{}", key.to_uppercase(), as_text(value)))
+    nested.fold(plain.join("\t"), |text, (key, value)| {
+        format!("{text}\n{}\t{}", key.to_uppercase(), as_text(value))
+    })
 }
 
 /// No value here is the user's text. Only the time needs quotes, to stay a string.
@@ -86,6 +104,9 @@ fn as_yaml(value: &Value, indent: &str) -> String {
         Some(time) if time.contains(':') => format!(" '{time}'"),
         Some(text) => format!(" {text}"),
         None if sorted(value).is_empty() => " {}".to_owned(),
-        None => sorted(value).iter().map(|(key, value)| format!("\n{indent}{key}:{}", as_yaml(value, "  "))).collect(),
+        None => sorted(value)
+            .iter()
+            .map(|(key, value)| format!("\n{indent}{key}:{}", as_yaml(value, "  ")))
+            .collect(),
     }
 }

@@ -26,12 +26,17 @@ pub(super) struct Principal {
 impl Principal {
     /// Checks the shape alone, so that a pattern may hold `*` in any part.
     pub fn parse(arn: &str) -> Option<Self> {
-        let [scheme, partition, service, "", account, resource] = arn.splitn(6, ':').collect::<Vec<&str>>()[..] else {
+        let [scheme, partition, service, "", account, resource] =
+            arn.splitn(6, ':').collect::<Vec<&str>>()[..]
+        else {
             return None;
         };
         let (resource_type, rest) = resource.split_once('/').unwrap_or((resource, ""));
         let last = rest.rsplit('/').next().unwrap_or_default();
-        let (sort, name, session) = match (&*service.to_ascii_lowercase(), &*resource_type.to_ascii_lowercase()) {
+        let (sort, name, session) = match (
+            &*service.to_ascii_lowercase(),
+            &*resource_type.to_ascii_lowercase(),
+        ) {
             ("iam", "role") => (Sort::Role, last, None),
             ("iam" | "sts", "*") if rest.is_empty() => (Sort::Role, "*", None),
             ("iam", "user") => (Sort::User, last, None),
@@ -43,17 +48,22 @@ impl Principal {
             },
             _ => return None,
         };
-        (scheme.eq_ignore_ascii_case("arn") && ![partition, account, name].contains(&"")).then(|| Self {
-            partition: partition.to_owned(),
-            account: account.to_owned(),
-            sort,
-            name: name.to_owned(),
-            session: session.map(str::to_owned),
-        })
+        (scheme.eq_ignore_ascii_case("arn") && ![partition, account, name].contains(&"")).then(
+            || Self {
+                partition: partition.to_owned(),
+                account: account.to_owned(),
+                sort,
+                name: name.to_owned(),
+                session: session.map(str::to_owned),
+            },
+        )
     }
 
     pub fn pathless_role_arn(&self) -> String {
-        format!("arn:{}:iam::{}:role/{}", self.partition, self.account, self.name)
+        format!(
+            "arn:{}:iam::{}:role/{}",
+            self.partition, self.account, self.name
+        )
     }
 }
 
@@ -137,8 +147,12 @@ impl FromStr for Identity {
     type Err = String;
 
     fn from_str(arn: &str) -> Result<Self, String> {
-        let principal = Principal::parse(arn).ok_or_else(|| format!("{arn} is not the ARN of a role or user"))?;
-        Ok(Self { arn: arn.to_owned(), principal })
+        let principal = Principal::parse(arn)
+            .ok_or_else(|| format!("{arn} is not the ARN of a role or user"))?;
+        Ok(Self {
+            arn: arn.to_owned(),
+            principal,
+        })
     }
 }
 
@@ -168,12 +182,22 @@ mod tests {
 
     #[test]
     fn a_session_reduces_to_its_pathless_role() {
-        let session: Identity = "arn:aws-cn:sts::111122223333:assumed-role/Deploy/ci@example".parse().unwrap();
-        let role: RoleArn = "arn:aws-cn:iam::111122223333:role/team/a/deploy".parse().unwrap();
-        assert_eq!(session.canonical_arn(), "arn:aws-cn:iam::111122223333:role/Deploy");
+        let session: Identity = "arn:aws-cn:sts::111122223333:assumed-role/Deploy/ci@example"
+            .parse()
+            .unwrap();
+        let role: RoleArn = "arn:aws-cn:iam::111122223333:role/team/a/deploy"
+            .parse()
+            .unwrap();
+        assert_eq!(
+            session.canonical_arn(),
+            "arn:aws-cn:iam::111122223333:role/Deploy"
+        );
         assert_eq!(session.session_name(), Some("ci@example"));
         assert!(session.is_same_principal(role.identity()));
-        assert!(!session.is_same_principal(&"arn:aws-cn:iam::111122223333:user/Deploy".parse().unwrap()));
+        assert!(
+            !session
+                .is_same_principal(&"arn:aws-cn:iam::111122223333:user/Deploy".parse().unwrap())
+        );
     }
 
     #[test]

@@ -47,8 +47,15 @@ impl FromStr for RolePattern {
         } else {
             Principal::parse(&format!("arn:*:iam::*:role/{text}"))
         };
-        let can_match = |Principal { partition, account, name, .. }: &Principal| {
-            let digits = account.bytes().all(|byte| byte.is_ascii_digit() || byte == b'*');
+        let can_match = |Principal {
+                             partition,
+                             account,
+                             name,
+                             ..
+                         }: &Principal| {
+            let digits = account
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || byte == b'*');
             let one_arn = text.matches(':').count() <= 5;
             one_arn
                 && is_iam_text(partition, "*")
@@ -61,9 +68,15 @@ impl FromStr for RolePattern {
             .ok_or("a role is a name, or an ARN like arn:aws:iam::111122223333:role/NAME")?;
         // IAM allows a comma in a name, but in a bare one it is far more likely a list, which would match nothing.
         if principal.sort == Sort::Role && !text.contains(':') && text.contains(',') {
-            return Err("repeat the flag for each role, and give a name that holds a comma as an ARN".to_owned());
+            return Err(
+                "repeat the flag for each role, and give a name that holds a comma as an ARN"
+                    .to_owned(),
+            );
         }
-        Ok(Self { text: text.to_owned(), principal })
+        Ok(Self {
+            text: text.to_owned(),
+            principal,
+        })
     }
 }
 
@@ -76,10 +89,20 @@ impl fmt::Display for RolePattern {
 /// Taking each literal piece at its first place never rules out a match, so nothing is tried twice.
 fn glob(pattern: &str, text: &str) -> bool {
     let (pattern, text) = (pattern.to_ascii_lowercase(), text.to_ascii_lowercase());
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some((first, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    between.and_then(|text| middle.split('*').try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+    let between = text
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
+    between
+        .and_then(|text| {
+            middle
+                .split('*')
+                .try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1))
+        })
+        .is_some()
 }
 
 #[cfg(test)]
@@ -89,7 +112,10 @@ mod tests {
     use super::*;
 
     fn matches(pattern: &str, arn: &str) -> bool {
-        pattern.parse::<RolePattern>().unwrap().matches(&arn.parse().unwrap())
+        pattern
+            .parse::<RolePattern>()
+            .unwrap()
+            .matches(&arn.parse().unwrap())
     }
 
     fn slow_glob(pattern: &[u8], text: &[u8]) -> bool {
@@ -97,16 +123,21 @@ mod tests {
             [] => text.is_empty(),
             [b'*', rest @ ..] => (0..=text.len()).any(|skip| slow_glob(rest, &text[skip..])),
             [first, rest @ ..] => {
-                text.first().is_some_and(|c| c.eq_ignore_ascii_case(first)) && slow_glob(rest, &text[1..])
+                text.first().is_some_and(|c| c.eq_ignore_ascii_case(first))
+                    && slow_glob(rest, &text[1..])
             }
         }
     }
 
     #[test]
     fn sso_roles_match_by_wildcard_whatever_their_path() {
-        let session = "arn:aws:sts::111122223333:assumed-role/AWSReservedSSO_Plan_0123456789abcdef/ana";
+        let session =
+            "arn:aws:sts::111122223333:assumed-role/AWSReservedSSO_Plan_0123456789abcdef/ana";
         assert!(matches("AWSReservedSSO_Plan_*", session));
-        assert!(matches("arn:aws:iam::*:role/aws-reserved/sso.amazonaws.com/*/AWSReservedSSO_Plan_*", session));
+        assert!(matches(
+            "arn:aws:iam::*:role/aws-reserved/sso.amazonaws.com/*/AWSReservedSSO_Plan_*",
+            session
+        ));
         assert!(matches("arn:aws:iam::111122223333:*", session));
         assert!(!matches("AWSReservedSSO_Plan", session));
         assert!(!matches("ana", session));
@@ -115,7 +146,10 @@ mod tests {
     #[test]
     fn a_user_matches_only_a_user_arn() {
         assert!(!matches("plan", "arn:aws:iam::111122223333:user/plan"));
-        assert!(matches("arn:aws:iam::111122223333:user/ci/plan", "arn:aws:iam::111122223333:user/Plan"));
+        assert!(matches(
+            "arn:aws:iam::111122223333:user/ci/plan",
+            "arn:aws:iam::111122223333:user/Plan"
+        ));
     }
 
     #[test]
@@ -138,12 +172,26 @@ mod tests {
 
     #[test]
     fn only_a_full_arn_names_one_role() {
-        let role = |text: &str| text.parse::<RolePattern>().unwrap().role().map(|role| role.to_string());
-        assert_eq!(role("arn:aws:iam::111122223333:role/p/a").unwrap(), "arn:aws:iam::111122223333:role/p/a");
-        assert_eq!(role("arn:aws:sts::111122223333:assumed-role/a/s").unwrap(), "arn:aws:iam::111122223333:role/a");
-        for text in
-            ["a", "arn:aws:iam::*:role/a", "arn:aws:iam::111122223333:role/*/a", "arn:aws:iam::111122223333:user/a"]
-        {
+        let role = |text: &str| {
+            text.parse::<RolePattern>()
+                .unwrap()
+                .role()
+                .map(|role| role.to_string())
+        };
+        assert_eq!(
+            role("arn:aws:iam::111122223333:role/p/a").unwrap(),
+            "arn:aws:iam::111122223333:role/p/a"
+        );
+        assert_eq!(
+            role("arn:aws:sts::111122223333:assumed-role/a/s").unwrap(),
+            "arn:aws:iam::111122223333:role/a"
+        );
+        for text in [
+            "a",
+            "arn:aws:iam::*:role/a",
+            "arn:aws:iam::111122223333:role/*/a",
+            "arn:aws:iam::111122223333:user/a",
+        ] {
             assert_eq!(role(text), None, "{text}");
         }
     }

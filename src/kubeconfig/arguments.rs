@@ -53,7 +53,8 @@ pub fn token_arguments(options: &Options) -> Result<Vec<String>> {
     line.add("--role-arn", role_arn);
     line.add("--external-id", external_id);
     line.add("--session-name", session_name);
-    line.0.extend(forward_session_name.map(|is_on| format!("--forward-session-name={is_on}")));
+    line.0
+        .extend(forward_session_name.map(|is_on| format!("--forward-session-name={is_on}")));
     line.add("--duration", duration.map(|duration| duration.seconds()));
     line.add("--oidc", oidc);
     line.add("--oidc-audience", oidc_audience);
@@ -61,9 +62,15 @@ pub fn token_arguments(options: &Options) -> Result<Vec<String>> {
     line.add("--apply-role", apply_role);
     line.add("--expect-role", expect_role);
     line.add("--phase", phase);
-    line.add("--cache-store", store.and_then(|store| Some(store.to_possible_value()?.get_name().to_owned())));
+    line.add(
+        "--cache-store",
+        store.and_then(|store| Some(store.to_possible_value()?.get_name().to_owned())),
+    );
     line.add("--timeout", timeout.map(|timeout| timeout.0.as_secs()));
-    line.add("--ca-bundle", ca_bundle.as_deref().map(path_text).transpose()?);
+    line.add(
+        "--ca-bundle",
+        ca_bundle.as_deref().map(path_text).transpose()?,
+    );
     line.add("--token-url", token_url);
     line.add("--config", config.as_deref().map(path_text).transpose()?);
     Ok(line.0)
@@ -73,7 +80,10 @@ pub fn token_arguments(options: &Options) -> Result<Vec<String>> {
 pub fn refuse_output_options(options: &Options) -> Result<()> {
     match (options.output, &options.query, options.token_only) {
         (None | Some(Format::Text), None, None | Some(false)) => Ok(()),
-        _ => Err(Kind::Usage.error("--output, --query and --token-only do not apply to this command", "Drop them")),
+        _ => Err(Kind::Usage.error(
+            "--output, --query and --token-only do not apply to this command",
+            "Drop them",
+        )),
     }
 }
 
@@ -91,8 +101,12 @@ impl Line {
 }
 
 fn path_text(path: &Path) -> Result<&str> {
-    path.to_str()
-        .ok_or_else(|| Kind::Usage.error(format!("the path {} is not Unicode text", path.display()), "Rename the file"))
+    path.to_str().ok_or_else(|| {
+        Kind::Usage.error(
+            format!("the path {} is not Unicode text", path.display()),
+            "Rename the file",
+        )
+    })
 }
 
 #[cfg(test)]
@@ -106,8 +120,16 @@ mod tests {
             --external-id id --session-name me --forward-session-name=false --duration 7200 --oidc env:JWT \
             --oidc-audience aud --plan-role a --plan-role b* --apply-role c --expect-role d --phase plan \
             --cache-store file --timeout 5 --ca-bundle ca.pem --token-url http://localhost:1 --config c.yaml";
-        let args = shlex::split(&format!("{line} --no-verify-ssl --debug --endpoint-url http://localhost:2"));
-        let (options, _) = ExecEntry { command: "ekstoken".into(), args, env: None }.options().unwrap();
+        let args = shlex::split(&format!(
+            "{line} --no-verify-ssl --debug --endpoint-url http://localhost:2"
+        ));
+        let (options, _) = ExecEntry {
+            command: "ekstoken".into(),
+            args,
+            env: None,
+        }
+        .options()
+        .unwrap();
         assert_eq!(token_arguments(&options).ok(), shlex::split(line));
     }
 }

@@ -76,10 +76,14 @@ struct Documents<'a>(Vec<(&'a Path, Document)>);
 
 /// The flag's file, else those in `KUBECONFIG`, else `~/.kube/config`.
 pub fn search_path(flag: Option<&Path>, env: &Environment) -> Vec<PathBuf> {
-    let listed =
-        std::env::split_paths(env.raw("KUBECONFIG").unwrap_or_default()).filter(|path| !path.as_os_str().is_empty());
+    let listed = std::env::split_paths(env.raw("KUBECONFIG").unwrap_or_default())
+        .filter(|path| !path.as_os_str().is_empty());
     let paths: Vec<PathBuf> = flag.map_or_else(|| listed.collect(), |path| vec![path.to_owned()]);
-    if paths.is_empty() { vec![env.expand("~/.kube/config")] } else { paths }
+    if paths.is_empty() {
+        vec![env.expand("~/.kube/config")]
+    } else {
+        paths
+    }
 }
 
 /// kubectl takes an empty setting as unset.
@@ -91,18 +95,33 @@ impl<'a> Documents<'a> {
     fn read(paths: &'a [PathBuf]) -> Result<Self> {
         let read = |path: &'a PathBuf| {
             let text = files::read_text(path, LARGEST_FILE)?.unwrap_or_default();
-            Ok((path.as_path(), crate::yaml::parse::<Option<Document>>(&text, path)?.unwrap_or_default()))
+            Ok((
+                path.as_path(),
+                crate::yaml::parse::<Option<Document>>(&text, path)?.unwrap_or_default(),
+            ))
         };
         paths.iter().map(read).collect::<Result<_>>().map(Self)
     }
 
     fn current_context(&self) -> Option<&str> {
-        self.0.iter().find_map(|(_, document)| filled(&document.current_context))
+        self.0
+            .iter()
+            .find_map(|(_, document)| filled(&document.current_context))
     }
 
-    fn item(&self, list: fn(&Document) -> &Option<Vec<Named>>, name: &str) -> Option<(&Named, &Path)> {
+    fn item(
+        &self,
+        list: fn(&Document) -> &Option<Vec<Named>>,
+        name: &str,
+    ) -> Option<(&Named, &Path)> {
         self.0.iter().find_map(|(path, document)| {
-            Some((list(document).iter().flatten().find(|item| item.name.as_deref() == Some(name))?, *path))
+            Some((
+                list(document)
+                    .iter()
+                    .flatten()
+                    .find(|item| item.name.as_deref() == Some(name))?,
+                *path,
+            ))
         })
     }
 }
@@ -116,7 +135,9 @@ impl User {
             ("client-certificate-data", &self.client_certificate_data),
             ("as", &self.r#as),
         ];
-        settings.into_iter().find_map(|(name, value)| filled(value).map(|_| name))
+        settings
+            .into_iter()
+            .find_map(|(name, value)| filled(value).map(|_| name))
     }
 }
 
@@ -128,7 +149,11 @@ impl Context {
     /// The context called `name`, or the current one.
     pub fn find(name: Option<&str>, paths: &[PathBuf]) -> Result<Self> {
         let documents = Documents::read(paths)?;
-        let place = paths.iter().map(|path| path.display().to_string()).collect::<Vec<String>>().join(" or ");
+        let place = paths
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect::<Vec<String>>()
+            .join(" or ");
         let absent = |what: String| {
             Kind::Input.error(
                 format!("there is no {what} in {place}"),
@@ -136,12 +161,17 @@ impl Context {
             )
         };
 
-        let name = name.or(documents.current_context()).ok_or_else(|| absent("current context".to_owned()))?;
+        let name = name
+            .or(documents.current_context())
+            .ok_or_else(|| absent("current context".to_owned()))?;
         let references = (documents.item(|document| &document.contexts, name))
             .and_then(|(item, _)| item.context.as_ref())
             .ok_or_else(|| absent(format!("context {name}")))?;
-        let user = (documents.item(|document| &document.users, references.user.as_deref().unwrap_or_default()))
-            .and_then(|(item, _)| item.user.as_ref());
+        let user = (documents.item(
+            |document| &document.users,
+            references.user.as_deref().unwrap_or_default(),
+        ))
+        .and_then(|(item, _)| item.user.as_ref());
         let exec = user
             .and_then(|user| user.exec.clone())
             .ok_or_else(|| absent(format!("exec entry for the user of context {name}")))?;
@@ -165,15 +195,30 @@ impl Context {
     /// Apart from `find`, so that a command that needs only the exec entry works whatever the cluster entry holds.
     pub fn server(&self) -> Result<Server> {
         let broken = |problem: &str| {
-            Kind::Input.error(format!("the cluster of context {} {problem}", self.name), "Correct the kubeconfig")
+            Kind::Input.error(
+                format!("the cluster of context {} {problem}", self.name),
+                "Correct the kubeconfig",
+            )
         };
-        let (cluster, file) = self.cluster.as_ref().ok_or_else(|| broken("is not among the kubeconfig's clusters"))?;
-        let server = filled(&cluster.server).ok_or_else(|| broken("has no server"))?.trim();
-        let url = if server.contains("://") { server.parse() } else { format!("https://{server}").parse() };
+        let (cluster, file) = self
+            .cluster
+            .as_ref()
+            .ok_or_else(|| broken("is not among the kubeconfig's clusters"))?;
+        let server = filled(&cluster.server)
+            .ok_or_else(|| broken("has no server"))?
+            .trim();
+        let url = if server.contains("://") {
+            server.parse()
+        } else {
+            format!("https://{server}").parse()
+        };
 
         let named_by = |setting: &str| format!("the {setting} of context {}", self.name);
         let is_unverified = cluster.insecure_skip_tls_verify == Some(true);
-        let roots = match (filled(&cluster.certificate_authority_data), filled(&cluster.certificate_authority)) {
+        let roots = match (
+            filled(&cluster.certificate_authority_data),
+            filled(&cluster.certificate_authority),
+        ) {
             (None, None) if is_unverified => Roots::Unverified,
             (None, None) => Roots::System,
             _ if is_unverified => {

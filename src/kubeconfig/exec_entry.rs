@@ -5,7 +5,12 @@ use serde::Deserialize;
 use crate::cli::{self, Options, Parsed, Spelling};
 use crate::error::{Kind, Result};
 
-const KNOWN_PROGRAMS: [&str; 4] = ["ekstoken", "aws", "aws-iam-authenticator", "heptio-authenticator-aws"];
+const KNOWN_PROGRAMS: [&str; 4] = [
+    "ekstoken",
+    "aws",
+    "aws-iam-authenticator",
+    "heptio-authenticator-aws",
+];
 
 /// Has no `Debug`: its variables may be keys.
 #[derive(Clone, Deserialize)]
@@ -29,14 +34,21 @@ impl ExecEntry {
 
     /// The entry's arguments as `token` would read them. The error's cause says why it cannot.
     pub fn options(&self) -> Result<(Options, Spelling)> {
-        let unknown = |cause: String| Kind::Input.error(cause, "Give the options on the command line");
+        let unknown =
+            |cause: String| Kind::Input.error(cause, "Give the options on the command line");
         let program = self.program();
         if !KNOWN_PROGRAMS.contains(&program.as_str()) {
-            return Err(unknown(format!("it runs {program}, not ekstoken, aws or aws-iam-authenticator")));
+            return Err(unknown(format!(
+                "it runs {program}, not ekstoken, aws or aws-iam-authenticator"
+            )));
         }
-        let parsed =
-            cli::parse(self.args.iter().flatten().map(Into::into).collect()).map_err(|error| unknown(error.cause))?;
-        let options = if let Parsed::Command(command) = &parsed { command.token_options() } else { None };
+        let parsed = cli::parse(self.args.iter().flatten().map(Into::into).collect())
+            .map_err(|error| unknown(error.cause))?;
+        let options = if let Parsed::Command(command) = &parsed {
+            command.token_options()
+        } else {
+            None
+        };
         options
             .map(|(options, spelling)| (options.clone(), spelling))
             .ok_or_else(|| unknown(format!("it does not ask {program} for a token")))

@@ -18,8 +18,13 @@ const PUBLIC_VARIABLES: &str =
     "AWS_PROFILE AWS_DEFAULT_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_STS_REGIONAL_ENDPOINTS";
 
 pub fn write_diff(revision: &Revision, out: &mut dyn Write) -> Result<()> {
-    let (old, new) = (masked(&revision.file.document)?, masked(&revision.document)?);
-    let diff = TextDiff::configure().algorithm(Algorithm::Patience).diff_lines(&old, &new);
+    let (old, new) = (
+        masked(&revision.file.document)?,
+        masked(&revision.document)?,
+    );
+    let diff = TextDiff::configure()
+        .algorithm(Algorithm::Patience)
+        .diff_lines(&old, &new);
     let path = revision.file.path.display().to_string();
     let path = printable(&path);
     write_lines(&diff.unified_diff().header(&path, &path).to_string(), out)
@@ -34,20 +39,37 @@ pub fn write_masked(document: &Document, out: &mut dyn Write) -> Result<bool> {
 
 fn write_lines(text: &str, out: &mut dyn Write) -> Result<()> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let lines = text.lines().map(|line| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n");
+    let lines = text.lines().map(|line| {
+        line.split('\t')
+            .map(printable)
+            .collect::<Vec<_>>()
+            .join("\t")
+            + "\n"
+    });
     Ok(out.write_all(lines.collect::<String>().as_bytes())?)
 }
 
 fn masked(document: &Document) -> Result<String> {
-    let public: HashSet<NodeId> = document.nodes().flat_map(public_parts).map(|node| node.id).collect();
+    let public: HashSet<NodeId> = document
+        .nodes()
+        .flat_map(public_parts)
+        .map(|node| node.id)
+        .collect();
     let text = &document.text()[..document.end];
     let (mut splices, mut done): (Vec<Splice>, usize) = (Vec::new(), 0);
-    for (node, value) in document.nodes().filter_map(|node| Some((node, node.scalar()?))) {
+    for (node, value) in document
+        .nodes()
+        .filter_map(|node| Some((node, node.scalar()?)))
+    {
         let span = node.span();
         mask_comments(text, done..span.start, &mut splices);
         done = span.end;
-        let has_password = value.as_str().is_some_and(|text| text.contains("://") && text.contains('@'));
-        if has_password || !(public.contains(&node.id) || matches!(value, Value::Null | Value::Bool(_))) {
+        let has_password = value
+            .as_str()
+            .is_some_and(|text| text.contains("://") && text.contains('@'));
+        if has_password
+            || !(public.contains(&node.id) || matches!(value, Value::Null | Value::Bool(_)))
+        {
             splices.push((span, "\"REDACTED\"".to_owned()));
         }
     }
@@ -58,13 +80,20 @@ fn masked(document: &Document) -> Result<String> {
 /// A map's keys, and those of its values that hold no secret.
 fn public_parts(map: Node<'_>) -> Vec<Node<'_>> {
     let is_among = |names: &str, name: &str| names.split(' ').any(|known| known == name);
-    let is_token_request =
-        || serde_json::from_value::<ExecEntry>(map.value()).is_ok_and(|entry| entry.options().is_ok());
+    let is_token_request = || {
+        serde_json::from_value::<ExecEntry>(map.value()).is_ok_and(|entry| entry.options().is_ok())
+    };
     let mut parts: Vec<Node> = map.pairs().map(|(key, _)| key).collect();
     for (key, value) in map.entries() {
         match key {
             "args" if is_token_request() => parts.extend(value.items()),
-            "value" if map.text("name").is_some_and(|name| is_among(PUBLIC_VARIABLES, name)) => parts.push(value),
+            "value"
+                if map
+                    .text("name")
+                    .is_some_and(|name| is_among(PUBLIC_VARIABLES, name)) =>
+            {
+                parts.push(value)
+            }
             _ if is_among(PUBLIC_KEYS, key) => parts.push(value),
             _ => {}
         }
@@ -76,7 +105,10 @@ fn public_parts(map: Node<'_>) -> Vec<Node<'_>> {
 fn mask_comments(text: &str, gap: std::ops::Range<usize>, splices: &mut Vec<Splice>) {
     let mut at = gap.start;
     for line in text.get(gap).unwrap_or_default().split(['\n', '\r']) {
-        splices.extend(line.find('#').map(|start| (at + start..at + line.len(), "# ...".to_owned())));
+        splices.extend(
+            line.find('#')
+                .map(|start| (at + start..at + line.len(), "# ...".to_owned())),
+        );
         at += line.len() + 1;
     }
 }

@@ -19,7 +19,10 @@ pub struct Proxies {
 impl Proxies {
     /// Lower-case names win, as in the AWS CLI.
     pub fn from_env(env: &Environment) -> Self {
-        let read = |names: [&'static str; 2]| env.first(&names).map(|(name, url)| (name, url.trim().to_owned()));
+        let read = |names: [&'static str; 2]| {
+            env.first(&names)
+                .map(|(name, url)| (name, url.trim().to_owned()))
+        };
         Self {
             https: read(["https_proxy", "HTTPS_PROXY"]),
             http: read(["http_proxy", "HTTP_PROXY"]),
@@ -28,19 +31,33 @@ impl Proxies {
     }
 
     pub fn of_cluster(url: &str) -> Self {
-        Self { https: Some(("the cluster's proxy-url", url.to_owned())), ..Self::default() }
+        Self {
+            https: Some(("the cluster's proxy-url", url.to_owned())),
+            ..Self::default()
+        }
     }
 
     /// The proxy, and the setting that names it.
     pub fn for_uri(&self, uri: &Uri) -> Result<Option<(&'static str, Proxy)>> {
-        let chosen = if uri.scheme_str() == Some("https") { &self.https } else { &self.http };
-        let Some((name, url)) = chosen.as_ref().filter(|_| !self.exempt.split(',').any(|rule| exempts(rule, uri)))
+        let chosen = if uri.scheme_str() == Some("https") {
+            &self.https
+        } else {
+            &self.http
+        };
+        let Some((name, url)) = chosen
+            .as_ref()
+            .filter(|_| !self.exempt.split(',').any(|rule| exempts(rule, uri)))
         else {
             return Ok(None);
         };
-        let proxy = Proxy::new(url).ok().filter(|_| !url.to_ascii_lowercase().starts_with("socks"));
+        let proxy = Proxy::new(url)
+            .ok()
+            .filter(|_| !url.to_ascii_lowercase().starts_with("socks"));
         let proxy = proxy.ok_or_else(|| {
-            Kind::Input.error(format!("{name} is not an HTTP proxy's URL"), "Write it as http://HOST:PORT")
+            Kind::Input.error(
+                format!("{name} is not an HTTP proxy's URL"),
+                "Write it as http://HOST:PORT",
+            )
         })?;
         Ok(Some((name, proxy)))
     }
@@ -49,22 +66,39 @@ impl Proxies {
 /// A rule is `*`, a domain with its subdomains, either with a port, an address, or a network.
 fn exempts(rule: &str, uri: &Uri) -> bool {
     let rule = rule.trim().to_ascii_lowercase();
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
+    let host = uri
+        .host()
+        .unwrap_or_default()
+        .trim_matches(['[', ']'])
+        .to_ascii_lowercase();
     if let Some((network, bits)) = rule.split_once('/') {
         let same_start = |a: u128, b: u128, width: u32| {
-            bits.parse().is_ok_and(|bits: u32| (a ^ b).leading_zeros() >= (128 - width).saturating_add(bits))
+            bits.parse().is_ok_and(|bits: u32| {
+                (a ^ b).leading_zeros() >= (128 - width).saturating_add(bits)
+            })
         };
         return match (network.parse(), host.parse()) {
-            (Ok(IpAddr::V4(a)), Ok(IpAddr::V4(b))) => same_start(a.to_bits().into(), b.to_bits().into(), 32),
+            (Ok(IpAddr::V4(a)), Ok(IpAddr::V4(b))) => {
+                same_start(a.to_bits().into(), b.to_bits().into(), 32)
+            }
             (Ok(IpAddr::V6(a)), Ok(IpAddr::V6(b))) => same_start(a.to_bits(), b.to_bits(), 128),
             _ => false,
         };
     }
     let domain = rule.trim_start_matches(['*', '.']);
-    let port = uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 });
-    let is_within =
-        |name: &str| name.strip_suffix(domain).is_some_and(|start| start.is_empty() || start.ends_with('.'));
-    rule == "*" || (!domain.is_empty() && (is_within(&host) || is_within(&format!("{host}:{port}"))))
+    let port = uri
+        .port_u16()
+        .unwrap_or(if uri.scheme_str() == Some("https") {
+            443
+        } else {
+            80
+        });
+    let is_within = |name: &str| {
+        name.strip_suffix(domain)
+            .is_some_and(|start| start.is_empty() || start.ends_with('.'))
+    };
+    rule == "*"
+        || (!domain.is_empty() && (is_within(&host) || is_within(&format!("{host}:{port}"))))
 }
 
 #[cfg(test)]
@@ -86,7 +120,11 @@ mod tests {
             ("10.0.0.0/16", "https://10.2.3.4", false),
             ("::1", "http://[::1]:80", true),
         ] {
-            assert_eq!(exempts(rule, &url.parse().unwrap()), expected, "{rule} for {url}");
+            assert_eq!(
+                exempts(rule, &url.parse().unwrap()),
+                expected,
+                "{rule} for {url}"
+            );
         }
     }
 }

@@ -4,8 +4,13 @@ use super::{Call, Response, xml_text};
 use crate::error::{Error, Kind};
 use crate::text::shortened;
 
-const THROTTLING: [&str; 5] =
-    ["Throttling", "ThrottlingException", "TooManyRequestsException", "RequestLimitExceeded", "IDPCommunicationError"];
+const THROTTLING: [&str; 5] = [
+    "Throttling",
+    "ThrottlingException",
+    "TooManyRequestsException",
+    "RequestLimitExceeded",
+    "IDPCommunicationError",
+];
 
 pub struct Rejection {
     status: u16,
@@ -20,17 +25,23 @@ impl Rejection {
         let json: serde_json::Value = serde_json::from_str(&body).unwrap_or_default();
         let field = |names: &[&str]| names.iter().find_map(|name| json[name].as_str());
         let [xml_code, xml_message] = ["Code", "Message"].map(|name| xml_text(&body, name));
-        let header = reply.headers().get("x-amzn-errortype").and_then(|value| value.to_str().ok());
+        let header = reply
+            .headers()
+            .get("x-amzn-errortype")
+            .and_then(|value| value.to_str().ok());
         let code = header
             .or(field(&["__type", "code"]))
             .or(xml_code.as_deref())
             .and_then(|code| code.split(':').next()?.rsplit('#').next());
-        let message =
-            field(&["message", "Message", "error_description"]).or(xml_message.as_deref()).unwrap_or_default();
+        let message = field(&["message", "Message", "error_description"])
+            .or(xml_message.as_deref())
+            .unwrap_or_default();
         Self {
             status: reply.status().as_u16(),
-            code: code
-                .map_or_else(|| format!("HTTP {}", reply.status().as_u16()), |code| shortened(code, 60).into_owned()),
+            code: code.map_or_else(
+                || format!("HTTP {}", reply.status().as_u16()),
+                |code| shortened(code, 60).into_owned(),
+            ),
             // On a bad signature the later lines quote the request, session token and all.
             message: message.lines().next().unwrap_or_default().to_owned(),
         }
@@ -42,11 +53,20 @@ impl Rejection {
     }
 
     pub fn into_error(self, call: &Call, skew: Option<String>) -> Error {
-        let Call { action, secrets, if_denied } = *call;
+        let Call {
+            action,
+            secrets,
+            if_denied,
+        } = *call;
         let secrets = secrets.iter().filter(|secret| !secret.is_empty());
-        let message = secrets.fold(self.message.clone(), |message, secret| message.replace(secret, "[hidden]"));
-        let detail =
-            if message.is_empty() { self.code.clone() } else { format!("{}: {}", self.code, shortened(&message, 400)) };
+        let message = secrets.fold(self.message.clone(), |message, secret| {
+            message.replace(secret, "[hidden]")
+        });
+        let detail = if message.is_empty() {
+            self.code.clone()
+        } else {
+            format!("{}: {}", self.code, shortened(&message, 400))
+        };
         let cause = format!("{action} failed ({})", detail.trim_end_matches('.'));
         let error = match (self.code.as_str(), skew) {
             _ if self.is_passing() => Kind::Unreachable.error(format!("{cause}, after retries"), "Try again shortly"),
@@ -63,7 +83,10 @@ impl Rejection {
             ("ValidationError", _) => Kind::Rejected.error(cause, "Correct that value; a role assumed from another role lasts an hour at most"),
             _ => Kind::Rejected.error(cause, if_denied),
         };
-        Error { aws_code: Some(self.code), ..error }
+        Error {
+            aws_code: Some(self.code),
+            ..error
+        }
     }
 }
 
@@ -72,13 +95,26 @@ mod tests {
     use super::*;
 
     fn error(status: u16, body: &str) -> Error {
-        let reply = ureq::http::Response::builder().status(status).body(body.into()).unwrap();
-        Rejection::read(&reply).into_error(&Call { action: "Call", secrets: &["hush", ""], if_denied: "Ask" }, None)
+        let reply = ureq::http::Response::builder()
+            .status(status)
+            .body(body.into())
+            .unwrap();
+        Rejection::read(&reply).into_error(
+            &Call {
+                action: "Call",
+                secrets: &["hush", ""],
+                if_denied: "Ask",
+            },
+            None,
+        )
     }
 
     #[test]
     fn replies_map_to_exit_codes() {
-        assert_eq!(error(400, "<Error><Code>Throttling</Code></Error>").kind, Kind::Unreachable);
+        assert_eq!(
+            error(400, "<Error><Code>Throttling</Code></Error>").kind,
+            Kind::Unreachable
+        );
         assert_eq!(error(502, "<html>").kind, Kind::Unreachable);
         assert_eq!(error(403, "<Code>ExpiredToken</Code>").kind, Kind::SignIn);
         assert!(error(403, r#"{"__type":"com.aws#AccessDeniedException"}"#).is_access_denied());
@@ -86,7 +122,11 @@ mod tests {
 
     #[test]
     fn a_reply_cannot_hand_a_secret_back() {
-        let message = error(403, r#"{"message":"bad hush here\nx-amz-security-token:other"}"#).to_string();
+        let message = error(
+            403,
+            r#"{"message":"bad hush here\nx-amz-security-token:other"}"#,
+        )
+        .to_string();
         assert_eq!(message, "Call failed (HTTP 403: bad [hidden] here). Ask.");
     }
 }

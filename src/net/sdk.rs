@@ -33,12 +33,19 @@ pub struct Sdk {
 
 impl Sdk {
     pub fn over(client: Client) -> Self {
-        Self { client, redirect: None, fault: Arc::default() }
+        Self {
+            client,
+            redirect: None,
+            fault: Arc::default(),
+        }
     }
 
     /// Sends every request to `endpoint`. aws-config's providers take no endpoint from us otherwise.
     pub fn redirected(self, endpoint: Option<Endpoint>) -> Self {
-        Self { redirect: endpoint, ..self }
+        Self {
+            redirect: endpoint,
+            ..self
+        }
     }
 
     pub fn provider_config(&self, region: &Region) -> ProviderConfig {
@@ -51,12 +58,21 @@ impl Sdk {
     }
 
     /// Waits for a provider's answer.
-    pub fn run<T, E>(&self, call: &Call, answer: impl Future<Output = std::result::Result<T, E>>) -> Result<T> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(Error::internal)?;
-        runtime.block_on(answer).map_err(|_| match self.fault.lock().ok().and_then(|mut fault| fault.take()) {
-            Some(Fault::Unsent(error)) => call.unsent(error),
-            Some(Fault::Rejected(rejection)) => rejection.into_error(call, self.client.skew()),
-            None => call.unreadable(),
+    pub fn run<T, E>(
+        &self,
+        call: &Call,
+        answer: impl Future<Output = std::result::Result<T, E>>,
+    ) -> Result<T> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .build()
+            .map_err(Error::internal)?;
+        runtime.block_on(answer).map_err(|_| {
+            match self.fault.lock().ok().and_then(|mut fault| fault.take()) {
+                Some(Fault::Unsent(error)) => call.unsent(error),
+                Some(Fault::Rejected(rejection)) => rejection.into_error(call, self.client.skew()),
+                None => call.unreadable(),
+            }
         })
     }
 
@@ -66,8 +82,10 @@ impl Sdk {
     }
 
     fn send(&self, request: HttpRequest) -> Result<Response> {
-        let mut request =
-            request.try_into_http1x().map_err(Error::internal)?.map(|body| body.bytes().unwrap_or_default().to_vec());
+        let mut request = request
+            .try_into_http1x()
+            .map_err(Error::internal)?
+            .map(|body| body.bytes().unwrap_or_default().to_vec());
         if let Some(endpoint) = &self.redirect {
             let url = format!("{endpoint}{}", request.uri().path());
             *request.uri_mut() = url.parse().map_err(Error::internal)?;
@@ -81,12 +99,18 @@ impl HttpConnector for Sdk {
         let outcome = self.send(request);
         if let Ok(mut fault) = self.fault.lock() {
             *fault = match &outcome {
-                Ok(reply) => (!reply.status().is_success()).then(|| Fault::Rejected(Rejection::read(reply))),
+                Ok(reply) => {
+                    (!reply.status().is_success()).then(|| Fault::Rejected(Rejection::read(reply)))
+                }
                 Err(error) => Some(Fault::Unsent(error.clone())),
             };
         }
-        let reply = outcome.ok().and_then(|reply| HttpResponse::try_from(reply.map(SdkBody::from)).ok());
-        HttpConnectorFuture::ready(reply.ok_or_else(|| ConnectorError::other("no reply".into(), None)))
+        let reply = outcome
+            .ok()
+            .and_then(|reply| HttpResponse::try_from(reply.map(SdkBody::from)).ok());
+        HttpConnectorFuture::ready(
+            reply.ok_or_else(|| ConnectorError::other("no reply".into(), None)),
+        )
     }
 }
 

@@ -26,7 +26,10 @@ pub enum Roots {
 
 impl Roots {
     pub(super) fn tls(&self) -> Result<TlsConfig> {
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange; docs/security.md states the trade")]
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange; docs/security.md states the trade"
+        )]
         let provider = rustls::crypto::ring::default_provider();
         let config = TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(provider));
         Ok(match self {
@@ -47,7 +50,11 @@ fn system() -> RootCerts {
     if found.is_empty() {
         RootCerts::WebPki
     } else {
-        found.iter().map(|der| Certificate::from_der(der).to_owned()).collect::<Vec<Certificate>>().into()
+        found
+            .iter()
+            .map(|der| Certificate::from_der(der).to_owned())
+            .collect::<Vec<Certificate>>()
+            .into()
     }
 }
 
@@ -55,10 +62,19 @@ fn from_pem(pem: &str, place: &str) -> Result<RootCerts> {
     let unindented: String = pem.lines().flat_map(|line| [line.trim(), "\n"]).collect();
     let certificates: Vec<Certificate> = ureq::tls::parse_pem(unindented.as_bytes())
         .map_while(|item| item.ok())
-        .filter_map(|item| if let PemItem::Certificate(certificate) = item { Some(certificate) } else { None })
+        .filter_map(|item| {
+            if let PemItem::Certificate(certificate) = item {
+                Some(certificate)
+            } else {
+                None
+            }
+        })
         .collect();
     if certificates.is_empty() {
-        return Err(Kind::Input.error(format!("{place} holds no certificate"), "Give certificates in PEM form"));
+        return Err(Kind::Input.error(
+            format!("{place} holds no certificate"),
+            "Give certificates in PEM form",
+        ));
     }
     Ok(certificates.into())
 }

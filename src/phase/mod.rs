@@ -28,7 +28,11 @@ impl FromStr for Stage {
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Apply { "apply" } else { "plan" })
+        f.write_str(if *self == Self::Apply {
+            "apply"
+        } else {
+            "plan"
+        })
     }
 }
 
@@ -66,7 +70,11 @@ impl fmt::Display for Phase {
 const PLATFORM_VARIABLES: [(&str, &[&str], &str); 3] = [
     ("SCALR_TERRAFORM_OPERATION", &["apply"], "plan"),
     ("TG_CTX_COMMAND", &["apply", "destroy"], "plan"),
-    ("TF_VAR_spacelift_run_state", &["APPLYING", "DESTROYING"], "PLANNING"),
+    (
+        "TF_VAR_spacelift_run_state",
+        &["APPLYING", "DESTROYING"],
+        "PLANNING",
+    ),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -77,28 +85,52 @@ pub struct Evidence {
 
 impl Evidence {
     /// `declared` holds the signals of `--phase` and `EKSTOKEN_PHASE`.
-    pub fn collect(declared: &[Signal], env: &Environment, ancestry: &Ancestry, under_provider: bool) -> Self {
-        let ancestors = ancestry.iter().filter_map(|process| terraform::signal(process, env));
-        let platforms = PLATFORM_VARIABLES.iter().filter_map(|&(name, apply, plan)| {
-            let value = env.get(name)?.trim();
-            let is_value = |word: &str| word.eq_ignore_ascii_case(value);
-            let says = if apply.iter().copied().any(is_value) {
-                Stage::Apply
-            } else {
-                is_value(plan).then_some(Stage::Plan)?
-            };
-            Some(Signal { says, source: format!("{name}={value}") })
-        });
-        Self { signals: ancestors.chain(declared.iter().cloned()).chain(platforms).collect(), under_provider }
+    pub fn collect(
+        declared: &[Signal],
+        env: &Environment,
+        ancestry: &Ancestry,
+        under_provider: bool,
+    ) -> Self {
+        let ancestors = ancestry
+            .iter()
+            .filter_map(|process| terraform::signal(process, env));
+        let platforms = PLATFORM_VARIABLES
+            .iter()
+            .filter_map(|&(name, apply, plan)| {
+                let value = env.get(name)?.trim();
+                let is_value = |word: &str| word.eq_ignore_ascii_case(value);
+                let says = if apply.iter().copied().any(is_value) {
+                    Stage::Apply
+                } else {
+                    is_value(plan).then_some(Stage::Plan)?
+                };
+                Some(Signal {
+                    says,
+                    source: format!("{name}={value}"),
+                })
+            });
+        Self {
+            signals: ancestors
+                .chain(declared.iter().cloned())
+                .chain(platforms)
+                .collect(),
+            under_provider,
+        }
     }
 
     /// Nothing overrides a signal that says apply, because a saved plan replays the flags it was made with.
     pub fn apply_signal(&self) -> Option<&Signal> {
-        self.signals.iter().find(|signal| signal.says == Stage::Apply)
+        self.signals
+            .iter()
+            .find(|signal| signal.says == Stage::Apply)
     }
 
     pub fn phase(&self) -> Phase {
-        match (self.apply_signal(), self.signals.is_empty(), self.under_provider) {
+        match (
+            self.apply_signal(),
+            self.signals.is_empty(),
+            self.under_provider,
+        ) {
             (Some(_), _, _) => Phase::Apply,
             (None, false, _) => Phase::Plan,
             (None, true, true) => Phase::Unknown,
@@ -112,8 +144,17 @@ mod tests {
     use super::*;
 
     fn phase(variables: &[(&str, &str)], commands: &[&str], under_provider: bool) -> Phase {
-        let ancestry = commands.iter().map(|command| Process::typed(command)).collect();
-        Evidence::collect(&[], &variables.iter().copied().collect(), &ancestry, under_provider).phase()
+        let ancestry = commands
+            .iter()
+            .map(|command| Process::typed(command))
+            .collect();
+        Evidence::collect(
+            &[],
+            &variables.iter().copied().collect(),
+            &ancestry,
+            under_provider,
+        )
+        .phase()
     }
 
     #[test]
@@ -128,21 +169,37 @@ mod tests {
             ("TF_VAR_spacelift_run_state", "DESTROYING", Phase::Apply),
             ("TF_VAR_spacelift_run_state", "PLANNING", Phase::Plan),
         ] {
-            assert_eq!(phase(&[(name, value)], &[], false), expected, "{name}={value}");
+            assert_eq!(
+                phase(&[(name, value)], &[], false),
+                expected,
+                "{name}={value}"
+            );
         }
     }
 
     #[test]
     fn any_apply_signal_wins() {
-        assert_eq!(phase(&[("TG_CTX_COMMAND", "plan")], &["terraform apply"], true), Phase::Apply);
-        assert_eq!(phase(&[("TG_CTX_COMMAND", "apply")], &["terraform plan"], true), Phase::Apply);
-        assert_eq!(phase(&[], &["terraform plan", "sh -c x", "tofu destroy"], true), Phase::Apply);
+        assert_eq!(
+            phase(&[("TG_CTX_COMMAND", "plan")], &["terraform apply"], true),
+            Phase::Apply
+        );
+        assert_eq!(
+            phase(&[("TG_CTX_COMMAND", "apply")], &["terraform plan"], true),
+            Phase::Apply
+        );
+        assert_eq!(
+            phase(&[], &["terraform plan", "sh -c x", "tofu destroy"], true),
+            Phase::Apply
+        );
     }
 
     #[test]
     fn silence_under_a_provider_is_not_a_plan() {
         assert_eq!(phase(&[], &["kubectl apply", "bash"], false), Phase::None);
-        assert_eq!(phase(&[], &["terraform-provider-helm"], true), Phase::Unknown);
+        assert_eq!(
+            phase(&[], &["terraform-provider-helm"], true),
+            Phase::Unknown
+        );
         assert_eq!(phase(&[], &["terraform"], true), Phase::Unknown);
     }
 }

@@ -8,21 +8,43 @@ const APPLYING_VERBS: [&str; 3] = ["apply", "destroy", "test"];
 
 /// Version managers and CI wrappers rename the program: `terraform1.9.5`, `tofu_1.8`, `terraform-bin`.
 pub(super) fn is_terraform(name: &str) -> bool {
-    let Some(rest) = ["terraform", "tofu", "opentofu"].iter().find_map(|program| name.strip_prefix(program)) else {
+    let Some(rest) = ["terraform", "tofu", "opentofu"]
+        .iter()
+        .find_map(|program| name.strip_prefix(program))
+    else {
         return false;
     };
     let suffix = rest.trim_start_matches(['-', '_', '.', '@']);
-    matches!(suffix, "" | "bin" | "real") || suffix.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())
+    matches!(suffix, "" | "bin" | "real")
+        || suffix
+            .trim_start_matches('v')
+            .starts_with(|c: char| c.is_ascii_digit())
 }
 
 pub(super) fn signal(process: &Process, env: &Environment) -> Option<Signal> {
     let (name, args) = process.running(is_terraform)?;
     // We inherit the variable, unless a process in between changed it, so Terraform's own copy comes first.
-    let extra = process.terraform_args.as_deref().or(env.get("TF_CLI_ARGS")).unwrap_or_default();
-    let extra = shlex::split(extra).unwrap_or_else(|| extra.split_whitespace().map(str::to_owned).collect());
+    let extra = process
+        .terraform_args
+        .as_deref()
+        .or(env.get("TF_CLI_ARGS"))
+        .unwrap_or_default();
+    let extra = shlex::split(extra)
+        .unwrap_or_else(|| extra.split_whitespace().map(str::to_owned).collect());
     let verb = verb(args).or_else(|| verb(&extra))?;
-    let says = if APPLYING_VERBS.contains(&verb) { Stage::Apply } else { Stage::Plan };
-    Some(Signal { says, source: format!("`{name} {}` (process {})", crate::text::shortened(verb, 20), process.id) })
+    let says = if APPLYING_VERBS.contains(&verb) {
+        Stage::Apply
+    } else {
+        Stage::Plan
+    };
+    Some(Signal {
+        says,
+        source: format!(
+            "`{name} {}` (process {})",
+            crate::text::shortened(verb, 20),
+            process.id
+        ),
+    })
 }
 
 /// The first argument that is neither an option nor the folder after a detached `-chdir`.
@@ -44,7 +66,11 @@ mod tests {
     use super::*;
 
     fn says(command: &str, extra: &str) -> Option<Stage> {
-        signal(&Process::typed(command), &Environment::from_iter([("TF_CLI_ARGS", extra)])).map(|signal| signal.says)
+        signal(
+            &Process::typed(command),
+            &Environment::from_iter([("TF_CLI_ARGS", extra)]),
+        )
+        .map(|signal| signal.says)
     }
 
     #[test]
@@ -58,19 +84,34 @@ mod tests {
             "Terraform.EXE",
             "sh ./terraform",
         ] {
-            assert_eq!(says(&format!("{program} apply"), ""), Some(Stage::Apply), "{program}");
+            assert_eq!(
+                says(&format!("{program} apply"), ""),
+                Some(Stage::Apply),
+                "{program}"
+            );
         }
-        for program in
-            ["terraform-provider-helm_v3", "terraform-ls", "terraform-docs", "tofuenv", "kubectl", "make terraform"]
-        {
+        for program in [
+            "terraform-provider-helm_v3",
+            "terraform-ls",
+            "terraform-docs",
+            "tofuenv",
+            "kubectl",
+            "make terraform",
+        ] {
             assert_eq!(says(&format!("{program} apply"), ""), None, "{program}");
         }
     }
 
     #[test]
     fn the_variable_supplies_only_a_missing_verb() {
-        assert_eq!(says("terraform", "-no-color apply -auto-approve"), Some(Stage::Apply));
-        assert_eq!(says("terraform -chdir=x", "'destroy' -var 'a=b c'"), Some(Stage::Apply));
+        assert_eq!(
+            says("terraform", "-no-color apply -auto-approve"),
+            Some(Stage::Apply)
+        );
+        assert_eq!(
+            says("terraform -chdir=x", "'destroy' -var 'a=b c'"),
+            Some(Stage::Apply)
+        );
         assert_eq!(says("terraform plan", "apply"), Some(Stage::Plan));
         assert_eq!(says("terraform", "-no-color"), None);
     }

@@ -30,8 +30,12 @@ struct Keys<'a> {
 
 impl ConfigFile {
     pub fn load(path: &Path) -> Result<Self> {
-        let values: Option<Map<String, Value>> = crate::yaml::parse(&files::read_named(path, MIB, "--config")?, path)?;
-        let keys = Keys { path, values: values.unwrap_or_default() };
+        let values: Option<Map<String, Value>> =
+            crate::yaml::parse(&files::read_named(path, MIB, "--config")?, path)?;
+        let keys = Keys {
+            path,
+            values: values.unwrap_or_default(),
+        };
         Ok(Self {
             cluster: keys.parsed("clusterID")?,
             role: keys.parsed("role")?,
@@ -47,24 +51,42 @@ impl ConfigFile {
 impl Keys<'_> {
     /// The authenticator ignores letter case in keys, and takes an empty value as none.
     fn text(&self, key: &str) -> Result<Option<String>> {
-        match self.values.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value) {
+        match self
+            .values
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(key))
+            .map(|(_, value)| value)
+        {
             None | Some(Value::Null) => Ok(None),
             Some(Value::String(text)) => Ok(Some(text.clone()).filter(|text| !text.is_empty())),
-            Some(Value::Array(_) | Value::Object(_)) => Err(self.error(key, "it takes a single value")),
+            Some(Value::Array(_) | Value::Object(_)) => {
+                Err(self.error(key, "it takes a single value"))
+            }
             Some(scalar) => Ok(Some(scalar.to_string())),
         }
     }
 
     fn parsed<T: FromStr<Err = String>>(&self, key: &str) -> Result<Option<T>> {
-        self.text(key)?.map(|text| text.parse().map_err(|problem: String| self.error(key, &problem))).transpose()
+        self.text(key)?
+            .map(|text| {
+                text.parse()
+                    .map_err(|problem: String| self.error(key, &problem))
+            })
+            .transpose()
     }
 
     fn is_on(&self, key: &str) -> Result<bool> {
-        self.text(key)?
-            .map_or(Ok(false), |text| text.to_lowercase().parse().map_err(|_| self.error(key, "it is true or false")))
+        self.text(key)?.map_or(Ok(false), |text| {
+            text.to_lowercase()
+                .parse()
+                .map_err(|_| self.error(key, "it is true or false"))
+        })
     }
 
     fn error(&self, key: &str, problem: &str) -> Error {
-        Kind::Input.error(format!("{}: {key}: {problem}", self.path.display()), "Correct that setting")
+        Kind::Input.error(
+            format!("{}: {key}: {problem}", self.path.display()),
+            "Correct that setting",
+        )
     }
 }

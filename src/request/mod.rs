@@ -38,20 +38,33 @@ pub struct Request {
 impl Request {
     /// A flag beats a variable, and a variable beats the file.
     pub fn new(options: &Options, spelling: Spelling, env: &Environment) -> Result<Self> {
-        let file = options.config.as_deref().map(ConfigFile::load).transpose()?.unwrap_or_default();
+        let file = options
+            .config
+            .as_deref()
+            .map(ConfigFile::load)
+            .transpose()?
+            .unwrap_or_default();
         let from_file = || Origin::File(options.config.clone().unwrap_or_default());
         let no_variables = Environment::default();
-        let authenticator_env = if spelling == Spelling::Own { env } else { &no_variables };
+        let authenticator_env = if spelling == Spelling::Own {
+            env
+        } else {
+            &no_variables
+        };
         let role = match &options.role_arn {
             Some(role) => Some((role.clone(), Origin::Flag("--role-arn"))),
-            None => (authenticator_env.parsed("DEFAULT_ROLE")?.map(|role| (role, Origin::Variable("DEFAULT_ROLE"))))
-                .or(file.role.map(|role| (role, from_file()))),
+            None => (authenticator_env
+                .parsed("DEFAULT_ROLE")?
+                .map(|role| (role, Origin::Variable("DEFAULT_ROLE"))))
+            .or(file.role.map(|role| (role, from_file()))),
         };
         let oidc = match (&options.oidc, &options.profile) {
             (Some(source), _) => Some((source.clone(), Origin::Flag("--oidc"))),
             // `--profile` turns off every variable that supplies credentials.
             (None, Some(_)) => None,
-            (None, None) => env.parsed("EKSTOKEN_OIDC")?.map(|source| (source, Origin::Variable("EKSTOKEN_OIDC"))),
+            (None, None) => env
+                .parsed("EKSTOKEN_OIDC")?
+                .map(|source| (source, Origin::Variable("EKSTOKEN_OIDC"))),
         };
         let timeout: Option<Timeout> = options.timeout.or(env.parsed("EKSTOKEN_TIMEOUT")?);
         let uncached = (options.inherited.cache == Some(false)).then_some(Store::None);
@@ -64,7 +77,9 @@ impl Request {
             role,
             external_id: options.external_id.clone().or(file.external_id),
             session_name: options.session_name.clone().or(file.session_name),
-            forward_session_name: options.forward_session_name.unwrap_or(file.forward_session_name),
+            forward_session_name: options
+                .forward_session_name
+                .unwrap_or(file.forward_session_name),
             duration: options.duration,
             oidc,
             oidc_audience: options.oidc_audience.clone(),
@@ -74,9 +89,16 @@ impl Request {
             token_only: options.token_only.unwrap_or(file.token_only),
             broker: broker::Options {
                 profile: options.profile.clone(),
-                region: (options.region.clone().map(|region| (region, Origin::Flag("--region"))))
-                    .or(file.region.map(|region| (region, from_file()))),
-                store: options.cache_store.or(uncached).or(env.parsed("EKSTOKEN_CACHE")?).unwrap_or_default(),
+                region: (options
+                    .region
+                    .clone()
+                    .map(|region| (region, Origin::Flag("--region"))))
+                .or(file.region.map(|region| (region, from_file()))),
+                store: options
+                    .cache_store
+                    .or(uncached)
+                    .or(env.parsed("EKSTOKEN_CACHE")?)
+                    .unwrap_or_default(),
                 ca_bundle: options.ca_bundle.clone(),
                 unverified_tls: options.inherited.no_verify_ssl,
                 timeout,
@@ -88,13 +110,17 @@ impl Request {
     }
 
     pub fn required_cluster(&self) -> Result<&ClusterName> {
-        self.cluster.as_ref().ok_or_else(|| Kind::Usage.error("no cluster is named", "Add --cluster-name NAME"))
+        self.cluster
+            .as_ref()
+            .ok_or_else(|| Kind::Usage.error("no cluster is named", "Add --cluster-name NAME"))
     }
 
     fn check(&self) -> Result<()> {
         if self.forward_session_name && self.session_name.is_some() {
-            return Err(Kind::Usage
-                .error("--session-name and --forward-session-name both name the session", "Give one of them"));
+            return Err(Kind::Usage.error(
+                "--session-name and --forward-session-name both name the session",
+                "Give one of them",
+            ));
         }
         if self.oidc.is_some() && (self.forward_session_name || self.external_id.is_some()) {
             return Err(Kind::Usage.error(
@@ -107,8 +133,13 @@ impl Request {
 }
 
 fn policy(options: &Options, env: &Environment) -> Result<Policy> {
-    let either =
-        |flags: &[RolePattern], variable: &str| if flags.is_empty() { env.list(variable) } else { Ok(flags.to_vec()) };
+    let either = |flags: &[RolePattern], variable: &str| {
+        if flags.is_empty() {
+            env.list(variable)
+        } else {
+            Ok(flags.to_vec())
+        }
+    };
     Ok(Policy {
         // These add up, so that a module cannot undo what the runner declared.
         plan: [options.plan_role.clone(), env.list("EKSTOKEN_PLAN_ROLE")?].concat(),
@@ -118,11 +149,17 @@ fn policy(options: &Options, env: &Environment) -> Result<Policy> {
 }
 
 fn declared_phase(options: &Options, env: &Environment) -> Result<Vec<Signal>> {
-    let flags = options.phase.iter().map(|&says| Signal { says, source: format!("--phase {says}") });
+    let flags = options.phase.iter().map(|&says| Signal {
+        says,
+        source: format!("--phase {says}"),
+    });
     let variable = env
         .list::<Stage>("EKSTOKEN_PHASE")?
         .into_iter()
-        .map(|says| Signal { says, source: format!("EKSTOKEN_PHASE={says}") });
+        .map(|says| Signal {
+            says,
+            source: format!("EKSTOKEN_PHASE={says}"),
+        });
     Ok(flags.chain(variable).collect())
 }
 
@@ -130,7 +167,8 @@ fn patience(options: &Options, timeout: Option<Timeout>) -> Patience {
     let usual = Patience::default();
     // The AWS CLI takes 0 for no limit. Here the deadline still holds.
     let limit = |seconds: Option<u16>| {
-        seconds.map(|seconds| Duration::from_secs(if seconds == 0 { 3_600 } else { seconds.into() }))
+        seconds
+            .map(|seconds| Duration::from_secs(if seconds == 0 { 3_600 } else { seconds.into() }))
     };
     let deadline = timeout.map_or(usual.deadline, |timeout| timeout.0);
     Patience {

@@ -20,7 +20,11 @@ const FIRST_NAME_AT: usize = 30;
 
 impl From<ZipError> for Fault {
     fn from(error: ZipError) -> Self {
-        if let ZipError::Io(error) = error { error.into() } else { Self::Damaged(None) }
+        if let ZipError::Io(error) = error {
+            error.into()
+        } else {
+            Self::Damaged(None)
+        }
     }
 }
 
@@ -30,15 +34,26 @@ pub(super) fn is_zip(head: &[u8]) -> bool {
 
 /// `head` is how `input` starts, which is all that tells a cut plan from any other broken zip.
 pub(super) fn read(input: impl Read + Seek, head: &[u8], found: &mut Sightings) -> Outcome<Format> {
-    let starts_like_a_plan = head.get(FIRST_NAME_AT..).is_some_and(|name| name.starts_with(CHANGES.as_bytes()));
+    let starts_like_a_plan = head
+        .get(FIRST_NAME_AT..)
+        .is_some_and(|name| name.starts_with(CHANGES.as_bytes()));
     let mut archive = open(input).map_err(|fault| match fault {
         Fault::Damaged(_) if !starts_like_a_plan => Fault::Unknown,
         other => other,
     })?;
     for index in 0..archive.len() {
         let mut member = archive.by_index(index)?;
-        let (name, size, mark) = (String::from_utf8_lossy(member.name_raw()).into_owned(), member.size(), found.mark());
-        read_member(&name, &mut BufReader::new(member.by_ref().take(size)), found).map_err(|fault| match fault {
+        let (name, size, mark) = (
+            String::from_utf8_lossy(member.name_raw()).into_owned(),
+            member.size(),
+            found.mark(),
+        );
+        read_member(
+            &name,
+            &mut BufReader::new(member.by_ref().take(size)),
+            found,
+        )
+        .map_err(|fault| match fault {
             // A line of a member would mean nothing to the user.
             Fault::Damaged(_) | Fault::Unknown => Fault::Damaged(None),
             other => other,
@@ -55,16 +70,26 @@ pub(super) fn read(input: impl Read + Seek, head: &[u8], found: &mut Sightings) 
 /// Goes by the zip's directory, so that a file past the limit is refused before anything is inflated.
 fn open<R: Read + Seek>(input: R) -> Outcome<ZipArchive<R>> {
     let archive = ZipArchive::new(input)?;
-    if [CHANGES, STATE].iter().any(|name| archive.index_for_name(name).is_none()) {
+    if [CHANGES, STATE]
+        .iter()
+        .any(|name| archive.index_for_name(name).is_none())
+    {
         return Err(Fault::Unknown);
     }
     // One member of a name would hide the other.
     if archive.has_duplicate_names() {
         return Err(Fault::Damaged(None));
     }
-    let inflated = (0..archive.len())
-        .try_fold(0_u64, |sum, index| archive.by_index_data(index).map(|member| sum.saturating_add(member.size())))?;
-    if inflated > MOST_INFLATED { Err(Fault::InflatesTooFar) } else { Ok(archive) }
+    let inflated = (0..archive.len()).try_fold(0_u64, |sum, index| {
+        archive
+            .by_index_data(index)
+            .map(|member| sum.saturating_add(member.size()))
+    })?;
+    if inflated > MOST_INFLATED {
+        Err(Fault::InflatesTooFar)
+    } else {
+        Ok(archive)
+    }
 }
 
 fn read_member(name: &str, member: &mut dyn Read, found: &mut Sightings) -> Outcome<()> {
@@ -73,7 +98,9 @@ fn read_member(name: &str, member: &mut dyn Read, found: &mut Sightings) -> Outc
         CHANGES => tfplan::read(member, found),
         STATE => document::read(member, Effect::Replayed, found).map(drop),
         "tfstate-prev" => document::read(member, Effect::Stored, found).map(drop),
-        _ if name.starts_with("tfconfig/") => found.search(member).map(|()| found.set_effect(mark, Effect::Replayed)),
+        _ if name.starts_with("tfconfig/") => found
+            .search(member)
+            .map(|()| found.set_effect(mark, Effect::Replayed)),
         _ => found.search(member),
     }
 }

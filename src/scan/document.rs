@@ -12,7 +12,11 @@ use super::{Effect, Format};
 const CLUSTER_AUTH: &str = "aws_eks_cluster_auth";
 
 /// `of_data` is the effect of a token in a data source: a plan's own copy of the state replays those.
-pub(super) fn read(input: &mut dyn Read, of_data: Effect, found: &mut Sightings) -> Outcome<Format> {
+pub(super) fn read(
+    input: &mut dyn Read,
+    of_data: Effect,
+    found: &mut Sightings,
+) -> Outcome<Format> {
     let mut signs = Signs::default();
     let outcome = Json::document(input, found, |json, key| {
         signs.note(key);
@@ -24,7 +28,10 @@ pub(super) fn read(input: &mut dyn Read, of_data: Effect, found: &mut Sightings)
     match outcome {
         Err(fault @ Fault::Unreadable(_)) => Err(fault),
         _ if signs.is_encrypted() => Err(Fault::Encrypted),
-        outcome => signs.format().ok_or(Fault::Unknown).and_then(|format| outcome.map(|()| format)),
+        outcome => signs
+            .format()
+            .ok_or(Fault::Unknown)
+            .and_then(|format| outcome.map(|()| format)),
     }
 }
 
@@ -48,7 +55,9 @@ impl Signs {
             "lineage" => &mut self.lineage,
             "format_version" => &mut self.format_version,
             "terraform_version" => &mut self.terraform_version,
-            "planned_values" | "resource_changes" | "prior_state" | "configuration" => &mut self.plan,
+            "planned_values" | "resource_changes" | "prior_state" | "configuration" => {
+                &mut self.plan
+            }
             "encrypted_data" => &mut self.encrypted_data,
             "sops" => &mut self.sops,
             _ => &mut self.other,
@@ -62,10 +71,19 @@ impl Signs {
 
     fn format(&self) -> Option<Format> {
         match self {
-            Self { format_version: true, plan: true, .. } => Some(Format::PlanJson),
+            Self {
+                format_version: true,
+                plan: true,
+                ..
+            } => Some(Format::PlanJson),
             // An empty state shows as `format_version` alone. `validate -json` and others have that key too.
-            Self { format_version: true, .. } => (self.terraform_version || !self.other).then_some(Format::StateJson),
-            Self { version: true, .. } => (self.terraform_version || self.lineage).then_some(Format::State),
+            Self {
+                format_version: true,
+                ..
+            } => (self.terraform_version || !self.other).then_some(Format::StateJson),
+            Self { version: true, .. } => {
+                (self.terraform_version || self.lineage).then_some(Format::State)
+            }
             _ => None,
         }
     }
@@ -89,13 +107,20 @@ fn section(json: &mut Json, key: &str, of_data: Effect) -> Outcome<()> {
     }
 }
 
-fn replayed<'a>(json: &mut Json<'a>, read: impl FnOnce(&mut Json<'a>) -> Outcome<()>) -> Outcome<()> {
+fn replayed<'a>(
+    json: &mut Json<'a>,
+    read: impl FnOnce(&mut Json<'a>) -> Outcome<()>,
+) -> Outcome<()> {
     let mark = json.found.mark();
     read(json).map(|()| json.found.set_effect(mark, Effect::Replayed))
 }
 
 /// An object whose keys are names of one kind, such as `var.`.
-fn named<'a>(json: &mut Json<'a>, kind: &str, read: fn(&mut Json<'a>) -> Outcome<()>) -> Outcome<()> {
+fn named<'a>(
+    json: &mut Json<'a>,
+    kind: &str,
+    read: fn(&mut Json<'a>) -> Outcome<()>,
+) -> Outcome<()> {
     json.object(|json, name| {
         let mark = json.found.mark();
         read(json).map(|()| json.found.prefix(mark, &[kind, name]))
@@ -115,7 +140,13 @@ fn addressed<'a>(json: &mut Json<'a>, change: fn(&mut Json<'a>) -> Outcome<()>) 
 }
 
 fn change(json: &mut Json) -> Outcome<()> {
-    json.object(|json, key| if key == "after" { replayed(json, Json::search) } else { json.search() })
+    json.object(|json, key| {
+        if key == "after" {
+            replayed(json, Json::search)
+        } else {
+            json.search()
+        }
+    })
 }
 
 /// The fields that a resource has in both forms.
@@ -150,22 +181,37 @@ impl Sort {
 
 fn attributes(json: &mut Json) -> Outcome<()> {
     let (mark, mut name) = (json.found.mark(), String::new());
-    json.object(|json, key| if key == "name" { json.text(&mut name) } else { json.search() })?;
+    json.object(|json, key| {
+        if key == "name" {
+            json.text(&mut name)
+        } else {
+            json.search()
+        }
+    })?;
     json.found.set_cluster(mark, &name);
     Ok(())
 }
 
 /// A resource of a state file, which spells its address out in parts.
 fn resource(json: &mut Json, of_data: Effect) -> Outcome<()> {
-    let (mark, mut sort, mut module, mut name) = (json.found.mark(), Sort::default(), String::new(), String::new());
+    let (mark, mut sort, mut module, mut name) = (
+        json.found.mark(),
+        Sort::default(),
+        String::new(),
+        String::new(),
+    );
     json.object(|json, key| match key {
         "module" => json.text(&mut module),
         "name" => json.text(&mut name),
         "instances" => json.array(instance),
         _ => sort.read(json, key),
     })?;
-    let (dot, data) = (if module.is_empty() { "" } else { "." }, if sort.is_data() { "data." } else { "" });
-    json.found.prefix(mark, &[&module, dot, data, &sort.resource_type, ".", &name]);
+    let (dot, data) = (
+        if module.is_empty() { "" } else { "." },
+        if sort.is_data() { "data." } else { "" },
+    );
+    json.found
+        .prefix(mark, &[&module, dot, data, &sort.resource_type, ".", &name]);
     sort.describe(mark, of_data, json.found);
     Ok(())
 }

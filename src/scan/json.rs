@@ -19,7 +19,9 @@ impl From<ReaderError> for Fault {
         match error {
             ReaderError::MaxNestingDepthExceeded { .. } => Self::TooDeep,
             ReaderError::IoError { error, .. } => error.into(),
-            ReaderError::SyntaxError(error) => Self::Damaged(error.location.line_pos.map(|at| at.line + 1)),
+            ReaderError::SyntaxError(error) => {
+                Self::Damaged(error.location.line_pos.map(|at| at.line + 1))
+            }
             _ => Self::Damaged(None),
         }
     }
@@ -49,8 +51,15 @@ impl<'a> Json<'a> {
         found: &'a mut Sightings,
         member: impl FnMut(&mut Self, &str) -> Outcome<()>,
     ) -> Outcome<()> {
-        let settings = ReaderSettings { track_path: false, max_nesting_depth: Some(DEEPEST), ..Default::default() };
-        let mut json = Self { reader: JsonStreamReader::new_custom(input.take(u64::MAX), settings), found };
+        let settings = ReaderSettings {
+            track_path: false,
+            max_nesting_depth: Some(DEEPEST),
+            ..Default::default()
+        };
+        let mut json = Self {
+            reader: JsonStreamReader::new_custom(input.take(u64::MAX), settings),
+            found,
+        };
         if json.reader.peek()? != ValueType::Object {
             return Err(Fault::Unknown);
         }
@@ -59,7 +68,10 @@ impl<'a> Json<'a> {
     }
 
     /// `member` gets each key, and must read its value. A value of another type is only searched.
-    pub fn object(&mut self, mut member: impl FnMut(&mut Self, &str) -> Outcome<()>) -> Outcome<()> {
+    pub fn object(
+        &mut self,
+        mut member: impl FnMut(&mut Self, &str) -> Outcome<()>,
+    ) -> Outcome<()> {
         if self.reader.peek()? != ValueType::Object {
             return self.search();
         }
@@ -108,7 +120,10 @@ impl<'a> Json<'a> {
             ValueType::Number => self.held_whole(JsonReader::next_number_as_string)?,
             ValueType::String => {
                 self.text(index)?;
-                serde_json::Value::from(index.as_str()).to_string().replace("${", "$${").replace("%{", "%%{")
+                serde_json::Value::from(index.as_str())
+                    .to_string()
+                    .replace("${", "$${")
+                    .replace("%{", "%%{")
             }
             _ => return self.search(),
         };
@@ -131,6 +146,12 @@ impl<'a> Json<'a> {
         let text = read(&mut self.reader);
         let is_spent = self.reader.reader_mut().limit() == 0;
         self.reader.reader_mut().set_limit(u64::MAX);
-        text.map_err(|error| if is_spent { Fault::KeyTooLong } else { error.into() })
+        text.map_err(|error| {
+            if is_spent {
+                Fault::KeyTooLong
+            } else {
+                error.into()
+            }
+        })
     }
 }

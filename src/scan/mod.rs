@@ -63,7 +63,9 @@ pub fn stream(mut input: impl Read) -> Outcome<Scanned> {
     let head = head(&mut input)?;
     let mut input = head.as_slice().chain(input);
     if !archive::is_zip(&head) {
-        return Sightings::gather(|found| document::read(&mut json::decoded(&head, &mut input), Effect::Stored, found));
+        return Sightings::gather(|found| {
+            document::read(&mut json::decoded(&head, &mut input), Effect::Stored, found)
+        });
     }
     let mut bytes: Vec<u8> = Vec::new();
     if input.take(LARGEST_PIPED_PLAN + 1).read_to_end(&mut bytes)? as u64 > LARGEST_PIPED_PLAN {
@@ -75,5 +77,9 @@ pub fn stream(mut input: impl Read) -> Outcome<Scanned> {
 fn head(input: &mut impl Read) -> Outcome<Vec<u8>> {
     let mut head: Vec<u8> = Vec::new();
     input.take(HEAD_BYTES).read_to_end(&mut head)?;
-    if head.is_empty() { Err(Fault::Empty) } else { Ok(head) }
+    if head.is_empty() {
+        Err(Fault::Empty)
+    } else {
+        Ok(head)
+    }
 }

@@ -11,7 +11,10 @@ pub(super) enum Value<'a> {
 }
 
 /// Gives `field` the number and value of each field, until `message` ends.
-pub(super) fn fields(message: &mut dyn Read, mut field: impl FnMut(u64, Value) -> Outcome<()>) -> Outcome<()> {
+pub(super) fn fields(
+    message: &mut dyn Read,
+    mut field: impl FnMut(u64, Value) -> Outcome<()>,
+) -> Outcome<()> {
     while let Some(tag) = varint(message)? {
         let mut number = || varint(message)?.ok_or(Fault::Damaged(None));
         let length = match tag & 7 {
@@ -39,7 +42,9 @@ fn varint(input: &mut dyn Read) -> Outcome<Option<u64>> {
     for shift in (0..64).step_by(7) {
         let mut byte = [0_u8];
         match input.read_exact(&mut byte) {
-            Err(error) if shift == 0 && error.kind() == io::ErrorKind::UnexpectedEof => return Ok(None),
+            Err(error) if shift == 0 && error.kind() == io::ErrorKind::UnexpectedEof => {
+                return Ok(None);
+            }
             other => other?,
         }
         number |= u64::from(byte[0] & 0x7f) << shift;

@@ -23,14 +23,22 @@ struct Needle {
 fn needles() -> [Needle; 4] {
     let start = format!("{PREFIX}{URL_START}");
     [None, Some(0), Some(1), Some(2)].map(|base64_after| {
-        let text = base64_after.map_or(start.clone(), |skipped| STANDARD_NO_PAD.encode(&start[skipped..skipped + 12]));
-        Needle { finder: Finder::new(&text).into_owned(), base64_after }
+        let text = base64_after.map_or(start.clone(), |skipped| {
+            STANDARD_NO_PAD.encode(&start[skipped..skipped + 12])
+        });
+        Needle {
+            finder: Finder::new(&text).into_owned(),
+            base64_after,
+        }
     })
 }
 
 /// The base64 symbols, of either alphabet, that `bytes` start with.
 fn symbols<'a>(bytes: &'a [u8], also: &[u8]) -> &'a [u8] {
-    bytes.split(|byte| !byte.is_ascii_alphanumeric() && !also.contains(byte)).next().unwrap_or_default()
+    bytes
+        .split(|byte| !byte.is_ascii_alphanumeric() && !also.contains(byte))
+        .next()
+        .unwrap_or_default()
 }
 
 /// The bytes from where a token starts.
@@ -60,7 +68,10 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new() -> Self {
-        Self { needles: needles(), window: vec![0; WINDOW] }
+        Self {
+            needles: needles(),
+            window: vec![0; WINDOW],
+        }
     }
 
     /// Reads `input` to its end.
@@ -91,9 +102,19 @@ impl Search {
             return;
         }
         let bytes = &self.window[..filled];
-        for Needle { finder, base64_after } in &self.needles {
-            for start in finder.find_iter(bytes).take_while(|&start| start < starting_before) {
-                found(Hit { bytes: &bytes[start..filled.min(start + REACH)], base64_after: *base64_after });
+        for Needle {
+            finder,
+            base64_after,
+        } in &self.needles
+        {
+            for start in finder
+                .find_iter(bytes)
+                .take_while(|&start| start < starting_before)
+            {
+                found(Hit {
+                    bytes: &bytes[start..filled.min(start + REACH)],
+                    base64_after: *base64_after,
+                });
             }
         }
     }
@@ -101,11 +122,13 @@ impl Search {
 
 /// For names that are shown: a `for_each` key or a mistyped path may itself be a token.
 pub fn without_tokens(text: &str) -> String {
-    needles().iter().fold(text.to_owned(), |mut text, Needle { finder, .. }| {
-        while let Some(start) = finder.find(text.as_bytes()) {
-            let length = symbols(&text.as_bytes()[start..], b".-_+/=").len();
-            text.replace_range(start..start + length, "[token]");
-        }
-        text
-    })
+    needles()
+        .iter()
+        .fold(text.to_owned(), |mut text, Needle { finder, .. }| {
+            while let Some(start) = finder.find(text.as_bytes()) {
+                let length = symbols(&text.as_bytes()[start..], b".-_+/=").len();
+                text.replace_range(start..start + length, "[token]");
+            }
+            text
+        })
 }

@@ -51,21 +51,44 @@ pub(super) struct Sightings {
 impl Sightings {
     /// Gives one finding for each token at each address, the replayed ones first.
     pub fn gather(read: impl FnOnce(&mut Self) -> Outcome<Format>) -> Outcome<Scanned> {
-        let mut sightings = Self { search: Search::new(), seen: Vec::new(), truncated: false };
+        let mut sightings = Self {
+            search: Search::new(),
+            seen: Vec::new(),
+            truncated: false,
+        };
         let format = read(&mut sightings)?;
         sightings.name_the_rest(Mark(0), "(top level)");
-        let Self { seen: mut findings, truncated, .. } = sightings;
+        let Self {
+            seen: mut findings,
+            truncated,
+            ..
+        } = sightings;
 
-        let clusters: HashMap<u32, ClusterName> =
-            findings.iter().filter_map(|finding| Some((finding.fingerprint, finding.cluster.clone()?))).collect();
-        for finding in findings.iter_mut().filter(|finding| finding.cluster.is_none()) {
+        let clusters: HashMap<u32, ClusterName> = findings
+            .iter()
+            .filter_map(|finding| Some((finding.fingerprint, finding.cluster.clone()?)))
+            .collect();
+        for finding in findings
+            .iter_mut()
+            .filter(|finding| finding.cluster.is_none())
+        {
             finding.cluster = clusters.get(&finding.fingerprint).cloned();
         }
-        let identity = |finding: &Finding| (finding.address.clone(), finding.expires, finding.fingerprint);
+        let identity = |finding: &Finding| {
+            (
+                finding.address.clone(),
+                finding.expires,
+                finding.fingerprint,
+            )
+        };
         findings.sort_by_cached_key(|finding| (identity(finding), finding.effect));
         findings.dedup_by_key(|finding| identity(finding));
         findings.sort_by_key(|finding| finding.effect);
-        Ok(Scanned { format, findings, truncated })
+        Ok(Scanned {
+            format,
+            findings,
+            truncated,
+        })
     }
 
     /// Reads `input` to its end. Its tokens count as stored until they are said to be replayed.
@@ -92,7 +115,9 @@ impl Sightings {
     /// Searches `input`, and gives as much of it as an address can use.
     pub fn text(&mut self, input: &mut dyn Read) -> Outcome<String> {
         let mut head: Vec<u8> = Vec::new();
-        input.take(4 * LONGEST_ADDRESS as u64).read_to_end(&mut head)?;
+        input
+            .take(4 * LONGEST_ADDRESS as u64)
+            .read_to_end(&mut head)?;
         self.search(&mut head.as_slice().chain(input))?;
         Ok(String::from_utf8_lossy(&head).into_owned())
     }
@@ -106,30 +131,44 @@ impl Sightings {
         if since < self.seen.len() {
             let prefix = without_tokens(&parts.concat());
             for finding in &mut self.seen[since..] {
-                finding.address = shortened(&format!("{prefix}{}", finding.address), LONGEST_ADDRESS).into_owned();
+                finding.address =
+                    shortened(&format!("{prefix}{}", finding.address), LONGEST_ADDRESS)
+                        .into_owned();
             }
         }
     }
 
     /// Names the tokens that belong to no resource, variable or output after the part of the file that holds them.
     pub fn name_the_rest(&mut self, Mark(since): Mark, part: &str) {
-        for finding in self.seen[since..].iter_mut().filter(|finding| finding.address.is_empty()) {
+        for finding in self.seen[since..]
+            .iter_mut()
+            .filter(|finding| finding.address.is_empty())
+        {
             finding.address = shortened(&without_tokens(part), LONGEST_ADDRESS).into_owned();
         }
     }
 
     pub fn set_effect(&mut self, Mark(since): Mark, effect: Effect) {
-        self.seen[since..].iter_mut().for_each(|finding| finding.effect = effect);
+        self.seen[since..]
+            .iter_mut()
+            .for_each(|finding| finding.effect = effect);
     }
 
     /// Takes only what EKS allows as a name: it is shown in the report, and other text could be anything.
     pub fn set_cluster(&mut self, Mark(since): Mark, name: &str) {
-        let is_eks_name = name.len() <= 100 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        self.seen[since..].iter_mut().for_each(|finding| finding.cluster = name.parse().ok().filter(|_| is_eks_name));
+        let is_eks_name = name.len() <= 100
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        self.seen[since..]
+            .iter_mut()
+            .for_each(|finding| finding.cluster = name.parse().ok().filter(|_| is_eks_name));
     }
 
     /// For a resource of a type whose `name` is not a cluster's.
     pub fn unset_cluster(&mut self, Mark(since): Mark) {
-        self.seen[since..].iter_mut().for_each(|finding| finding.cluster = None);
+        self.seen[since..]
+            .iter_mut()
+            .for_each(|finding| finding.cluster = None);
     }
 }

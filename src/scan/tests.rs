@@ -15,8 +15,16 @@ type Found = Vec<(String, Effect)>;
 
 fn found(bytes: impl Read) -> Outcome<Found> {
     let findings = stream(bytes)?.findings;
-    assert!(findings.iter().all(|finding| finding.expires == sample::EXPIRES.parse().ok()), "{findings:?}");
-    Ok(findings.into_iter().map(|finding| (finding.address, finding.effect)).collect())
+    assert!(
+        findings
+            .iter()
+            .all(|finding| finding.expires == sample::EXPIRES.parse().ok()),
+        "{findings:?}"
+    );
+    Ok(findings
+        .into_iter()
+        .map(|finding| (finding.address, finding.effect))
+        .collect())
 }
 
 fn state(resources: Value) -> Value {
@@ -24,7 +32,9 @@ fn state(resources: Value) -> Value {
 }
 
 fn data_source(attributes: Value) -> Value {
-    state(json!([{ "mode": "data", "type": "t", "name": "n", "instances": [{ "attributes": attributes }] }]))
+    state(
+        json!([{ "mode": "data", "type": "t", "name": "n", "instances": [{ "attributes": attributes }] }]),
+    )
 }
 
 /// Any JSON with no token in it, under keys that the readers look for too.
@@ -45,7 +55,8 @@ fn noise() -> impl Strategy<Value = Value> {
 
 /// A value that holds the token somewhere: in text, in JSON within text, in base64, or as a key.
 fn hiding_place() -> impl Strategy<Value = Value> {
-    let text = (".{0,9}", "([ \n\"].{0,9})?").prop_map(|(before, after)| format!("{before}{}{after}", sample::token()));
+    let text = (".{0,9}", "([ \n\"].{0,9})?")
+        .prop_map(|(before, after)| format!("{before}{}{after}", sample::token()));
     let leaf = (text, 0..4).prop_map(|(text, form)| match form {
         0 => json!(text),
         1 => json!(json!({ "token": text }).to_string()),
@@ -54,14 +65,22 @@ fn hiding_place() -> impl Strategy<Value = Value> {
     });
     leaf.prop_recursive(3, 8, 2, |inner| {
         (inner, noise(), any::<bool>()).prop_map(|(inner, noise, list)| {
-            if list { json!([noise, inner]) } else { json!({ "a": inner, "b": noise }) }
+            if list {
+                json!([noise, inner])
+            } else {
+                json!({ "a": inner, "b": noise })
+            }
         })
     })
 }
 
 fn reversed(value: Value) -> Value {
     match value {
-        Value::Object(members) => members.into_iter().rev().map(|(key, value)| (key, reversed(value))).collect(),
+        Value::Object(members) => members
+            .into_iter()
+            .rev()
+            .map(|(key, value)| (key, reversed(value)))
+            .collect(),
         Value::Array(items) => items.into_iter().map(reversed).collect(),
         other => other,
     }
@@ -72,10 +91,22 @@ fn saved(value: Value, form: u8) -> Vec<u8> {
     match form {
         0 => value.to_string().into_bytes(),
         1 => reversed(value).to_string().into_bytes(),
-        2 => format!("\u{feff}{value:#}\n").replace('\n', "\r\n").into_bytes(),
-        3 => format!("\u{feff}{value}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        4 => format!("\u{feff}{value}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        _ => value.to_string().encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        2 => format!("\u{feff}{value:#}\n")
+            .replace('\n', "\r\n")
+            .into_bytes(),
+        3 => format!("\u{feff}{value}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect(),
+        4 => format!("\u{feff}{value}")
+            .encode_utf16()
+            .flat_map(u16::to_be_bytes)
+            .collect(),
+        _ => value
+            .to_string()
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect(),
     }
 }
 
@@ -95,10 +126,13 @@ fn field(number: usize, bytes: impl AsRef<[u8]>) -> Vec<u8> {
 fn plan(changes: &[u8], prior: &Value, previous: &Value) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let changes = [b"\x08\x03", changes].concat();
-    for (name, bytes) in
-        [("tfplan", changes), ("tfstate", saved(prior.clone(), 0)), ("tfstate-prev", saved(previous.clone(), 0))]
-    {
-        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+    for (name, bytes) in [
+        ("tfplan", changes),
+        ("tfstate", saved(prior.clone(), 0)),
+        ("tfstate-prev", saved(previous.clone(), 0)),
+    ] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         zip.write_all(&bytes).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -217,16 +251,31 @@ fn a_plans_backend_is_replayed_and_its_drift_is_not() {
     let value = field(2, field(1, sample::token()));
     let backend = field(13, [field(1, "kubernetes"), value.clone()].concat());
     let drift = field(18, [field(9, &value), field(13, "t.n")].concat());
-    let plan = plan(&[backend, drift, field(99, value)].concat(), &state(json!([])), &state(json!([])));
-    let expected = [("backend.kubernetes", Replayed), ("t.n", Stored), ("tfplan", Stored)];
-    assert_eq!(found(&plan[..]).unwrap(), expected.map(|(address, effect)| (address.to_owned(), effect)));
+    let plan = plan(
+        &[backend, drift, field(99, value)].concat(),
+        &state(json!([])),
+        &state(json!([])),
+    );
+    let expected = [
+        ("backend.kubernetes", Replayed),
+        ("t.n", Stored),
+        ("tfplan", Stored),
+    ];
+    assert_eq!(
+        found(&plan[..]).unwrap(),
+        expected.map(|(address, effect)| (address.to_owned(), effect))
+    );
 }
 
 #[test]
 fn a_token_used_as_a_name_is_not_shown() {
     for key in [sample::token(), STANDARD.encode(sample::token())] {
-        let state = state(json!([{ "type": "t", "name": "n", "instances": [{ "index_key": key }] }]));
-        assert_eq!(found(&saved(state, 0)[..]).unwrap(), [(r#"t.n["[token]"]"#.to_owned(), Stored)]);
+        let state =
+            state(json!([{ "type": "t", "name": "n", "instances": [{ "index_key": key }] }]));
+        assert_eq!(
+            found(&saved(state, 0)[..]).unwrap(),
+            [(r#"t.n["[token]"]"#.to_owned(), Stored)]
+        );
     }
 }
 
@@ -243,9 +292,17 @@ fn a_plan_that_would_inflate_past_the_limit_is_refused_by_its_directory() {
 
 #[test]
 fn an_endless_input_stops_at_its_limit() {
-    let endless = |start: &'static str, byte: u8| stream(start.as_bytes().chain(std::io::repeat(byte))).unwrap_err();
-    assert!(matches!(endless(r#"{"version":4,"lineage":"l","a":"#, b'['), Fault::TooDeep));
-    assert!(matches!(endless(r#"{"version":4,"lineage":"l",""#, b'k'), Fault::KeyTooLong));
+    let endless = |start: &'static str, byte: u8| {
+        stream(start.as_bytes().chain(std::io::repeat(byte))).unwrap_err()
+    };
+    assert!(matches!(
+        endless(r#"{"version":4,"lineage":"l","a":"#, b'['),
+        Fault::TooDeep
+    ));
+    assert!(matches!(
+        endless(r#"{"version":4,"lineage":"l",""#, b'k'),
+        Fault::KeyTooLong
+    ));
     assert!(matches!(endless("PK\x03\x04", 0), Fault::PipedPlanTooLarge));
     assert!(matches!(endless("", 0), Fault::Unknown));
 }
@@ -253,9 +310,15 @@ fn an_endless_input_stops_at_its_limit() {
 #[test]
 fn the_findings_of_one_file_are_bounded() {
     let instance = |index: usize| json!({ "index_key": index, "attributes": "k8s-aws-v1.aHR0c" });
-    for (count, truncated) in [(sightings::MOST_SIGHTINGS, false), (sightings::MOST_SIGHTINGS + 1, true)] {
+    for (count, truncated) in [
+        (sightings::MOST_SIGHTINGS, false),
+        (sightings::MOST_SIGHTINGS + 1, true),
+    ] {
         let state = state(json!([{ "instances": (0..count).map(instance).collect::<Value>() }]));
         let scanned = stream(&saved(state, 0)[..]).unwrap();
-        assert_eq!((scanned.findings.len(), scanned.truncated), (sightings::MOST_SIGHTINGS, truncated));
+        assert_eq!(
+            (scanned.findings.len(), scanned.truncated),
+            (sightings::MOST_SIGHTINGS, truncated)
+        );
     }
 }

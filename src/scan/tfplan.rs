@@ -28,11 +28,29 @@ struct Named {
     change_field: Option<u64>,
 }
 
-const VARIABLE: Named = Named { kind: "var.", name_field: 1, change_field: None };
-const OUTPUT: Named = Named { kind: "output.", name_field: 1, change_field: Some(2) };
-const RESOURCE: Named = Named { kind: "", name_field: 13, change_field: Some(9) };
-const DRIFT: Named = Named { change_field: None, ..RESOURCE };
-const BACKEND_TYPE: Named = Named { kind: "backend.", ..VARIABLE };
+const VARIABLE: Named = Named {
+    kind: "var.",
+    name_field: 1,
+    change_field: None,
+};
+const OUTPUT: Named = Named {
+    kind: "output.",
+    name_field: 1,
+    change_field: Some(2),
+};
+const RESOURCE: Named = Named {
+    kind: "",
+    name_field: 13,
+    change_field: Some(9),
+};
+const DRIFT: Named = Named {
+    change_field: None,
+    ..RESOURCE
+};
+const BACKEND_TYPE: Named = Named {
+    kind: "backend.",
+    ..VARIABLE
+};
 
 pub(super) fn read(plan: &mut dyn Read, found: &mut Sightings) -> Outcome<()> {
     let mut has_version = false;
@@ -52,7 +70,11 @@ pub(super) fn read(plan: &mut dyn Read, found: &mut Sightings) -> Outcome<()> {
         }
         Ok(())
     })?;
-    if has_version { Ok(()) } else { Err(Fault::Damaged(None)) }
+    if has_version {
+        Ok(())
+    } else {
+        Err(Fault::Damaged(None))
+    }
 }
 
 impl Named {

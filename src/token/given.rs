@@ -24,14 +24,20 @@ impl Given {
             _ if is_bare(text) => text,
             _ => only_token(text)?,
         };
-        Ok(Self { token: Token(token.into()), reported_expiry: reported_expiry(text) })
+        Ok(Self {
+            token: Token(token.into()),
+            reported_expiry: reported_expiry(text),
+        })
     }
 }
 
 /// Takes in a token that has lost its prefix or is wrapped over lines, so that those faults can be named.
 fn is_bare(text: &str) -> bool {
     let encoded = text.strip_prefix(PREFIX).unwrap_or(text);
-    encoded.starts_with(URL_START) && encoded.lines().all(|line| line.trim().chars().all(is_symbol))
+    encoded.starts_with(URL_START)
+        && encoded
+            .lines()
+            .all(|line| line.trim().chars().all(is_symbol))
 }
 
 fn is_symbol(c: char) -> bool {
@@ -40,7 +46,10 @@ fn is_symbol(c: char) -> bool {
 
 fn only_token(text: &str) -> Result<&str> {
     let token_at = |(start, _): (usize, &str)| {
-        let encoded = text[start + PREFIX.len()..].split(|c| !is_symbol(c)).next().unwrap_or_default();
+        let encoded = text[start + PREFIX.len()..]
+            .split(|c| !is_symbol(c))
+            .next()
+            .unwrap_or_default();
         (!encoded.is_empty()).then(|| &text[start..start + PREFIX.len() + encoded.len()])
     };
     let tokens: BTreeSet<&str> = text.match_indices(PREFIX).filter_map(token_at).collect();
@@ -61,7 +70,9 @@ fn only_token(text: &str) -> Result<&str> {
 fn reported_expiry(text: &str) -> Option<DateTime<Utc>> {
     let (_, rest) = text.split_once("expirationTimestamp")?;
     parse_time(
-        rest.trim_start_matches(|c: char| c.is_whitespace() || "\"':".contains(c)).split(['"', '\'', '\n']).next()?,
+        rest.trim_start_matches(|c: char| c.is_whitespace() || "\"':".contains(c))
+            .split(['"', '\'', '\n'])
+            .next()?,
     )
 }
 

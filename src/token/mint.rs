@@ -43,7 +43,10 @@ pub fn mint(
     now: DateTime<Utc>,
 ) -> Result<Minted> {
     let expires = reported_expiry(now, permit.credentials().expires).ok_or_else(|| {
-        Kind::SignIn.error("the credentials are about to expire", "Sign in again, or get new credentials")
+        Kind::SignIn.error(
+            "the credentials are about to expire",
+            "Sign in again, or get new credentials",
+        )
     })?;
 
     let mut settings = SigningSettings::default();
@@ -53,28 +56,50 @@ pub fn mint(
 
     let mut url = format!("{sts}/?Action=GetCallerIdentity&Version=2011-06-15");
     let headers = [(CLUSTER_HEADER, cluster.as_str())].into_iter();
-    let request =
-        SignableRequest::new("GET", url.clone(), headers, SignableBody::Bytes(&[])).map_err(Error::internal)?;
-    let signed = Signing { credentials: permit.credentials(), service: "sts", region, now }.sign(request, settings)?;
-    for (name, value) in PARAMETERS.iter().filter_map(|wanted| signed.params().iter().find(|(name, _)| name == wanted))
+    let request = SignableRequest::new("GET", url.clone(), headers, SignableBody::Bytes(&[]))
+        .map_err(Error::internal)?;
+    let signed = Signing {
+        credentials: permit.credentials(),
+        service: "sts",
+        region,
+        now,
+    }
+    .sign(request, settings)?;
+    for (name, value) in PARAMETERS
+        .iter()
+        .filter_map(|wanted| signed.params().iter().find(|(name, _)| name == wanted))
     {
-        url.extend(["&", name, "="].into_iter().chain(utf8_percent_encode(value, RESERVED)));
+        url.extend(
+            ["&", name, "="]
+                .into_iter()
+                .chain(utf8_percent_encode(value, RESERVED)),
+        );
     }
 
     let token = format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(url));
     if token.len() > MOST_BYTES {
         return Err(Kind::Input.error(
-            format!("the token would be {} bytes, and clusters take {MOST_BYTES} at most", token.len()),
+            format!(
+                "the token would be {} bytes, and clusters take {MOST_BYTES} at most",
+                token.len()
+            ),
             "Use credentials with a shorter session token: session tags and policies lengthen it",
         ));
     }
-    Ok(Minted { token: Token(token.into()), expires })
+    Ok(Minted {
+        token: Token(token.into()),
+        expires,
+    })
 }
 
 /// Never in the past, which would make a client run us for every request. Short-lived credentials get half their time.
-fn reported_expiry(now: DateTime<Utc>, credentials_expire: Option<DateTime<Utc>>) -> Option<DateTime<Utc>> {
-    let life =
-        credentials_expire.map_or(REPORTED_LIFE, |end| (end - now - MARGIN).max((end - now) / 2).min(REPORTED_LIFE));
+fn reported_expiry(
+    now: DateTime<Utc>,
+    credentials_expire: Option<DateTime<Utc>>,
+) -> Option<DateTime<Utc>> {
+    let life = credentials_expire.map_or(REPORTED_LIFE, |end| {
+        (end - now - MARGIN).max((end - now) / 2).min(REPORTED_LIFE)
+    });
     Some((now + life).trunc_subsecs(0)).filter(|&expires| expires > now)
 }
 
@@ -85,8 +110,15 @@ mod tests {
     use crate::guard::Policy;
 
     fn minted(session_token: &str) -> Result<Minted> {
-        let credentials = Credentials::new("AKIAIOSFODNN7EXAMPLE", "made-up/secret", Some(session_token), None);
-        let permit = Policy::default().admit(credentials.into(), &Default::default()).unwrap();
+        let credentials = Credentials::new(
+            "AKIAIOSFODNN7EXAMPLE",
+            "made-up/secret",
+            Some(session_token),
+            None,
+        );
+        let permit = Policy::default()
+            .admit(credentials.into(), &Default::default())
+            .unwrap();
         let sts = Endpoint::https("sts.eu-west-1.amazonaws.com");
         mint(
             &permit,
@@ -104,12 +136,20 @@ mod tests {
             &X-Amz-Credential=AKIAIOSFODNN7EXAMPLE%2F20261225%2Feu-west-1%2Fsts%2Faws4_request&X-Amz-Date=20261225T113641Z\
             &X-Amz-Expires=60&X-Amz-SignedHeaders=host%3Bx-k8s-aws-id&X-Amz-Security-Token=a%2Fb%2Bc%3D\
             &X-Amz-Signature=5f7ea5d68fbe389966e957a369af3860494fbbfdffca43bd1b77702b22067ccb";
-        assert_eq!(minted("a/b+c=").unwrap().token.expose(), format!("k8s-aws-v1.{}", URL_SAFE_NO_PAD.encode(url)));
+        assert_eq!(
+            minted("a/b+c=").unwrap().token.expose(),
+            format!("k8s-aws-v1.{}", URL_SAFE_NO_PAD.encode(url))
+        );
     }
 
     #[test]
     fn a_token_past_the_verifiers_limit_is_not_issued() {
-        assert!(minted(&"a".repeat(3000)).unwrap_err().cause.contains("4096"));
+        assert!(
+            minted(&"a".repeat(3000))
+                .unwrap_err()
+                .cause
+                .contains("4096")
+        );
     }
 
     #[test]
@@ -129,7 +169,11 @@ mod tests {
             (Some(-5), None),
         ] {
             let expiry = reported_expiry(now, left.map(|left| now + TimeDelta::seconds(left)));
-            assert_eq!(expiry.map(|expiry| expiry.timestamp()), reported, "{left:?}");
+            assert_eq!(
+                expiry.map(|expiry| expiry.timestamp()),
+                reported,
+                "{left:?}"
+            );
         }
     }
 }

@@ -38,6 +38,8 @@ impl Token {
     }
 
     fn encoded_url(&self) -> &str {
-        self.expose().split_once('.').map_or(self.expose(), |(_, encoded)| encoded)
+        self.expose()
+            .split_once('.')
+            .map_or(self.expose(), |(_, encoded)| encoded)
     }
 }

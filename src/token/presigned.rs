@@ -12,8 +12,10 @@ use crate::text::{masked_key, shortened};
 /// From `X-Amz-Date`, whatever `X-Amz-Expires` says.
 pub(super) const LIFE: TimeDelta = TimeDelta::minutes(15);
 
-const LENIENT: GeneralPurpose =
-    GeneralPurpose::new(&alphabet::URL_SAFE, general_purpose::NO_PAD.with_decode_allow_trailing_bits(true));
+const LENIENT: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::URL_SAFE,
+    general_purpose::NO_PAD.with_decode_allow_trailing_bits(true),
+);
 
 /// The parts are as written: a URL parser would tidy away faults that the verifier rejects.
 /// Has no `Debug`, since any part of a mangled URL may hold a secret.
@@ -41,7 +43,12 @@ impl Presigned {
         let (scheme, rest) = url.split('#').next()?.split_once("://")?;
         let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (authority, path) = place.split_at(place.find('/').unwrap_or(place.len()));
-        Some(Self { scheme: scheme.into(), authority: authority.into(), path: path.into(), query: query.into() })
+        Some(Self {
+            scheme: scheme.into(),
+            authority: authority.into(),
+            path: path.into(),
+            query: query.into(),
+        })
     }
 
     /// The host and port, fit to be shown.
@@ -64,8 +71,14 @@ impl Presigned {
     }
 
     pub fn signed_at(&self) -> Option<DateTime<Utc>> {
-        let date = self.parameter("X-Amz-Date").filter(|date| date.len() == "20060102T150405Z".len())?;
-        Some(NaiveDateTime::parse_from_str(&date, "%Y%m%dT%H%M%SZ").ok()?.and_utc())
+        let date = self
+            .parameter("X-Amz-Date")
+            .filter(|date| date.len() == "20060102T150405Z".len())?;
+        Some(
+            NaiveDateTime::parse_from_str(&date, "%Y%m%dT%H%M%SZ")
+                .ok()?
+                .and_utc(),
+        )
     }
 
     /// The latest that a cluster takes it. It ends sooner if its credentials do.
@@ -90,12 +103,17 @@ impl Presigned {
 
     /// The verifier ignores the letter case of names.
     pub(super) fn parameter(&self, wanted: &str) -> Option<String> {
-        self.parameters().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.into_owned())
+        self.parameters()
+            .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+            .map(|(_, value)| value.into_owned())
     }
 
     /// One part of `KEY/DAY/REGION/SERVICE/aws4_request`.
     pub(super) fn credential_part(&self, index: usize) -> Option<String> {
-        self.parameter("X-Amz-Credential")?.split('/').nth(index).map(str::to_owned)
+        self.parameter("X-Amz-Credential")?
+            .split('/')
+            .nth(index)
+            .map(str::to_owned)
     }
 }
 
@@ -112,8 +130,14 @@ mod tests {
 
     #[test]
     fn the_host_is_shown_without_a_password_or_a_stray_query() {
-        assert_eq!(decoded("https://me:hush@example:8443/").host(), "example:8443");
-        assert_eq!(decoded("https://example&X-Amz-Security-Token=hush").host(), "example");
+        assert_eq!(
+            decoded("https://me:hush@example:8443/").host(),
+            "example:8443"
+        );
+        assert_eq!(
+            decoded("https://example&X-Amz-Security-Token=hush").host(),
+            "example"
+        );
     }
 
     proptest! {

@@ -11,8 +11,11 @@ use crate::names::{ClusterName, Endpoint};
 use crate::net::{self, Call, Client, Rejection, Response, xml_text};
 use crate::sigv4::RESERVED;
 
-const ASKING: Call =
-    Call { action: "STS GetCallerIdentity", secrets: &[], if_denied: "Check any proxy or endpoint override" };
+const ASKING: Call = Call {
+    action: "STS GetCallerIdentity",
+    secrets: &[],
+    if_denied: "Check any proxy or endpoint override",
+};
 
 pub enum Answer {
     Accepted(Identity),
@@ -21,19 +24,36 @@ pub enum Answer {
     NotAsked,
 }
 
-pub fn replay(url: &Presigned, cluster: &ClusterName, overridden: Option<Endpoint>, client: &Client) -> Result<Answer> {
+pub fn replay(
+    url: &Presigned,
+    cluster: &ClusterName,
+    overridden: Option<Endpoint>,
+    client: &Client,
+) -> Result<Answer> {
     let request = destination(url, overridden).and_then(|endpoint| {
         // The signature covers the token's host, wherever an override sends the request.
-        let headers = [("host", url.authority.as_str()), (CLUSTER_HEADER, cluster.as_str())];
-        net::request(&format!("{endpoint}/?{}", url.query.expose_secret()), &headers, None).ok()
+        let headers = [
+            ("host", url.authority.as_str()),
+            (CLUSTER_HEADER, cluster.as_str()),
+        ];
+        net::request(
+            &format!("{endpoint}/?{}", url.query.expose_secret()),
+            &headers,
+            None,
+        )
+        .ok()
     });
-    let Some(request) = request else { return Ok(Answer::NotAsked) };
+    let Some(request) = request else {
+        return Ok(Answer::NotAsked);
+    };
     let reply = client.send(&request)?;
     if !reply.status().is_success() {
         return rejection(&reply, url, client).map(Answer::Rejected);
     }
     let arn = xml_text(&String::from_utf8_lossy(reply.body()), "Arn");
-    arn.and_then(|arn| arn.parse().ok()).map(Answer::Accepted).ok_or_else(|| ASKING.unreadable())
+    arn.and_then(|arn| arn.parse().ok())
+        .map(Answer::Accepted)
+        .ok_or_else(|| ASKING.unreadable())
 }
 
 /// A token is someone else's text. It may choose among STS's own hosts and nothing more, and make no other call.
@@ -44,23 +64,38 @@ fn destination(url: &Presigned, overridden: Option<Endpoint>) -> Option<Endpoint
     match url.sts_host() {
         Some(host) => Some(overridden.unwrap_or(host.endpoint)),
         // A token for an emulator names the override itself.
-        None => overridden.filter(|endpoint| endpoint.as_str() == format!("{}://{}", url.scheme, url.authority)),
+        None => overridden
+            .filter(|endpoint| endpoint.as_str() == format!("{}://{}", url.scheme, url.authority)),
     }
 }
 
 /// An error when the reply says nothing about the token.
 fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Problem> {
-    let secrets = [url.parameter("X-Amz-Security-Token"), url.parameter("X-Amz-Signature"), url.credential_part(0)];
-    let escaped = secrets.iter().flatten().map(|secret| utf8_percent_encode(secret, RESERVED).to_string());
+    let secrets = [
+        url.parameter("X-Amz-Security-Token"),
+        url.parameter("X-Amz-Signature"),
+        url.credential_part(0),
+    ];
+    let escaped = secrets
+        .iter()
+        .flatten()
+        .map(|secret| utf8_percent_encode(secret, RESERVED).to_string());
     let sent: Vec<String> = escaped.chain(secrets.iter().flatten().cloned()).collect();
     let sent: Vec<&str> = sent.iter().map(String::as_str).collect();
-    let error = Rejection::read(reply).into_error(&Call { secrets: &sent, ..ASKING }, client.skew());
+    let error = Rejection::read(reply).into_error(
+        &Call {
+            secrets: &sent,
+            ..ASKING
+        },
+        client.skew(),
+    );
     let code = error.aws_code.as_deref().unwrap_or_default();
     if error.kind == Kind::Unreachable || code.starts_with("HTTP ") {
         return Err(error);
     }
-    let is_mistimed =
-        ["Signature expired", "Signature not yet current"].iter().any(|words| error.cause.contains(words));
+    let is_mistimed = ["Signature expired", "Signature not yet current"]
+        .iter()
+        .any(|words| error.cause.contains(words));
     let remedy = match code {
         _ if is_mistimed => "Get a new token, and check the clock of the machine that makes it",
         "SignatureDoesNotMatch" => {
@@ -74,7 +109,11 @@ fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Probl
         }
         _ => "Run `ekstoken whoami` where the token was made",
     };
-    Ok(Problem { rule: Rule::Sts, detail: error.cause, remedy })
+    Ok(Problem {
+        rule: Rule::Sts,
+        detail: error.cause,
+        remedy,
+    })
 }
 
 #[cfg(test)]
@@ -98,9 +137,16 @@ mod tests {
             ("GetCallerIdentity", "AssumeRole", None, None),
             ("&Version", "&action=AssumeRole&Version", None, None),
         ] {
-            let url = Token(sample::of(&sample::URL.replace(from, to)).into()).presigned().unwrap();
-            let chosen = [None, OVERRIDE.parse().ok()].map(|overridden| destination(&url, overridden));
-            assert_eq!(chosen, [usually, overridden].map(|endpoint| endpoint?.parse().ok()), "{to}");
+            let url = Token(sample::of(&sample::URL.replace(from, to)).into())
+                .presigned()
+                .unwrap();
+            let chosen =
+                [None, OVERRIDE.parse().ok()].map(|overridden| destination(&url, overridden));
+            assert_eq!(
+                chosen,
+                [usually, overridden].map(|endpoint| endpoint?.parse().ok()),
+                "{to}"
+            );
         }
     }
 }

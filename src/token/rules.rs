@@ -52,7 +52,9 @@ pub struct Problem {
 impl Rule {
     pub(super) fn broken(self, detail: impl Into<String>) -> Problem {
         let remedy = match self {
-            Self::Size => "Use credentials with a shorter session token: session tags and policies lengthen it",
+            Self::Size => {
+                "Use credentials with a shorter session token: session tags and policies lengthen it"
+            }
             Self::Prefix | Self::Encoding | Self::Signature => {
                 "Check that the token was copied whole and unchanged, or make one with `ekstoken token`"
             }
@@ -60,10 +62,16 @@ impl Rule {
                 "Unset the STS endpoint override for the tool that made it, or make it with `ekstoken token`"
             }
             Self::Date => "Check the clock of the machine that made it, and of this one",
-            Self::Expired => "Get a new token; if a saved plan supplied this one, `ekstoken scan` shows where",
+            Self::Expired => {
+                "Get a new token; if a saved plan supplied this one, `ekstoken scan` shows where"
+            }
             _ => "Correct the tool that made it, or make it with `ekstoken token`",
         };
-        Problem { rule: self, detail: detail.into(), remedy }
+        Problem {
+            rule: self,
+            detail: detail.into(),
+            remedy,
+        }
     }
 
     fn unless(self, holds: bool, detail: impl Into<String>) -> Option<Problem> {
@@ -75,12 +83,23 @@ impl Rule {
 pub fn problems(token: &Token, now: DateTime<Utc>) -> Vec<Problem> {
     let (text, url) = (token.expose(), token.presigned());
     let wrapping = [
-        Rule::Size
-            .unless(text.len() <= MOST_BYTES, format!("it has {} bytes, and the limit is {MOST_BYTES}", text.len())),
-        Rule::Prefix.unless(text.starts_with(PREFIX), format!("it does not start with `{PREFIX}`")),
-        encoding_fault(token.encoded_url(), url.is_some()).map(|detail| Rule::Encoding.broken(detail)),
+        Rule::Size.unless(
+            text.len() <= MOST_BYTES,
+            format!("it has {} bytes, and the limit is {MOST_BYTES}", text.len()),
+        ),
+        Rule::Prefix.unless(
+            text.starts_with(PREFIX),
+            format!("it does not start with `{PREFIX}`"),
+        ),
+        encoding_fault(token.encoded_url(), url.is_some())
+            .map(|detail| Rule::Encoding.broken(detail)),
     ];
-    let inside = url.iter().flat_map(|url| place(url).into_iter().chain(call(url)).chain(signing(url, now)));
+    let inside = url.iter().flat_map(|url| {
+        place(url)
+            .into_iter()
+            .chain(call(url))
+            .chain(signing(url, now))
+    });
     wrapping.into_iter().chain(inside).flatten().collect()
 }
 
@@ -88,8 +107,14 @@ fn encoding_fault(encoded: &str, holds_url: bool) -> Option<&'static str> {
     [
         (!holds_url, "it does not hold a URL in base64"),
         (encoded.contains('='), "its base64 is padded with `=`"),
-        (encoded.contains(['+', '/']), "its base64 has `+` or `/` in place of `-` and `_`"),
-        (encoded.contains(char::is_whitespace), "it holds a line break or a space"),
+        (
+            encoded.contains(['+', '/']),
+            "its base64 has `+` or `/` in place of `-` and `_`",
+        ),
+        (
+            encoded.contains(char::is_whitespace),
+            "it holds a line break or a space",
+        ),
         (encoded.len() % 4 == 1, "its base64 is cut short"),
     ]
     .into_iter()
@@ -99,7 +124,10 @@ fn encoding_fault(encoded: &str, holds_url: bool) -> Option<&'static str> {
 fn place(url: &Presigned) -> [Option<Problem>; 3] {
     let host = match url.authority.contains('@') {
         true => "its URL has a user name before the host".to_owned(),
-        false => format!("`{}` is not a public STS host; a port or a VPC endpoint is not taken", url.host()),
+        false => format!(
+            "`{}` is not a public STS host; a port or a VPC endpoint is not taken",
+            url.host()
+        ),
     };
     [
         Rule::Scheme.unless(url.scheme == "https", "its URL is not https"),
@@ -113,14 +141,24 @@ pub(super) fn call(url: &Presigned) -> [Option<Problem>; 2] {
     let mut seen: HashSet<&str> = HashSet::new();
     let parameter = url.parameters().find_map(|(name, _)| {
         // A name of another shape may be a piece of a secret.
-        let is_showable = name.len() <= 32 && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
-        match PARAMETERS.iter().find(|known| known.eq_ignore_ascii_case(&name)) {
-            Some(known) => (!seen.insert(known)).then(|| format!("the parameter {known} is repeated")),
+        let is_showable = name.len() <= 32
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
+        match PARAMETERS
+            .iter()
+            .find(|known| known.eq_ignore_ascii_case(&name))
+        {
+            Some(known) => {
+                (!seen.insert(known)).then(|| format!("the parameter {known} is repeated"))
+            }
             None if is_showable => Some(format!("the parameter {name} is not allowed")),
             None => Some("it has a parameter that is not allowed".to_owned()),
         }
     });
-    let is_identity_call = url.parameter("Action").is_some_and(|action| action == "GetCallerIdentity");
+    let is_identity_call = url
+        .parameter("Action")
+        .is_some_and(|action| action == "GetCallerIdentity");
     [
         parameter.map(|detail| Rule::Parameters.broken(detail)),
         Rule::Action.unless(is_identity_call, "its action is not GetCallerIdentity"),
@@ -139,24 +177,37 @@ fn signing(url: &Presigned, now: DateTime<Utc>) -> [Option<Problem>; 6] {
             format!("the header {CLUSTER_HEADER}, which names the cluster, is not signed"),
         ),
         Rule::SignedHeaders.unless(
-            headers.split(';').all(|header| ["", "accept", "host", CLUSTER_HEADER].contains(&header)),
+            headers
+                .split(';')
+                .all(|header| ["", "accept", "host", CLUSTER_HEADER].contains(&header)),
             "it signs a header that the cluster does not send to STS",
         ),
         Rule::Lifetime.unless(
-            value("X-Amz-Expires").parse().is_ok_and(|seconds: i64| (0..=LIFE.num_seconds()).contains(&seconds)),
+            value("X-Amz-Expires")
+                .parse()
+                .is_ok_and(|seconds: i64| (0..=LIFE.num_seconds()).contains(&seconds)),
             "X-Amz-Expires is not from 0 to 900",
         ),
-        Rule::Signature.unless(is_signed, "its algorithm, credential or signature is missing or cut short"),
+        Rule::Signature.unless(
+            is_signed,
+            "its algorithm, credential or signature is missing or cut short",
+        ),
         scope(url),
         age(url, now),
     ]
 }
 
 fn scope(url: &Presigned) -> Option<Problem> {
-    let service = Rule::Scope.unless(url.credential_part(3)? == "sts", "it is signed for a service other than STS");
+    let service = Rule::Scope.unless(
+        url.credential_part(3)? == "sts",
+        "it is signed for a service other than STS",
+    );
     service.or_else(|| {
         let (signed, served) = (url.region()?, url.sts_host()?.region);
-        Rule::Scope.unless(signed == served, format!("it is signed for {signed}, and its host is in {served}"))
+        Rule::Scope.unless(
+            signed == served,
+            format!("it is signed for {signed}, and its host is in {served}"),
+        )
     })
 }
 
@@ -164,8 +215,16 @@ fn age(url: &Presigned, now: DateTime<Utc>) -> Option<Problem> {
     let Some((signed, expires)) = url.signed_at().zip(url.expires()) else {
         return Some(Rule::Date.broken("X-Amz-Date is missing or is not a time"));
     };
-    (Rule::Date.unless(signed - now <= LIFE, format!("it is dated {} in the future", span(signed - now))))
-        .or_else(|| Rule::Expired.unless(now <= expires, format!("it expired {}", relative(expires, now))))
+    (Rule::Date.unless(
+        signed - now <= LIFE,
+        format!("it is dated {} in the future", span(signed - now)),
+    ))
+    .or_else(|| {
+        Rule::Expired.unless(
+            now <= expires,
+            format!("it expired {}", relative(expires, now)),
+        )
+    })
 }
 
 #[cfg(test)]
@@ -176,18 +235,27 @@ mod tests {
     use crate::token::sample;
 
     fn found(token: &str, time: &str) -> Vec<Problem> {
-        problems(&Token(token.into()), format!("2030-01-02T{time}Z").parse().unwrap())
+        problems(
+            &Token(token.into()),
+            format!("2030-01-02T{time}Z").parse().unwrap(),
+        )
     }
 
     fn rules(token: &str, time: &str) -> Vec<Rule> {
-        found(token, time).iter().map(|problem| problem.rule).collect()
+        found(token, time)
+            .iter()
+            .map(|problem| problem.rule)
+            .collect()
     }
 
     #[test]
     fn a_token_lasts_fifteen_minutes_from_its_date() {
-        for (time, broken) in
-            [("02:44:59", &[Rule::Date][..]), ("02:45:00", &[]), ("03:15:00", &[]), ("03:15:01", &[Rule::Expired])]
-        {
+        for (time, broken) in [
+            ("02:44:59", &[Rule::Date][..]),
+            ("02:45:00", &[]),
+            ("03:15:00", &[]),
+            ("03:15:01", &[Rule::Expired]),
+        ] {
             assert_eq!(rules(&sample::token(), time), broken, "{time}");
         }
     }

@@ -49,10 +49,21 @@ impl Document {
     pub fn parse(text: String) -> Result<Self, Flaw> {
         count_work(text.len());
         let (nodes, end) = builder::build(&text)?;
-        let breaks = text.match_indices(['\n', '\r']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
-        let line_starts = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect();
-        let is_json = nodes[0].is_flow && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
-        let document = Self { text, nodes, line_starts, end, is_json };
+        let breaks = text
+            .match_indices(['\n', '\r'])
+            .filter(|(at, _)| !text[*at..].starts_with("\r\n"));
+        let line_starts = std::iter::once(0)
+            .chain(breaks.map(|(at, _)| at + 1))
+            .collect();
+        let is_json =
+            nodes[0].is_flow && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+        let document = Self {
+            text,
+            nodes,
+            line_starts,
+            end,
+            is_json,
+        };
         let flaw = document.nodes().find_map(map_flaw);
         flaw.map_or(Ok(document), Err)
     }
@@ -81,15 +92,26 @@ impl Document {
 
     /// With its line end.
     pub(super) fn line(&self, number: usize) -> Range<usize> {
-        self.line_starts[number - 1]..self.line_starts.get(number).copied().unwrap_or(self.text.len())
+        self.line_starts[number - 1]
+            ..self
+                .line_starts
+                .get(number)
+                .copied()
+                .unwrap_or(self.text.len())
     }
 }
 
 /// What the parser lets through, but clients refuse or disagree on.
 fn map_flaw(map: Node) -> Option<Flaw> {
     let mut seen = HashSet::new();
-    let repeated = map.pairs().map(|(key, _)| key).find(|key| !seen.insert(key.as_key()));
-    let unmergeable = map.merge_sources().into_iter().find(|source| !source.resolved().is_map());
+    let repeated = map
+        .pairs()
+        .map(|(key, _)| key)
+        .find(|key| !seen.insert(key.as_key()));
+    let unmergeable = map
+        .merge_sources()
+        .into_iter()
+        .find(|source| !source.resolved().is_map());
     (repeated.map(|key| key.flaw("this key is given twice")))
         .or(unmergeable.map(|source| source.flaw("only maps can be merged with <<")))
 }
@@ -100,18 +122,30 @@ mod tests {
 
     #[test]
     fn a_flaw_has_its_line() {
-        let levels = (1..12).map(|level| format!("- &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9)));
+        let levels = (1..12)
+            .map(|level| format!("- &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9)));
         let chain = (1..99).map(|level| format!("- &a{level} [*a{}]\n", level - 1));
         for (text, line, words) in [
             ("a: b\nc: [d\n  e: f: g\n".to_owned(), 3, "not valid"),
             ("a: b\nc: d\n'a': e\n".to_owned(), 3, "twice"),
             ("a: b\n<<: c\n".to_owned(), 2, "only maps"),
             ("a: b\nc: &c [*c]\n".to_owned(), 2, "its own anchor"),
-            (format!("- &a0 x\n{}", String::from_iter(levels)), 8, "4 million"),
-            (format!("- &a0 x\n{}", String::from_iter(chain)), 64, "64 levels"),
+            (
+                format!("- &a0 x\n{}", String::from_iter(levels)),
+                8,
+                "4 million",
+            ),
+            (
+                format!("- &a0 x\n{}", String::from_iter(chain)),
+                64,
+                "64 levels",
+            ),
         ] {
             let flaw = Document::parse(text).err().unwrap();
-            assert!(flaw.line == line && flaw.problem.contains(words), "{flaw:?}");
+            assert!(
+                flaw.line == line && flaw.problem.contains(words),
+                "{flaw:?}"
+            );
         }
     }
 

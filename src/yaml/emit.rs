@@ -10,7 +10,10 @@ pub type Member<'a> = (Option<&'a str>, &'a Value);
 
 pub fn members(value: &Value) -> Vec<Member<'_>> {
     match value {
-        Value::Object(map) => map.iter().map(|(key, value)| (Some(key.as_str()), value)).collect(),
+        Value::Object(map) => map
+            .iter()
+            .map(|(key, value)| (Some(key.as_str()), value))
+            .collect(),
         Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
         _ => Vec::new(),
     }
@@ -28,10 +31,16 @@ pub fn inline(value: &Value, in_flow: bool) -> String {
 pub fn block(members: &[Member], column: usize) -> String {
     let margin = " ".repeat(column);
     let member = |&(key, value): &Member| {
-        let (key, inner) = (key.map(|key| inline(&key.into(), false)), self::members(value));
+        let (key, inner) = (
+            key.map(|key| inline(&key.into(), false)),
+            self::members(value),
+        );
         match key {
             Some(key) if inner.is_empty() => format!("{margin}{key}: {}\n", inline(value, false)),
-            Some(key) => format!("{margin}{key}:\n{}", block(&inner, column + if value.is_array() { 0 } else { 2 })),
+            Some(key) => format!(
+                "{margin}{key}:\n{}",
+                block(&inner, column + if value.is_array() { 0 } else { 2 })
+            ),
             None if inner.is_empty() => format!("{margin}- {}\n", inline(value, false)),
             None => format!("{margin}- {}", block(&inner, column + 2).trim_start()),
         }
@@ -50,10 +59,16 @@ pub fn indented(value: &Value, margin: &str, step: &str) -> String {
 }
 
 fn is_plain(text: &str) -> bool {
-    text.strip_prefix("--").unwrap_or(text).starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_./:@+=,-".contains(c))
+    text.strip_prefix("--")
+        .unwrap_or(text)
+        .starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_./:@+=,-".contains(c))
         && !text.ends_with(':')
-        && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text))
+        && !KEYWORDS
+            .iter()
+            .any(|keyword| keyword.eq_ignore_ascii_case(text))
 }
 
 /// JSON leaves these characters as they are, but YAML forbids them or takes them for line ends.
@@ -61,7 +76,12 @@ fn escaped(json: &str) -> String {
     let mut text = String::with_capacity(json.len());
     for c in json.chars() {
         match c {
-            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            '\u{7f}'..='\u{9f}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => {
                 text.push_str(&format!("\\u{:04x}", u32::from(c)));
             }
             _ => text.push(c),

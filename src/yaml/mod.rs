@@ -30,9 +30,17 @@ pub fn parse<T: serde::de::DeserializeOwned>(text: &str, path: &Path) -> Result<
         },
     };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        let line = error.location().map(|location| format!(", line {}", location.line())).unwrap_or_default();
-        Kind::Input
-            .error(format!("{}{line}: this is not YAML of the expected shape", path.display()), "Correct the file")
+        let line = error
+            .location()
+            .map(|location| format!(", line {}", location.line()))
+            .unwrap_or_default();
+        Kind::Input.error(
+            format!(
+                "{}{line}: this is not YAML of the expected shape",
+                path.display()
+            ),
+            "Correct the file",
+        )
     })
 }
 
@@ -62,7 +70,14 @@ mod tests {
 
     #[test]
     fn a_large_file_may_use_one_template_throughout() {
-        let text = format!("- &t {{a: b}}\n{}{}", "# note\n".repeat(2_000), "- {<<: *t, c: [d, e]}\n".repeat(12_000));
-        assert_eq!(parse::<Vec<serde_json::Value>>(&text, Path::new("f")).unwrap()[12_000]["a"], "b");
+        let text = format!(
+            "- &t {{a: b}}\n{}{}",
+            "# note\n".repeat(2_000),
+            "- {<<: *t, c: [d, e]}\n".repeat(12_000)
+        );
+        assert_eq!(
+            parse::<Vec<serde_json::Value>>(&text, Path::new("f")).unwrap()[12_000]["a"],
+            "b"
+        );
     }
 }

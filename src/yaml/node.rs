@@ -22,7 +22,10 @@ pub struct Node<'a> {
 impl<'a> Node<'a> {
     /// The value of a key, at the place where it is written, which several keys may share.
     pub fn get(self, key: &str) -> Option<Self> {
-        self.entries().into_iter().find(|(name, _)| *name == key).map(|(_, value)| value)
+        self.entries()
+            .into_iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, value)| value)
     }
 
     pub fn text(self, key: &str) -> Option<&'a str> {
@@ -32,8 +35,14 @@ impl<'a> Node<'a> {
     /// A map's own entries, and then those that it inherits. Empty for anything else.
     pub fn entries(self) -> Vec<(&'a str, Self)> {
         let own = self.pairs().filter(|(key, _)| !key.is_merge_key());
-        let mut entries: Vec<_> = own.map(|(key, value)| (key.as_key(), value.resolved())).collect();
-        let inherited: Vec<_> = self.merge_sources().into_iter().flat_map(|map| map.resolved().entries()).collect();
+        let mut entries: Vec<_> = own
+            .map(|(key, value)| (key.as_key(), value.resolved()))
+            .collect();
+        let inherited: Vec<_> = self
+            .merge_sources()
+            .into_iter()
+            .flat_map(|map| map.resolved().entries())
+            .collect();
         if !inherited.is_empty() {
             let mut seen: HashSet<&str> = entries.iter().map(|(key, _)| *key).collect();
             entries.extend(inherited.into_iter().filter(|(key, _)| seen.insert(key)));
@@ -47,7 +56,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn scalar(self) -> Option<&'a Value> {
-        if let Shape::Scalar(value) = &self.stored().shape { Some(value) } else { None }
+        if let Shape::Scalar(value) = &self.stored().shape {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn is_null(self) -> bool {
@@ -76,16 +89,20 @@ impl<'a> Node<'a> {
             (Some(value), _) | (None, Shape::Scalar(value)) => value.clone(),
             (None, Shape::Alias(_)) => self.resolved().value_with(changed),
             (None, Shape::List(_)) => self.items().map(|item| item.value_with(changed)).collect(),
-            (None, Shape::Map(_)) => {
-                self.entries().into_iter().map(|(key, value)| (key, value.value_with(changed))).collect()
-            }
+            (None, Shape::Map(_)) => self
+                .entries()
+                .into_iter()
+                .map(|(key, value)| (key, value.value_with(changed)))
+                .collect(),
         }
     }
 
     /// Adds up how often each node is reached from here.
     pub fn count_uses(self, uses: &mut HashMap<NodeId, usize>) {
         *uses.entry(self.id).or_default() += 1;
-        self.items().chain(self.entries().into_iter().map(|(_, value)| value)).for_each(|node| node.count_uses(uses));
+        self.items()
+            .chain(self.entries().into_iter().map(|(_, value)| value))
+            .for_each(|node| node.count_uses(uses));
     }
 
     pub fn span(self) -> Range<usize> {
@@ -94,21 +111,35 @@ impl<'a> Node<'a> {
 
     /// How it is written, if that is not how we would write it.
     pub fn unusual_spelling(self) -> Option<&'a str> {
-        Some(self.source()).filter(|source| *source != emit::inline(&self.value(), self.is_in_flow()))
+        Some(self.source())
+            .filter(|source| *source != emit::inline(&self.value(), self.is_in_flow()))
     }
 
     pub fn flaw(self, problem: &'static str) -> Flaw {
-        Flaw { line: self.document.line_at(self.span().start), problem }
+        Flaw {
+            line: self.document.line_at(self.span().start),
+            problem,
+        }
     }
 
     /// A map's keys and values as they are written. Empty for anything else.
     pub fn pairs(self) -> impl Iterator<Item = (Self, Self)> {
-        let children = if let Shape::Map(children) = &self.stored().shape { &children[..] } else { &[] };
-        children.chunks_exact(2).map(move |pair| (self.document.node(pair[0]), self.document.node(pair[1])))
+        let children = if let Shape::Map(children) = &self.stored().shape {
+            &children[..]
+        } else {
+            &[]
+        };
+        children
+            .chunks_exact(2)
+            .map(move |pair| (self.document.node(pair[0]), self.document.node(pair[1])))
     }
 
     pub(super) fn written_items(self) -> impl Iterator<Item = Self> {
-        let children = if let Shape::List(children) = &self.stored().shape { &children[..] } else { &[] };
+        let children = if let Shape::List(children) = &self.stored().shape {
+            &children[..]
+        } else {
+            &[]
+        };
         children.iter().map(move |&id| self.document.node(id))
     }
 
@@ -126,11 +157,17 @@ impl<'a> Node<'a> {
 
     pub(super) fn as_key(self) -> &'a str {
         let node = self.resolved();
-        node.scalar().and_then(Value::as_str).unwrap_or(node.source())
+        node.scalar()
+            .and_then(Value::as_str)
+            .unwrap_or(node.source())
     }
 
     pub(super) fn resolved(self) -> Self {
-        if let Shape::Alias(target) = self.stored().shape { self.document.node(target) } else { self }
+        if let Shape::Alias(target) = self.stored().shape {
+            self.document.node(target)
+        } else {
+            self
+        }
     }
 
     pub(super) fn parent(self) -> Option<Self> {

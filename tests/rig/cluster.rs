@@ -22,7 +22,12 @@ impl Cluster {
         let cluster = (0..3)
             .find_map(|attempt| Self::try_start(rig, attempt))
             .unwrap_or_else(|| panic!("{}", rig.read("cluster/log")));
-        cluster.admin(rig, "create clusterrole reader --verb get,list,watch --resource *.*").ok();
+        cluster
+            .admin(
+                rig,
+                "create clusterrole reader --verb get,list,watch --resource *.*",
+            )
+            .ok();
         cluster.bind(rig, &role_arn("plan"), "reader");
         cluster.bind(rig, &role_arn("apply"), "cluster-admin");
         cluster
@@ -31,16 +36,25 @@ impl Cluster {
     fn try_start(rig: &Rig, attempt: u8) -> Option<Self> {
         let ports = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [api, client, peer] = ports.map(|listener| listener.local_addr().unwrap().port());
-        let mut cluster =
-            Self { url: format!("https://127.0.0.1:{api}"), authority: Authority::generate(), servers: vec![] };
+        let mut cluster = Self {
+            url: format!("https://127.0.0.1:{api}"),
+            authority: Authority::generate(),
+            servers: vec![],
+        };
         rig.write("cluster/ca.pem", &cluster.authority.ca);
         rig.write("cluster/cert.pem", &cluster.authority.certificate);
         rig.write("cluster/key.pem", &cluster.authority.key);
         rig.write("cluster/tokens.csv", "set-up,admin,admin,system:masters\n");
-        rig.write("cluster/admin", cluster.kubeconfig(json!({ "token": "set-up" })));
+        rig.write(
+            "cluster/admin",
+            cluster.kubeconfig(json!({ "token": "set-up" })),
+        );
         rig.write(
             "cluster/webhook",
-            kubeconfig(json!({ "server": format!("{}/webhook/{CLUSTER}", rig.aws.url) }), json!({})),
+            kubeconfig(
+                json!({ "server": format!("{}/webhook/{CLUSTER}", rig.aws.url) }),
+                json!({}),
+            ),
         );
 
         let etcd = format!(
@@ -55,7 +69,11 @@ impl Cluster {
              --disable-admission-plugins ServiceAccount --token-auth-file cluster/tokens.csv \
              --authentication-token-webhook-config-file cluster/webhook --authentication-token-webhook-cache-ttl 0s"
         );
-        let log = std::fs::File::options().create(true).append(true).open(rig.path("cluster/log")).unwrap();
+        let log = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(rig.path("cluster/log"))
+            .unwrap();
         for (program, args) in [("etcd", etcd), ("kube-apiserver", api_server)] {
             cluster.servers.push(
                 rig.command(tool(program), &args)
@@ -67,7 +85,11 @@ impl Cluster {
         }
         for _ in 0..400 {
             std::thread::sleep(std::time::Duration::from_millis(300));
-            if cluster.servers.iter_mut().any(|server| server.try_wait().unwrap().is_some()) {
+            if cluster
+                .servers
+                .iter_mut()
+                .any(|server| server.try_wait().unwrap().is_some())
+            {
                 break;
             }
             if ["get --raw /readyz", "get namespace default"]
@@ -82,14 +104,20 @@ impl Cluster {
 
     /// kubectl, as the administrator.
     pub fn admin<'a>(&self, rig: &'a Rig, args: &str) -> Run<'a> {
-        rig.tool("kubectl", &format!("--kubeconfig cluster/admin --request-timeout 30s {args}"))
+        rig.tool(
+            "kubectl",
+            &format!("--kubeconfig cluster/admin --request-timeout 30s {args}"),
+        )
     }
 
     /// Gives the Kubernetes user of this ARN a cluster role.
     pub fn bind(&self, rig: &Rig, arn: &str, cluster_role: &str) {
         self.admin(
             rig,
-            &format!("create clusterrolebinding b{} --clusterrole {cluster_role} --user {arn}", fastrand::u32(..)),
+            &format!(
+                "create clusterrolebinding b{} --clusterrole {cluster_role} --user {arn}",
+                fastrand::u32(..)
+            ),
         )
         .ok();
     }
@@ -100,7 +128,10 @@ impl Cluster {
 
     /// A kubeconfig with one context, `test`, for this user.
     pub fn kubeconfig(&self, user: Value) -> String {
-        kubeconfig(json!({ "server": self.url, "certificate-authority-data": self.ca_data() }), user)
+        kubeconfig(
+            json!({ "server": self.url, "certificate-authority-data": self.ca_data() }),
+            user,
+        )
     }
 
     /// Writes `~/.kube/config` with a user that runs `ekstoken ARGS`.

@@ -23,12 +23,15 @@ pub const CLUSTER: &str = "prod";
 
 /// The binary that Cargo built, unless a packaged one is under test.
 pub fn ekstoken() -> PathBuf {
-    std::env::var_os("EKSTOKEN_UNDER_TEST").map_or(env!("CARGO_BIN_EXE_ekstoken").into(), PathBuf::from)
+    std::env::var_os("EKSTOKEN_UNDER_TEST")
+        .map_or(env!("CARGO_BIN_EXE_ekstoken").into(), PathBuf::from)
 }
 
 /// The folder that `tests/install-tools` filled.
 pub fn tools() -> PathBuf {
-    std::env::var_os("EKSTOKEN_TEST_TOOLS").expect("this test needs real programs: run tests/run").into()
+    std::env::var_os("EKSTOKEN_TEST_TOOLS")
+        .expect("this test needs real programs: run tests/run")
+        .into()
 }
 
 pub fn tool(name: &str) -> PathBuf {
@@ -42,7 +45,10 @@ pub fn tool(name: &str) -> PathBuf {
 pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
     let started = std::time::Instant::now();
     while !holds() {
-        assert!(started.elapsed().as_secs() < 120, "gave up waiting until {what}");
+        assert!(
+            started.elapsed().as_secs() < 120,
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
 }
@@ -56,7 +62,11 @@ pub struct Rig {
 impl Rig {
     /// `PATH` holds ekstoken and the system's own programs, and so no `aws`.
     pub fn new() -> Self {
-        let mut rig = Self { aws: Simulator::start(), env: BTreeMap::new(), home: tempfile::tempdir().unwrap() };
+        let mut rig = Self {
+            aws: Simulator::start(),
+            env: BTreeMap::new(),
+            home: tempfile::tempdir().unwrap(),
+        };
         std::fs::create_dir(rig.path("bin")).unwrap();
         std::os::unix::fs::symlink(ekstoken(), rig.path("bin/ekstoken")).unwrap();
         for (name, value) in [
@@ -94,8 +104,14 @@ impl Rig {
     }
 
     pub fn export(&mut self, keys: &Keys) -> &mut Self {
-        self.set("AWS_ACCESS_KEY_ID", &keys.id).set("AWS_SECRET_ACCESS_KEY", &keys.secret).unset("AWS_SESSION_TOKEN");
-        self.env.extend(keys.token.clone().map(|token| ("AWS_SESSION_TOKEN".into(), token)));
+        self.set("AWS_ACCESS_KEY_ID", &keys.id)
+            .set("AWS_SECRET_ACCESS_KEY", &keys.secret)
+            .unset("AWS_SESSION_TOKEN");
+        self.env.extend(
+            keys.token
+                .clone()
+                .map(|token| ("AWS_SESSION_TOKEN".into(), token)),
+        );
         self
     }
 
@@ -110,7 +126,9 @@ impl Rig {
     }
 
     pub fn sign_out(&mut self) -> &mut Self {
-        self.unset("AWS_ACCESS_KEY_ID").unset("AWS_SECRET_ACCESS_KEY").unset("AWS_SESSION_TOKEN")
+        self.unset("AWS_ACCESS_KEY_ID")
+            .unset("AWS_SECRET_ACCESS_KEY")
+            .unset("AWS_SESSION_TOKEN")
     }
 
     /// The absolute path of something in the home.
@@ -135,7 +153,11 @@ impl Rig {
     }
 
     pub fn mode(&self, relative: &str) -> u32 {
-        std::fs::metadata(self.path(relative)).unwrap().permissions().mode() & 0o777
+        std::fs::metadata(self.path(relative))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777
     }
 
     pub fn set_mode(&self, relative: &str, mode: u32) {
@@ -144,15 +166,34 @@ impl Rig {
 
     /// Every file under a folder of the home.
     pub fn files(&self, relative: &str) -> Vec<PathBuf> {
-        let entries = std::fs::read_dir(self.path(relative)).into_iter().flatten().flatten().map(|entry| entry.path());
-        entries.flat_map(|path| if path.is_dir() { self.files(path.to_str().unwrap()) } else { vec![path] }).collect()
+        let entries = std::fs::read_dir(self.path(relative))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        entries
+            .flat_map(|path| {
+                if path.is_dir() {
+                    self.files(path.to_str().unwrap())
+                } else {
+                    vec![path]
+                }
+            })
+            .collect()
     }
 
     /// `args` are split as a shell would.
     pub fn command(&self, program: impl AsRef<OsStr>, args: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(shlex::split(args).unwrap()).env_clear().envs(&self.env).current_dir(self.home.path());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(shlex::split(args).unwrap())
+            .env_clear()
+            .envs(&self.env)
+            .current_dir(self.home.path());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -165,7 +206,10 @@ impl Rig {
     }
 
     pub fn start_token(&self, options: &str) -> Started<'_> {
-        self.start(&mut self.command(ekstoken(), &format!("token --cluster-name {CLUSTER} {options}")))
+        self.start(&mut self.command(
+            ekstoken(),
+            &format!("token --cluster-name {CLUSTER} {options}"),
+        ))
     }
 
     pub fn token(&self, options: &str) -> Run<'_> {
@@ -178,7 +222,9 @@ impl Rig {
 
     /// Who the cluster takes kubectl for.
     pub fn kubectl_user(&self, options: &str) -> Value {
-        self.tool("kubectl", &format!("auth whoami -o json {options}")).ok().json()["status"]["userInfo"]["username"]
+        self.tool("kubectl", &format!("auth whoami -o json {options}"))
+            .ok()
+            .json()["status"]["userInfo"]["username"]
             .take()
     }
 
@@ -190,7 +236,14 @@ impl Rig {
 impl Keys {
     /// The lines of a profile that holds these keys.
     pub fn as_settings(&self) -> String {
-        let token = self.token.as_ref().map(|token| format!("aws_session_token = {token}\n")).unwrap_or_default();
-        format!("aws_access_key_id = {}\naws_secret_access_key = {}\n{token}", self.id, self.secret)
+        let token = self
+            .token
+            .as_ref()
+            .map(|token| format!("aws_session_token = {token}\n"))
+            .unwrap_or_default();
+        format!(
+            "aws_access_key_id = {}\naws_secret_access_key = {}\n{token}",
+            self.id, self.secret
+        )
     }
 }

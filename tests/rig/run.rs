@@ -26,15 +26,29 @@ pub struct Run<'a> {
 
 impl<'a> Started<'a> {
     pub(super) fn new(rig: &'a Rig, command: &mut Command) -> Self {
-        let shown = format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
-        Self { rig, child: command.spawn().expect(&shown), command: shown }
+        let shown = format!(
+            "{:?} {:?}",
+            command.get_program(),
+            command.get_args().collect::<Vec<_>>()
+        );
+        Self {
+            rig,
+            child: command.spawn().expect(&shown),
+            command: shown,
+        }
     }
 
     pub fn finish(mut self) -> Run<'a> {
         let (stdout, stderr) = (self.child.stdout.take(), self.child.stderr.take());
         let stderr = std::thread::spawn(|| read_all(stderr));
         let (stdout, stderr) = (read_all(stdout), stderr.join().unwrap());
-        Run { rig: self.rig, command: self.command.clone(), code: self.child.wait().unwrap().code(), stdout, stderr }
+        Run {
+            rig: self.rig,
+            command: self.command.clone(),
+            code: self.child.wait().unwrap().code(),
+            stdout,
+            stderr,
+        }
     }
 }
 
@@ -52,7 +66,11 @@ impl Drop for Started<'_> {
 
 impl std::fmt::Display for Run<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} exited {:?}\n--- stdout\n{}\n--- stderr\n{}", self.command, self.code, self.stdout, self.stderr)
+        write!(
+            f,
+            "{} exited {:?}\n--- stdout\n{}\n--- stderr\n{}",
+            self.command, self.code, self.stdout, self.stderr
+        )
     }
 }
 
@@ -74,7 +92,9 @@ impl Run<'_> {
         self.exits(code).says(words).leaks_nothing();
         assert!(self.stdout.is_empty(), "{self}");
         assert!(
-            self.stderr.starts_with("ekstoken: ") && self.stderr.ends_with(".\n") && self.stderr.lines().count() == 1,
+            self.stderr.starts_with("ekstoken: ")
+                && self.stderr.ends_with(".\n")
+                && self.stderr.lines().count() == 1,
             "{self}"
         );
         self
@@ -82,7 +102,12 @@ impl Run<'_> {
 
     /// On either stream, however it is wrapped or aligned.
     pub fn has(&self, words: &str) -> bool {
-        let flat = |text: &str| text.split_whitespace().filter(|word| *word != "│").collect::<Vec<_>>().join(" ");
+        let flat = |text: &str| {
+            text.split_whitespace()
+                .filter(|word| *word != "│")
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         flat(&format!("{} {}", self.stdout, self.stderr)).contains(&flat(words))
     }
 
@@ -95,16 +120,26 @@ impl Run<'_> {
     /// Searches both streams, and every file that ekstoken keeps, for every secret that the simulator has made.
     #[track_caller]
     pub fn leaks_nothing(&self) -> &Self {
-        let files = self.rig.files(".cache/ekstoken").into_iter().map(|path| std::fs::read(path).unwrap_or_default());
+        let files = self
+            .rig
+            .files(".cache/ekstoken")
+            .into_iter()
+            .map(|path| std::fs::read(path).unwrap_or_default());
         let texts: Vec<_> = files
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
             .chain([self.stdout.clone(), self.stderr.clone()])
             .collect();
         for secret in self.rig.aws.world().secrets.iter() {
             // The first part reads the same when it is escaped for a URL.
-            assert!(!texts.iter().any(|text| text.contains(&secret[..16])), "a secret leaked: {self}");
+            assert!(
+                !texts.iter().any(|text| text.contains(&secret[..16])),
+                "a secret leaked: {self}"
+            );
         }
-        assert!(!texts.iter().any(|text| text.contains("k8s-aws-v1.aHR0c")), "a token leaked: {self}");
+        assert!(
+            !texts.iter().any(|text| text.contains("k8s-aws-v1.aHR0c")),
+            "a token leaked: {self}"
+        );
         self
     }
 
@@ -115,25 +150,39 @@ impl Run<'_> {
 
     #[track_caller]
     pub fn token(&self) -> String {
-        self.ok().json()["status"]["token"].as_str().unwrap().to_owned()
+        self.ok().json()["status"]["token"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// The ARN that the cluster finds behind the token.
     #[track_caller]
     pub fn signer(&self) -> String {
-        self.rig.aws.verify(&self.token(), CLUSTER).unwrap_or_else(|why| panic!("the token is rejected, {why}: {self}"))
+        self.rig
+            .aws
+            .verify(&self.token(), CLUSTER)
+            .unwrap_or_else(|why| panic!("the token is rejected, {why}: {self}"))
     }
 
     /// The signer's role or user, as in `role/plan` or `user/dev`.
     #[track_caller]
     pub fn principal(&self) -> String {
-        canonical(&self.signer()).rsplit(':').next().unwrap().to_owned()
+        canonical(&self.signer())
+            .rsplit(':')
+            .next()
+            .unwrap()
+            .to_owned()
     }
 
     #[track_caller]
     pub fn seconds_left(&self) -> i64 {
         let expires: chrono::DateTime<chrono::Utc> =
-            self.ok().json()["status"]["expirationTimestamp"].as_str().unwrap().parse().unwrap();
+            self.ok().json()["status"]["expirationTimestamp"]
+                .as_str()
+                .unwrap()
+                .parse()
+                .unwrap();
         (expires - chrono::Utc::now()).num_seconds()
     }
 }

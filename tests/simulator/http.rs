@@ -26,14 +26,19 @@ pub struct Response {
 
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(found, _)| found == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(found, _)| found == name)
+            .map(|(_, value)| value.as_str())
     }
 
     /// From the query, or from a form in the body.
     pub fn param(&self, name: &str) -> Option<String> {
-        let mut pairs =
-            url::form_urlencoded::parse(self.query.as_bytes()).chain(url::form_urlencoded::parse(&self.body));
-        pairs.find(|(found, _)| found == name).map(|(_, value)| value.into_owned())
+        let mut pairs = url::form_urlencoded::parse(self.query.as_bytes())
+            .chain(url::form_urlencoded::parse(&self.body));
+        pairs
+            .find(|(found, _)| found == name)
+            .map(|(_, value)| value.into_owned())
     }
 
     pub fn json(&self) -> Value {
@@ -48,7 +53,9 @@ impl Request {
             let mut headers = [httparse::EMPTY_HEADER; 64];
             let mut parsed = httparse::Request::new(&mut headers);
             match parsed.parse(&bytes).map_err(io::Error::other)? {
-                httparse::Status::Partial if count == 0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                httparse::Status::Partial if count == 0 => {
+                    return Err(io::ErrorKind::UnexpectedEof.into());
+                }
                 httparse::Status::Partial => {}
                 httparse::Status::Complete(head) => {
                     let target = parsed.path.unwrap();
@@ -56,7 +63,12 @@ impl Request {
                     let headers = parsed
                         .headers
                         .iter()
-                        .map(|h| (h.name.to_lowercase(), String::from_utf8_lossy(h.value).into()))
+                        .map(|h| {
+                            (
+                                h.name.to_lowercase(),
+                                String::from_utf8_lossy(h.value).into(),
+                            )
+                        })
                         .collect();
                     break (
                         Self {
@@ -71,15 +83,27 @@ impl Request {
                 }
             }
         };
-        request.body = vec![0; request.header("content-length").map_or(0, |length| length.parse().unwrap())];
-        (&bytes[head..]).chain(stream).read_exact(&mut request.body)?;
+        request.body = vec![
+            0;
+            request
+                .header("content-length")
+                .map_or(0, |length| length.parse().unwrap())
+        ];
+        (&bytes[head..])
+            .chain(stream)
+            .read_exact(&mut request.body)?;
         Ok(request)
     }
 }
 
 impl Response {
     pub fn new(status: u16, content_type: &str, body: String) -> Self {
-        Self { status, headers: String::new(), body }.with("content-type", content_type)
+        Self {
+            status,
+            headers: String::new(),
+            body,
+        }
+        .with("content-type", content_type)
     }
 
     pub fn json(value: Value) -> Self {
@@ -88,7 +112,11 @@ impl Response {
 
     /// An error of one of AWS's JSON services.
     pub fn aws_error(status: u16, code: &str, message: &str) -> Self {
-        Self { status, ..Self::json(json!({ "message": message })) }.with("x-amzn-errortype", code)
+        Self {
+            status,
+            ..Self::json(json!({ "message": message }))
+        }
+        .with("x-amzn-errortype", code)
     }
 
     pub fn with(mut self, name: &str, value: &str) -> Self {
@@ -98,9 +126,16 @@ impl Response {
 }
 
 /// Serves until the process ends, and gives the base URL.
-pub fn serve(authority: Option<&Authority>, handle: impl Fn(&Request) -> Response + Send + Sync + 'static) -> String {
+pub fn serve(
+    authority: Option<&Authority>,
+    handle: impl Fn(&Request) -> Response + Send + Sync + 'static,
+) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let start = if authority.is_some() { "https://localhost" } else { "http://127.0.0.1" };
+    let start = if authority.is_some() {
+        "https://localhost"
+    } else {
+        "http://127.0.0.1"
+    };
     let url = format!("{start}:{}", listener.local_addr().unwrap().port());
     let (tls, handle) = (authority.map(Authority::server_config), Arc::new(handle));
     std::thread::spawn(move || {
@@ -108,9 +143,10 @@ pub fn serve(authority: Option<&Authority>, handle: impl Fn(&Request) -> Respons
             let (tls, handle) = (tls.clone(), handle.clone());
             stream.set_nodelay(true).unwrap();
             std::thread::spawn(move || match tls {
-                Some(tls) => {
-                    answer(rustls::StreamOwned::new(rustls::ServerConnection::new(tls).unwrap(), stream), &*handle)
-                }
+                Some(tls) => answer(
+                    rustls::StreamOwned::new(rustls::ServerConnection::new(tls).unwrap(), stream),
+                    &*handle,
+                ),
                 None => answer(stream, &*handle),
             });
         }
@@ -119,7 +155,11 @@ pub fn serve(authority: Option<&Authority>, handle: impl Fn(&Request) -> Respons
 }
 
 fn answer(mut stream: impl Read + Write, handle: &dyn Fn(&Request) -> Response) -> io::Result<()> {
-    let Response { status, headers, body } = handle(&Request::read(&mut stream)?);
+    let Response {
+        status,
+        headers,
+        body,
+    } = handle(&Request::read(&mut stream)?);
     let length = body.len();
     stream.write_all(
         format!("HTTP/1.1 {status} Reply\r\n{headers}content-length: {length}\r\nconnection: close\r\n\r\n{body}")

@@ -95,7 +95,10 @@ pub fn session_arn(role: &str, session: &str) -> String {
 
 /// A session's role, or a user as it is: what the cluster looks up.
 pub fn canonical(arn: &str) -> String {
-    arn.split_once(":assumed-role/").map_or(arn.to_owned(), |(_, rest)| role_arn(rest.split('/').next().unwrap()))
+    arn.split_once(":assumed-role/")
+        .map_or(arn.to_owned(), |(_, rest)| {
+            role_arn(rest.split('/').next().unwrap())
+        })
 }
 
 pub fn rfc3339(time: DateTime<Utc>) -> String {
@@ -113,14 +116,19 @@ impl World {
 
     /// Holds the characters that need escaping in a URL.
     pub fn secret(&mut self) -> String {
-        self.secrets.push(format!("{}/{}+x=", random_hex(), random_hex()));
+        self.secrets
+            .push(format!("{}/{}+x=", random_hex(), random_hex()));
         self.secrets.last().unwrap().clone()
     }
 
     /// Long-lived keys, or a session that lasts `lifetime` seconds.
     pub fn issue(&mut self, arn: String, lifetime: Option<i64>) -> Keys {
         let keys = Keys {
-            id: format!("{}{}", if lifetime.is_some() { "ASIA" } else { "AKIA" }, random_hex().to_uppercase()),
+            id: format!(
+                "{}{}",
+                if lifetime.is_some() { "ASIA" } else { "AKIA" },
+                random_hex().to_uppercase()
+            ),
             secret: self.secret(),
             token: lifetime.map(|_| self.secret()),
             arn,
@@ -140,7 +148,9 @@ impl World {
         match request.path.split('/').nth(1).unwrap_or_default() {
             "" => sts::handle(self, request),
             "clusters" => eks::handle(self, request),
-            "federation" | "token" | "client" | "device_authorization" => sso::handle(self, request),
+            "federation" | "token" | "client" | "device_authorization" => {
+                sso::handle(self, request)
+            }
             _ => platform::handle(self, request),
         }
     }
@@ -148,17 +158,26 @@ impl World {
 
 impl Simulator {
     pub fn start() -> Self {
-        Self { url: String::new(), world: Arc::default() }.listen(None)
+        Self {
+            url: String::new(),
+            world: Arc::default(),
+        }
+        .listen(None)
     }
 
     /// The same AWS on another port, over HTTPS as `localhost` when given an authority.
     pub fn listen(&self, authority: Option<&Authority>) -> Self {
         let simulator = self.clone();
-        Self { url: http::serve(authority, move |request| simulator.handle(request)), world: self.world.clone() }
+        Self {
+            url: http::serve(authority, move |request| simulator.handle(request)),
+            world: self.world.clone(),
+        }
     }
 
     pub fn world(&self) -> MutexGuard<'_, World> {
-        self.world.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+        self.world
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
     pub fn user(&self, name: &str) -> Keys {
@@ -186,15 +205,28 @@ impl Simulator {
 
     /// What was called, in order: an STS action, or a method and path.
     pub fn actions(&self) -> Vec<String> {
-        self.world().calls.iter().map(|call| call.action.clone()).collect()
+        self.world()
+            .calls
+            .iter()
+            .map(|call| call.action.clone())
+            .collect()
     }
 
     pub fn count(&self, action: &str) -> usize {
-        self.actions().iter().filter(|called| *called == action).count()
+        self.actions()
+            .iter()
+            .filter(|called| *called == action)
+            .count()
     }
 
     pub fn last(&self, action: &str) -> Request {
-        self.world().calls.iter().rfind(|call| call.action == action).expect(action).request.clone()
+        self.world()
+            .calls
+            .iter()
+            .rfind(|call| call.action == action)
+            .expect(action)
+            .request
+            .clone()
     }
 
     /// The ARN that a cluster would see behind this token.
@@ -206,19 +238,31 @@ impl Simulator {
         if let Some(cluster) = request.path.strip_prefix("/webhook/") {
             return verifier::review(&mut self.world(), cluster, request);
         }
-        let action = request.param("Action").unwrap_or_else(|| format!("{} {}", request.method, request.path));
-        self.world().calls.push(Call { action, request: request.clone() });
+        let action = request
+            .param("Action")
+            .unwrap_or_else(|| format!("{} {}", request.method, request.path));
+        self.world().calls.push(Call {
+            action,
+            request: request.clone(),
+        });
         let fault = self.world().faults.pop_front();
         if let Some(Fault::Delay(delay)) = fault {
             std::thread::sleep(delay);
         }
         let mut world = self.world();
         let response = match fault {
-            Some(Fault::Error(status, code)) if request.path == "/" => sts::error(status, code, "Staged"),
+            Some(Fault::Error(status, code)) if request.path == "/" => {
+                sts::error(status, code, "Staged")
+            }
             Some(Fault::Error(status, code)) => Response::aws_error(status, code, "Staged"),
-            Some(Fault::Garbage) => Response::new(200, "text/html", format!("<html>{}", world.secret())),
+            Some(Fault::Garbage) => {
+                Response::new(200, "text/html", format!("<html>{}", world.secret()))
+            }
             _ => world.route(request),
         };
-        response.with("date", &world.now().format("%a, %d %b %Y %H:%M:%S GMT").to_string())
+        response.with(
+            "date",
+            &world.now().format("%a, %d %b %Y %H:%M:%S GMT").to_string(),
+        )
     }
 }

@@ -32,20 +32,28 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
             "placement/availability-zone/" => text("ap-south-1b"),
             "iam/security-credentials/" => text("node"),
             "iam/security-credentials/node" => world
-                .issue(session_arn("node", "i-0abc"), world.platform.instance_lifetime.or(Some(3600)))
+                .issue(
+                    session_arn("node", "i-0abc"),
+                    world.platform.instance_lifetime.or(Some(3600)),
+                )
                 .as_metadata(),
             _ => Response::new(404, "text/plain", String::new()),
         };
     }
     match (request.method.as_str(), request.path.as_str()) {
-        ("PUT", "/latest/api/token") => text("imds-v2").with("x-aws-ec2-metadata-token-ttl-seconds", "21600"),
-        ("GET", "/container") if is_authorized => {
-            world.issue(session_arn("task", "container"), Some(3600)).as_metadata()
+        ("PUT", "/latest/api/token") => {
+            text("imds-v2").with("x-aws-ec2-metadata-token-ttl-seconds", "21600")
         }
+        ("GET", "/container") if is_authorized => world
+            .issue(session_arn("task", "container"), Some(3600))
+            .as_metadata(),
         ("GET", "/github") if is_authorized => Response::json(json!({ "value": world.jwt() })),
         ("POST", "/v1/token")
             if request.header("dpop").is_some()
-                && world.secrets.iter().any(|secret| request.json()["refreshToken"] == **secret) =>
+                && world
+                    .secrets
+                    .iter()
+                    .any(|secret| request.json()["refreshToken"] == **secret) =>
         {
             let keys = world.issue(session_arn("console", "refreshed"), Some(900));
             Response::json(json!({
@@ -53,6 +61,10 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
                 "tokenType": "aws_sigv4", "expiresIn": 900, "refreshToken": world.secret(),
             }))
         }
-        _ => Response::aws_error(403, "AccessDeniedException", request.header("authorization").unwrap_or_default()),
+        _ => Response::aws_error(
+            403,
+            "AccessDeniedException",
+            request.header("authorization").unwrap_or_default(),
+        ),
     }
 }

@@ -14,7 +14,10 @@ pub struct Proxy {
 impl Proxy {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let proxy = Self { url: format!("http://{}", listener.local_addr().unwrap()), seen: Arc::default() };
+        let proxy = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            seen: Arc::default(),
+        };
         let seen = proxy.seen.clone();
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {

@@ -51,7 +51,9 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
                 json!({ "clientId": "client", "clientSecret": client_secret(world), "clientSecretExpiresAt": expires }),
             )
         }
-        _ if body["clientSecret"] != client_secret(world) => Response::aws_error(401, "InvalidClientException", ""),
+        _ if body["clientSecret"] != client_secret(world) => {
+            Response::aws_error(401, "InvalidClientException", "")
+        }
         "/device_authorization" => Response::json(json!({
             "deviceCode": "device", "userCode": "ABCD-EFGH", "expiresIn": 600, "interval": 1,
             "verificationUri": "http://127.0.0.1/device", "verificationUriComplete": "http://127.0.0.1/device?user_code=ABCD-EFGH",
@@ -60,7 +62,12 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
             Some(code) => Response::aws_error(400, code, ""),
             None => Response::json(tokens(world)),
         },
-        _ => match world.sso.refresh_tokens.iter().position(|token| body["refreshToken"] == **token) {
+        _ => match world
+            .sso
+            .refresh_tokens
+            .iter()
+            .position(|token| body["refreshToken"] == **token)
+        {
             Some(used) => {
                 world.sso.refresh_tokens.remove(used);
                 Response::json(tokens(world))
@@ -71,10 +78,22 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
 }
 
 fn role_credentials(world: &mut World, request: &Request) -> Response {
-    if !world.sso.access_tokens.iter().any(|token| Some(token.as_str()) == request.header("x-amz-sso_bearer_token")) {
-        return Response::aws_error(401, "UnauthorizedException", "Session token not found or invalid");
+    if !world
+        .sso
+        .access_tokens
+        .iter()
+        .any(|token| Some(token.as_str()) == request.header("x-amz-sso_bearer_token"))
+    {
+        return Response::aws_error(
+            401,
+            "UnauthorizedException",
+            "Session token not found or invalid",
+        );
     }
-    let role = format!("AWSReservedSSO_{}_0123456789abcdef", request.param("role_name").unwrap());
+    let role = format!(
+        "AWSReservedSSO_{}_0123456789abcdef",
+        request.param("role_name").unwrap()
+    );
     let keys = world.issue(session_arn(&role, "person"), Some(3600));
     Response::json(json!({ "roleCredentials": {
         "accessKeyId": keys.id, "secretAccessKey": keys.secret, "sessionToken": keys.token, "expiration": keys.expires.unwrap().timestamp_millis(),

@@ -8,15 +8,28 @@ const NAMESPACE: &str = "https://sts.amazonaws.com/doc/2011-06-15/";
 pub fn handle(world: &mut World, request: &Request) -> Response {
     let action = request.param("Action").unwrap_or_default();
     let result = match action.as_str() {
-        "GetCallerIdentity" => authenticate(world, request, "sts")
-            .map(|keys| format!("<Arn>{}</Arn><UserId>{}</UserId><Account>{ACCOUNT}</Account>", keys.arn, keys.id)),
+        "GetCallerIdentity" => authenticate(world, request, "sts").map(|keys| {
+            format!(
+                "<Arn>{}</Arn><UserId>{}</UserId><Account>{ACCOUNT}</Account>",
+                keys.arn, keys.id
+            )
+        }),
         "AssumeRole" => assume_role(world, request),
-        "AssumeRoleWithWebIdentity" if world.jwts.contains(&request.param("WebIdentityToken").unwrap_or_default()) => {
-            issue(world, request, "a web identity", |role| trusts(role, "oidc", true))
+        "AssumeRoleWithWebIdentity"
+            if world
+                .jwts
+                .contains(&request.param("WebIdentityToken").unwrap_or_default()) =>
+        {
+            issue(world, request, "a web identity", |role| {
+                trusts(role, "oidc", true)
+            })
         }
         "AssumeRoleWithWebIdentity" => Err((
             "InvalidIdentityToken",
-            format!("Not a token: {}", request.param("WebIdentityToken").unwrap_or_default()),
+            format!(
+                "Not a token: {}",
+                request.param("WebIdentityToken").unwrap_or_default()
+            ),
         )),
         _ => Err(("InvalidAction", action.clone())),
     };
@@ -40,7 +53,11 @@ pub fn error(status: u16, code: &str, message: &str) -> Response {
         "<Error><Type>Sender</Type><Code>{code}</Code><Message>{}</Message></Error>",
         message.replace('&', "&amp;")
     );
-    Response::new(status, "text/xml", format!("<ErrorResponse xmlns=\"{NAMESPACE}\">{error}</ErrorResponse>"))
+    Response::new(
+        status,
+        "text/xml",
+        format!("<ErrorResponse xmlns=\"{NAMESPACE}\">{error}</ErrorResponse>"),
+    )
 }
 
 fn name(arn: &str) -> &str {
@@ -48,12 +65,16 @@ fn name(arn: &str) -> &str {
 }
 
 fn trusts(role: &Role, caller: &str, by_default: bool) -> bool {
-    role.trusts.as_ref().map_or(by_default, |names| names.iter().any(|name| name == caller))
+    role.trusts
+        .as_ref()
+        .map_or(by_default, |names| names.iter().any(|name| name == caller))
 }
 
 fn assume_role(world: &mut World, request: &Request) -> Result<String, Refusal> {
     let caller = authenticate(world, request, "sts")?.arn;
-    let duration = request.param("DurationSeconds").map_or(3600, |seconds| seconds.parse().unwrap());
+    let duration = request
+        .param("DurationSeconds")
+        .map_or(3600, |seconds| seconds.parse().unwrap());
     if duration > 3600 && caller.contains(":assumed-role/") {
         return Err((
             "ValidationError",
@@ -62,7 +83,8 @@ fn assume_role(world: &mut World, request: &Request) -> Result<String, Refusal> 
     }
     let caller_name = name(&canonical(&caller)).to_owned();
     let is_another = caller_name != name(&request.param("RoleArn").unwrap_or_default());
-    let meets = |wanted: &Option<String>, param| wanted.is_none() || *wanted == request.param(param);
+    let meets =
+        |wanted: &Option<String>, param| wanted.is_none() || *wanted == request.param(param);
     issue(world, request, &caller, |role| {
         trusts(role, &caller_name, is_another)
             && meets(&role.external_id, "ExternalId")
@@ -77,14 +99,24 @@ fn issue(
     allows: impl Fn(&Role) -> bool,
 ) -> Result<String, Refusal> {
     let arn = request.param("RoleArn").unwrap_or_default();
-    let role = world.roles.get(name(&arn)).filter(|role| arn.starts_with(&role_arn("")) && allows(role));
+    let role = world
+        .roles
+        .get(name(&arn))
+        .filter(|role| arn.starts_with(&role_arn("")) && allows(role));
     let role = role.ok_or((
         "AccessDenied",
         format!("User: {caller} is not authorized to perform: sts:AssumeRole on resource: {arn}"),
     ))?;
-    let lifetime =
-        role.lifetime.or(request.param("DurationSeconds").map(|seconds| seconds.parse().unwrap())).unwrap_or(3600);
-    let keys = world.issue(session_arn(name(&arn), &request.param("RoleSessionName").unwrap()), Some(lifetime));
+    let lifetime = role
+        .lifetime
+        .or(request
+            .param("DurationSeconds")
+            .map(|seconds| seconds.parse().unwrap()))
+        .unwrap_or(3600);
+    let keys = world.issue(
+        session_arn(name(&arn), &request.param("RoleSessionName").unwrap()),
+        Some(lifetime),
+    );
     Ok(format!(
         "<Credentials><AccessKeyId>{}</AccessKeyId><SecretAccessKey>{}</SecretAccessKey><SessionToken>{}</SessionToken>\
          <Expiration>{}</Expiration></Credentials><AssumedRoleUser><Arn>{}</Arn><AssumedRoleId>AROA:s</AssumedRoleId></AssumedRoleUser>",

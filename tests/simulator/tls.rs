@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose,
+};
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -19,19 +21,28 @@ impl Authority {
         let mut params = CertificateParams::default();
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        params.distinguished_name.push(DnType::CommonName, format!("test authority {}", super::random_hex()));
+        params.distinguished_name.push(
+            DnType::CommonName,
+            format!("test authority {}", super::random_hex()),
+        );
         let issuer = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
-        let mut params = CertificateParams::new(["localhost".to_owned(), "127.0.0.1".to_owned()]).unwrap();
+        let mut params =
+            CertificateParams::new(["localhost".to_owned(), "127.0.0.1".to_owned()]).unwrap();
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate().unwrap();
-        Self { ca: issuer.pem(), certificate: params.signed_by(&key, &issuer).unwrap().pem(), key: key.serialize_pem() }
+        Self {
+            ca: issuer.pem(),
+            certificate: params.signed_by(&key, &issuer).unwrap().pem(),
+            key: key.serialize_pem(),
+        }
     }
 
     pub(super) fn server_config(&self) -> Arc<ServerConfig> {
         let certificate = CertificateDer::from_pem_slice(self.certificate.as_bytes()).unwrap();
         let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).unwrap();
         #[allow(deprecated, reason = "the product uses this provider")]
-        let builder = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let builder =
+            ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         Arc::new(
             builder
                 .with_safe_default_protocol_versions()

@@ -10,19 +10,34 @@ use url::Url;
 use super::sigv4::authenticate;
 use super::{Request, Response, World, canonical};
 
-const DOMAINS: [&str; 5] =
-    ["amazonaws.com", "api.aws", "amazonaws.com.cn", "api.amazonwebservices.com.cn", "amazonaws.eu"];
+const DOMAINS: [&str; 5] = [
+    "amazonaws.com",
+    "api.aws",
+    "amazonaws.com.cn",
+    "api.amazonwebservices.com.cn",
+    "amazonaws.eu",
+];
 const PARAMETERS: &str = "action version x-amz-algorithm x-amz-credential x-amz-date x-amz-expires x-amz-security-token x-amz-signature x-amz-signedheaders";
 
 pub fn token_url(token: &str) -> Option<Url> {
-    String::from_utf8(URL_SAFE_NO_PAD.decode(token.strip_prefix("k8s-aws-v1.")?).ok()?).ok()?.parse().ok()
+    String::from_utf8(
+        URL_SAFE_NO_PAD
+            .decode(token.strip_prefix("k8s-aws-v1.")?)
+            .ok()?,
+    )
+    .ok()?
+    .parse()
+    .ok()
 }
 
 pub fn verify(world: &World, token: &str, cluster: &str) -> Result<String, String> {
     let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(rule.to_owned()) };
     require(token.len() <= 4096, "too large")?;
     let url = token_url(token).ok_or("not a prefixed, unpadded URL")?;
-    require(url.scheme() == "https" && url.path() == "/" && url.port().is_none(), "not https at the root")?;
+    require(
+        url.scheme() == "https" && url.path() == "/" && url.port().is_none(),
+        "not https at the root",
+    )?;
 
     let host = url.host_str().unwrap_or_default();
     let region = match host.splitn(3, '.').collect::<Vec<_>>()[..] {
@@ -39,7 +54,10 @@ pub fn verify(world: &World, token: &str, cluster: &str) -> Result<String, Strin
         )?;
     }
 
-    let headers = vec![("host".into(), host.into()), ("x-k8s-aws-id".into(), cluster.into())];
+    let headers = vec![
+        ("host".into(), host.into()),
+        ("x-k8s-aws-id".into(), cluster.into()),
+    ];
     let replay = Request {
         method: "GET".into(),
         path: "/".into(),
@@ -49,23 +67,47 @@ pub fn verify(world: &World, token: &str, cluster: &str) -> Result<String, Strin
     };
     let param = |name| replay.param(name).unwrap_or_default();
     require(param("Action") == "GetCallerIdentity", "unexpected action")?;
-    require(param("X-Amz-SignedHeaders").split(';').any(|name| name == "x-k8s-aws-id"), "the cluster is not signed")?;
-    require(param("X-Amz-Expires").parse().is_ok_and(|seconds: u32| seconds <= 900), "X-Amz-Expires is out of range")?;
-    require(param("X-Amz-Credential").split('/').nth(2) == Some(region), "signed for another region")?;
-    authenticate(world, &replay, "sts").map(|keys| keys.arn).map_err(|(code, _)| code.to_owned())
+    require(
+        param("X-Amz-SignedHeaders")
+            .split(';')
+            .any(|name| name == "x-k8s-aws-id"),
+        "the cluster is not signed",
+    )?;
+    require(
+        param("X-Amz-Expires")
+            .parse()
+            .is_ok_and(|seconds: u32| seconds <= 900),
+        "X-Amz-Expires is out of range",
+    )?;
+    require(
+        param("X-Amz-Credential").split('/').nth(2) == Some(region),
+        "signed for another region",
+    )?;
+    authenticate(world, &replay, "sts")
+        .map(|keys| keys.arn)
+        .map_err(|(code, _)| code.to_owned())
 }
 
 /// The Kubernetes user's name is the pathless ARN of the role or user.
 pub fn review(world: &mut World, cluster: &str, request: &Request) -> Response {
     let review = request.json();
-    let arn = verify(world, review["spec"]["token"].as_str().unwrap_or_default(), cluster).ok();
-    let status = match arn.and_then(|arn| Some((world.eks.groups(cluster, &canonical(&arn))?, arn))) {
+    let arn = verify(
+        world,
+        review["spec"]["token"].as_str().unwrap_or_default(),
+        cluster,
+    )
+    .ok();
+    let status = match arn.and_then(|arn| Some((world.eks.groups(cluster, &canonical(&arn))?, arn)))
+    {
         Some((groups, arn)) => {
             world.authenticated.push(canonical(&arn));
-            let user = json!({ "username": canonical(&arn), "groups": groups, "extra": { "arn": [arn] } });
+            let user =
+                json!({ "username": canonical(&arn), "groups": groups, "extra": { "arn": [arn] } });
             json!({ "authenticated": true, "user": user })
         }
         None => json!({ "authenticated": false }),
     };
-    Response::json(json!({ "apiVersion": review["apiVersion"], "kind": "TokenReview", "status": status }))
+    Response::json(
+        json!({ "apiVersion": review["apiVersion"], "kind": "TokenReview", "status": status }),
+    )
 }

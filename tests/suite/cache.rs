@@ -18,25 +18,39 @@ fn rig() -> (Rig, String) {
 #[test]
 fn a_hundred_cold_processes_share_one_exchange() {
     let (rig, options) = rig();
-    rig.aws.fail_next(1, Fault::Delay(Duration::from_millis(500)));
+    rig.aws
+        .fail_next(1, Fault::Delay(Duration::from_millis(500)));
     for started in [(); 100].map(|()| rig.start_token(&options)) {
         assert_eq!(started.finish().principal(), "role/r");
     }
     assert_eq!(rig.aws.count("AssumeRole"), 1);
     let files = rig.files(ENTRIES);
-    assert_eq!((files.len(), rig.mode(files[0].to_str().unwrap()), rig.mode(ENTRIES)), (1, 0o600, 0o700));
+    assert_eq!(
+        (
+            files.len(),
+            rig.mode(files[0].to_str().unwrap()),
+            rig.mode(ENTRIES)
+        ),
+        (1, 0o600, 0o700)
+    );
 }
 
 #[test]
 fn a_warm_call_makes_no_request_and_is_still_guarded() {
     let rig = Rig::signed_in();
     let (plan, apply) = (rig.aws.role("plan"), rig.aws.role("apply"));
-    rig.write(".aws/config", format!("[profile p]\nrole_arn = {plan}\ncredential_source = Environment"));
+    rig.write(
+        ".aws/config",
+        format!("[profile p]\nrole_arn = {plan}\ncredential_source = Environment"),
+    );
     let pair = format!("--plan-role {plan} --apply-role {apply} --phase apply");
     for _ in 0..2 {
         rig.aws.world().calls.clear();
         assert_eq!(rig.token(&pair).principal(), "role/apply");
-        assert_eq!(rig.token("--profile p --expect-role plan").principal(), "role/plan");
+        assert_eq!(
+            rig.token("--profile p --expect-role plan").principal(),
+            "role/plan"
+        );
     }
     crate::guard::under(&rig, "apply", "--profile p --plan-role plan").fails(10, "is a plan role");
     assert!(rig.aws.actions().is_empty());
@@ -50,24 +64,50 @@ fn changing_any_input_is_a_miss() {
         rig.token(options);
         rig.aws.actions().len() == before
     };
-    let misses_once =
-        |rig: &Rig, options: &str| assert_eq!([is_hit(rig, options), is_hit(rig, options)], [false, true], "{options}");
-    for options in
-        ["", "-e one", "-e two", "-s one", "-s two", "--duration 20m", &format!("-r {}", rig.aws.role("other"))]
-    {
+    let misses_once = |rig: &Rig, options: &str| {
+        assert_eq!(
+            [is_hit(rig, options), is_hit(rig, options)],
+            [false, true],
+            "{options}"
+        )
+    };
+    for options in [
+        "",
+        "-e one",
+        "-e two",
+        "-s one",
+        "-s two",
+        "--duration 20m",
+        &format!("-r {}", rig.aws.role("other")),
+    ] {
         misses_once(&rig, &format!("{role} {options}"));
     }
-    assert!(is_hit(&rig, &format!("{role} --region us-east-2 --cluster-name another")));
-    misses_once(rig.set("AWS_ENDPOINT_URL_STS", rig.aws.listen(None).url), &role);
+    assert!(is_hit(
+        &rig,
+        &format!("{role} --region us-east-2 --cluster-name another")
+    ));
+    misses_once(
+        rig.set("AWS_ENDPOINT_URL_STS", rig.aws.listen(None).url),
+        &role,
+    );
     misses_once(rig.become_user("dev"), &role);
     misses_once(rig.become_role("job"), &role);
-    for variable in ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"] {
+    for variable in [
+        "AWS_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY",
+        "AWS_SESSION_TOKEN",
+    ] {
         let right = rig.env[variable].clone();
-        rig.set(variable, "wrong").token(&role).fails(6, "AssumeRole");
+        rig.set(variable, "wrong")
+            .token(&role)
+            .fails(6, "AssumeRole");
         rig.set(variable, right);
     }
 
-    let (keys, other_keys) = (rig.aws.user("a").as_settings(), rig.aws.user("b").as_settings());
+    let (keys, other_keys) = (
+        rig.aws.user("a").as_settings(),
+        rig.aws.user("b").as_settings(),
+    );
     for (role, more) in [
         ("r", keys.clone()),
         ("other", keys.clone()),
@@ -75,7 +115,13 @@ fn changing_any_input_is_a_miss() {
         ("r", format!("{keys}external_id = one")),
         ("r", format!("{keys}duration_seconds = 900")),
     ] {
-        rig.write(".aws/config", format!("[profile p]\nrole_arn = {}\nsource_profile = p\n{more}", rig.aws.role(role)));
+        rig.write(
+            ".aws/config",
+            format!(
+                "[profile p]\nrole_arn = {}\nsource_profile = p\n{more}",
+                rig.aws.role(role)
+            ),
+        );
         misses_once(&rig, "--profile p");
     }
 }
@@ -99,7 +145,13 @@ fn a_damaged_entry_is_a_miss_and_is_replaced() {
     {
         std::fs::write(&entry, bytes).unwrap();
         rig.run("cache list").ok();
-        assert_eq!([rig.token(&options).principal(), rig.token(&options).principal()], ["role/r"; 2]);
+        assert_eq!(
+            [
+                rig.token(&options).principal(),
+                rig.token(&options).principal()
+            ],
+            ["role/r"; 2]
+        );
         assert_eq!(rig.aws.count("AssumeRole"), index + 2);
     }
 }
@@ -113,27 +165,50 @@ fn a_disk_that_takes_nothing_costs_only_a_call() {
     assert!(rig.files(ENTRIES).is_empty());
 
     for folder in [rig.write("a-file", ""), "/proc/self/read-only".into()] {
-        assert_eq!(rig.set("EKSTOKEN_CACHE_DIR", folder).token(&options).principal(), "role/r");
+        assert_eq!(
+            rig.set("EKSTOKEN_CACHE_DIR", folder)
+                .token(&options)
+                .principal(),
+            "role/r"
+        );
     }
     rig.unset("EKSTOKEN_CACHE_DIR")
         .unset("HOME")
         .set("AWS_CONFIG_FILE", "absent")
         .set("AWS_SHARED_CREDENTIALS_FILE", "absent");
     assert_eq!(rig.token(&options).principal(), "role/r");
-    assert_eq!((rig.aws.count("AssumeRole"), rig.files(".cache").len()), (4, 0));
+    assert_eq!(
+        (rig.aws.count("AssumeRole"), rig.files(".cache").len()),
+        (4, 0)
+    );
 }
 
 #[test]
 fn a_kill_in_mid_write_leaves_nothing_in_the_way() {
     let (rig, options) = rig();
     // Here the first byte written raises a signal that ends the process.
-    assert_eq!(rig.shell(&format!("ulimit -c 0; ulimit -f 0; exec ekstoken token -i prod {options}")).code, None);
+    assert_eq!(
+        rig.shell(&format!(
+            "ulimit -c 0; ulimit -f 0; exec ekstoken token -i prod {options}"
+        ))
+        .code,
+        None
+    );
     assert_eq!(rig.files(ENTRIES).len(), 2, "its draft and its lock");
-    rig.shell(&format!("touch -t 202001010000 {ENTRIES}/* {ENTRIES}/.e*; touch -t 202001010000 {ENTRIES}/not-ours"))
-        .ok();
+    rig.shell(&format!(
+        "touch -t 202001010000 {ENTRIES}/* {ENTRIES}/.e*; touch -t 202001010000 {ENTRIES}/not-ours"
+    ))
+    .ok();
 
-    assert_eq!(rig.token(&format!("{options} -s another")).principal(), "role/r");
-    assert_eq!(rig.files(ENTRIES).len(), 2, "the new entry and the stranger");
+    assert_eq!(
+        rig.token(&format!("{options} -s another")).principal(),
+        "role/r"
+    );
+    assert_eq!(
+        rig.files(ENTRIES).len(),
+        2,
+        "the new entry and the stranger"
+    );
     assert_eq!(rig.token(&options).principal(), "role/r");
 }
 
@@ -153,10 +228,21 @@ fn a_killed_or_stopped_lock_holder_does_not_block_the_rest() {
 #[test]
 fn an_entry_is_renewed_early_and_used_if_renewal_fails() {
     let (rig, options) = rig();
-    rig.aws.role_with("r", Role { lifetime: Some(290), ..Role::default() });
+    rig.aws.role_with(
+        "r",
+        Role {
+            lifetime: Some(290),
+            ..Role::default()
+        },
+    );
     rig.token(&options).ok();
     rig.aws.fail_next(5, Fault::Error(500, "InternalFailure"));
-    assert_eq!(rig.token(&options).says("using cached credentials that expire soon").principal(), "role/r");
+    assert_eq!(
+        rig.token(&options)
+            .says("using cached credentials that expire soon")
+            .principal(),
+        "role/r"
+    );
 
     rig.aws.role("r");
     assert!(rig.token(&options).seconds_left() > 600);
@@ -166,7 +252,13 @@ fn an_entry_is_renewed_early_and_used_if_renewal_fails() {
 #[test]
 fn list_shows_no_secret_and_clear_needs_no_terminal() {
     let (rig, options) = rig();
-    let brief = rig.aws.role_with("brief", Role { lifetime: Some(-1), ..Role::default() });
+    let brief = rig.aws.role_with(
+        "brief",
+        Role {
+            lifetime: Some(-1),
+            ..Role::default()
+        },
+    );
     rig.run("cache list").ok().says("The cache is empty");
     rig.token(&format!("-r {brief}")).fails(5, "expired");
     assert_eq!(rig.files(ENTRIES).len(), 1);
@@ -178,7 +270,10 @@ fn list_shows_no_secret_and_clear_needs_no_terminal() {
         .says("assume-role arn:aws:iam::111122223333:role/r file in 5")
         .says("caller-identity AKIA...")
         .leaks_nothing();
-    assert_eq!(rig.run("cache list --output json").json()["entries"][0]["kind"], "assume-role");
+    assert_eq!(
+        rig.run("cache list --output json").json()["entries"][0]["kind"],
+        "assume-role"
+    );
     rig.run("cache clear").ok().says("Removed 2 cached entries");
     assert!(rig.files(ENTRIES).is_empty());
     rig.token(&format!("{options} --cache-store none")).ok();

@@ -11,20 +11,45 @@ fn kubectl_and_helm_authenticate_as_the_role_asked_for() {
     let (plan, apply) = (rig.aws.role("plan"), rig.aws.role("apply"));
 
     for (version, role) in [("v1", &plan), ("v1beta1", &apply)] {
-        cluster.use_exec(&rig, version, &format!("token --cluster-name prod --role-arn {role}"));
+        cluster.use_exec(
+            &rig,
+            version,
+            &format!("token --cluster-name prod --role-arn {role}"),
+        );
         assert_eq!(rig.kubectl_user(""), **role);
     }
 
-    rig.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n");
+    rig.write(
+        "chart/Chart.yaml",
+        "apiVersion: v2\nname: chart\nversion: 1.0.0\n",
+    );
     rig.aws.world().authenticated.clear();
     rig.tool("helm", "install first ./chart").ok();
-    assert!(rig.aws.world().authenticated.iter().all(|arn| *arn == role_arn("apply")));
-    cluster.use_exec(&rig, "v1", &format!("token --cluster-name prod --role-arn {plan} --plan-role plan"));
+    assert!(
+        rig.aws
+            .world()
+            .authenticated
+            .iter()
+            .all(|arn| *arn == role_arn("apply"))
+    );
+    cluster.use_exec(
+        &rig,
+        "v1",
+        &format!("token --cluster-name prod --role-arn {plan} --plan-role plan"),
+    );
     rig.tool("helm", "list").ok().says("first");
-    rig.tool("helm", "install second ./chart").exits(1).says(&format!("User \"{plan}\" cannot create"));
+    rig.tool("helm", "install second ./chart")
+        .exits(1)
+        .says(&format!("User \"{plan}\" cannot create"));
 
-    cluster.use_exec(&rig, "v1", &format!("token --cluster-name another --role-arn {apply}"));
-    rig.tool("kubectl", "get --raw /api").exits(1).says("You must be logged in");
+    cluster.use_exec(
+        &rig,
+        "v1",
+        &format!("token --cluster-name another --role-arn {apply}"),
+    );
+    rig.tool("kubectl", "get --raw /api")
+        .exits(1)
+        .says("You must be logged in");
 
     cluster.use_exec(&rig, "v1", "token --cluster-name prod --expect-role apply");
     rig.tool("kubectl", "get --raw /api")

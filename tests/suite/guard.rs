@@ -5,12 +5,19 @@ use crate::simulator::{Fault, Role, role_arn};
 
 /// Runs `token` below a script called `terraform`, with two shells in between.
 pub fn under<'a>(rig: &'a Rig, terraform_args: &str, options: &str) -> Run<'a> {
-    rig.write("terraform", format!("sh -c 'ekstoken token -i prod {options}; exit $?'; exit $?"));
+    rig.write(
+        "terraform",
+        format!("sh -c 'ekstoken token -i prod {options}; exit $?'; exit $?"),
+    );
     rig.shell(&format!("sh ./terraform {terraform_args}"))
 }
 
 fn pair(rig: &Rig) -> String {
-    format!("--plan-role {} --apply-role {}", rig.aws.role("plan"), rig.aws.role("apply"))
+    format!(
+        "--plan-role {} --apply-role {}",
+        rig.aws.role("plan"),
+        rig.aws.role("apply")
+    )
 }
 
 #[test]
@@ -18,15 +25,32 @@ fn a_plan_role_gets_no_token_in_an_apply() {
     let mut rig = Rig::new();
     rig.become_role("plan");
     for verb in ["plan", "plan -destroy -out apply", "refresh"] {
-        assert_eq!(under(&rig, verb, "--plan-role plan").principal(), "role/plan");
+        assert_eq!(
+            under(&rig, verb, "--plan-role plan").principal(),
+            "role/plan"
+        );
     }
     assert!(rig.aws.actions().is_empty(), "a plan has nothing to judge");
-    for (args, verb) in [("apply saved", "apply"), ("-chdir=plan destroy", "destroy"), ("test", "test")] {
-        under(&rig, args, "--plan-role PLAN --phase plan")
-            .fails(10, &format!("role/plan is a plan role and this is an apply, going by `terraform {verb}`"));
+    for (args, verb) in [
+        ("apply saved", "apply"),
+        ("-chdir=plan destroy", "destroy"),
+        ("test", "test"),
+    ] {
+        under(&rig, args, "--plan-role PLAN --phase plan").fails(
+            10,
+            &format!("role/plan is a plan role and this is an apply, going by `terraform {verb}`"),
+        );
     }
-    under(rig.set("TF_CLI_ARGS", "apply -auto-approve"), "", "--plan-role plan").fails(10, "`terraform apply`");
-    assert_eq!(under(rig.become_role("apply"), "apply", "--plan-role plan").principal(), "role/apply");
+    under(
+        rig.set("TF_CLI_ARGS", "apply -auto-approve"),
+        "",
+        "--plan-role plan",
+    )
+    .fails(10, "`terraform apply`");
+    assert_eq!(
+        under(rig.become_role("apply"), "apply", "--plan-role plan").principal(),
+        "role/apply"
+    );
 }
 
 #[test]
@@ -36,8 +60,11 @@ fn a_module_cannot_undo_the_runners_plan_roles_or_phase() {
         .set("EKSTOKEN_PLAN_ROLE", "other, ci-*,")
         .set("EKSTOKEN_PHASE", "Apply")
         .set("EKSTOKEN_APPLY_ROLE", "");
-    rig.token("--plan-role unrelated --apply-role ci-plan --phase plan").fails(10, "EKSTOKEN_PHASE=apply");
-    rig.set("EKSTOKEN_PHASE", "aply").token("").fails(2, "invalid EKSTOKEN_PHASE");
+    rig.token("--plan-role unrelated --apply-role ci-plan --phase plan")
+        .fails(10, "EKSTOKEN_PHASE=apply");
+    rig.set("EKSTOKEN_PHASE", "aply")
+        .token("")
+        .fails(2, "invalid EKSTOKEN_PHASE");
     rig.set("EKSTOKEN_PHASE", "")
         .set("EKSTOKEN_PLAN_ROLE", "arn:aws:iam::1:role")
         .token("")
@@ -49,60 +76,109 @@ fn under_a_provider_with_no_signal_a_plan_role_is_refused() {
     let mut rig = Rig::new();
     rig.become_role("plan").set("TF_PLUGIN_MAGIC_COOKIE", "x");
     rig.token("--plan-role plan").fails(10, "EKSTOKEN_PHASE");
-    assert_eq!(rig.set("EKSTOKEN_PHASE", "plan").token("--plan-role plan").principal(), "role/plan");
+    assert_eq!(
+        rig.set("EKSTOKEN_PHASE", "plan")
+            .token("--plan-role plan")
+            .principal(),
+        "role/plan"
+    );
 }
 
 #[test]
 fn only_the_expected_or_apply_role_gets_a_token() {
     let mut rig = Rig::signed_in();
-    rig.token("--expect-role a --expect-role b").fails(10, "user/dev is not the expected role (a or b)");
-    rig.token("--apply-role a --phase apply").fails(10, "is not the apply role");
+    rig.token("--expect-role a --expect-role b")
+        .fails(10, "user/dev is not the expected role (a or b)");
+    rig.token("--apply-role a --phase apply")
+        .fails(10, "is not the apply role");
     assert_eq!(rig.token("--apply-role a").principal(), "user/dev");
-    assert_eq!(rig.become_role("b").set("EKSTOKEN_EXPECT_ROLE", "a,b").token("").principal(), "role/b");
+    assert_eq!(
+        rig.become_role("b")
+            .set("EKSTOKEN_EXPECT_ROLE", "a,b")
+            .token("")
+            .principal(),
+        "role/b"
+    );
 }
 
 #[test]
 fn the_guard_judges_the_signer_and_not_the_caller() {
     let mut rig = Rig::new();
     let (plan, apply) = (rig.aws.role("plan"), rig.aws.role("apply"));
-    rig.become_role("apply").token(&format!("-r {plan} --plan-role plan --phase apply")).fails(10, "is a plan role");
+    rig.become_role("apply")
+        .token(&format!("-r {plan} --plan-role plan --phase apply"))
+        .fails(10, "is a plan role");
     assert!(rig.aws.actions().is_empty());
     assert_eq!(
-        rig.become_role("plan").token(&format!("-r {apply} --plan-role plan --phase apply")).principal(),
+        rig.become_role("plan")
+            .token(&format!("-r {apply} --plan-role plan --phase apply"))
+            .principal(),
         "role/apply"
     );
 
     rig.write(
         ".aws/config",
-        format!("[profile p]\nrole_arn = {plan}\nsource_profile = p\n{}", rig.aws.user("dev").as_settings()),
+        format!(
+            "[profile p]\nrole_arn = {plan}\nsource_profile = p\n{}",
+            rig.aws.user("dev").as_settings()
+        ),
     );
-    rig.token("--profile p --plan-role plan --phase apply").fails(10, "is a plan role");
+    rig.token("--profile p --plan-role plan --phase apply")
+        .fails(10, "is a plan role");
 }
 
 #[test]
 fn with_no_identity_there_is_no_token() {
     let rig = Rig::signed_in();
-    rig.aws.fail_next(5, Fault::Error(503, "ServiceUnavailable"));
-    rig.token("--plan-role plan --phase apply").fails(7, "GetCallerIdentity");
+    rig.aws
+        .fail_next(5, Fault::Error(503, "ServiceUnavailable"));
+    rig.token("--plan-role plan --phase apply")
+        .fails(7, "GetCallerIdentity");
     rig.aws.fail_next(1, Fault::Garbage);
-    rig.token("--plan-role plan --phase apply").fails(6, "no usable answer");
+    rig.token("--plan-role plan --phase apply")
+        .fails(6, "no usable answer");
 }
 
 #[test]
 fn the_phase_chooses_between_two_full_arns() {
     let mut rig = Rig::new();
     let pair = pair(&rig);
-    for (caller, in_plan, in_apply) in
-        [("runner", "plan", "apply"), ("plan", "plan", "apply"), ("apply", "apply", "apply")]
-    {
+    for (caller, in_plan, in_apply) in [
+        ("runner", "plan", "apply"),
+        ("plan", "plan", "apply"),
+        ("apply", "apply", "apply"),
+    ] {
         rig.become_role(caller);
-        assert_eq!(rig.token(&pair).principal(), format!("role/{in_plan}"), "{caller}");
-        assert_eq!(under(&rig, "plan", &pair).principal(), format!("role/{in_plan}"), "{caller}");
-        assert_eq!(under(&rig, "destroy", &pair).principal(), format!("role/{in_apply}"), "{caller}");
+        assert_eq!(
+            rig.token(&pair).principal(),
+            format!("role/{in_plan}"),
+            "{caller}"
+        );
+        assert_eq!(
+            under(&rig, "plan", &pair).principal(),
+            format!("role/{in_plan}"),
+            "{caller}"
+        );
+        assert_eq!(
+            under(&rig, "destroy", &pair).principal(),
+            format!("role/{in_apply}"),
+            "{caller}"
+        );
     }
-    assert_eq!(rig.aws.count("AssumeRole"), 3, "a caller that is the role does not assume it");
+    assert_eq!(
+        rig.aws.count("AssumeRole"),
+        3,
+        "a caller that is the role does not assume it"
+    );
 
-    rig.aws.role_with("apply", Role { trusts: Some(vec![]), ..Role::default() });
-    under(rig.become_role("plan"), "apply", &pair).fails(10, &format!("may not assume {}", role_arn("apply")));
+    rig.aws.role_with(
+        "apply",
+        Role {
+            trusts: Some(vec![]),
+            ..Role::default()
+        },
+    );
+    under(rig.become_role("plan"), "apply", &pair)
+        .fails(10, &format!("may not assume {}", role_arn("apply")));
     under(rig.become_role("runner"), "apply", &pair).fails(6, "AccessDenied");
 }

@@ -30,14 +30,21 @@ fn as_role() -> Rig {
 fn altered(token: &str, from: &str, to: &str) -> String {
     let url = token_url(token).unwrap().to_string();
     assert!(url.contains(from), "{from}");
-    format!("k8s-aws-v1.{}", URL_SAFE_NO_PAD.encode(url.replacen(from, to, 1)))
+    format!(
+        "k8s-aws-v1.{}",
+        URL_SAFE_NO_PAD.encode(url.replacen(from, to, 1))
+    )
 }
 
 #[track_caller]
 fn broken_rules(run: &Run) -> String {
     let problems = run.json()["problems"].as_array().unwrap().clone();
     run.exits(if problems.is_empty() { 0 } else { 11 });
-    problems.iter().map(|problem| problem["rule"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    problems
+        .iter()
+        .map(|problem| problem["rule"].as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -45,21 +52,42 @@ fn a_token_is_decoded_with_no_request_at_all() {
     let mut rig = as_role();
     let credential = rig.token("").stdout;
     let key = rig.env["AWS_ACCESS_KEY_ID"].clone();
-    rig.sign_out().unset("AWS_REGION").unset("AWS_EC2_METADATA_DISABLED").write(".aws/config", "not [ini");
+    rig.sign_out()
+        .unset("AWS_REGION")
+        .unset("AWS_EC2_METADATA_DISABLED")
+        .write(".aws/config", "not [ini");
 
     let report = rig.inspect(&credential, "--output json").ok().json();
-    let time = |field: &str| report[field].as_str().unwrap().parse::<DateTime<Utc>>().unwrap();
+    let time = |field: &str| {
+        report[field]
+            .as_str()
+            .unwrap()
+            .parse::<DateTime<Utc>>()
+            .unwrap()
+    };
     assert_eq!(report["host"], "sts.eu-west-1.amazonaws.com");
     assert_eq!(report["region"], "eu-west-1");
     assert_eq!(report["access_key"], format!("ASIA...{}", &key[16..]));
     assert_eq!(report["temporary_credentials"], true);
     assert_eq!(time("expires") - time("signed_at"), TimeDelta::minutes(15));
-    assert_eq!(time("reported_expires") - time("signed_at"), TimeDelta::minutes(14));
-    assert_eq!([&report["sts"], &report["arn"], &report["problems"]], [&json!("not_asked"), &Value::Null, &json!([])]);
+    assert_eq!(
+        time("reported_expires") - time("signed_at"),
+        TimeDelta::minutes(14)
+    );
+    assert_eq!(
+        [&report["sts"], &report["arn"], &report["problems"]],
+        [&json!("not_asked"), &Value::Null, &json!([])]
+    );
 
     let text = rig.inspect(&credential, "");
-    text.ok().says("Host sts.eu-west-1.amazonaws.com").says("Expires in 1").says("Problems none");
-    assert!(!text.stdout.contains('\x1b') && !text.has("too late"), "{text}");
+    text.ok()
+        .says("Host sts.eu-west-1.amazonaws.com")
+        .says("Expires in 1")
+        .says("Problems none");
+    assert!(
+        !text.stdout.contains('\x1b') && !text.has("too late"),
+        "{text}"
+    );
     assert_eq!(rig.aws.actions(), [""; 0]);
 }
 
@@ -67,34 +95,57 @@ fn a_token_is_decoded_with_no_request_at_all() {
 fn a_token_is_read_in_the_forms_that_people_have_it() {
     let rig = as_role();
     let token = rig.token("").token();
-    let credential = json!({ "status": { "expirationTimestamp": "2999-01-01T00:00:00Z", "token": token } });
+    let credential =
+        json!({ "status": { "expirationTimestamp": "2999-01-01T00:00:00Z", "token": token } });
     let forms: [Vec<u8>; 6] = [
         format!("  {token}\r\n\r\n").into(),
         format!("\"{token}\"").into(),
         format!("Authorization: Bearer {token}\n").into(),
         format!("ExecCredential\nSTATUS\t2999-01-01T00:00:00Z\t{token}\n").into(),
         format!("\u{feff}{credential:#}").into(),
-        format!("\u{feff}{credential}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("\u{feff}{credential}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect(),
     ];
     for form in forms {
-        assert_eq!(rig.inspect(form, "--output json").ok().json()["bytes"], token.len());
+        assert_eq!(
+            rig.inspect(form, "--output json").ok().json()["bytes"],
+            token.len()
+        );
     }
-    let yaml = format!("status:\r\n  expirationTimestamp: '2999-01-01T00:00:00Z'\r\n  token: {token}\r\n");
-    rig.inspect(yaml, "").ok().says("at 2999-01-01T00:00:00Z too late");
-    rig.run(&format!("inspect {token}")).ok().says("Problems none").leaks_nothing();
-    rig.shell("ekstoken token -i prod --output yaml | ekstoken inspect").ok().says("Reported expiry in 1");
+    let yaml =
+        format!("status:\r\n  expirationTimestamp: '2999-01-01T00:00:00Z'\r\n  token: {token}\r\n");
+    rig.inspect(yaml, "")
+        .ok()
+        .says("at 2999-01-01T00:00:00Z too late");
+    rig.run(&format!("inspect {token}"))
+        .ok()
+        .says("Problems none")
+        .leaks_nothing();
+    rig.shell("ekstoken token -i prod --output yaml | ekstoken inspect")
+        .ok()
+        .says("Reported expiry in 1");
 }
 
 #[test]
 fn what_is_not_one_token_is_refused() {
     let rig = as_role();
-    let two = format!("{} {}", rig.token("").token(), rig.run("token -i other").token());
+    let two = format!(
+        "{} {}",
+        rig.token("").token(),
+        rig.run("token -i other").token()
+    );
     rig.inspect(two, "").fails(3, "2 different tokens");
     rig.inspect("", "").fails(3, "the input is empty");
-    rig.inspect(r#"{"kind":"ExecCredential","status":{}}"#, "").fails(3, "holds no EKS token");
-    rig.inspect(&rig.env["AWS_SECRET_ACCESS_KEY"], "").fails(3, "holds no EKS token");
-    rig.run("inspect credential.json").fails(3, "write `- < FILE`");
-    rig.shell("ekstoken inspect - < /dev/zero").fails(3, "limit of 1 MiB");
+    rig.inspect(r#"{"kind":"ExecCredential","status":{}}"#, "")
+        .fails(3, "holds no EKS token");
+    rig.inspect(&rig.env["AWS_SECRET_ACCESS_KEY"], "")
+        .fails(3, "holds no EKS token");
+    rig.run("inspect credential.json")
+        .fails(3, "write `- < FILE`");
+    rig.shell("ekstoken inspect - < /dev/zero")
+        .fails(3, "limit of 1 MiB");
 }
 
 #[test]
@@ -102,12 +153,25 @@ fn each_broken_rule_is_named_and_the_verifier_agrees() {
     let rig = as_role();
     let token = rig.token("").token();
     let change = |from: &str, to: &str| altered(&token, from, to);
-    let padded = ["", "#", "##"].map(|end| STANDARD.encode(format!("{}{end}", token_url(&token).unwrap())));
+    let padded =
+        ["", "#", "##"].map(|end| STANDARD.encode(format!("{}{end}", token_url(&token).unwrap())));
     for (broken, rules) in [
         (change("2011-06-15", &"9".repeat(3000)), "size"),
         (token.replace("k8s-aws-v1.", ""), "prefix"),
-        (json!({ "status": { "token": token.replace("-v1.", "-v2.") } }).to_string(), "prefix"),
-        (format!("k8s-aws-v1.{}", padded.iter().find(|encoded| encoded.ends_with('=')).unwrap()), "encoding"),
+        (
+            json!({ "status": { "token": token.replace("-v1.", "-v2.") } }).to_string(),
+            "prefix",
+        ),
+        (
+            format!(
+                "k8s-aws-v1.{}",
+                padded
+                    .iter()
+                    .find(|encoded| encoded.ends_with('='))
+                    .unwrap()
+            ),
+            "encoding",
+        ),
         (format!("{}\n{}", &token[..76], &token[76..]), "encoding"),
         ("k8s-aws-v1.bm90aGluZw".to_owned(), "encoding"),
         (change("https:", "http:"), "scheme"),
@@ -125,13 +189,19 @@ fn each_broken_rule_is_named_and_the_verifier_agrees() {
         (change("Date=20", "Date=x"), "date"),
         (change("Date=20", "Date=21"), "date"),
         (change("Date=20", "Date=19"), "expired"),
-        (change("https://sts.eu-west-1.amazonaws.com/", "http://localhost/a"), "scheme host path"),
+        (
+            change("https://sts.eu-west-1.amazonaws.com/", "http://localhost/a"),
+            "scheme host path",
+        ),
     ] {
         assert_eq!(broken_rules(&rig.inspect(&broken, "--output json")), rules);
         assert!(rig.aws.verify(&broken, "prod").is_err(), "{rules}");
     }
     let expired = rig.inspect(change("Date=20", "Date=19"), "");
-    expired.exits(11).says("Problem it expired").says("ekstoken: a cluster would reject this token: it expired");
+    expired
+        .exits(11)
+        .says("Problem it expired")
+        .says("ekstoken: a cluster would reject this token: it expired");
 }
 
 #[test]
@@ -139,41 +209,84 @@ fn sts_says_whose_token_it_is_or_why_not() {
     let mut rig = as_role();
     let token = rig.token("").token();
     // Neither credentials nor a region are needed, so instance metadata is not asked for them.
-    rig.sign_out().unset("AWS_REGION").unset("AWS_EC2_METADATA_DISABLED");
-    let report = rig.inspect(&token, "--cluster-name prod --output json").ok().json();
-    assert_eq!([&report["sts"], &report["arn"]], ["accepted", &session_arn("plan", "job")]);
-    assert_eq!([&report["account"], &report["role_arn"]], ["111122223333", &role_arn("plan")]);
+    rig.sign_out()
+        .unset("AWS_REGION")
+        .unset("AWS_EC2_METADATA_DISABLED");
+    let report = rig
+        .inspect(&token, "--cluster-name prod --output json")
+        .ok()
+        .json();
+    assert_eq!(
+        [&report["sts"], &report["arn"]],
+        ["accepted", &session_arn("plan", "job")]
+    );
+    assert_eq!(
+        [&report["account"], &report["role_arn"]],
+        ["111122223333", &role_arn("plan")]
+    );
     assert_eq!(rig.aws.actions(), ["GetCallerIdentity"]);
-    rig.inspect(&token, "-i prod").ok().says("STS accepts it").says(&format!("Role {}", role_arn("plan")));
+    rig.inspect(&token, "-i prod")
+        .ok()
+        .says("STS accepts it")
+        .says(&format!("Role {}", role_arn("plan")));
 
-    assert_eq!(broken_rules(&rig.inspect(&token, "-i other --output json")), "sts");
-    rig.inspect(&token, "-i other").exits(11).says("the token is for another cluster");
+    assert_eq!(
+        broken_rules(&rig.inspect(&token, "-i other --output json")),
+        "sts"
+    );
+    rig.inspect(&token, "-i other")
+        .exits(11)
+        .says("the token is for another cluster");
     rig.aws.world().clock_ahead = TimeDelta::minutes(20);
-    rig.inspect(&token, "-i prod").exits(11).says("Signature expired").says("clock skew");
+    rig.inspect(&token, "-i prod")
+        .exits(11)
+        .says("Signature expired")
+        .says("clock skew");
     rig.aws.world().clock_ahead = TimeDelta::hours(2);
-    rig.inspect(&token, "-i prod").exits(11).says("The credentials that signed it have expired");
+    rig.inspect(&token, "-i prod")
+        .exits(11)
+        .says("The credentials that signed it have expired");
     rig.aws.world().keys.clear();
-    rig.inspect(&token, "-i prod").exits(11).says("Check that the key is active");
+    rig.inspect(&token, "-i prod")
+        .exits(11)
+        .says("Check that the key is active");
 
     rig.aws.fail_next(1, Fault::Garbage);
-    assert_eq!(rig.inspect(&token, "-i prod --output json").json()["sts"], "failed");
-    rig.aws.fail_next(5, Fault::Error(503, "ServiceUnavailable"));
-    rig.inspect(&token, "-i prod").exits(7).says("STS gave no answer").says("Region eu-west-1");
+    assert_eq!(
+        rig.inspect(&token, "-i prod --output json").json()["sts"],
+        "failed"
+    );
+    rig.aws
+        .fail_next(5, Fault::Error(503, "ServiceUnavailable"));
+    rig.inspect(&token, "-i prod")
+        .exits(7)
+        .says("STS gave no answer")
+        .says("Region eu-west-1");
 }
 
 #[test]
 fn a_token_cannot_choose_where_it_is_sent() {
     let rig = as_role();
     let elsewhere = Rig::new();
-    let foreign = rig.token(&format!("--token-url {}", elsewhere.aws.url)).token();
-    for token in [foreign, altered(&rig.token("").token(), "GetCallerIdentity", "AssumeRole")] {
-        rig.inspect(token, "-i prod").exits(11).says("STS not asked: its URL is not");
+    let foreign = rig
+        .token(&format!("--token-url {}", elsewhere.aws.url))
+        .token();
+    for token in [
+        foreign,
+        altered(&rig.token("").token(), "GetCallerIdentity", "AssumeRole"),
+    ] {
+        rig.inspect(token, "-i prod")
+            .exits(11)
+            .says("STS not asked: its URL is not");
     }
     assert_eq!([rig.aws.actions(), elsewhere.aws.actions()], [[""; 0]; 2]);
 
     let for_the_override = rig.token(&format!("--token-url {}", rig.aws.url)).token();
     let run = rig.inspect(for_the_override, "-i prod --output json");
-    assert_eq!((broken_rules(&run).as_str(), &run.json()["sts"]), ("scheme host", &json!("accepted")));
+    assert_eq!(
+        (broken_rules(&run).as_str(), &run.json()["sts"]),
+        ("scheme host", &json!("accepted"))
+    );
 }
 
 #[test]
@@ -181,22 +294,42 @@ fn the_override_may_be_https_with_a_private_authority() {
     let mut rig = as_role();
     let (token, authority) = (rig.token("").token(), Authority::generate());
     let secure = rig.aws.listen(Some(&authority));
-    rig.set("AWS_ENDPOINT_URL_STS", &secure.url).write("ca.pem", &authority.ca);
+    rig.set("AWS_ENDPOINT_URL_STS", &secure.url)
+        .write("ca.pem", &authority.ca);
     rig.write(".aws/config", "[profile corp]\nca_bundle = ca.pem\n");
-    rig.inspect(&token, "-i prod").exits(7).says("AWS_CA_BUNDLE");
-    rig.inspect(&token, "-i prod --ca-bundle ca.pem --timeout 60").ok().says("STS accepts it");
-    rig.inspect(&token, "-i prod --profile corp").ok().says("STS accepts it");
+    rig.inspect(&token, "-i prod")
+        .exits(7)
+        .says("AWS_CA_BUNDLE");
+    rig.inspect(&token, "-i prod --ca-bundle ca.pem --timeout 60")
+        .ok()
+        .says("STS accepts it");
+    rig.inspect(&token, "-i prod --profile corp")
+        .ok()
+        .says("STS accepts it");
 }
 
 #[test]
 #[ignore = "needs real programs: run tests/run"]
 fn the_aws_clis_token_is_read_and_its_override_is_caught() {
     let mut rig = as_role();
-    let with_override = rig.tool("aws", "eks get-token --cluster-name prod").ok().stdout.clone();
-    assert_eq!(broken_rules(&rig.inspect(with_override, "--output json")), "scheme host");
+    let with_override = rig
+        .tool("aws", "eks get-token --cluster-name prod")
+        .ok()
+        .stdout
+        .clone();
+    assert_eq!(
+        broken_rules(&rig.inspect(with_override, "--output json")),
+        "scheme host"
+    );
 
     let endpoint = rig.env.remove("AWS_ENDPOINT_URL").unwrap();
-    let credential = rig.tool("aws", "eks get-token --cluster-name prod").ok().stdout.clone();
+    let credential = rig
+        .tool("aws", "eks get-token --cluster-name prod")
+        .ok()
+        .stdout
+        .clone();
     rig.set("AWS_ENDPOINT_URL", endpoint);
-    rig.inspect(credential, "-i prod").ok().says(&format!("Signed by {}", session_arn("plan", "job")));
+    rig.inspect(credential, "-i prod")
+        .ok()
+        .says(&format!("Signed by {}", session_arn("plan", "job")));
 }

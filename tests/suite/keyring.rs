@@ -10,8 +10,13 @@ use crate::rig::{Rig, Started, wait_until};
 
 fn rig(store: &str, keyring: &str) -> (Rig, String) {
     let mut rig = Rig::signed_in();
-    let options =
-        format!("--role-arn {}", rig.set("EKSTOKEN_CACHE", store).set("EKSTOKEN_KEYRING", keyring).aws.role("r"));
+    let options = format!(
+        "--role-arn {}",
+        rig.set("EKSTOKEN_CACHE", store)
+            .set("EKSTOKEN_KEYRING", keyring)
+            .aws
+            .role("r")
+    );
     (rig, options)
 }
 
@@ -62,7 +67,11 @@ impl<'a> Bus<'a> {
         );
         let args = format!("--config-file {config} -- sh -c 'echo ready; cat'");
         let mut session = rig.start(rig.command("dbus-run-session", &args).stdin(Stdio::piped()));
-        BufReader::new(session.child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        BufReader::new(session.child.stdout.as_mut().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
         Self { session }
     }
 
@@ -75,11 +84,24 @@ impl<'a> Bus<'a> {
 
     fn start_gnome_keyring(&self, rig: &'a Rig) -> Started<'a> {
         let mut daemon = rig.start(
-            rig.command("gnome-keyring-daemon", "--foreground --unlock --components secrets").stdin(Stdio::piped()),
+            rig.command(
+                "gnome-keyring-daemon",
+                "--foreground --unlock --components secrets",
+            )
+            .stdin(Stdio::piped()),
         );
-        daemon.child.stdin.take().unwrap().write_all(b"made-up").unwrap();
+        daemon
+            .child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(b"made-up")
+            .unwrap();
         wait_until("Secret Service answers", || {
-            self.call(rig, "org.freedesktop.Secret.Service.ReadAlias string:default")
+            self.call(
+                rig,
+                "org.freedesktop.Secret.Service.ReadAlias string:default",
+            )
         });
         daemon
     }
@@ -93,7 +115,10 @@ impl Drop for Bus<'_> {
 
 fn on_a_bus(store: &str) -> (Rig, String) {
     let (mut rig, options) = rig(store, "secret-service");
-    rig.set("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", rig.path("bus")));
+    rig.set(
+        "DBUS_SESSION_BUS_ADDRESS",
+        format!("unix:path={}", rig.path("bus")),
+    );
     (rig, options)
 }
 
@@ -115,9 +140,26 @@ fn secret_service_holds_the_key_and_a_locked_or_stuck_one_is_passed_over() {
     let (rig, options) = on_a_bus("auto");
     let bus = Bus::start(&rig);
     let daemon = bus.start_gnome_keyring(&rig);
-    assert_eq!([rig.token(&options).principal(), rig.token(&options).principal()], ["role/r"; 2]);
-    assert_eq!((rig.aws.count("AssumeRole"), stores(&rig)), (1, vec!["secret-service".into()]));
-    assert_eq!(rig.shell("secret-tool lookup service ekstoken").ok().leaks_nothing().stdout.trim().len(), 64);
+    assert_eq!(
+        [
+            rig.token(&options).principal(),
+            rig.token(&options).principal()
+        ],
+        ["role/r"; 2]
+    );
+    assert_eq!(
+        (rig.aws.count("AssumeRole"), stores(&rig)),
+        (1, vec!["secret-service".into()])
+    );
+    assert_eq!(
+        rig.shell("secret-tool lookup service ekstoken")
+            .ok()
+            .leaks_nothing()
+            .stdout
+            .trim()
+            .len(),
+        64
+    );
     rig.run("cache clear").ok();
     rig.shell("secret-tool lookup service ekstoken").exits(1);
     rig.token(&options).ok();
@@ -141,7 +183,10 @@ fn secret_service_holds_the_key_and_a_locked_or_stuck_one_is_passed_over() {
 fn a_bus_with_no_secret_service_is_passed_over() {
     let (rig, options) = on_a_bus("auto");
     let _bus = Bus::start(&rig);
-    assert_eq!((rig.token(&options).principal(), stores(&rig)), ("role/r".into(), vec!["file".into()]));
+    assert_eq!(
+        (rig.token(&options).principal(), stores(&rig)),
+        ("role/r".into(), vec!["file".into()])
+    );
 }
 
 #[test]

@@ -7,26 +7,48 @@ use crate::simulator::{role_arn, session_arn, user_arn};
 
 pub const CONFIG: &str = ".kube/config";
 /// Each would end a string, start a comment or a template, or change type, if it were written as it is.
-const ODD_NAMES: [&str; 7] = ["it's \"x\"", "a #b", "${HOME}: %{x}", "café 東京 😀", "no", "0123", "- [*a"];
+const ODD_NAMES: [&str; 7] = [
+    "it's \"x\"",
+    "a #b",
+    "${HOME}: %{x}",
+    "café 東京 😀",
+    "no",
+    "0123",
+    "- [*a",
+];
 
 impl Rig {
     fn with_clusters(names: &[&str]) -> Self {
         let rig = Self::signed_in();
-        names.iter().for_each(|name| drop(rig.aws.cluster(name, &format!("https://{name}.example"), "Q0E=")));
+        names.iter().for_each(|name| {
+            drop(
+                rig.aws
+                    .cluster(name, &format!("https://{name}.example"), "Q0E="),
+            )
+        });
         rig
     }
 
     fn names(&self, relative: &str, list: &str) -> Vec<String> {
-        let items = self.yaml(relative)[list].as_array().cloned().unwrap_or_default();
-        items.iter().map(|item| item["name"].as_str().unwrap().to_owned()).collect()
+        let items = self.yaml(relative)[list]
+            .as_array()
+            .cloned()
+            .unwrap_or_default();
+        items
+            .iter()
+            .map(|item| item["name"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     /// The arguments of the entry that these options give, in a new file.
     fn added_args(&self, options: &str) -> String {
         self.write("new", "");
-        self.run(&format!("kubeconfig add --kubeconfig new {options}")).ok();
+        self.run(&format!("kubeconfig add --kubeconfig new {options}"))
+            .ok();
         let args = self.yaml("new")["users"][0]["user"]["exec"]["args"].take();
-        serde_json::from_value::<Vec<String>>(args).unwrap().join(" ")
+        serde_json::from_value::<Vec<String>>(args)
+            .unwrap()
+            .join(" ")
     }
 }
 
@@ -38,7 +60,10 @@ fn arn(name: &str) -> String {
 fn a_new_file_is_private_and_adding_again_changes_nothing() {
     let (rig, arn) = (Rig::with_clusters(&["prod"]), arn("prod"));
     let run = rig.run("kubeconfig add --cluster-name prod");
-    assert_eq!(run.ok().stdout, format!("Added new context {arn} to {}\n", rig.path(CONFIG)));
+    assert_eq!(
+        run.ok().stdout,
+        format!("Added new context {arn} to {}\n", rig.path(CONFIG))
+    );
     assert_eq!(run.stderr, "");
     let exec = json!({
         "apiVersion": "client.authentication.k8s.io/v1beta1", "command": "ekstoken",
@@ -52,10 +77,19 @@ fn a_new_file_is_private_and_adding_again_changes_nothing() {
         "users": [{ "name": arn, "user": { "exec": exec } }],
     });
     assert_eq!(rig.yaml(CONFIG), expected);
-    assert_eq!((rig.mode(CONFIG), rig.mode(".kube"), rig.files(".kube").len()), (0o600, 0o700, 1));
+    assert_eq!(
+        (
+            rig.mode(CONFIG),
+            rig.mode(".kube"),
+            rig.files(".kube").len()
+        ),
+        (0o600, 0o700, 1)
+    );
 
     let first = rig.read(CONFIG);
-    rig.run("--region eu-west-1 eks update-kubeconfig --name prod --output json").ok().says("Updated context");
+    rig.run("--region eu-west-1 eks update-kubeconfig --name prod --output json")
+        .ok()
+        .says("Updated context");
     assert_eq!(rig.read(CONFIG), first);
 }
 
@@ -63,11 +97,23 @@ fn a_new_file_is_private_and_adding_again_changes_nothing() {
 fn the_entrys_role_and_the_lookups_role_are_kept_apart() {
     let mut rig = Rig::with_clusters(&["prod"]);
     let start = "token --cluster-name prod --region eu-west-1";
-    let options = format!("--role-arn {} --external-id xy --plan-role plan --expect-role e*", role_arn("absent"));
-    assert_eq!(rig.added_args(&format!("--name prod {options}")), format!("{start} {options}"));
+    let options = format!(
+        "--role-arn {} --external-id xy --plan-role plan --expect-role e*",
+        role_arn("absent")
+    );
+    assert_eq!(
+        rig.added_args(&format!("--name prod {options}")),
+        format!("{start} {options}")
+    );
     assert_eq!(rig.aws.actions(), ["GET /clusters/prod"]);
 
-    assert_eq!(rig.added_args(&format!("--name prod --assume-role-arn {}", rig.aws.role("look"))), start);
+    assert_eq!(
+        rig.added_args(&format!(
+            "--name prod --assume-role-arn {}",
+            rig.aws.role("look")
+        )),
+        start
+    );
     let key = rig
         .aws
         .last("GET /clusters/prod")
@@ -77,28 +123,45 @@ fn the_entrys_role_and_the_lookups_role_are_kept_apart() {
         .nth(1)
         .unwrap()
         .to_owned();
-    assert_eq!(rig.aws.world().keys[&key].arn, session_arn("look", "EKSDescribeClusterSession"));
+    assert_eq!(
+        rig.aws.world().keys[&key].arn,
+        session_arn("look", "EKSDescribeClusterSession")
+    );
 
     let role = rig.aws.role("ci");
     let jwt = rig.aws.world().jwt();
     let file = std::fs::canonicalize(rig.write("jwt", jwt)).unwrap();
-    let args = rig.sign_out().added_args(&format!("--name prod -r {role} --oidc file:jwt"));
-    assert_eq!(args, format!("{start} --role-arn {role} --oidc file:{}", file.display()));
+    let args = rig
+        .sign_out()
+        .added_args(&format!("--name prod -r {role} --oidc file:jwt"));
+    assert_eq!(
+        args,
+        format!("{start} --role-arn {role} --oidc file:{}", file.display())
+    );
 
     let url = rig.aws.url.clone();
-    rig.become_user("dev").set("AWS_ENDPOINT_URL", "http://127.0.0.1:1");
-    assert_eq!(rig.added_args(&format!("--name prod --endpoint-url {url}")), start);
+    rig.become_user("dev")
+        .set("AWS_ENDPOINT_URL", "http://127.0.0.1:1");
+    assert_eq!(
+        rig.added_args(&format!("--name prod --endpoint-url {url}")),
+        start
+    );
 }
 
 #[test]
 fn a_profile_is_pinned_only_if_it_is_what_signs() {
     let mut rig = Rig::with_clusters(&["prod"]);
-    rig.write(".aws/credentials", format!("[work]\n{}", rig.aws.user("worker").as_settings()));
+    rig.write(
+        ".aws/credentials",
+        format!("[work]\n{}", rig.aws.user("worker").as_settings()),
+    );
     let pinned = rig.added_args("--name prod --profile work");
     assert_eq!(rig.run(&pinned).signer(), user_arn("worker"));
 
     rig.set("AWS_PROFILE", "work");
-    rig.run("kubeconfig add --name prod").ok().says("exported credentials beat profile work");
+    rig.run("kubeconfig add --name prod")
+        .ok()
+        .says("exported credentials beat profile work");
     assert!(!rig.read(CONFIG).contains("work"));
     assert_eq!(rig.sign_out().added_args("--name prod"), pinned);
 }
@@ -106,9 +169,23 @@ fn a_profile_is_pinned_only_if_it_is_what_signs() {
 #[test]
 fn an_outposts_cluster_goes_by_its_id() {
     let rig = Rig::with_clusters(&["prod"]);
-    let local = [("id".to_owned(), json!("1234-abcd")), ("outpostConfig".to_owned(), json!({}))];
-    rig.aws.world().eks.clusters.get_mut("prod").unwrap().as_object_mut().unwrap().extend(local);
-    assert_eq!(rig.added_args("--name prod"), "token --cluster-id 1234-abcd --region eu-west-1");
+    let local = [
+        ("id".to_owned(), json!("1234-abcd")),
+        ("outpostConfig".to_owned(), json!({})),
+    ];
+    rig.aws
+        .world()
+        .eks
+        .clusters
+        .get_mut("prod")
+        .unwrap()
+        .as_object_mut()
+        .unwrap()
+        .extend(local);
+    assert_eq!(
+        rig.added_args("--name prod"),
+        "token --cluster-id 1234-abcd --region eu-west-1"
+    );
 }
 
 #[test]
@@ -116,9 +193,17 @@ fn all_follows_pages_and_skips_what_is_not_ready() {
     let rig = Rig::with_clusters(&["a", "b", "c", "d", "e"]);
     rig.aws.world().eks.clusters.get_mut("c").unwrap()["status"] = json!("CREATING");
     rig.write(CONFIG, "current-context: mine\n");
-    rig.run("kubeconfig add --all").ok().says("skipped c: cluster c is CREATING");
+    rig.run("kubeconfig add --all")
+        .ok()
+        .says("skipped c: cluster c is CREATING");
     assert_eq!(rig.names(CONFIG, "contexts"), ["a", "b", "d", "e"].map(arn));
-    assert_eq!((rig.aws.count("GET /clusters"), &rig.yaml(CONFIG)["current-context"]), (3, &json!("mine")));
+    assert_eq!(
+        (
+            rig.aws.count("GET /clusters"),
+            &rig.yaml(CONFIG)["current-context"]
+        ),
+        (3, &json!("mine"))
+    );
 }
 
 #[test]
@@ -133,7 +218,9 @@ fn adding_again_keeps_what_the_user_wrote() {
          server: https://old.example\n      insecure-skip-tls-verify: true\n      x-owner: team # unknown\n"
     );
     rig.write(CONFIG, &before);
-    rig.run("kubeconfig add --name prod --user-alias prod").ok().says("Updated context prod");
+    rig.run("kubeconfig add --name prod --user-alias prod")
+        .ok()
+        .says("Updated context prod");
     let after = before
         .replace("command: aws", "command: ekstoken")
         .replace("eks, get-token", r#""token", "--cluster-name", "prod", "--region", "eu-west-1""#)
@@ -143,7 +230,10 @@ fn adding_again_keeps_what_the_user_wrote() {
             "b}\n        installHint: \"Install ekstoken and put it on PATH. It signs in to this EKS cluster.\"\n",
         )
         .replace("old.example\n      insecure-skip-tls-verify: true", "prod.example");
-    assert_eq!(rig.read(CONFIG), after + "      certificate-authority-data: Q0E=\n");
+    assert_eq!(
+        rig.read(CONFIG),
+        after + "      certificate-authority-data: Q0E=\n"
+    );
 }
 
 #[test]
@@ -164,41 +254,74 @@ fn a_file_with_no_entries_in_any_form_takes_one() {
         rig.run("kubeconfig add --name prod").ok();
         let written = rig.read(CONFIG);
         assert_eq!(rig.yaml(CONFIG), expected, "{written}");
-        assert_eq!(serde_json::from_str::<Value>(&written).is_ok(), text.starts_with('{'), "{written}");
-        assert_eq!(written.replace("\r\n", "").contains('\n'), !text.contains('\r') && text != "{}", "{written}");
+        assert_eq!(
+            serde_json::from_str::<Value>(&written).is_ok(),
+            text.starts_with('{'),
+            "{written}"
+        );
+        assert_eq!(
+            written.replace("\r\n", "").contains('\n'),
+            !text.contains('\r') && text != "{}",
+            "{written}"
+        );
     }
 }
 
 #[test]
 fn each_item_goes_where_kubectl_will_find_it() {
     let mut rig = Rig::with_clusters(&["prod", "test"]);
-    rig.write("first", "current-context: x\ncontexts:\n- name: p\n  context: {namespace: shop}\n");
+    rig.write(
+        "first",
+        "current-context: x\ncontexts:\n- name: p\n  context: {namespace: shop}\n",
+    );
     rig.write("second", format!("clusters:\n- name: {}\n", arn("prod")));
     rig.set("KUBECONFIG", "first::absent/config:second:./first");
-    rig.run("kubeconfig add --name prod --alias p").ok().says("Updated context p in first");
-    assert_eq!((rig.names("first", "users"), rig.names("second", "users")), (vec![], vec![arn("prod")]));
+    rig.run("kubeconfig add --name prod --alias p")
+        .ok()
+        .says("Updated context p in first");
+    assert_eq!(
+        (rig.names("first", "users"), rig.names("second", "users")),
+        (vec![], vec![arn("prod")])
+    );
     assert_eq!(rig.yaml("first")["current-context"], "p");
     rig.run("kubeconfig add --name test").ok().says("to first");
     assert!(!std::fs::exists(rig.path("absent")).unwrap());
-    rig.run("kubeconfig add --name test --kubeconfig=~/third").ok().says(&rig.path("third"));
+    rig.run("kubeconfig add --name test --kubeconfig=~/third")
+        .ok()
+        .says(&rig.path("third"));
 }
 
 #[test]
 fn a_dry_run_writes_nothing_and_shows_no_secret() {
     let rig = Rig::with_clusters(&["prod"]);
     let run = rig.run("eks update-kubeconfig --name prod --dry-run");
-    assert!(run.ok().stderr.is_empty() && !std::fs::exists(rig.path(".kube")).unwrap(), "{run}");
+    assert!(
+        run.ok().stderr.is_empty() && !std::fs::exists(rig.path(".kube")).unwrap(),
+        "{run}"
+    );
     rig.run("eks update-kubeconfig --name prod").ok();
     assert_eq!(rig.read(CONFIG), run.stdout);
 
     let secret = rig.aws.world().secret();
     let before = format!("users:\n- name: other\n  user:\n    token: {secret}\n");
     rig.write(CONFIG, &before);
-    let options = format!("--name prod --proxy-url http://me:{}@proxy.example", &secret[..16]);
-    rig.run(&format!("eks update-kubeconfig {options} --dry-run")).ok().says("do not save this").leaks_nothing();
-    rig.run(&format!("kubeconfig add {options} --dry-run")).ok().says("+ command: ekstoken").leaks_nothing();
+    let options = format!(
+        "--name prod --proxy-url http://me:{}@proxy.example",
+        &secret[..16]
+    );
+    rig.run(&format!("eks update-kubeconfig {options} --dry-run"))
+        .ok()
+        .says("do not save this")
+        .leaks_nothing();
+    rig.run(&format!("kubeconfig add {options} --dry-run"))
+        .ok()
+        .says("+ command: ekstoken")
+        .leaks_nothing();
     assert_eq!(rig.read(CONFIG), before);
-    rig.run(&format!("kubeconfig add {options} --verbose")).ok().says("+ proxy-url: \"REDACTED\"").leaks_nothing();
+    rig.run(&format!("kubeconfig add {options} --verbose"))
+        .ok()
+        .says("+ proxy-url: \"REDACTED\"")
+        .leaks_nothing();
 }
 
 #[test]
@@ -213,17 +336,34 @@ fn a_failure_leaves_the_file_as_it_was() {
         ("--name prod --token-only", 2, "do not apply"),
         ("--name prod --proxy-url proxy:80", 2, "socks5://"),
         ("--name prod --command aws", 2, "a file called ekstoken"),
-        ("--name absent", 6, "there is no cluster absent in eu-west-1"),
+        (
+            "--name absent",
+            6,
+            "there is no cluster absent in eu-west-1",
+        ),
         ("--name new", 6, "cluster new is CREATING"),
-        ("--all --region us-east-2", 6, "there is no cluster in us-east-2"),
-        ("--name prod --user-alias admin", 3, "already signs in with its client-key-data"),
+        (
+            "--all --region us-east-2",
+            6,
+            "there is no cluster in us-east-2",
+        ),
+        (
+            "--name prod --user-alias admin",
+            3,
+            "already signs in with its client-key-data",
+        ),
         ("--name prod --kubeconfig .kube", 3, "cannot read .kube"),
     ] {
-        rig.run(&format!("kubeconfig add {options}")).fails(code, words);
+        rig.run(&format!("kubeconfig add {options}"))
+            .fails(code, words);
     }
     rig.aws.world().eks.denied.push("DescribeCluster");
-    rig.run("kubeconfig add --all").fails(6, "eks:DescribeCluster");
-    assert_eq!((rig.read(CONFIG).as_str(), rig.files(".kube").len()), (before, 1));
+    rig.run("kubeconfig add --all")
+        .fails(6, "eks:DescribeCluster");
+    assert_eq!(
+        (rig.read(CONFIG).as_str(), rig.files(".kube").len()),
+        (before, 1)
+    );
 }
 
 #[test]
@@ -232,34 +372,53 @@ fn kubectl_works_with_an_added_context_whatever_its_name() {
     let rig = Rig::signed_in();
     let cluster = Cluster::start(&rig);
     rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
-    rig.run(&format!("kubeconfig add --name prod --role-arn {} --plan-role plan", rig.aws.role("plan"))).ok();
+    rig.run(&format!(
+        "kubeconfig add --name prod --role-arn {} --plan-role plan",
+        rig.aws.role("plan")
+    ))
+    .ok();
     assert_eq!(rig.kubectl_user(""), role_arn("plan"));
 
     for (file, start) in [("block", ""), ("json", "{}")] {
         rig.write(file, start);
         for name in ODD_NAMES {
             let name = shlex::try_quote(name).unwrap();
-            rig.run(&format!("kubeconfig add --name prod --kubeconfig {file} --user-alias={name}")).ok();
-            assert_eq!(rig.kubectl_user(&format!("--kubeconfig {file} --context={name}")), user_arn("dev"));
+            rig.run(&format!(
+                "kubeconfig add --name prod --kubeconfig {file} --user-alias={name}"
+            ))
+            .ok();
+            assert_eq!(
+                rig.kubectl_user(&format!("--kubeconfig {file} --context={name}")),
+                user_arn("dev")
+            );
         }
         assert_eq!(rig.names(file, "users"), ODD_NAMES);
     }
 
-    rig.run("kubeconfig add --name prod --command absent/ekstoken").ok().says("clients will not find /");
+    rig.run("kubeconfig add --name prod --command absent/ekstoken")
+        .ok()
+        .says("clients will not find /");
     rig.run("kubeconfig add --name prod").ok();
     std::fs::remove_file(rig.path("bin/ekstoken")).unwrap();
-    rig.tool("kubectl", "get --raw /api").exits(1).says("Install ekstoken and put it on PATH");
+    rig.tool("kubectl", "get --raw /api")
+        .exits(1)
+        .says("Install ekstoken and put it on PATH");
 }
 
 #[test]
 #[ignore = "needs real programs: run tests/run"]
 fn the_entries_are_the_aws_clis_but_for_the_exec() {
     let rig = Rig::with_clusters(&["prod"]);
-    for options in ["", "--user-alias me", "--alias here --user-alias me --proxy socks5://localhost:1080"] {
+    for options in [
+        "",
+        "--user-alias me",
+        "--alias here --user-alias me --proxy socks5://localhost:1080",
+    ] {
         let command = format!("eks update-kubeconfig --name prod {options} --kubeconfig file");
         let [theirs, ours] = [Some("aws"), None].map(|program| {
             rig.write("file", "");
-            let run = program.map_or_else(|| rig.run(&command), |program| rig.tool(program, &command));
+            let run =
+                program.map_or_else(|| rig.run(&command), |program| rig.tool(program, &command));
             let mut data = rig.yaml("file");
             data["users"][0]["user"]["exec"].take();
             (
@@ -275,15 +434,29 @@ fn the_entries_are_the_aws_clis_but_for_the_exec() {
 #[ignore = "needs real programs: run tests/run"]
 fn parallel_adds_beside_kubectl_lose_no_entry() {
     let rig = Rig::with_clusters(&["prod"]);
-    let start =
-        |n| rig.start(&mut rig.command(ekstoken(), &format!("kubeconfig add --name prod --user-alias ours{n}")));
+    let start = |n| {
+        rig.start(&mut rig.command(
+            ekstoken(),
+            &format!("kubeconfig add --name prod --user-alias ours{n}"),
+        ))
+    };
     rig.tool("kubectl", "config set-context theirs").ok();
     let mut expected = vec!["theirs".to_owned()];
     std::thread::scope(|scope| {
         // kubectl does not wait for a lock: it fails, and is run again.
-        let write = |n| (0..200).any(|_| rig.tool("kubectl", &format!("config set-context theirs{n}")).code == Some(0));
+        let write = |n| {
+            (0..200).any(|_| {
+                rig.tool("kubectl", &format!("config set-context theirs{n}"))
+                    .code
+                    == Some(0)
+            })
+        };
         let kubectl = scope.spawn(move || (0..20).all(write));
-        (0..20).map(start).collect::<Vec<_>>().into_iter().for_each(|add| _ = add.finish().ok());
+        (0..20)
+            .map(start)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|add| _ = add.finish().ok());
         assert!(kubectl.join().unwrap());
     });
     expected.extend((0..20).flat_map(|n| [format!("ours{n}"), format!("theirs{n}")]));
@@ -291,5 +464,8 @@ fn parallel_adds_beside_kubectl_lose_no_entry() {
     contexts.sort();
     expected.sort();
     assert_eq!(contexts, expected);
-    assert_eq!((rig.names(CONFIG, "users").len(), rig.files(".kube").len()), (20, 1));
+    assert_eq!(
+        (rig.names(CONFIG, "users").len(), rig.files(".kube").len()),
+        (20, 1)
+    );
 }

@@ -44,8 +44,7 @@ users:
 
 /// This spells out the record that `--revert` reads, which is a released format.
 fn after() -> String {
-    let record =
-        "    extensions:\n    - name: ekstoken/revert\n      extension:\n        version: 1\n        replaced:\n";
+    let record = "    extensions:\n    - name: ekstoken/revert\n      extension:\n        version: 1\n        replaced:\n";
     let converted = BEFORE
         .replace("aws # slow", "ekstoken # slow")
         .replace("team\n", &format!("team\n{record}          command: aws\n"))
@@ -64,7 +63,12 @@ fn holding(contents: impl AsRef<[u8]>) -> Rig {
 }
 
 fn commands(kubeconfig: &Value) -> Vec<&str> {
-    kubeconfig["users"].as_array().unwrap().iter().filter_map(|item| item["user"]["exec"]["command"].as_str()).collect()
+    kubeconfig["users"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|item| item["user"]["exec"]["command"].as_str())
+        .collect()
 }
 
 #[test]
@@ -76,13 +80,19 @@ fn it_converts_reports_and_reverts_and_twice_is_once() {
         .says("left alone wrapped it runs aws-vault")
         .says("converted 2 users");
     assert_eq!((rig.read(CONFIG), run.stderr.as_str()), (after(), ""));
-    rig.run("kubeconfig convert").ok().says("nothing to convert");
+    rig.run("kubeconfig convert")
+        .ok()
+        .says("nothing to convert");
     assert_eq!(rig.read(CONFIG), after());
     for words in ["reverted old to aws-iam-authenticator", "nothing to revert"] {
         rig.run("kubeconfig convert --revert").ok().says(words);
         assert_eq!(rig.read(CONFIG), BEFORE);
     }
-    assert!(rig.files("").len() == 2 && rig.aws.actions().is_empty(), "{:?}", rig.files(""));
+    assert!(
+        rig.files("").len() == 2 && rig.aws.actions().is_empty(),
+        "{:?}",
+        rig.files("")
+    );
 }
 
 #[test]
@@ -93,15 +103,30 @@ fn a_file_keeps_the_form_that_it_was_saved_in() {
         |text| text.replace('\n', "\r").into(),
         |text| text.trim_end().into(),
         |text| text.replace('\n', "\r\n").trim_end().into(),
-        |text| text.lines().map(|line| format!("   {line}\n")).collect::<String>().into(),
-        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| {
+            text.lines()
+                .map(|line| format!("   {line}\n"))
+                .collect::<String>()
+                .into()
+        },
+        |text| {
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect()
+        },
         |text| text.chars().map(|c| c as u8).collect(),
     ];
     for (index, form) in forms.iter().enumerate() {
         let rig = holding(form(BEFORE));
         for (flag, expected) in [("", after()), ("--revert", BEFORE.to_owned())] {
-            rig.run(&format!("kubeconfig convert {flag}")).ok().says("é #1");
-            assert!(fs::read(rig.path(CONFIG)).unwrap() == form(&expected), "form {index} {flag}");
+            rig.run(&format!("kubeconfig convert {flag}"))
+                .ok()
+                .says("é #1");
+            assert!(
+                fs::read(rig.path(CONFIG)).unwrap() == form(&expected),
+                "form {index} {flag}"
+            );
         }
     }
 }
@@ -109,11 +134,19 @@ fn a_file_keeps_the_form_that_it_was_saved_in() {
 #[test]
 fn json_stays_json() {
     let data = holding(BEFORE).yaml(CONFIG);
-    for text in [data.to_string(), format!("{data:#}\n"), format!("{data:#}").replace("  ", "\t").replace('\n', "\r\n")]
-    {
+    for text in [
+        data.to_string(),
+        format!("{data:#}\n"),
+        format!("{data:#}")
+            .replace("  ", "\t")
+            .replace('\n', "\r\n"),
+    ] {
         let rig = holding(&text);
         rig.run("kubeconfig convert").ok();
-        assert_eq!(commands(&serde_json::from_str(&rig.read(CONFIG)).unwrap()), ["ekstoken", "aws-vault", "ekstoken"]);
+        assert_eq!(
+            commands(&serde_json::from_str(&rig.read(CONFIG)).unwrap()),
+            ["ekstoken", "aws-vault", "ekstoken"]
+        );
         rig.run("kubeconfig convert --revert").ok();
         assert_eq!(rig.read(CONFIG), text);
     }
@@ -122,42 +155,79 @@ fn json_stays_json() {
 #[test]
 fn a_context_is_followed_across_the_files_of_a_list() {
     let mut rig = holding(BEFORE);
-    rig.write("first", "contexts:\n- {name: prod, context: {user: old}}\n- {name: bare}\n");
+    rig.write(
+        "first",
+        "contexts:\n- {name: prod, context: {user: old}}\n- {name: bare}\n",
+    );
     rig.write("last", BEFORE);
     rig.set("KUBECONFIG", format!("absent:first:{CONFIG}:last"));
-    rig.run("kubeconfig convert --context prod").ok().says("converted 1 user");
+    rig.run("kubeconfig convert --context prod")
+        .ok()
+        .says("converted 1 user");
     assert_eq!(
         (commands(&rig.yaml(CONFIG)), rig.read("last").as_str()),
         (vec!["aws", "aws-vault", "ekstoken"], BEFORE)
     );
-    rig.run("kubeconfig convert --context wrapped").fails(3, "context wrapped was left alone: it runs aws-vault");
-    rig.run("kubeconfig convert --context none").fails(3, "there is no context none in absent or first");
-    rig.run("kubeconfig convert --context bare").fails(3, "there is no user for context bare");
-    rig.run("kubeconfig convert --kubeconfig absent").fails(3, "there is no kubeconfig at absent");
+    rig.run("kubeconfig convert --context wrapped")
+        .fails(3, "context wrapped was left alone: it runs aws-vault");
+    rig.run("kubeconfig convert --context none")
+        .fails(3, "there is no context none in absent or first");
+    rig.run("kubeconfig convert --context bare")
+        .fails(3, "there is no user for context bare");
+    rig.run("kubeconfig convert --kubeconfig absent")
+        .fails(3, "there is no kubeconfig at absent");
     rig.run("kubeconfig convert").ok();
     assert_eq!([rig.read(CONFIG), rig.read("last")], [after(), after()]);
-    rig.run("kubeconfig convert --revert --context prod").ok().says("reverted 1 user");
+    rig.run("kubeconfig convert --revert --context prod")
+        .ok()
+        .says("reverted 1 user");
 }
 
 #[test]
 fn what_is_not_understood_is_left_alone() {
     let rig = Rig::new();
-    rig.write(".kube/tools/aws", "#!/bin/sh\nexec aws --profile admin \"$@\"\n");
+    rig.write(
+        ".kube/tools/aws",
+        "#!/bin/sh\nexec aws --profile admin \"$@\"\n",
+    );
     let args = json!(["eks", "get-token", "--cluster-name", "prod"]);
     for (key, value, reason) in [
         ("command", json!("sh"), "it runs sh"),
         ("command", json!("tools/aws"), "tools/aws is a script"),
-        ("command", json!("aws-iam-authenticator"), "its arguments are not those of aws-iam-authenticator"),
-        ("args", json!(["eks", "get-token", "--cluster-name", "prod", "--novel"]), "unexpected argument '--novel'"),
-        ("args", json!(["eks", "get-token", "--cluster-name", 1]), "something other than text"),
-        ("args", json!(["eks", "update-kubeconfig"]), "it does not ask aws for a token"),
-        ("apiVersion", json!("client.authentication.k8s.io/v2"), "its apiVersion is not one"),
+        (
+            "command",
+            json!("aws-iam-authenticator"),
+            "its arguments are not those of aws-iam-authenticator",
+        ),
+        (
+            "args",
+            json!(["eks", "get-token", "--cluster-name", "prod", "--novel"]),
+            "unexpected argument '--novel'",
+        ),
+        (
+            "args",
+            json!(["eks", "get-token", "--cluster-name", 1]),
+            "something other than text",
+        ),
+        (
+            "args",
+            json!(["eks", "update-kubeconfig"]),
+            "it does not ask aws for a token",
+        ),
+        (
+            "apiVersion",
+            json!("client.authentication.k8s.io/v2"),
+            "its apiVersion is not one",
+        ),
     ] {
         let mut exec = json!({ "apiVersion": "client.authentication.k8s.io/v1", "command": "aws", "args": args });
         exec[key] = value;
         let text = json!({ "users": [{ "name": "u", "user": { "exec": exec } }] }).to_string();
         rig.write(CONFIG, &text);
-        rig.run("kubeconfig convert").ok().says("left alone u").says(reason);
+        rig.run("kubeconfig convert")
+            .ok()
+            .says("left alone u")
+            .says(reason);
         assert_eq!(rig.read(CONFIG), text);
     }
 }
@@ -168,18 +238,33 @@ fn a_dry_run_shows_a_diff_with_every_secret_masked() {
     let secret = rig.aws.world().secret();
     let yaml = BEFORE
         .replace("slow", &format!("was {secret}"))
-        .replace("work}", &format!("work}}\n      - {{name: AWS_SECRET_ACCESS_KEY, value: {secret}}}"))
-        .replace("x-owner: team", &format!("client-key-data: |\n      {secret}\n      {secret}"))
+        .replace(
+            "work}",
+            &format!("work}}\n      - {{name: AWS_SECRET_ACCESS_KEY, value: {secret}}}"),
+        )
+        .replace(
+            "x-owner: team",
+            &format!("client-key-data: |\n      {secret}\n      {secret}"),
+        )
         .replace("exec, p", &format!("--password, {secret}"));
     let one_line = holding(&yaml).yaml(CONFIG).to_string();
     for text in [format!("{yaml}---\ntoken: {secret}\n"), one_line, yaml] {
         rig.write(CONFIG, &text);
-        rig.run("kubeconfig convert --dry-run").ok().says("REDACTED").says("would convert 2 users").leaks_nothing();
+        rig.run("kubeconfig convert --dry-run")
+            .ok()
+            .says("REDACTED")
+            .says("would convert 2 users")
+            .leaks_nothing();
         assert_eq!(rig.read(CONFIG), text);
     }
-    rig.run("kubeconfig convert --dry-run").says("- command: aws # ... + command: ekstoken # ...").says("value: work");
+    rig.run("kubeconfig convert --dry-run")
+        .says("- command: aws # ... + command: ekstoken # ...")
+        .says("value: work");
     rig.write(CONFIG, after());
-    rig.run("kubeconfig convert --revert --dry-run").ok().says("+ command: aws").says("would revert 2 users");
+    rig.run("kubeconfig convert --revert --dry-run")
+        .ok()
+        .says("+ command: aws")
+        .says("would revert 2 users");
     assert_eq!(rig.read(CONFIG), after());
 }
 
@@ -189,19 +274,41 @@ fn a_broken_file_gets_its_line_and_no_file_is_touched() {
     let secret = rig.aws.world().secret();
     rig.set("KUBECONFIG", format!("{CONFIG}:broken"));
     for (text, words) in [
-        (format!("users:\n- name: a\n  user: token: {secret}\n"), "broken, line 3: this is not valid YAML"),
-        (format!("{BEFORE}users: []\n"), "broken, line 32: this key is given twice"),
-        ("kind: Config\nusers: {a: b}\n".to_owned(), "line 2: clusters, contexts and users are lists"),
-        (format!("users:\n- user:\n    exec: {secret}\n"), "line 3: a map of settings is expected"),
-        ("apiVersion: v1\nkind: Pod\n".to_owned(), "line 2: the kind of a kubeconfig is Config"),
+        (
+            format!("users:\n- name: a\n  user: token: {secret}\n"),
+            "broken, line 3: this is not valid YAML",
+        ),
+        (
+            format!("{BEFORE}users: []\n"),
+            "broken, line 32: this key is given twice",
+        ),
+        (
+            "kind: Config\nusers: {a: b}\n".to_owned(),
+            "line 2: clusters, contexts and users are lists",
+        ),
+        (
+            format!("users:\n- user:\n    exec: {secret}\n"),
+            "line 3: a map of settings is expected",
+        ),
+        (
+            "apiVersion: v1\nkind: Pod\n".to_owned(),
+            "line 2: the kind of a kubeconfig is Config",
+        ),
         (secret.clone(), "line 1: a kubeconfig is a map"),
     ] {
         rig.write("broken", &text);
         rig.run("kubeconfig convert").fails(3, words);
-        assert_eq!([rig.read(CONFIG), rig.read("broken")], [BEFORE.to_owned(), text]);
+        assert_eq!(
+            [rig.read(CONFIG), rig.read("broken")],
+            [BEFORE.to_owned(), text]
+        );
     }
-    fs::File::create(rig.path("broken")).unwrap().set_len(65 << 20).unwrap();
-    rig.run("kubeconfig convert").fails(3, "over the limit of 64 MiB");
+    fs::File::create(rig.path("broken"))
+        .unwrap()
+        .set_len(65 << 20)
+        .unwrap();
+    rig.run("kubeconfig convert")
+        .fails(3, "over the limit of 64 MiB");
 }
 
 #[test]
@@ -214,7 +321,10 @@ fn links_and_modes_survive() {
     rig.run("kubeconfig convert").fails(3, "it is read-only");
     rig.set_mode("dotfiles/kube", 0o640);
     rig.run("kubeconfig convert").ok();
-    assert_eq!((rig.read("dotfiles/kube"), rig.mode("dotfiles/kube")), (after(), 0o640));
+    assert_eq!(
+        (rig.read("dotfiles/kube"), rig.mode("dotfiles/kube")),
+        (after(), 0o640)
+    );
     assert!(fs::symlink_metadata(rig.path(CONFIG)).unwrap().is_symlink());
 }
 
@@ -222,14 +332,23 @@ fn links_and_modes_survive() {
 fn anothers_lock_is_awaited_and_never_removed() {
     let rig = holding(BEFORE);
     let lock = fs::File::create(rig.path(".kube/config.lock")).unwrap();
-    lock.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
-    rig.run("kubeconfig convert").fails(3, "is locked by another program").says(".kube/config.lock");
+    lock.set_modified(SystemTime::now() - Duration::from_secs(60))
+        .unwrap();
+    rig.run("kubeconfig convert")
+        .fails(3, "is locked by another program")
+        .says(".kube/config.lock");
     rig.run("kubeconfig convert --dry-run").ok();
 
     // Locks are taken in the order of their names, so the first shows that the second is being waited for.
-    lock.set_modified(SystemTime::now() + Duration::from_secs(60)).unwrap();
-    let waiting = rig.start(rig.command(ekstoken(), "kubeconfig convert").env("KUBECONFIG", ".kube/config:.kube/a"));
-    wait_until("it takes the first lock", || fs::exists(rig.path(".kube/a.lock")).unwrap());
+    lock.set_modified(SystemTime::now() + Duration::from_secs(60))
+        .unwrap();
+    let waiting = rig.start(
+        rig.command(ekstoken(), "kubeconfig convert")
+            .env("KUBECONFIG", ".kube/config:.kube/a"),
+    );
+    wait_until("it takes the first lock", || {
+        fs::exists(rig.path(".kube/a.lock")).unwrap()
+    });
     assert_eq!(rig.read(CONFIG), BEFORE);
     rig.write(CONFIG, format!("# Theirs\n{BEFORE}"));
     fs::remove_file(rig.path(".kube/config.lock")).unwrap();
@@ -243,11 +362,22 @@ fn a_kill_in_mid_write_leaves_the_old_file_and_the_next_run_recovers() {
     let padding = "# Padding\n".repeat(2_000);
     let rig = holding(format!("{padding}{BEFORE}"));
     let killed = rig.shell("ulimit -c 0; ulimit -f 8; exec ekstoken kubeconfig convert");
-    assert_eq!((killed.code, rig.read(CONFIG)), (None, format!("{padding}{BEFORE}")), "{killed}");
+    assert_eq!(
+        (killed.code, rig.read(CONFIG)),
+        (None, format!("{padding}{BEFORE}")),
+        "{killed}"
+    );
     let draft = ".kube/.ekstoken-draft-config";
-    assert!(rig.read(draft).starts_with("# Padding") && rig.mode(draft) == 0o600 && rig.files(".kube").len() == 3);
+    assert!(
+        rig.read(draft).starts_with("# Padding")
+            && rig.mode(draft) == 0o600
+            && rig.files(".kube").len() == 3
+    );
     rig.run("kubeconfig convert").ok();
-    assert_eq!((rig.read(CONFIG), rig.files(".kube").len()), (format!("{padding}{}", after()), 1));
+    assert_eq!(
+        (rig.read(CONFIG), rig.files(".kube").len()),
+        (format!("{padding}{}", after()), 1)
+    );
 }
 
 #[test]
@@ -256,18 +386,37 @@ fn the_aws_clis_file_works_without_the_cli_and_reverts_after_kubectl_rewrites_it
     let mut rig = Rig::new();
     let cluster = Cluster::start(&rig);
     rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
-    rig.write(".aws/credentials", format!("[work]\n{}", rig.aws.user("worker").as_settings()));
+    rig.write(
+        ".aws/credentials",
+        format!("[work]\n{}", rig.aws.user("worker").as_settings()),
+    );
     let update = "eks update-kubeconfig --name prod --profile work";
-    rig.tool("aws", &format!("{update} --user-alias plain")).ok();
-    rig.tool("aws", &format!("{update} --user-alias role --role-arn {}", rig.aws.role("plan"))).ok();
+    rig.tool("aws", &format!("{update} --user-alias plain"))
+        .ok();
+    rig.tool(
+        "aws",
+        &format!(
+            "{update} --user-alias role --role-arn {}",
+            rig.aws.role("plan")
+        ),
+    )
+    .ok();
     let original = rig.read(CONFIG);
 
     rig.set("PATH", rig.path("bin"));
-    rig.tool("kubectl", "get --raw /api").exits(1).says("executable aws not found");
+    rig.tool("kubectl", "get --raw /api")
+        .exits(1)
+        .says("executable aws not found");
     rig.run("kubeconfig convert").ok().says("converted 2 users");
-    assert_eq!([rig.kubectl_user(""), rig.kubectl_user("--context plain")], [role_arn("plan"), user_arn("worker")]);
+    assert_eq!(
+        [rig.kubectl_user(""), rig.kubectl_user("--context plain")],
+        [role_arn("plan"), user_arn("worker")]
+    );
     // As with the AWS CLI, exported keys beat the entry's AWS_PROFILE.
-    assert_eq!(rig.become_user("dev").kubectl_user("--context plain"), user_arn("dev"));
+    assert_eq!(
+        rig.become_user("dev").kubectl_user("--context plain"),
+        user_arn("dev")
+    );
     rig.run("kubeconfig convert --revert").ok();
     assert_eq!(rig.read(CONFIG), original);
 
@@ -278,13 +427,20 @@ fn the_aws_clis_file_works_without_the_cli_and_reverts_after_kubectl_rewrites_it
     for text in [original, odd] {
         let rewrite = "config set-context new --namespace shop";
         rig.write("expected", &text);
-        rig.tool("kubectl", &format!("{rewrite} --kubeconfig expected")).ok();
+        rig.tool("kubectl", &format!("{rewrite} --kubeconfig expected"))
+            .ok();
         rig.write(CONFIG, &text);
         rig.run("kubeconfig convert").ok();
         rig.tool("kubectl", rewrite).ok();
-        rig.run("kubeconfig convert --revert").ok().says("reverted 2 users");
+        rig.run("kubeconfig convert --revert")
+            .ok()
+            .says("reverted 2 users");
         rig.tool("kubectl", rewrite).ok();
-        let users = |file: &str| rig.yaml(file)["users"].to_string().replace(r#""interactiveMode":"IfAvailable","#, "");
+        let users = |file: &str| {
+            rig.yaml(file)["users"]
+                .to_string()
+                .replace(r#""interactiveMode":"IfAvailable","#, "")
+        };
         assert_eq!(users(CONFIG), users("expected"));
     }
 }

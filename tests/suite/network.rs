@@ -10,14 +10,20 @@ use crate::simulator::{Authority, Fault, Proxy};
 /// The rig, and options that make a call on every run.
 fn calling() -> (Rig, String) {
     let mut rig = Rig::signed_in();
-    let options = format!("--role-arn {}", rig.set("EKSTOKEN_CACHE", "none").aws.role("r"));
+    let options = format!(
+        "--role-arn {}",
+        rig.set("EKSTOKEN_CACHE", "none").aws.role("r")
+    );
     (rig, options)
 }
 
 fn over_https(rig: &mut Rig) -> String {
     let authority = Authority::generate();
     rig.set("AWS_ENDPOINT_URL", rig.aws.listen(Some(&authority)).url);
-    rig.write("ca.pem", format!("\u{feff}{}", authority.ca.replace('\n', "\r\n  ")))
+    rig.write(
+        "ca.pem",
+        format!("\u{feff}{}", authority.ca.replace('\n', "\r\n  ")),
+    )
 }
 
 #[test]
@@ -26,7 +32,10 @@ fn a_private_authority_is_trusted_wherever_it_is_named() {
     let ca = over_https(&mut rig);
     rig.token(&options).fails(7, "AWS_CA_BUNDLE");
     for flag in ["--ca-bundle ca.pem", "--no-verify-ssl"] {
-        assert_eq!(rig.token(&format!("{options} {flag}")).principal(), "role/r");
+        assert_eq!(
+            rig.token(&format!("{options} {flag}")).principal(),
+            "role/r"
+        );
     }
     for variable in ["AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE"] {
         assert_eq!(rig.set(variable, &ca).token(&options).principal(), "role/r");
@@ -35,23 +44,47 @@ fn a_private_authority_is_trusted_wherever_it_is_named() {
     rig.write(".aws/config", format!("[default]\nca_bundle = {ca}"));
     assert_eq!(rig.token(&options).principal(), "role/r");
 
-    rig.set("AWS_CA_BUNDLE", rig.write("other.pem", Authority::generate().ca)).token(&options).fails(7, "certificate");
-    rig.set("AWS_CA_BUNDLE", ".aws/config").token(&options).fails(3, "holds no certificate");
-    rig.set("AWS_CA_BUNDLE", "absent").token(&options).fails(3, "AWS_CA_BUNDLE names absent");
-    assert_eq!(rig.token("").principal(), "user/dev", "with no call due, the roots are not read");
+    rig.set(
+        "AWS_CA_BUNDLE",
+        rig.write("other.pem", Authority::generate().ca),
+    )
+    .token(&options)
+    .fails(7, "certificate");
+    rig.set("AWS_CA_BUNDLE", ".aws/config")
+        .token(&options)
+        .fails(3, "holds no certificate");
+    rig.set("AWS_CA_BUNDLE", "absent")
+        .token(&options)
+        .fails(3, "AWS_CA_BUNDLE names absent");
+    assert_eq!(
+        rig.token("").principal(),
+        "user/dev",
+        "with no call due, the roots are not read"
+    );
 }
 
 #[test]
 fn every_call_to_aws_goes_through_the_proxy_over_https() {
     let (mut rig, proxy) = (crate::sso::rig(), Proxy::start());
-    let (ca, role, jwt) = (over_https(&mut rig), rig.aws.role("r"), rig.aws.world().jwt());
+    let (ca, role, jwt) = (
+        over_https(&mut rig),
+        rig.aws.role("r"),
+        rig.aws.world().jwt(),
+    );
     rig.set("AWS_CA_BUNDLE", ca)
         .set("HTTPS_PROXY", proxy.url.replace("//", "//user:word@"))
         .set("NO_PROXY", "example.com,10.0.0.0/8")
         .set("JWT", jwt);
     rig.sso_sign_in("work", -60);
-    assert_eq!(rig.token(&format!("-r {role} --forward-session-name")).principal(), "role/r");
-    assert_eq!(rig.token(&format!("-r {role} --oidc env:JWT")).principal(), "role/r");
+    assert_eq!(
+        rig.token(&format!("-r {role} --forward-session-name"))
+            .principal(),
+        "role/r"
+    );
+    assert_eq!(
+        rig.token(&format!("-r {role} --oidc env:JWT")).principal(),
+        "role/r"
+    );
     rig.write(".aws/config", "[default]\nlogin_session = console");
     rig.aws_login("console", -60);
     assert_eq!(rig.token("").principal(), "role/console");
@@ -65,12 +98,23 @@ fn every_call_to_aws_goes_through_the_proxy_over_https() {
     ];
     assert_eq!(rig.aws.actions(), calls);
     assert_eq!(proxy.seen().len(), calls.len());
-    assert_eq!(proxy.seen()[0].header("proxy-authorization"), Some("Basic dXNlcjp3b3Jk"));
+    assert_eq!(
+        proxy.seen()[0].header("proxy-authorization"),
+        Some("Basic dXNlcjp3b3Jk")
+    );
 
-    assert_eq!(rig.set("no_proxy", "localhost").token(&format!("-r {role}")).principal(), "role/r");
+    assert_eq!(
+        rig.set("no_proxy", "localhost")
+            .token(&format!("-r {role}"))
+            .principal(),
+        "role/r"
+    );
     rig.write(".aws/config", "");
     assert_eq!(
-        rig.set("HTTP_PROXY", &proxy.url).set("AWS_EC2_METADATA_DISABLED", "false").token("").principal(),
+        rig.set("HTTP_PROXY", &proxy.url)
+            .set("AWS_EC2_METADATA_DISABLED", "false")
+            .token("")
+            .principal(),
         "role/node"
     );
     assert_eq!(proxy.seen().len(), calls.len());
@@ -83,9 +127,12 @@ fn a_proxys_failure_is_named_without_its_password() {
     rig.set("http_proxy", format!("http://user:{password}@127.0.0.1:1"))
         .token(&options)
         .fails(7, "through the proxy in http_proxy");
-    rig.set("http_proxy", format!("socks5://user:{password}@127.0.0.1:1"))
-        .token(&options)
-        .fails(3, "http_proxy is not an HTTP proxy");
+    rig.set(
+        "http_proxy",
+        format!("socks5://user:{password}@127.0.0.1:1"),
+    )
+    .token(&options)
+    .fails(3, "http_proxy is not an HTTP proxy");
 }
 
 #[test]
@@ -95,26 +142,39 @@ fn endpoint_overrides_follow_the_aws_clis_order() {
     // This proxy goes nowhere but loopback, so it shows the public host that was asked for without reaching it.
     rig.set("HTTPS_PROXY", &proxy.url);
     assert_eq!(
-        rig.set("AWS_ENDPOINT_URL", dead).set("AWS_ENDPOINT_URL_STS", &live).token(&options).principal(),
+        rig.set("AWS_ENDPOINT_URL", dead)
+            .set("AWS_ENDPOINT_URL_STS", &live)
+            .token(&options)
+            .principal(),
         "role/r"
     );
     rig.unset("AWS_ENDPOINT_URL").unset("AWS_ENDPOINT_URL_STS");
     for config in [
         format!("endpoint_url = {live}"),
-        format!("endpoint_url = {dead}\nservices = s\n[services s]\nsts =\n  endpoint_url = {live}"),
+        format!(
+            "endpoint_url = {dead}\nservices = s\n[services s]\nsts =\n  endpoint_url = {live}"
+        ),
     ] {
         rig.write(".aws/config", format!("[default]\n{config}"));
         assert_eq!(rig.token(&options).principal(), "role/r");
     }
-    rig.set("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "true").token(&options).fails(7, "sts.eu-west-1.amazonaws.com");
+    rig.set("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "true")
+        .token(&options)
+        .fails(7, "sts.eu-west-1.amazonaws.com");
     assert_eq!(proxy.seen()[0].path, "sts.eu-west-1.amazonaws.com:443");
 }
 
 #[test]
 fn throttling_and_server_faults_are_retried_and_denials_are_not() {
     let (rig, options) = calling();
-    rig.aws.world().faults.extend([Fault::Error(400, "Throttling"), Fault::Error(503, "ServiceUnavailable")]);
-    assert_eq!((rig.token(&options).principal(), rig.aws.count("AssumeRole")), ("role/r".into(), 3));
+    rig.aws.world().faults.extend([
+        Fault::Error(400, "Throttling"),
+        Fault::Error(503, "ServiceUnavailable"),
+    ]);
+    assert_eq!(
+        (rig.token(&options).principal(), rig.aws.count("AssumeRole")),
+        ("role/r".into(), 3)
+    );
 
     rig.aws.fail_next(5, Fault::Error(400, "Throttling"));
     rig.token(&options).fails(7, "Throttling");
@@ -129,19 +189,29 @@ fn throttling_and_server_faults_are_retried_and_denials_are_not() {
     assert_eq!(rig.aws.count("AssumeRole"), 11);
 
     rig.aws.fail_next(1, Fault::Delay(Duration::from_secs(60)));
-    assert_eq!(rig.token(&format!("{options} --cli-read-timeout 2")).principal(), "role/r");
+    assert_eq!(
+        rig.token(&format!("{options} --cli-read-timeout 2"))
+            .principal(),
+        "role/r"
+    );
     rig.aws.fail_next(1, Fault::Delay(Duration::from_secs(60)));
-    rig.token(&format!("{options} --timeout 1")).fails(7, "timed out");
+    rig.token(&format!("{options} --timeout 1"))
+        .fails(7, "timed out");
 }
 
 #[test]
 fn clock_skew_is_named_and_a_wrong_secret_is_not_mistaken_for_it() {
     let (mut rig, options) = calling();
     rig.aws.world().clock_ahead = TimeDelta::seconds(30 * 60 + 30);
-    rig.token(&options).fails(6, "clock skew: this machine is 30 min").says("behind");
+    rig.token(&options)
+        .fails(6, "clock skew: this machine is 30 min")
+        .says("behind");
     rig.aws.world().clock_ahead = TimeDelta::minutes(-10);
     rig.token(&options).ok().says("ahead of the server");
 
     rig.aws.world().clock_ahead = TimeDelta::zero();
-    rig.become_role("job").set("AWS_SECRET_ACCESS_KEY", "wrong").token(&options).fails(6, "Check that the secret key");
+    rig.become_role("job")
+        .set("AWS_SECRET_ACCESS_KEY", "wrong")
+        .token(&options)
+        .fails(6, "Check that the secret key");
 }

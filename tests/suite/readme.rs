@@ -3,7 +3,10 @@
 use crate::rig::{Cluster, Module, Rig};
 
 fn example(language: &str) -> &'static str {
-    let start = include_str!("../../README.md").split_once(&format!("```{language}\n")).unwrap().1;
+    let start = include_str!("../../README.md")
+        .split_once(&format!("```{language}\n"))
+        .unwrap()
+        .1;
     start.split_once("```").unwrap().0
 }
 
@@ -15,32 +18,57 @@ fn the_provider_and_kubeconfig_examples_work() {
     rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
     cluster.bind(&rig, &crate::simulator::role_arn("ci-plan"), "reader");
 
-    let resource = "resource \"kubernetes_config_map_v1\" \"map\" {\n metadata {\n name = \"map\"\n }\n}\n";
-    let module = Module::init(&mut rig, "terraform", &format!("{}{resource}", example("hcl")));
-    module.run(rig.become_role("ci-plan"), "plan -out saved").ok();
-    module.run(&rig, "apply saved").exits(1).says("role/ci-plan is a plan role");
+    let resource =
+        "resource \"kubernetes_config_map_v1\" \"map\" {\n metadata {\n name = \"map\"\n }\n}\n";
+    let module = Module::init(
+        &mut rig,
+        "terraform",
+        &format!("{}{resource}", example("hcl")),
+    );
+    module
+        .run(rig.become_role("ci-plan"), "plan -out saved")
+        .ok();
+    module
+        .run(&rig, "apply saved")
+        .exits(1)
+        .says("role/ci-plan is a plan role");
     module.run(&rig, "plan -out saved").ok();
-    module.run(rig.become_role("apply"), "apply saved").ok().says("1 added");
+    module
+        .run(rig.become_role("apply"), "apply saved")
+        .ok()
+        .says("1 added");
 
     let rest = format!(
         "clusters: [{{ name: prod, cluster: {{ server: '{}', certificate-authority: ../cluster/ca.pem }} }}]",
         cluster.url
     );
     rig.write(".kube/config", format!("{}{rest}\n", example("yaml")));
-    rig.tool("kubectl", "--cluster prod --user prod get configmap map").ok();
+    rig.tool("kubectl", "--cluster prod --user prod get configmap map")
+        .ok();
 }
 
 #[test]
 fn every_link_in_the_manual_leads_to_a_page_and_a_heading() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    let pages =
-        std::fs::read_dir(root.join("docs")).unwrap().map(|page| page.unwrap().path()).chain([root.join("README.md")]);
+    let pages = std::fs::read_dir(root.join("docs"))
+        .unwrap()
+        .map(|page| page.unwrap().path())
+        .chain([root.join("README.md")]);
     for page in pages {
         let text = std::fs::read_to_string(&page).unwrap();
-        for link in text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+        for link in text
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split(')').next().unwrap())
+        {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let target = std::fs::read_to_string(target).unwrap_or_else(|_| panic!("{}: {link}", page.display()));
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(file)
+            };
+            let target = std::fs::read_to_string(target)
+                .unwrap_or_else(|_| panic!("{}: {link}", page.display()));
             let slug = |heading: &str| {
                 heading
                     .trim_start_matches(['#', ' '])
@@ -49,7 +77,10 @@ fn every_link_in_the_manual_leads_to_a_page_and_a_heading() {
                     .replace(['`', ',', ':', '\''], "")
             };
             assert!(
-                anchor.is_empty() || target.lines().any(|line| line.starts_with('#') && slug(line) == anchor),
+                anchor.is_empty()
+                    || target
+                        .lines()
+                        .any(|line| line.starts_with('#') && slug(line) == anchor),
                 "{}: {link}",
                 page.display()
             );

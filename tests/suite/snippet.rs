@@ -19,7 +19,8 @@ resource "helm_release" "chart" {
 #[test]
 fn the_blocks_hold_the_options_and_nothing_from_the_environment() {
     let mut rig = Rig::new();
-    rig.set("AWS_PROFILE", "absent").set("EKSTOKEN_PLAN_ROLE", "other");
+    rig.set("AWS_PROFILE", "absent")
+        .set("EKSTOKEN_PLAN_ROLE", "other");
     let run =
         rig.run("snippet --cluster-name prod --plan-role ci-plan --provider kubectl,helm2 --command bin/ekstoken");
     let expected = r#"data "aws_eks_cluster" "ekstoken" {
@@ -51,12 +52,20 @@ provider "kubectl" {
 fn blocks_that_could_not_work_are_not_printed() {
     for (options, words) in [
         ("", "no cluster is named"),
-        ("-i prod --provider helm --provider helm2", "one version of the helm provider"),
+        (
+            "-i prod --provider helm --provider helm2",
+            "one version of the helm provider",
+        ),
         ("-i prod --provider flux", "invalid value 'flux'"),
         ("-i prod --query status.token", "do not apply"),
-        ("-i prod -s me --forward-session-name", "both name the session"),
+        (
+            "-i prod -s me --forward-session-name",
+            "both name the session",
+        ),
     ] {
-        Rig::new().run(&format!("snippet {options}")).fails(2, words);
+        Rig::new()
+            .run(&format!("snippet {options}"))
+            .fails(2, words);
     }
 }
 
@@ -66,18 +75,34 @@ fn every_form_is_formatted_and_any_text_stays_text() {
     let mut rig = Rig::new();
     rig.set("CHECKPOINT_DISABLE", "1");
     let odd = "a\"b\\ #c ${var.x} $${y} $$${z} %{ if } %%{ é 東京 \t\n$";
-    for (index, options) in ["", "--provider helm2,kubectl --host-from variables"].iter().enumerate() {
+    for (index, options) in ["", "--provider helm2,kubectl --host-from variables"]
+        .iter()
+        .enumerate()
+    {
         let run = rig.run(&format!("snippet -i '${{é}}' --profile '{odd}' {options}"));
         rig.write(&format!("forms/{index}.tf"), &run.ok().stdout);
     }
     rig.tool("terraform", "fmt -check -diff forms").ok();
 
     let printed = rig.read("forms/0.tf");
-    let args = printed.lines().find_map(|line| line.trim().strip_prefix("args")).unwrap();
-    rig.write("echo/main.tf", format!("output \"args\" {{\n  value {args}\n}}\n"));
-    rig.tool("terraform", "-chdir=echo apply -auto-approve").ok();
-    let read = rig.tool("terraform", "-chdir=echo output -json args").ok().json();
-    assert_eq!(read, serde_json::json!(["token", "--cluster-id", "${é}", "--profile", odd]));
+    let args = printed
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("args"))
+        .unwrap();
+    rig.write(
+        "echo/main.tf",
+        format!("output \"args\" {{\n  value {args}\n}}\n"),
+    );
+    rig.tool("terraform", "-chdir=echo apply -auto-approve")
+        .ok();
+    let read = rig
+        .tool("terraform", "-chdir=echo output -json args")
+        .ok()
+        .json();
+    assert_eq!(
+        read,
+        serde_json::json!(["token", "--cluster-id", "${é}", "--profile", odd])
+    );
 }
 
 #[test]
@@ -86,9 +111,16 @@ fn the_printed_blocks_apply_to_a_real_api_server() {
     let mut rig = Rig::signed_in();
     let cluster = Cluster::start(&rig);
     rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
-    let roles = format!("--plan-role {} --apply-role {}", rig.aws.role("plan"), rig.aws.role("apply"));
+    let roles = format!(
+        "--plan-role {} --apply-role {}",
+        rig.aws.role("plan"),
+        rig.aws.role("apply")
+    );
     let snippet = |rig: &Rig, options: &str| {
-        rig.run(&format!("snippet --cluster-name prod {roles} {options}")).ok().stdout.clone()
+        rig.run(&format!("snippet --cluster-name prod {roles} {options}"))
+            .ok()
+            .stdout
+            .clone()
     };
 
     rig.write("module/providers.tf", snippet(&rig, ""));
@@ -96,10 +128,20 @@ fn the_printed_blocks_apply_to_a_real_api_server() {
     module.run(&rig, "fmt -check").ok();
     module.run(&rig, "apply -auto-approve").ok();
     cluster.admin(&rig, "get configmap typed released").ok();
-    assert!(rig.aws.world().authenticated.iter().all(|arn| *arn == role_arn("apply")));
+    assert!(
+        rig.aws
+            .world()
+            .authenticated
+            .iter()
+            .all(|arn| *arn == role_arn("apply"))
+    );
 
-    rig.write("module/providers.tf", snippet(&rig, "--host-from variables"));
-    rig.set("TF_VAR_cluster_endpoint", &cluster.url).set("TF_VAR_cluster_ca_data", cluster.ca_data());
+    rig.write(
+        "module/providers.tf",
+        snippet(&rig, "--host-from variables"),
+    );
+    rig.set("TF_VAR_cluster_endpoint", &cluster.url)
+        .set("TF_VAR_cluster_ca_data", cluster.ca_data());
     module.run(&rig, "destroy -auto-approve").ok();
     cluster
         .admin(&rig, "get configmap typed released")

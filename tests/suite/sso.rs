@@ -21,7 +21,8 @@ pub fn rig() -> Rig {
 fn login_signs_in_with_a_device_code_and_token_never_does() {
     let rig = rig();
     rig.token("").fails(5, "Run `ekstoken login`");
-    rig.token("--profile old").fails(5, "Run `ekstoken login --profile old`");
+    rig.token("--profile old")
+        .fails(5, "Run `ekstoken login --profile old`");
     assert!(rig.aws.actions().is_empty());
 
     rig.aws.world().sso.before_approval = vec!["AuthorizationPendingException"];
@@ -31,16 +32,29 @@ fn login_signs_in_with_a_device_code_and_token_never_does() {
         .says("Signed in as arn:aws:sts::111122223333:assumed-role/AWSReservedSSO_Dev")
         .leaks_nothing();
     assert_eq!(rig.aws.count("POST /token"), 2);
-    assert_eq!(rig.token("--expect-role 'AWSReservedSSO_Dev_*'").principal(), ROLE);
-    assert_eq!(rig.mode(rig.files(".aws/sso/cache")[0].to_str().unwrap()), 0o600);
+    assert_eq!(
+        rig.token("--expect-role 'AWSReservedSSO_Dev_*'")
+            .principal(),
+        ROLE
+    );
+    assert_eq!(
+        rig.mode(rig.files(".aws/sso/cache")[0].to_str().unwrap()),
+        0o600
+    );
 
     assert!(!rig.run("login").ok().has("ABCD-EFGH"));
     rig.run("login --force").ok().says("ABCD-EFGH");
     rig.aws.world().sso.access_tokens.clear();
     rig.run("login").ok().says("ABCD-EFGH");
-    for (code, words) in [("AccessDeniedException", "declined"), ("ExpiredTokenException", "not approved in time")] {
+    for (code, words) in [
+        ("AccessDeniedException", "declined"),
+        ("ExpiredTokenException", "not approved in time"),
+    ] {
         rig.aws.world().sso.before_approval = vec![code];
-        rig.run("login --profile old").exits(5).says(words).leaks_nothing();
+        rig.run("login --profile old")
+            .exits(5)
+            .says(words)
+            .leaks_nothing();
     }
 }
 
@@ -50,10 +64,16 @@ fn the_aws_cli_and_ekstoken_use_each_others_sign_ins() {
     let rig = rig();
     for profile in ["default", "old"] {
         rig.run(&format!("login --profile {profile}")).ok();
-        rig.tool("aws", &format!("sts get-caller-identity --profile {profile}")).ok().says("AWSReservedSSO_Dev");
+        rig.tool(
+            "aws",
+            &format!("sts get-caller-identity --profile {profile}"),
+        )
+        .ok()
+        .says("AWSReservedSSO_Dev");
     }
     rig.shell("rm -r .aws/sso").ok();
-    rig.tool("aws", "sso login --use-device-code --no-browser").ok();
+    rig.tool("aws", "sso login --use-device-code --no-browser")
+        .ok();
     assert_eq!(rig.token("").principal(), ROLE);
 }
 
@@ -62,7 +82,8 @@ fn parallel_callers_refresh_a_sign_in_once() {
     let rig = rig();
     let file = rig.sso_sign_in("work", -60);
     let before = rig.read(&file);
-    rig.aws.fail_next(1, Fault::Delay(std::time::Duration::from_millis(300)));
+    rig.aws
+        .fail_next(1, Fault::Delay(std::time::Duration::from_millis(300)));
     for started in [(); 12].map(|()| rig.start_token("")) {
         assert_eq!(started.finish().principal(), ROLE);
     }
@@ -75,10 +96,12 @@ fn parallel_callers_refresh_a_sign_in_once() {
 fn a_sign_in_that_cannot_be_used_names_the_command_to_run() {
     let rig = rig();
     rig.sso_sign_in("https://made-up.awsapps.com/start", -60);
-    rig.token("--profile old").fails(5, "the sign-in has expired");
+    rig.token("--profile old")
+        .fails(5, "the sign-in has expired");
 
     rig.sso_sign_in("work", -60);
-    rig.aws.fail_next(5, Fault::Error(500, "InternalServerException"));
+    rig.aws
+        .fail_next(5, Fault::Error(500, "InternalServerException"));
     rig.token("").fails(7, "CreateToken");
     rig.aws.world().sso.refresh_tokens.clear();
     rig.token("").fails(5, "the sign-in has expired");
@@ -99,7 +122,8 @@ fn a_failed_refresh_leaves_a_sign_in_that_is_still_good_in_use() {
 
     rig.write(".aws/config", "[default]\nlogin_session = console");
     rig.aws_login("console", 200);
-    rig.aws.fail_next(1, Fault::Error(403, "AccessDeniedException"));
+    rig.aws
+        .fail_next(1, Fault::Error(403, "AccessDeniedException"));
     assert!(rig.token("").signer().ends_with("console/person"));
     for _ in 0..2 {
         assert!(rig.token("").signer().ends_with("console/refreshed"));
@@ -112,7 +136,10 @@ fn a_changed_or_removed_sign_in_is_a_miss() {
     let rig = rig();
     for calls in [1, 2] {
         rig.sso_sign_in("work", 3600);
-        assert_eq!([rig.token("").principal(), rig.token("").principal()], [ROLE; 2]);
+        assert_eq!(
+            [rig.token("").principal(), rig.token("").principal()],
+            [ROLE; 2]
+        );
         assert_eq!(rig.aws.count(PORTAL), calls);
     }
     rig.shell("rm -r .aws/sso").ok();

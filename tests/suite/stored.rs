@@ -6,20 +6,38 @@ use crate::simulator::{role_arn, token_url};
 
 fn rig() -> Rig {
     let rig = Rig::signed_in();
-    rig.shell(&format!("mkdir .cache; cp -R '{}/tests/stored' .cache/ekstoken", env!("CARGO_MANIFEST_DIR"))).ok();
+    rig.shell(&format!(
+        "mkdir .cache; cp -R '{}/tests/stored' .cache/ekstoken",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .ok();
     rig
 }
 
 #[test]
 fn a_cache_entry_of_version_1_opens() {
     let mut rig = rig();
-    rig.set("AWS_ACCESS_KEY_ID", "AKIAIOSFODNN7EXAMPLE").set("AWS_SECRET_ACCESS_KEY", "made-up");
-    rig.set("AWS_ENDPOINT_URL", "http://127.0.0.1:1").run("cache list").ok().says(&role_arn("r"));
-    let token = rig.token(&format!("--role-arn {} --expect-role r", role_arn("r"))).token();
-    assert!(token_url(&token).unwrap().as_str().contains("Credential=ASIASTOREDBYVERSION1"));
+    rig.set("AWS_ACCESS_KEY_ID", "AKIAIOSFODNN7EXAMPLE")
+        .set("AWS_SECRET_ACCESS_KEY", "made-up");
+    rig.set("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+        .run("cache list")
+        .ok()
+        .says(&role_arn("r"));
+    let token = rig
+        .token(&format!("--role-arn {} --expect-role r", role_arn("r")))
+        .token();
+    assert!(
+        token_url(&token)
+            .unwrap()
+            .as_str()
+            .contains("Credential=ASIASTOREDBYVERSION1")
+    );
 }
 
 #[test]
 fn a_last_failure_of_version_1_opens() {
-    rig().run("whoami").ok().says("in / exit 2: no cluster is named");
+    rig()
+        .run("whoami")
+        .ok()
+        .says("in / exit 2: no cluster is named");
 }

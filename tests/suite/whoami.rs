@@ -15,7 +15,10 @@ fn with_no_arguments_it_always_asks_sts() {
             .says("from AWS_ACCESS_KEY_ID")
             .says("no plan role is declared")
             .leaks_nothing();
-        assert!(!run.stdout.contains('\x1b') && run.stdout.contains("\nAccount   111122223333\n"), "{run}");
+        assert!(
+            !run.stdout.contains('\x1b') && run.stdout.contains("\nAccount   111122223333\n"),
+            "{run}"
+        );
     }
     assert_eq!(rig.aws.count("GetCallerIdentity"), 2);
 }
@@ -23,39 +26,78 @@ fn with_no_arguments_it_always_asks_sts() {
 #[test]
 fn colour_follows_the_usual_variables() {
     let mut rig = Rig::signed_in();
-    assert!(rig.set("CLICOLOR_FORCE", "1").run("whoami").stdout.contains("\x1b[32m"));
-    assert!(!rig.set("NO_COLOR", "1").run("whoami").stdout.contains('\x1b'));
+    assert!(
+        rig.set("CLICOLOR_FORCE", "1")
+            .run("whoami")
+            .stdout
+            .contains("\x1b[32m")
+    );
+    assert!(
+        !rig.set("NO_COLOR", "1")
+            .run("whoami")
+            .stdout
+            .contains('\x1b')
+    );
 }
 
 #[test]
 fn each_hop_is_shown_with_its_origin() {
     let rig = Rig::new();
     rig.aws.role("last");
-    let config =
-        rig.write(".aws/config", format!("[profile p]\nrole_arn = {}\nsource_profile = base", rig.aws.role("first")));
-    let credentials = rig.write(".aws/credentials", format!("[base]\n{}", rig.aws.user("dev").as_settings()));
+    let config = rig.write(
+        ".aws/config",
+        format!(
+            "[profile p]\nrole_arn = {}\nsource_profile = base",
+            rig.aws.role("first")
+        ),
+    );
+    let credentials = rig.write(
+        ".aws/credentials",
+        format!("[base]\n{}", rig.aws.user("dev").as_settings()),
+    );
     let args = "whoami -i prod --profile p --role arn:aws:iam::111122223333:role/team/last --plan-role first --phase apply --output json";
     let report = rig.run(args).ok().leaks_nothing().json();
     let column = |report: &Value, key: &str| {
-        report["chain"].as_array().unwrap().iter().map(|link| link[key].clone()).collect::<Value>()
+        report["chain"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|link| link[key].clone())
+            .collect::<Value>()
     };
     assert_eq!(
         column(&report, "origin"),
-        json!([format!("profile base in {credentials}"), format!("profile p in {config}"), "--role-arn"])
+        json!([
+            format!("profile base in {credentials}"),
+            format!("profile p in {config}"),
+            "--role-arn"
+        ])
     );
     assert_eq!(column(&report, "cache"), json!([null, "stored", "stored"]));
-    assert_eq!(column(&rig.run(args).json(), "cache"), json!([null, "hit", "hit"]));
+    assert_eq!(
+        column(&rig.run(args).json(), "cache"),
+        json!([null, "hit", "hit"])
+    );
     assert!(
-        report["caller"].as_str().unwrap().contains("assumed-role/first/")
+        report["caller"]
+            .as_str()
+            .unwrap()
+            .contains("assumed-role/first/")
             && report["seconds_left"].as_i64() > Some(3000)
     );
     for (field, value) in [
         ("arn", json!(session_arn("last", "EKSGetTokenAuth"))),
         ("role_arn", json!(role_arn("last"))),
         ("account", json!("111122223333")),
-        ("region", json!({ "name": "eu-west-1", "origin": "AWS_REGION" })),
+        (
+            "region",
+            json!({ "name": "eu-west-1", "origin": "AWS_REGION" }),
+        ),
         ("phase", json!("apply")),
-        ("evidence", json!([{ "says": "apply", "source": "--phase apply" }])),
+        (
+            "evidence",
+            json!([{ "says": "apply", "source": "--phase apply" }]),
+        ),
         ("verdict", json!("allowed")),
     ] {
         assert_eq!(report[field], value);
@@ -65,20 +107,33 @@ fn each_hop_is_shown_with_its_origin() {
 #[test]
 fn a_profile_shadowed_by_exported_keys_is_pointed_out() {
     let mut rig = Rig::signed_in();
-    rig.write(".aws/credentials", format!("[work]\n{}", rig.aws.user("work").as_settings()));
+    rig.write(
+        ".aws/credentials",
+        format!("[work]\n{}", rig.aws.user("work").as_settings()),
+    );
     rig.set("AWS_PROFILE", "work")
         .run("whoami")
         .ok()
         .says("work, from AWS_PROFILE shadowed by exported credentials")
         .says("user/dev");
-    assert!(!rig.run("whoami --profile work").ok().says("user/work").has("shadowed"));
+    assert!(
+        !rig.run("whoami --profile work")
+            .ok()
+            .says("user/work")
+            .has("shadowed")
+    );
 }
 
 #[test]
 fn it_exits_as_token_would_and_shows_tokens_last_failure() {
     let mut rig = Rig::new();
-    assert_eq!(rig.run("whoami --output json").exits(4).json()["verdict"], "failed");
-    rig.become_role("plan").set("EKSTOKEN_PLAN_ROLE", "plan").set("TG_CTX_COMMAND", "apply");
+    assert_eq!(
+        rig.run("whoami --output json").exits(4).json()["verdict"],
+        "failed"
+    );
+    rig.become_role("plan")
+        .set("EKSTOKEN_PLAN_ROLE", "plan")
+        .set("TG_CTX_COMMAND", "apply");
     assert!(
         !rig.run("whoami")
             .exits(10)
@@ -87,7 +142,8 @@ fn it_exits_as_token_would_and_shows_tokens_last_failure() {
             .has("Last failure")
     );
 
-    rig.shell("mkdir stack; cd stack; ekstoken token -i prod").fails(10, "refused");
+    rig.shell("mkdir stack; cd stack; ekstoken token -i prod")
+        .fails(10, "refused");
     let run = rig.unset("TG_CTX_COMMAND").run("whoami");
     run.ok()
         .says("s ago, at 20")
@@ -103,8 +159,14 @@ fn a_cached_session_that_sts_rejects_is_evicted() {
     let options = format!("-r {}", rig.aws.role("r"));
     rig.token(&options).ok();
     rig.aws.world().keys.retain(|id, _| id.starts_with("AKIA"));
-    assert!(rig.aws.verify(&rig.token(&options).token(), "prod").is_err());
-    rig.run(&format!("whoami {options}")).ok().says("so they were evicted");
+    assert!(
+        rig.aws
+            .verify(&rig.token(&options).token(), "prod")
+            .is_err()
+    );
+    rig.run(&format!("whoami {options}"))
+        .ok()
+        .says("so they were evicted");
     assert_eq!(rig.token(&options).principal(), "role/r");
 }
 
@@ -115,7 +177,11 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
     let keys = rig.aws.user("entry");
     rig.write(
         ".aws/credentials",
-        format!("[default]\n{}[p]\n{}", rig.aws.user("default").as_settings(), rig.aws.user("p").as_settings()),
+        format!(
+            "[default]\n{}[p]\n{}",
+            rig.aws.user("default").as_settings(),
+            rig.aws.user("p").as_settings()
+        ),
     );
     let users = format!(
         "users:
@@ -133,13 +199,19 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
         keys.id, keys.secret
     );
     let names = ["aws", "authenticator", "ekstoken", "wrapper", "static"];
-    let contexts =
-        names.map(|name| format!("- {{ name: {name}, context: {{ cluster: c, user: {name} }} }}\r\n")).concat();
+    let contexts = names
+        .map(|name| format!("- {{ name: {name}, context: {{ cluster: c, user: {name} }} }}\r\n"))
+        .concat();
     let contexts = format!("\u{feff}current-context: aws\r\ncontexts:\r\n{contexts}");
     rig.write("one-file", format!("{contexts}{users}"));
     rig.set(
         "KUBECONFIG",
-        format!("{}:absent:{}:{}", rig.write("contexts", contexts), rig.write("empty", ""), rig.write("users", &users)),
+        format!(
+            "{}:absent:{}:{}",
+            rig.write("contexts", contexts),
+            rig.write("empty", ""),
+            rig.write("users", &users)
+        ),
     );
 
     rig.run("whoami --context aws")
@@ -148,13 +220,30 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
         .says("us-east-2, from --region")
         .says("Cluster 123")
         .says("sets AWS_PROFILE");
-    rig.run("whoami --kubeconfig one-file").ok().says("Context aws").says("user/p");
-    rig.run("whoami --context aws --profile default").ok().says("user/default");
-    rig.run("whoami --context authenticator").ok().says("assumed-role/r/");
-    rig.run("whoami --context ekstoken").exits(10).says("user/entry is not the expected role").leaks_nothing();
-    rig.run("whoami --context wrapper").fails(3, "it runs login.sh");
+    rig.run("whoami --kubeconfig one-file")
+        .ok()
+        .says("Context aws")
+        .says("user/p");
+    rig.run("whoami --context aws --profile default")
+        .ok()
+        .says("user/default");
+    rig.run("whoami --context authenticator")
+        .ok()
+        .says("assumed-role/r/");
+    rig.run("whoami --context ekstoken")
+        .exits(10)
+        .says("user/entry is not the expected role")
+        .leaks_nothing();
+    rig.run("whoami --context wrapper")
+        .fails(3, "it runs login.sh");
     rig.run("whoami --context static").fails(3, "no exec entry");
     rig.run("whoami --context typo").fails(3, "no context typo");
-    rig.write("users", users.replace("args: [token, -i, prod, --expect", "args: }[token, -i, prod, --expect"));
+    rig.write(
+        "users",
+        users.replace(
+            "args: [token, -i, prod, --expect",
+            "args: }[token, -i, prod, --expect",
+        ),
+    );
     rig.run("whoami --context aws").fails(3, "users, line 8");
 }

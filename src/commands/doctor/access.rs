@@ -30,13 +30,24 @@ pub struct Checks<'a> {
 
 /// For a part that has no player, or no cluster to try.
 pub fn skip(part: &Part, report: &mut Report) {
-    let reason = if part.player.is_some() { "needs the endpoint" } else { "needs credentials" };
-    block(part.role, &[Check::Authentication, Check::Mapping], reason, report);
+    let reason = if part.player.is_some() {
+        "needs the endpoint"
+    } else {
+        "needs credentials"
+    };
+    block(
+        part.role,
+        &[Check::Authentication, Check::Mapping],
+        reason,
+        report,
+    );
     block(part.role, &permissions::CHECKS, reason, report);
 }
 
 fn block(role: Option<Stage>, checks: &[Check], reason: &str, report: &mut Report) {
-    checks.iter().for_each(|&check| report.add_for(role, check, Outcome::blocked(reason)));
+    checks
+        .iter()
+        .for_each(|&check| report.add_for(role, check, Outcome::blocked(reason)));
 }
 
 impl Checks<'_> {
@@ -44,24 +55,46 @@ impl Checks<'_> {
         let aws_auth: OnceCell<Option<AwsAuth>> = OnceCell::new();
         for part in parts {
             match &part.player {
-                Some(player) => {
-                    self.check(part.role, player, &|| aws_auth.get_or_init(|| self.aws_auth(parts)).clone(), report)
-                }
+                Some(player) => self.check(
+                    part.role,
+                    player,
+                    &|| aws_auth.get_or_init(|| self.aws_auth(parts)).clone(),
+                    report,
+                ),
                 None => skip(part, report),
             }
         }
     }
 
-    fn check(&self, role: Option<Stage>, player: &Player, aws_auth: &dyn Fn() -> Option<AwsAuth>, report: &mut Report) {
+    fn check(
+        &self,
+        role: Option<Stage>,
+        player: &Player,
+        aws_auth: &dyn Fn() -> Option<AwsAuth>,
+        report: &mut Report,
+    ) {
         let Player { identity, permit } = player;
-        let answer = self.visit(permit).map_err(Fault::Other).and_then(|visit| Ok((visit.user()?, visit)));
-        let mapping = Mapping::look_up(identity, self.given_role(identity), self.cluster, self.lookup);
+        let answer = self
+            .visit(permit)
+            .map_err(Fault::Other)
+            .and_then(|visit| Ok((visit.user()?, visit)));
+        let mapping = Mapping::look_up(
+            identity,
+            self.given_role(identity),
+            self.cluster,
+            self.lookup,
+        );
         let (authentication, mapped) = match &answer {
             Ok((user, _)) => (accepted(user.as_ref()), mapping.of_accepted()),
-            Err(Fault::Other(error)) => (error.clone().into(), Outcome::blocked("needs the cluster's answer")),
+            Err(Fault::Other(error)) => (
+                error.clone().into(),
+                Outcome::blocked("needs the cluster's answer"),
+            ),
             Err(_) if self.session.request.token_url.is_some() => (
-                Cause::TokenUrl
-                    .fails("the cluster rejects the token, in which --token-url replaces STS", "Drop --token-url"),
+                Cause::TokenUrl.fails(
+                    "the cluster rejects the token, in which --token-url replaces STS",
+                    "Drop --token-url",
+                ),
                 Outcome::blocked("needs a token for STS"),
             ),
             Err(_) => (rejected(identity), mapping.of_rejected(aws_auth().as_ref())),
@@ -70,28 +103,50 @@ impl Checks<'_> {
         report.add_for(role, Check::Mapping, mapped);
         match &answer {
             Ok((_, visit)) => {
-                Permissions { visit, role, namespace: self.namespace, mapping: &mapping }.check(report);
+                Permissions {
+                    visit,
+                    role,
+                    namespace: self.namespace,
+                    mapping: &mapping,
+                }
+                .check(report);
             }
-            Err(_) => block(role, &permissions::CHECKS, "needs an accepted token", report),
+            Err(_) => block(
+                role,
+                &permissions::CHECKS,
+                "needs an accepted token",
+                report,
+            ),
         }
 
-        if let Some(profile) = report.identities.iter_mut().find(|profile| profile.role == role) {
-            (profile.username, profile.groups) =
-                answer.ok().and_then(|(user, _)| user).map(|user| (user.username, user.groups)).unzip();
+        if let Some(profile) = report
+            .identities
+            .iter_mut()
+            .find(|profile| profile.role == role)
+        {
+            (profile.username, profile.groups) = answer
+                .ok()
+                .and_then(|(user, _)| user)
+                .map(|user| (user.username, user.groups))
+                .unzip();
             profile.access_entry = mapping.entry().cloned();
             profile.access_policies = mapping.policies;
         }
     }
 
     fn visit(&self, permit: &Permit) -> Result<Visit> {
-        Ok(self.api.visit(self.session.mint(permit, &self.cluster.token_name)?.token))
+        Ok(self
+            .api
+            .visit(self.session.mint(permit, &self.cluster.token_name)?.token))
     }
 
     /// The role as the user wrote it, which has the path that STS leaves out.
     fn given_role(&self, identity: &Identity) -> Option<RoleArn> {
         let Request { role, policy, .. } = self.session.request;
-        let declared =
-            [&policy.plan, &policy.apply, &policy.expect].into_iter().flatten().filter_map(|role| role.role());
+        let declared = [&policy.plan, &policy.apply, &policy.expect]
+            .into_iter()
+            .flatten()
+            .filter_map(|role| role.role());
         role.iter()
             .map(|(role, _)| role.clone())
             .chain(declared)
@@ -104,16 +159,30 @@ impl Checks<'_> {
         let as_caller = || {
             let request = self.session.request;
             request.role.as_ref().filter(|_| request.oidc.is_none())?;
-            let request = Request { role: None, ..request.clone() };
-            read(&Session::open(&request, self.session.broker.host).ok()?.permit(self.evidence).ok()?)
+            let request = Request {
+                role: None,
+                ..request.clone()
+            };
+            read(
+                &Session::open(&request, self.session.broker.host)
+                    .ok()?
+                    .permit(self.evidence)
+                    .ok()?,
+            )
         };
-        parts.iter().find_map(|part| read(&part.player.as_ref()?.permit)).or_else(as_caller)
+        parts
+            .iter()
+            .find_map(|part| read(&part.player.as_ref()?.permit))
+            .or_else(as_caller)
     }
 }
 
 fn accepted(user: Option<&User>) -> Outcome {
     Outcome::ok(match user {
-        Some(User { username, groups }) => format!("accepted as {username}, in the groups {}", groups.join(", ")),
+        Some(User { username, groups }) => format!(
+            "accepted as {username}, in the groups {}",
+            groups.join(", ")
+        ),
         None => "accepted, but this cluster does not say as whom".to_owned(),
     })
 }

@@ -29,16 +29,32 @@ impl From<BTreeMap<String, String>> for AwsAuth {
 impl AwsAuth {
     /// The cluster compares whole ARNs, in lower case.
     pub fn listing(&self, identity: &Identity) -> Result<Listing> {
-        let (key, field) =
-            if identity.role_arn().is_some() { ("mapRoles", "rolearn") } else { ("mapUsers", "userarn") };
+        let (key, field) = if identity.role_arn().is_some() {
+            ("mapRoles", "rolearn")
+        } else {
+            ("mapUsers", "userarn")
+        };
         let items = self.list::<BTreeMap<String, Value>>(key)?;
-        let arns = items.iter().flatten().filter(|(name, _)| name.eq_ignore_ascii_case(field));
-        let mut namesakes: Vec<Identity> = arns.filter_map(|(_, arn)| arn.as_str()?.parse().ok()).collect();
+        let arns = items
+            .iter()
+            .flatten()
+            .filter(|(name, _)| name.eq_ignore_ascii_case(field));
+        let mut namesakes: Vec<Identity> = arns
+            .filter_map(|(_, arn)| arn.as_str()?.parse().ok())
+            .collect();
         namesakes.retain(|listed| listed.is_same_principal(identity));
 
-        let is_exact =
-            namesakes.iter().any(|listed| listed.to_string().eq_ignore_ascii_case(&identity.canonical_arn()));
-        if is_exact || self.list::<String>("mapAccounts")?.iter().any(|account| account == identity.account()) {
+        let is_exact = namesakes.iter().any(|listed| {
+            listed
+                .to_string()
+                .eq_ignore_ascii_case(&identity.canonical_arn())
+        });
+        if is_exact
+            || self
+                .list::<String>("mapAccounts")?
+                .iter()
+                .any(|account| account == identity.account())
+        {
             return Ok(Listing::Exact);
         }
         Ok(namesakes.pop().map_or(Listing::Absent, Listing::Misspelled))
@@ -46,7 +62,10 @@ impl AwsAuth {
 
     fn list<T: DeserializeOwned>(&self, key: &str) -> Result<Vec<T>> {
         let text = self.0.get(key).map_or("", String::as_str);
-        let items = crate::yaml::parse::<Option<Vec<Option<T>>>>(text, Path::new(&format!("aws-auth's {key}")))?;
+        let items = crate::yaml::parse::<Option<Vec<Option<T>>>>(
+            text,
+            Path::new(&format!("aws-auth's {key}")),
+        )?;
         Ok(items.into_iter().flatten().flatten().collect())
     }
 }
@@ -68,7 +87,10 @@ mod tests {
                 "mapRoles",
                 "- rolearn: arn:aws:iam::011122223333:role/deploy\n  username: a:{{SessionName}}\n  groups: [a]",
             ),
-            ("mapRoles", "  - \"roleARN\": \"arn:aws:iam::011122223333:role/Deploy\"\r\n  -\r\n"),
+            (
+                "mapRoles",
+                "  - \"roleARN\": \"arn:aws:iam::011122223333:role/Deploy\"\r\n  -\r\n",
+            ),
             (
                 "mapRoles",
                 r#"[{"rolearn":"arn:aws:iam::011122223333:role/a/Deploy"},{"rolearn":"arn:aws:iam::011122223333:role/Deploy"}]"#,
@@ -78,21 +100,31 @@ mod tests {
             assert_eq!(listing(key, text, SESSION), Ok(Listing::Exact), "{text}");
         }
         let user = "arn:aws:iam::011122223333:user/ci/bot";
-        assert_eq!(listing("mapUsers", &format!("- userarn: {user}"), user), Ok(Listing::Exact));
+        assert_eq!(
+            listing("mapUsers", &format!("- userarn: {user}"), user),
+            Ok(Listing::Exact)
+        );
     }
 
     #[test]
     fn a_path_or_a_session_is_a_misspelling() {
         for arn in ["arn:aws:iam::011122223333:role/team/Deploy", SESSION] {
             let expected = Listing::Misspelled(arn.parse().unwrap());
-            assert_eq!(listing("mapRoles", &format!("- rolearn: {arn}"), SESSION), Ok(expected));
+            assert_eq!(
+                listing("mapRoles", &format!("- rolearn: {arn}"), SESSION),
+                Ok(expected)
+            );
         }
     }
 
     #[test]
     fn another_accounts_role_is_not_ours() {
         for text in ["", "[]", "- rolearn: arn:aws:iam::999999999999:role/Deploy"] {
-            assert_eq!(listing("mapRoles", text, SESSION), Ok(Listing::Absent), "{text}");
+            assert_eq!(
+                listing("mapRoles", text, SESSION),
+                Ok(Listing::Absent),
+                "{text}"
+            );
         }
     }
 }

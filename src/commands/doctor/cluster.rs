@@ -35,9 +35,16 @@ impl Sought {
         let arn = context.and_then(|context| split_arn(&context.cluster_entry));
         let in_host = || region_in_host(context?.server().ok()?.url.as_str());
         Self {
-            name: arn.as_ref().map_or(signed_name, |(_, _, name)| name).clone(),
+            name: arn
+                .as_ref()
+                .map_or(signed_name, |(_, _, name)| name)
+                .clone(),
             signed_name: signed_name.clone(),
-            region: options.region.clone().or(arn.as_ref().map(|(region, ..)| region.clone())).or_else(in_host),
+            region: options
+                .region
+                .clone()
+                .or(arn.as_ref().map(|(region, ..)| region.clone()))
+                .or_else(in_host),
             account: arn.map(|(_, account, _)| account.to_owned()),
             has_context: context.is_some(),
         }
@@ -45,17 +52,30 @@ impl Sought {
 
     /// What a failed look-up counts as. A context's server may work all the same.
     fn without_description(&self) -> Status {
-        if self.has_context { Status::NotRun } else { Status::Failed }
+        if self.has_context {
+            Status::NotRun
+        } else {
+            Status::Failed
+        }
     }
 }
 
 fn split_arn(arn: &str) -> Option<(Region, &str, ClusterName)> {
-    let ["arn", _, "eks", region, account, resource] = arn.split(':').collect::<Vec<&str>>()[..] else { return None };
-    Some((region.parse().ok()?, account, resource.strip_prefix("cluster/")?.parse().ok()?))
+    let ["arn", _, "eks", region, account, resource] = arn.split(':').collect::<Vec<&str>>()[..]
+    else {
+        return None;
+    };
+    Some((
+        region.parse().ok()?,
+        account,
+        resource.strip_prefix("cluster/")?.parse().ok()?,
+    ))
 }
 
 fn region_in_host(url: &str) -> Option<Region> {
-    let (start, _) = url.split_once(".eks.amazonaws.").or_else(|| url.split_once(".api.aws"))?;
+    let (start, _) = url
+        .split_once(".eks.amazonaws.")
+        .or_else(|| url.split_once(".api.aws"))?;
     start.rsplit('.').next()?.parse().ok()
 }
 
@@ -77,13 +97,18 @@ pub fn check(sought: &Sought, lookup: &Lookup, report: &mut Report) -> Option<Fo
         return None;
     }
 
-    report.authentication_mode =
-        described.as_ref().and_then(|cluster| cluster.access_config.as_ref()?.authentication_mode.clone());
+    report.authentication_mode = described
+        .as_ref()
+        .and_then(|cluster| cluster.access_config.as_ref()?.authentication_mode.clone());
     let id: Option<ClusterName> = match &described {
         Some(cluster) => cluster.token_id().and_then(|id| id.parse().ok()),
         None => Some(sought.signed_name.clone()).filter(is_outposts_id),
     };
-    let flag = if id.is_some() { "--cluster-id" } else { "--cluster-name" };
+    let flag = if id.is_some() {
+        "--cluster-id"
+    } else {
+        "--cluster-name"
+    };
     let token_name = id.unwrap_or_else(|| sought.name.clone());
     if token_name != sought.signed_name {
         let outcome = Cause::WrongClusterName.fails(
@@ -94,9 +119,20 @@ pub fn check(sought: &Sought, lookup: &Lookup, report: &mut Report) -> Option<Fo
             format!("Give `token` {flag} {}", shell_word(token_name.as_str())),
         );
         // By name is the only way to give doctor a cluster that goes by ID, short of a context.
-        report.add(Check::Cluster, if sought.has_context { outcome } else { outcome.counted_as(Status::Warning) });
+        report.add(
+            Check::Cluster,
+            if sought.has_context {
+                outcome
+            } else {
+                outcome.counted_as(Status::Warning)
+            },
+        );
     }
-    Some(Found { name: sought.name.clone(), token_name, described })
+    Some(Found {
+        name: sought.name.clone(),
+        token_name,
+        described,
+    })
 }
 
 fn is_outposts_id(name: &ClusterName) -> bool {
@@ -105,30 +141,54 @@ fn is_outposts_id(name: &ClusterName) -> bool {
 
 fn describe(sought: &Sought, lookup: &Lookup) -> Result<Cluster, Outcome> {
     let region = lookup.region().ok_or_else(|| {
-        let outcome = Cause::NoRegion.fails("no region is set, and clusters are looked up by region", "Add --region");
+        let outcome = Cause::NoRegion.fails(
+            "no region is set, and clusters are looked up by region",
+            "Add --region",
+        );
         outcome.counted_as(sought.without_description())
     })?;
-    lookup.ask(|eks| eks.describe_cluster(&sought.name)).map_err(|unanswered| match unanswered {
-        Unanswered::NotAsked(outcome) => outcome,
-        Unanswered::Failed(error) if error.aws_code.as_deref() == Some("ResourceNotFoundException") => {
-            let account = lookup.account.unwrap_or_default();
-            let detail = format!("there is no cluster {} in {region} in account {account}", sought.name);
-            // A context that does not say whose its cluster is may lead to another account's.
-            let is_certain = !sought.has_context || sought.account.is_some();
-            let status = if is_certain { Status::Failed } else { Status::Warning };
-            Cause::ClusterNotFound.fails(detail, error.remedy).noting(neighbours(lookup)).counted_as(status)
-        }
-        Unanswered::Failed(error) => Outcome::from(error).counted_as(sought.without_description()),
-    })
+    lookup
+        .ask(|eks| eks.describe_cluster(&sought.name))
+        .map_err(|unanswered| match unanswered {
+            Unanswered::NotAsked(outcome) => outcome,
+            Unanswered::Failed(error)
+                if error.aws_code.as_deref() == Some("ResourceNotFoundException") =>
+            {
+                let account = lookup.account.unwrap_or_default();
+                let detail = format!(
+                    "there is no cluster {} in {region} in account {account}",
+                    sought.name
+                );
+                // A context that does not say whose its cluster is may lead to another account's.
+                let is_certain = !sought.has_context || sought.account.is_some();
+                let status = if is_certain {
+                    Status::Failed
+                } else {
+                    Status::Warning
+                };
+                Cause::ClusterNotFound
+                    .fails(detail, error.remedy)
+                    .noting(neighbours(lookup))
+                    .counted_as(status)
+            }
+            Unanswered::Failed(error) => {
+                Outcome::from(error).counted_as(sought.without_description())
+            }
+        })
 }
 
 fn neighbours(lookup: &Lookup) -> Option<String> {
-    let names: Vec<String> = lookup.ask(|eks| eks.list("ListClusters", &["clusters"], "clusters")).ok()?;
+    let names: Vec<String> = lookup
+        .ask(|eks| eks.list("ListClusters", &["clusters"], "clusters"))
+        .ok()?;
     let (shown, rest) = names.split_at(names.len().min(MOST_NEIGHBOURS_SHOWN));
     Some(match (shown, rest.len()) {
         ([], _) => "the account has no cluster in that region".to_owned(),
         (_, 0) => format!("the clusters there are {}", shown.join(", ")),
-        (_, more) => format!("the clusters there are {} and {more} more", shown.join(", ")),
+        (_, more) => format!(
+            "the clusters there are {} and {more} more",
+            shown.join(", ")
+        ),
     })
 }
 
@@ -147,12 +207,25 @@ mod tests {
     #[test]
     fn an_endpoint_names_its_region() {
         for (url, region) in [
-            ("https://0a1b.gr7.eu-west-1.eks.amazonaws.com", Some("eu-west-1")),
-            ("https://0a1b.yl4.cn-north-1.eks.amazonaws.com.cn", Some("cn-north-1")),
-            ("https://0a1b.eks-cluster.us-east-2.api.aws", Some("us-east-2")),
+            (
+                "https://0a1b.gr7.eu-west-1.eks.amazonaws.com",
+                Some("eu-west-1"),
+            ),
+            (
+                "https://0a1b.yl4.cn-north-1.eks.amazonaws.com.cn",
+                Some("cn-north-1"),
+            ),
+            (
+                "https://0a1b.eks-cluster.us-east-2.api.aws",
+                Some("us-east-2"),
+            ),
             ("https://127.0.0.1:6443", None),
         ] {
-            assert_eq!(region_in_host(url).as_ref().map(Region::as_str), region, "{url}");
+            assert_eq!(
+                region_in_host(url).as_ref().map(Region::as_str),
+                region,
+                "{url}"
+            );
         }
     }
 }

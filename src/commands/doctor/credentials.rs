@@ -29,7 +29,12 @@ struct Casting<'a> {
 }
 
 pub fn check(session: &Session, evidence: &Evidence, report: &mut Report) -> Vec<Part> {
-    let mut casting = Casting { session, report, parts: Vec::new(), has_reply: false };
+    let mut casting = Casting {
+        session,
+        report,
+        parts: Vec::new(),
+        has_reply: false,
+    };
     let request = session.request;
     let is_by_phase = request.role.is_none() && request.policy.pair().is_some();
 
@@ -44,7 +49,10 @@ pub fn check(session: &Session, evidence: &Evidence, report: &mut Report) -> Vec
     casting.cast(role, signed_in.map_err(|error| failure(error, session)));
 
     if !request.policy.plan.is_empty() && !request.policy.apply.is_empty() {
-        for other in [Stage::Plan, Stage::Apply].into_iter().filter(|&other| Some(other) != role) {
+        for other in [Stage::Plan, Stage::Apply]
+            .into_iter()
+            .filter(|&other| Some(other) != role)
+        {
             let signed_in = match other {
                 _ if is_hopeless => Err(Outcome::blocked("needs a sign-in")),
                 Stage::Apply if is_by_phase => casting.sign_in_to_apply(evidence),
@@ -63,37 +71,70 @@ impl Casting<'_> {
     fn sign_in(&mut self, evidence: &Evidence) -> Result<(Player, Outcome)> {
         let broker = &self.session.broker;
         broker.trail.take();
-        let player = (self.session.permit(evidence))
-            .and_then(|permit| Ok(Player { identity: broker.ask_identity(permit.credentials())?, permit }));
-        self.has_reply |= player.as_ref().err().is_none_or(|error| error.aws_code.is_some());
+        let player = (self.session.permit(evidence)).and_then(|permit| {
+            Ok(Player {
+                identity: broker.ask_identity(permit.credentials())?,
+                permit,
+            })
+        });
+        self.has_reply |= player
+            .as_ref()
+            .err()
+            .is_none_or(|error| error.aws_code.is_some());
         let player = player?;
         let outcome = Outcome::ok(player.identity.to_string());
-        Ok((player, outcome.noting(broker.trail.borrow().steps.iter().map(ToString::to_string))))
+        Ok((
+            player,
+            outcome.noting(broker.trail.borrow().steps.iter().map(ToString::to_string)),
+        ))
     }
 
     /// Adding a signal can only make the guard stricter. A job that plans is often kept from the apply role on
     /// purpose, so a denial is no finding.
-    fn sign_in_to_apply(&mut self, evidence: &Evidence) -> std::result::Result<(Player, Outcome), Outcome> {
+    fn sign_in_to_apply(
+        &mut self,
+        evidence: &Evidence,
+    ) -> std::result::Result<(Player, Outcome), Outcome> {
         let mut evidence = evidence.clone();
-        evidence.signals.push(Signal { says: Stage::Apply, source: "doctor's check of the apply role".to_owned() });
-        self.sign_in(&evidence).map_err(|error| match is_denial(&error) {
-            true => Outcome::from(error).counted_as(Status::NotRun),
-            false => failure(error, self.session),
-        })
+        evidence.signals.push(Signal {
+            says: Stage::Apply,
+            source: "doctor's check of the apply role".to_owned(),
+        });
+        self.sign_in(&evidence)
+            .map_err(|error| match is_denial(&error) {
+                true => Outcome::from(error).counted_as(Status::NotRun),
+                false => failure(error, self.session),
+            })
     }
 
-    fn cast(&mut self, role: Option<Stage>, signed_in: std::result::Result<(Player, Outcome), Outcome>) {
-        let (player, outcome) = signed_in.map_or_else(|outcome| (None, outcome), |(player, how)| (Some(player), how));
-        self.report.identities.extend(player.iter().map(|player| Profile::new(role, &player.identity)));
+    fn cast(
+        &mut self,
+        role: Option<Stage>,
+        signed_in: std::result::Result<(Player, Outcome), Outcome>,
+    ) {
+        let (player, outcome) = signed_in.map_or_else(
+            |outcome| (None, outcome),
+            |(player, how)| (Some(player), how),
+        );
+        self.report.identities.extend(
+            player
+                .iter()
+                .map(|player| Profile::new(role, &player.identity)),
+        );
         self.report.add_for(role, Check::Credentials, outcome);
         self.parts.push(Part { role, player });
     }
 
     fn check_profile(&mut self) {
         if self.session.is_profile_shadowed() {
-            let detail =
-                format!("exported credentials shadow the profile {}", self.session.broker.settings.profile.name);
-            self.report.add(Check::Credentials, Cause::ProfileShadowed.warns(detail, "Unset them, or use --profile"));
+            let detail = format!(
+                "exported credentials shadow the profile {}",
+                self.session.broker.settings.profile.name
+            );
+            self.report.add(
+                Check::Credentials,
+                Cause::ProfileShadowed.warns(detail, "Unset them, or use --profile"),
+            );
         }
     }
 
@@ -113,8 +154,17 @@ fn is_denial(error: &Error) -> bool {
 
 /// Doctor changes nothing, so it leaves evicting a rejected session to `whoami`.
 fn failure(error: Error, session: &Session) -> Outcome {
-    let is_cached = session.broker.trail.borrow().entries_used().next().is_some();
-    let may_be_stale = is_cached && error.aws_code.is_some() && error.kind != Kind::Unreachable && !is_denial(&error);
+    let is_cached = session
+        .broker
+        .trail
+        .borrow()
+        .entries_used()
+        .next()
+        .is_some();
+    let may_be_stale = is_cached
+        && error.aws_code.is_some()
+        && error.kind != Kind::Unreachable
+        && !is_denial(&error);
     let note = "a cached session was used: `ekstoken whoami` with the same options evicts one that STS rejects";
     Outcome::from(error).noting(may_be_stale.then(|| note.to_owned()))
 }
@@ -142,7 +192,10 @@ fn role_of(identity: &Identity, policy: &Policy, phase: Phase) -> Option<Stage> 
 fn unavailable(role: Stage, evidence: &Evidence, is_by_phase: bool) -> Outcome {
     let (detail, remedy) = match evidence.apply_signal() {
         Some(signal) if role == Stage::Plan => (
-            format!("this is an apply, going by {}, and a plan role gets no token in one", signal.source),
+            format!(
+                "this is an apply, going by {}, and a plan role gets no token in one",
+                signal.source
+            ),
             "Run doctor outside the apply",
         ),
         _ if is_by_phase => (

@@ -40,13 +40,35 @@ impl<'a> Lookup<'a> {
         flag: Option<&'a Endpoint>,
     ) -> Result<Self> {
         let signed_for = session.broker.region.as_ref().map(|(region, _)| region);
-        let regional = sought.region.clone().filter(|region| Some(region) != signed_for).map(|region| {
-            let options = broker::Options { region: Some((region, Origin::Default)), ..session.request.broker.clone() };
-            Broker::new(session.broker.host, &options)
+        let regional = sought
+            .region
+            .clone()
+            .filter(|region| Some(region) != signed_for)
+            .map(|region| {
+                let options = broker::Options {
+                    region: Some((region, Origin::Default)),
+                    ..session.request.broker.clone()
+                };
+                Broker::new(session.broker.host, &options)
+            });
+        let players: Vec<&Player> = parts
+            .iter()
+            .filter_map(|part| part.player.as_ref())
+            .collect();
+        let account = players.first().map(|player| {
+            sought
+                .account
+                .as_deref()
+                .unwrap_or(player.identity.account())
         });
-        let players: Vec<&Player> = parts.iter().filter_map(|part| part.player.as_ref()).collect();
-        let account = players.first().map(|player| sought.account.as_deref().unwrap_or(player.identity.account()));
-        Ok(Self { session, regional: regional.transpose()?, flag, players, account, caller: OnceCell::new() })
+        Ok(Self {
+            session,
+            regional: regional.transpose()?,
+            flag,
+            players,
+            account,
+            caller: OnceCell::new(),
+        })
     }
 
     fn broker(&self) -> &Broker<'a> {
@@ -54,7 +76,9 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn region(&self) -> Option<&Region> {
-        Some(&self.broker().endpoints).filter(|endpoints| !endpoints.is_global).map(|endpoints| &endpoints.region)
+        Some(&self.broker().endpoints)
+            .filter(|endpoints| !endpoints.is_global)
+            .map(|endpoints| &endpoints.region)
     }
 
     /// Tries the signers, then the caller that assumed their roles: a role made for the cluster often has no IAM
@@ -63,10 +87,18 @@ impl<'a> Lookup<'a> {
         let Some((account, first)) = self.account.zip(self.players.first()) else {
             return Err(Unanswered::NotAsked(Outcome::blocked("needs credentials")));
         };
-        let signers = self.players.iter().map(|player| (&player.identity, player.permit.credentials()));
-        let caller = std::iter::once_with(|| self.caller()).flatten().map(|(identity, keys)| (identity, keys));
+        let signers = self
+            .players
+            .iter()
+            .map(|player| (&player.identity, player.permit.credentials()));
+        let caller = std::iter::once_with(|| self.caller())
+            .flatten()
+            .map(|(identity, keys)| (identity, keys));
         let mut denial: Option<Error> = None;
-        for (_, credentials) in signers.chain(caller).filter(|(identity, _)| identity.account() == account) {
+        for (_, credentials) in signers
+            .chain(caller)
+            .filter(|(identity, _)| identity.account() == account)
+        {
             match Eks::new(self.broker(), credentials, self.flag).and_then(|eks| call(&eks)) {
                 Err(error) if error.is_access_denied() => denial = denial.or(Some(error)),
                 answer => return answer.map_err(Unanswered::Failed),
@@ -75,7 +107,10 @@ impl<'a> Lookup<'a> {
         Err(Unanswered::NotAsked(match denial {
             Some(error) => Cause::NoPermission.prevents(error.cause, error.remedy),
             None => Cause::OtherAccount.prevents(
-                format!("the cluster is in account {account}, and this identity is in {}", first.identity.account()),
+                format!(
+                    "the cluster is in account {account}, and this identity is in {}",
+                    first.identity.account()
+                ),
                 "If that is not intended, `ekstoken whoami` shows where the identity comes from",
             ),
         }))
@@ -84,7 +119,8 @@ impl<'a> Lookup<'a> {
     fn caller(&self) -> Option<&(Identity, Credentials)> {
         let (request, broker) = (self.session.request, &self.session.broker);
         let find = || {
-            let assumes = request.oidc.is_none() && (request.role.is_some() || request.policy.pair().is_some());
+            let assumes = request.oidc.is_none()
+                && (request.role.is_some() || request.policy.pair().is_some());
             let mut caller = assumes.then(|| broker.caller())?.ok()?;
             Some((broker.identify(&mut caller).ok()?, caller.credentials))
         };

@@ -9,7 +9,8 @@ use super::outcome::{Cause, Outcome, Status};
 use crate::iam::{Identity, RoleArn};
 use crate::text::shell_word;
 
-const AUTHENTICATOR_LOG: &str = "Turn on the cluster's authenticator log, which gives the reason for each rejection";
+const AUTHENTICATOR_LOG: &str =
+    "Turn on the cluster's authenticator log, which gives the reason for each rejection";
 
 #[derive(Deserialize, Serialize)]
 pub struct AccessPolicy {
@@ -73,42 +74,87 @@ impl Mode {
 
     fn explained(self) -> &'static str {
         match self {
-            Self::ConfigMap => "the authentication mode is CONFIG_MAP: only aws-auth counts, and access entries do not",
-            Self::Both => "the authentication mode is API_AND_CONFIG_MAP: an access entry counts, else aws-auth",
-            Self::Api => "the authentication mode is API: only access entries count, and aws-auth does not",
+            Self::ConfigMap => {
+                "the authentication mode is CONFIG_MAP: only aws-auth counts, and access entries do not"
+            }
+            Self::Both => {
+                "the authentication mode is API_AND_CONFIG_MAP: an access entry counts, else aws-auth"
+            }
+            Self::Api => {
+                "the authentication mode is API: only access entries count, and aws-auth does not"
+            }
         }
     }
 }
 
 impl<'a> Mapping<'a> {
     /// `given` is the identity's role as the user wrote it.
-    pub fn look_up(identity: &'a Identity, given: Option<RoleArn>, cluster: &'a Found, lookup: &'a Lookup<'a>) -> Self {
+    pub fn look_up(
+        identity: &'a Identity,
+        given: Option<RoleArn>,
+        cluster: &'a Found,
+        lookup: &'a Lookup<'a>,
+    ) -> Self {
         let (mode, name) = (Mode::of(cluster), cluster.name.as_str());
         // An entry's ARN has the role's path and STS's has none, so it must be searched for.
-        let search = || match lookup
-            .ask(|eks| eks.list::<String>("ListAccessEntries", &["clusters", name, "access-entries"], "accessEntries"))
-        {
+        let search = || match lookup.ask(|eks| {
+            eks.list::<String>(
+                "ListAccessEntries",
+                &["clusters", name, "access-entries"],
+                "accessEntries",
+            )
+        }) {
             Ok(arns) => (arns.iter().filter_map(|arn| arn.parse().ok()))
                 .find(|entry| identity.is_same_principal(entry))
                 .map_or(Entry::Absent, Entry::Exists),
             Err(Unanswered::NotAsked(outcome)) => Entry::Unknown(outcome),
-            Err(Unanswered::Failed(error)) => Entry::Unknown(Outcome::from(error).counted_as(Status::NotRun)),
+            Err(Unanswered::Failed(error)) => {
+                Entry::Unknown(Outcome::from(error).counted_as(Status::NotRun))
+            }
         };
         let entry = match mode {
             Some(Mode::ConfigMap) => Entry::Absent,
             Some(_) => search(),
-            None => Entry::Unknown(Outcome::blocked("needs the cluster's authentication mode, from EKS")),
+            None => Entry::Unknown(Outcome::blocked(
+                "needs the cluster's authentication mode, from EKS",
+            )),
         };
-        let mut mapping = Self { identity, given, cluster, lookup, mode, entry, policies: None };
+        let mut mapping = Self {
+            identity,
+            given,
+            cluster,
+            lookup,
+            mode,
+            entry,
+            policies: None,
+        };
         mapping.policies = mapping.entry().and_then(|entry| {
-            let path = ["clusters", name, "access-entries", &entry.to_string(), "access-policies"];
-            lookup.ask(|eks| eks.list("ListAssociatedAccessPolicies", &path, "associatedAccessPolicies")).ok()
+            let path = [
+                "clusters",
+                name,
+                "access-entries",
+                &entry.to_string(),
+                "access-policies",
+            ];
+            lookup
+                .ask(|eks| {
+                    eks.list(
+                        "ListAssociatedAccessPolicies",
+                        &path,
+                        "associatedAccessPolicies",
+                    )
+                })
+                .ok()
         });
         mapping
     }
 
     pub fn entry(&self) -> Option<&Identity> {
-        if let Entry::Exists(entry) = &self.entry { Some(entry) } else { None }
+        if let Entry::Exists(entry) = &self.entry {
+            Some(entry)
+        } else {
+            None
+        }
     }
 
     pub fn of_accepted(&self) -> Outcome {
@@ -118,11 +164,19 @@ impl<'a> Mapping<'a> {
         };
         match &self.entry {
             Entry::Unknown(outcome) => outcome.clone(),
-            Entry::Absent => Outcome::ok("no access entry: aws-auth lists it, or it created the cluster"),
+            Entry::Absent => {
+                Outcome::ok("no access entry: aws-auth lists it, or it created the cluster")
+            }
             Entry::Exists(entry) => {
-                Outcome::ok(format!("the access entry for {entry}")).noting(match self.policies.as_deref() {
-                    None => vec!["its policies were not read, which takes eks:ListAssociatedAccessPolicies".to_owned()],
-                    Some([]) => vec!["it has no access policy, so only RBAC gives it rights".to_owned()],
+                Outcome::ok(format!("the access entry for {entry}"))
+                    .noting(match self.policies.as_deref() {
+                    None => vec![
+                        "its policies were not read, which takes eks:ListAssociatedAccessPolicies"
+                            .to_owned(),
+                    ],
+                    Some([]) => {
+                        vec!["it has no access policy, so only RBAC gives it rights".to_owned()]
+                    }
                     Some(policies) => policies.iter().map(describe).collect(),
                 })
             }
@@ -166,7 +220,11 @@ impl<'a> Mapping<'a> {
 
     fn unmapped(&self, is_aws_auth_read: bool) -> Outcome {
         let who = self.identity.canonical_arn();
-        let no_entry = if self.mode == Some(Mode::Both) { "has no access entry, and " } else { "" };
+        let no_entry = if self.mode == Some(Mode::Both) {
+            "has no access entry, and "
+        } else {
+            ""
+        };
         let outcome = match is_aws_auth_read {
             true => Cause::NotInAwsAuth.fails(format!("{who} {no_entry}is not in aws-auth"), self.admit()),
             false => Cause::NotMapped
@@ -181,19 +239,28 @@ impl<'a> Mapping<'a> {
 
     /// The role's ARN, if the user gave it with a path.
     fn with_path(&self) -> Option<&RoleArn> {
-        self.given.as_ref().filter(|role| role.as_str().matches('/').count() > 1)
+        self.given
+            .as_ref()
+            .filter(|role| role.as_str().matches('/').count() > 1)
     }
 
     fn path(&self) -> Option<String> {
         let pathless = self.identity.role_arn()?;
         Some(match self.with_path() {
-            Some(given) => format!("this role has a path, and aws-auth must list it as {pathless}, not as {given}"),
-            None => "aws-auth must list a role without its path, and SSO roles always have one".to_owned(),
+            Some(given) => format!(
+                "this role has a path, and aws-auth must list it as {pathless}, not as {given}"
+            ),
+            None => "aws-auth must list a role without its path, and SSO roles always have one"
+                .to_owned(),
         })
     }
 
     fn creator(&self) -> String {
-        let config = self.cluster.described.as_ref().and_then(|cluster| cluster.access_config.as_ref());
+        let config = self
+            .cluster
+            .described
+            .as_ref()
+            .and_then(|cluster| cluster.access_config.as_ref());
         match config.and_then(|config| config.bootstrap_cluster_creator_admin_permissions) {
             Some(false) => {
                 "this cluster did not make its creator an admin: bootstrapClusterCreatorAdminPermissions is off"
@@ -207,31 +274,51 @@ impl<'a> Mapping<'a> {
     fn admit(&self) -> String {
         let who = self.identity.canonical_arn();
         if self.mode == Some(Mode::ConfigMap) {
-            return format!("Add {who} to aws-auth, or set the mode to API_AND_CONFIG_MAP and create an access entry");
+            return format!(
+                "Add {who} to aws-auth, or set the mode to API_AND_CONFIG_MAP and create an access entry"
+            );
         }
         let (arn, caveat) = match &self.given {
             Some(role) => (role.to_string(), ""),
-            None if self.identity.role_arn().is_some() => (who, ", adding the role's path if it has one"),
+            None if self.identity.role_arn().is_some() => {
+                (who, ", adding the role's path if it has one")
+            }
             None => (who, ""),
         };
-        format!("Run `{}`{caveat}, then associate an access policy", self.command("create-access-entry", &arn))
+        format!(
+            "Run `{}`{caveat}, then associate an access policy",
+            self.command("create-access-entry", &arn)
+        )
     }
 
     /// How to give the identity the rights of an access policy.
     pub fn grant(&self, policy: &str) -> String {
-        let partition = self.cluster.described.as_ref().and_then(|cluster| cluster.arn.split(':').nth(1));
+        let partition = self
+            .cluster
+            .described
+            .as_ref()
+            .and_then(|cluster| cluster.arn.split(':').nth(1));
         match self.entry().zip(partition) {
             Some((entry, partition)) => format!(
                 "Run `{} --policy-arn arn:{partition}:eks::aws:cluster-access-policy/{policy} --access-scope type=cluster`",
                 self.command("associate-access-policy", &entry.to_string())
             ),
-            None => format!("Give it {policy} through an access entry, or the same rights through RBAC"),
+            None => {
+                format!("Give it {policy} through an access entry, or the same rights through RBAC")
+            }
         }
     }
 
     fn command(&self, verb: &str, principal: &str) -> String {
-        let region = self.lookup.region().map(|region| format!(" --region {region}")).unwrap_or_default();
-        let (name, principal) = (shell_word(self.cluster.name.as_str()), shell_word(principal));
+        let region = self
+            .lookup
+            .region()
+            .map(|region| format!(" --region {region}"))
+            .unwrap_or_default();
+        let (name, principal) = (
+            shell_word(self.cluster.name.as_str()),
+            shell_word(principal),
+        );
         format!("aws eks {verb}{region} --cluster-name {name} --principal-arn {principal}")
     }
 }

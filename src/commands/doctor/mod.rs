@@ -32,19 +32,42 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
     let mut report = Report::new(context.as_ref(), evidence.phase());
     // With another cluster named on the command line, a context only says who signs.
     let context = context.filter(|context| is_for_named_cluster(context, target));
-    let sought = Sought::new(request.required_cluster()?, context.as_ref(), &target.options);
+    let sought = Sought::new(
+        request.required_cluster()?,
+        context.as_ref(),
+        &target.options,
+    );
 
     let parts: Vec<Part> = credentials::check(&session, &evidence, &mut report);
-    let lookup = Lookup::new(&session, &sought, &parts, target.options.endpoint_url.as_ref())?;
+    let lookup = Lookup::new(
+        &session,
+        &sought,
+        &parts,
+        target.options.endpoint_url.as_ref(),
+    )?;
     let cluster = cluster::check(&sought, &lookup, &mut report);
-    let api = endpoint::check(cluster.as_ref(), context.as_ref(), &session.broker.client, &mut report);
-    let namespace = context.as_ref().and_then(|context| context.namespace.as_deref());
+    let api = endpoint::check(
+        cluster.as_ref(),
+        context.as_ref(),
+        &session.broker.client,
+        &mut report,
+    );
+    let namespace = context
+        .as_ref()
+        .and_then(|context| context.namespace.as_deref());
     match cluster.as_ref().zip(api.as_ref()) {
-        Some((cluster, api)) => {
-            access::Checks { session: &session, evidence: &evidence, lookup: &lookup, cluster, api, namespace }
-                .run(&parts, &mut report)
+        Some((cluster, api)) => access::Checks {
+            session: &session,
+            evidence: &evidence,
+            lookup: &lookup,
+            cluster,
+            api,
+            namespace,
         }
-        None => parts.iter().for_each(|part| access::skip(part, &mut report)),
+        .run(&parts, &mut report),
+        None => parts
+            .iter()
+            .for_each(|part| access::skip(part, &mut report)),
     }
 
     match target.options.output {
@@ -57,12 +80,26 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
 
 /// With no cluster named in any way, the current context stands in.
 fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
-    let Target { context, kubeconfig, options } = target;
-    if context.is_some() || kubeconfig.is_some() || options.cluster().is_some() || options.config.is_some() {
+    let Target {
+        context,
+        kubeconfig,
+        options,
+    } = target;
+    if context.is_some()
+        || kubeconfig.is_some()
+        || options.cluster().is_some()
+        || options.config.is_some()
+    {
         return super::target::request(target, host);
     }
     let context = Context::current_name(&search_path(None, &host.env))?;
-    let (request, context) = super::target::request(&Target { context, ..target.clone() }, host)?;
+    let (request, context) = super::target::request(
+        &Target {
+            context,
+            ..target.clone()
+        },
+        host,
+    )?;
     if request.cluster.is_none() && context.is_none() {
         return Err(Kind::Usage.error(
             "no cluster is named, and there is no current context",
@@ -73,6 +110,13 @@ fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
 }
 
 fn is_for_named_cluster(context: &Context, target: &Target) -> bool {
-    let own = context.exec.options().ok().and_then(|(options, _)| options.cluster().cloned());
-    target.options.cluster().is_none_or(|named| Some(named) == own.as_ref())
+    let own = context
+        .exec
+        .options()
+        .ok()
+        .and_then(|(options, _)| options.cluster().cloned());
+    target
+        .options
+        .cluster()
+        .is_none_or(|named| Some(named) == own.as_ref())
 }

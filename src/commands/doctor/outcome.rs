@@ -102,7 +102,12 @@ impl Check {
 
 impl Cause {
     pub fn fails(self, detail: impl Into<String>, remedy: impl Into<String>) -> Outcome {
-        Outcome { status: Status::Failed, cause: Some(self), remedy: Some(remedy.into()), ..Outcome::ok(detail) }
+        Outcome {
+            status: Status::Failed,
+            cause: Some(self),
+            remedy: Some(remedy.into()),
+            ..Outcome::ok(detail)
+        }
     }
 
     pub fn warns(self, detail: impl Into<String>, remedy: impl Into<String>) -> Outcome {
@@ -117,12 +122,22 @@ impl Cause {
 
 impl Outcome {
     pub fn ok(detail: impl Into<String>) -> Self {
-        Self { status: Status::Ok, cause: None, detail: detail.into(), notes: Vec::new(), remedy: None }
+        Self {
+            status: Status::Ok,
+            cause: None,
+            detail: detail.into(),
+            notes: Vec::new(),
+            remedy: None,
+        }
     }
 
     /// Not run because of an earlier check, which has the remedy.
     pub fn blocked(detail: impl Into<String>) -> Self {
-        Self { status: Status::NotRun, cause: Some(Cause::Blocked), ..Self::ok(detail) }
+        Self {
+            status: Status::NotRun,
+            cause: Some(Cause::Blocked),
+            ..Self::ok(detail)
+        }
     }
 
     pub fn counted_as(self, status: Status) -> Self {

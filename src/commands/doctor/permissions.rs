@@ -8,10 +8,19 @@ use super::report::Report;
 use crate::kubernetes::{Action, Answer, Fault, Visit};
 use crate::phase::Stage;
 
-pub const CHECKS: [Check; 4] = [Check::Read, Check::ReadSecrets, Check::ListCrds, Check::Write];
+pub const CHECKS: [Check; 4] = [
+    Check::Read,
+    Check::ReadSecrets,
+    Check::ListCrds,
+    Check::Write,
+];
 
 const fn action(verb: &'static str, group: &'static str, resource: &'static str) -> Action {
-    Action { verb, group, resource }
+    Action {
+        verb,
+        group,
+        resource,
+    }
 }
 
 const READS: [Action; 2] = [action("list", "", "pods"), action("get", "", "configmaps")];
@@ -48,9 +57,12 @@ struct Rights {
 
 impl Permissions<'_> {
     pub fn check(&self, report: &mut Report) {
-        for (check, answer) in
-            CHECKS.into_iter().zip([self.read(), self.read_secrets(), self.list_crds(), self.write()])
-        {
+        for (check, answer) in CHECKS.into_iter().zip([
+            self.read(),
+            self.read_secrets(),
+            self.list_crds(),
+            self.write(),
+        ]) {
             let outcome = answer.unwrap_or_else(|fault| match fault {
                 Fault::Other(error) => error.into(),
                 fault => Cause::NoPermission.prevents(
@@ -63,10 +75,16 @@ impl Permissions<'_> {
     }
 
     fn read(&self) -> Answer<Outcome> {
-        let Rights { allowed, denied, place } = self.rights(&READS)?;
+        let Rights {
+            allowed,
+            denied,
+            place,
+        } = self.rights(&READS)?;
         Ok(match allowed.is_empty() {
             false => Outcome::ok(format!("can {} {place}", listed(&allowed))),
-            true => self.lacks(format!("cannot {} {place}", listed(&denied))).noting(self.other_namespaces()),
+            true => self
+                .lacks(format!("cannot {} {place}", listed(&denied)))
+                .noting(self.other_namespaces()),
         })
     }
 
@@ -75,12 +93,20 @@ impl Permissions<'_> {
         if denied.is_empty() {
             return Ok(Outcome::ok(format!("can read Secrets {place}")));
         }
-        let has_view = self.mapping.policies.iter().flatten().any(|policy| policy.name() == "AmazonEKSViewPolicy");
+        let has_view = self
+            .mapping
+            .policies
+            .iter()
+            .flatten()
+            .any(|policy| policy.name() == "AmazonEKSViewPolicy");
         let note = format!(
             "{}AmazonEKSViewPolicy cannot read Secrets, and AmazonEKSAdminViewPolicy can",
             if has_view { "its " } else { "" }
         );
-        let detail = format!("cannot {} {place}, where Helm keeps its releases", listed(&denied));
+        let detail = format!(
+            "cannot {} {place}, where Helm keeps its releases",
+            listed(&denied)
+        );
         Ok(self.needed_by_plans(self.lacks(detail).noting([note])))
     }
 
@@ -95,39 +121,69 @@ impl Permissions<'_> {
     }
 
     fn write(&self) -> Answer<Outcome> {
-        let Rights { allowed, denied, place } = self.rights(&WRITES)?;
+        let Rights {
+            allowed,
+            denied,
+            place,
+        } = self.rights(&WRITES)?;
         let detail = match (allowed.is_empty(), denied.is_empty()) {
             (true, _) => format!("cannot write ConfigMaps, Deployments or Secrets {place}"),
             (_, true) => format!("can write ConfigMaps, Deployments and Secrets {place}"),
-            _ => format!("can {} {place}, but cannot {}", listed(&allowed), listed(&denied)),
+            _ => format!(
+                "can {} {place}, but cannot {}",
+                listed(&allowed),
+                listed(&denied)
+            ),
         };
         Ok(match self.role {
-            Some(Stage::Apply) if allowed.is_empty() => self.lacks(detail).noting(self.other_namespaces()),
-            Some(Stage::Apply) if !denied.is_empty() => self.lacks(detail).counted_as(Status::Warning),
-            Some(Stage::Plan) if !allowed.is_empty() => Cause::PlanRoleWrites
-                .warns(detail, "A plan only reads: leave the plan role no more than AmazonEKSAdminViewPolicy"),
+            Some(Stage::Apply) if allowed.is_empty() => {
+                self.lacks(detail).noting(self.other_namespaces())
+            }
+            Some(Stage::Apply) if !denied.is_empty() => {
+                self.lacks(detail).counted_as(Status::Warning)
+            }
+            Some(Stage::Plan) if !allowed.is_empty() => Cause::PlanRoleWrites.warns(
+                detail,
+                "A plan only reads: leave the plan role no more than AmazonEKSAdminViewPolicy",
+            ),
             _ => Outcome::ok(detail),
         })
     }
 
     fn lacks(&self, detail: String) -> Outcome {
         let is_apply = self.role == Some(Stage::Apply);
-        let policy = if is_apply { "AmazonEKSClusterAdminPolicy" } else { "AmazonEKSAdminViewPolicy" };
+        let policy = if is_apply {
+            "AmazonEKSClusterAdminPolicy"
+        } else {
+            "AmazonEKSAdminViewPolicy"
+        };
         Cause::Forbidden.fails(detail, self.mapping.grant(policy))
     }
 
     /// A person with kubectl, or the apply role of a simple module, can do without.
     fn needed_by_plans(&self, failure: Outcome) -> Outcome {
-        if self.role == Some(Stage::Plan) { failure } else { failure.counted_as(Status::Warning) }
+        if self.role == Some(Stage::Plan) {
+            failure
+        } else {
+            failure.counted_as(Status::Warning)
+        }
     }
 
     fn other_namespaces(&self) -> Option<String> {
-        self.namespace.is_none().then(|| "to check another namespace, use a context that sets it".to_owned())
+        self.namespace
+            .is_none()
+            .then(|| "to check another namespace, use a context that sets it".to_owned())
     }
 
     /// The context's namespace; else `default`, and those that the identity's access policies name.
     fn namespaces(&self) -> Vec<&str> {
-        let scoped = self.mapping.policies.iter().flatten().flat_map(|policy| policy.namespaces()).map(String::as_str);
+        let scoped = self
+            .mapping
+            .policies
+            .iter()
+            .flatten()
+            .flat_map(|policy| policy.namespaces())
+            .map(String::as_str);
         let mut namespaces = vec![self.namespace.unwrap_or("default")];
         for namespace in scoped.filter(|_| self.namespace.is_none()) {
             if namespaces.len() < MOST_NAMESPACES && !namespaces.contains(&namespace) {
@@ -140,12 +196,27 @@ impl Permissions<'_> {
     fn rights(&self, actions: &[Action]) -> Answer<Rights> {
         let namespaces = self.namespaces();
         let place = format!("in namespace {}", namespaces.join(" or "));
-        let mut best = Rights { allowed: Vec::new(), denied: actions.to_vec(), place };
+        let mut best = Rights {
+            allowed: Vec::new(),
+            denied: actions.to_vec(),
+            place,
+        };
         for namespace in [None].into_iter().chain(namespaces.into_iter().map(Some)) {
-            let place = namespace.map_or("in every namespace".to_owned(), |name| format!("in namespace {name}"));
-            let mut rights = Rights { allowed: Vec::new(), denied: Vec::new(), place };
+            let place = namespace.map_or("in every namespace".to_owned(), |name| {
+                format!("in namespace {name}")
+            });
+            let mut rights = Rights {
+                allowed: Vec::new(),
+                denied: Vec::new(),
+                place,
+            };
             for &action in actions {
-                if self.visit.may(action, namespace)? { &mut rights.allowed } else { &mut rights.denied }.push(action);
+                if self.visit.may(action, namespace)? {
+                    &mut rights.allowed
+                } else {
+                    &mut rights.denied
+                }
+                .push(action);
             }
             if rights.denied.is_empty() {
                 return Ok(rights);
@@ -159,5 +230,9 @@ impl Permissions<'_> {
 }
 
 fn listed(actions: &[Action]) -> String {
-    actions.iter().map(Action::to_string).collect::<Vec<String>>().join(", ")
+    actions
+        .iter()
+        .map(Action::to_string)
+        .collect::<Vec<String>>()
+        .join(", ")
 }

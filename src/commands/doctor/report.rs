@@ -51,7 +51,15 @@ struct Line {
 impl Profile {
     pub fn new(role: Option<Stage>, identity: &Identity) -> Self {
         let (arn, role_arn) = (identity.clone(), identity.role_arn());
-        Self { role, arn, role_arn, username: None, groups: None, access_entry: None, access_policies: None }
+        Self {
+            role,
+            arn,
+            role_arn,
+            username: None,
+            groups: None,
+            access_entry: None,
+            access_policies: None,
+        }
     }
 }
 
@@ -76,11 +84,17 @@ impl Report {
 
     pub fn add_for(&mut self, role: Option<Stage>, check: Check, outcome: Outcome) {
         self.ok &= outcome.status != Status::Failed;
-        self.checks.push(Line { check, role, outcome });
+        self.checks.push(Line {
+            check,
+            role,
+            outcome,
+        });
     }
 
     fn with_status(&self, status: Status) -> impl Iterator<Item = &Line> {
-        self.checks.iter().filter(move |line| line.outcome.status == status)
+        self.checks
+            .iter()
+            .filter(move |line| line.outcome.status == status)
     }
 
     /// Warnings, and checks that were not run, do not fail.
@@ -89,33 +103,59 @@ impl Report {
         if failed.is_empty() {
             return Ok(());
         }
-        Err(Kind::Finding.error(format!("these checks failed: {}", failed.join(", ")), "The report has a fix for each"))
+        Err(Kind::Finding.error(
+            format!("these checks failed: {}", failed.join(", ")),
+            "The report has a fix for each",
+        ))
     }
 
     pub fn write(&self, out: &mut dyn Write) -> Result<()> {
         let mut table = Table::default();
         if let Some(context) = &self.context {
-            table.row([Tone::Plain.of(""), Tone::Label.of("context"), Tone::Plain.of(context)]);
+            table.row([
+                Tone::Plain.of(""),
+                Tone::Label.of("context"),
+                Tone::Plain.of(context),
+            ]);
         }
         for line in &self.checks {
-            let Outcome { status, detail, notes, remedy, .. } = &line.outcome;
+            let Outcome {
+                status,
+                detail,
+                notes,
+                remedy,
+                ..
+            } = &line.outcome;
             let (word, tone) = shown(*status);
-            table.row([tone.of(word), Tone::Label.of(line.label()), Tone::Plain.of(detail)]);
-            let fix = remedy.iter().map(|remedy| tone.of(format!("Fix: {remedy}")));
+            table.row([
+                tone.of(word),
+                Tone::Label.of(line.label()),
+                Tone::Plain.of(detail),
+            ]);
+            let fix = remedy
+                .iter()
+                .map(|remedy| tone.of(format!("Fix: {remedy}")));
             for cell in notes.iter().map(|note| Tone::Plain.of(note)).chain(fix) {
                 table.row([Tone::Plain.of(""), Tone::Plain.of(""), cell]);
             }
         }
         table.write(out)?;
-        let [ok, failed, warned, not_run] = [Status::Ok, Status::Failed, Status::Warning, Status::NotRun]
-            .map(|status| self.with_status(status).count());
-        Ok(writeln!(out, "\n{ok} ok, {failed} failed, {warned} with a warning, {not_run} not run")?)
+        let [ok, failed, warned, not_run] =
+            [Status::Ok, Status::Failed, Status::Warning, Status::NotRun]
+                .map(|status| self.with_status(status).count());
+        Ok(writeln!(
+            out,
+            "\n{ok} ok, {failed} failed, {warned} with a warning, {not_run} not run"
+        )?)
     }
 }
 
 impl Line {
     fn label(&self) -> String {
-        let role = self.role.map(|role| format!(" ({role})")).unwrap_or_default();
+        let role = self
+            .role
+            .map(|role| format!(" ({role})"))
+            .unwrap_or_default();
         format!("{}{role}", self.check.label())
     }
 }

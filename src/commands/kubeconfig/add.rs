@@ -28,14 +28,18 @@ pub fn run(add: &Add, spelling: Spelling, host: &Host, out: &mut dyn Write) -> R
     if spelling == Spelling::Own {
         kubeconfig::refuse_output_options(&add.options)?;
     }
-    let options =
-        Options { cluster_name: add.name.clone().or(add.options.cluster_name.clone()), ..add.options.clone() };
+    let options = Options {
+        cluster_name: add.name.clone().or(add.options.cluster_name.clone()),
+        ..add.options.clone()
+    };
     let request = Request::new(&options, spelling, &host.env)?;
     let session = Session::open(&request, host)?;
     let clusters = lookup::clusters(add, &session)?;
     let options = entry_options(options, &session)?;
-    let additions: Vec<Addition> =
-        clusters.into_iter().map(|cluster| addition(cluster, &options, add)).collect::<Result<_>>()?;
+    let additions: Vec<Addition> = clusters
+        .into_iter()
+        .map(|cluster| addition(cluster, &options, add))
+        .collect::<Result<_>>()?;
 
     let paths = add.editing.paths(host);
     if add.editing.dry_run {
@@ -70,7 +74,9 @@ fn profile_in_use(session: &Session) -> Option<ProfileName> {
     }
     let (name, chain) = (&settings.profile.name, Chain::choose(settings).ok()?);
     if chain.shadows_profile(settings) {
-        warn(&format!("exported credentials beat profile {name}, so it is not pinned. To pin it, add --profile."));
+        warn(&format!(
+            "exported credentials beat profile {name}, so it is not pinned. To pin it, add --profile."
+        ));
     }
     let is_beaten = chain.hops.is_empty() && matches!(chain.origin, Origin::Variable(_));
     (!is_beaten).then(|| name.clone())
@@ -79,9 +85,16 @@ fn profile_in_use(session: &Session) -> Option<ProfileName> {
 fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> {
     let id = cluster.token_id().map(lookup::parse_name).transpose()?;
     let options = Options {
-        cluster_name: id.is_none().then(|| lookup::parse_name(&cluster.name)).transpose()?,
+        cluster_name: id
+            .is_none()
+            .then(|| lookup::parse_name(&cluster.name))
+            .transpose()?,
         cluster_id: id,
-        region: cluster.arn.split(':').nth(3).and_then(|region| region.parse().ok()),
+        region: cluster
+            .arn
+            .split(':')
+            .nth(3)
+            .and_then(|region| region.parse().ok()),
         ..options.clone()
     };
     let user = add.user_alias.as_ref().unwrap_or(&cluster.arn).clone();
@@ -90,7 +103,9 @@ fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> 
         user,
         cluster: cluster.arn,
         server: cluster.endpoint.unwrap_or_default(),
-        authority_data: cluster.certificate_authority.and_then(|authority| authority.data),
+        authority_data: cluster
+            .certificate_authority
+            .and_then(|authority| authority.data),
         proxy_url: add.proxy_url.as_ref().map(|url| url.as_str().to_owned()),
         command: add.editing.entry_command()?,
         args: token_arguments(&options)?,
@@ -98,9 +113,16 @@ fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> 
 }
 
 /// Also gives the file of each context. `--all` names no favourite, so it leaves a current context as it is.
-fn place<'a>(additions: &[Addition], add: &Add, store: &'a Store) -> Result<(Placement<'a>, Vec<usize>)> {
+fn place<'a>(
+    additions: &[Addition],
+    add: &Add,
+    store: &'a Store,
+) -> Result<(Placement<'a>, Vec<usize>)> {
     let mut placement = Placement::new(store);
-    let files: Vec<usize> = additions.iter().map(|addition| placement.add(addition)).collect::<Result<_>>()?;
+    let files: Vec<usize> = additions
+        .iter()
+        .map(|addition| placement.add(addition))
+        .collect::<Result<_>>()?;
     if !add.all || placement.chooser().is_none() {
         placement.select(&additions[0].context, files[0]);
     }
@@ -119,12 +141,21 @@ fn preview(
     let (placement, files) = place(additions, add, &store)?;
     let revisions = placement.revisions()?;
     if spelling == Spelling::Own {
-        return revisions.iter().try_for_each(|revision| kubeconfig::write_diff(revision, out));
+        return revisions
+            .iter()
+            .try_for_each(|revision| kubeconfig::write_diff(revision, out));
     }
     let file = &store.files[files[0]];
-    let revision = revisions.iter().find(|revision| revision.file.path == file.path);
-    if kubeconfig::write_masked(revision.map_or(&file.document, |revision| &revision.document), out)? {
-        warn("comments and possible secrets are masked above, so do not save this over the kubeconfig.");
+    let revision = revisions
+        .iter()
+        .find(|revision| revision.file.path == file.path);
+    if kubeconfig::write_masked(
+        revision.map_or(&file.document, |revision| &revision.document),
+        out,
+    )? {
+        warn(
+            "comments and possible secrets are masked above, so do not save this over the kubeconfig.",
+        );
     }
     Ok(())
 }
@@ -134,7 +165,9 @@ fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>
     let store = Store::open(paths, Access::Write)?;
     let (placement, files) = place(additions, add, &store)?;
     let revisions = placement.revisions()?;
-    revisions.iter().try_for_each(|revision| store.save(revision))?;
+    revisions
+        .iter()
+        .try_for_each(|revision| store.save(revision))?;
 
     let mut report = Vec::new();
     for (Addition { context, .. }, file) in additions.iter().zip(files) {
@@ -169,7 +202,10 @@ fn defend(additions: &[Addition], paths: &[PathBuf], mut pause: impl FnMut()) ->
             for addition in additions.iter().filter(|addition| !addition.is_in(&store)) {
                 placement.add(addition)?;
             }
-            placement.revisions()?.iter().try_for_each(|revision| store.save(revision))?;
+            placement
+                .revisions()?
+                .iter()
+                .try_for_each(|revision| store.save(revision))?;
             seen = None;
         }
         pause();
@@ -185,11 +221,25 @@ mod tests {
     fn entries_that_a_stale_writer_drops_are_put_back() {
         let folder = tempfile::tempdir().unwrap();
         let paths = [folder.path().join("config")];
-        let [cluster, user, context, server, command] = ["c", "u", "ours", "s", "ekstoken"].map(str::to_owned);
-        let additions =
-            [Addition { cluster, user, context, server, command, authority_data: None, proxy_url: None, args: vec![] }];
+        let [cluster, user, context, server, command] =
+            ["c", "u", "ours", "s", "ekstoken"].map(str::to_owned);
+        let additions = [Addition {
+            cluster,
+            user,
+            context,
+            server,
+            command,
+            authority_data: None,
+            proxy_url: None,
+            args: vec![],
+        }];
         let mut stale = Some("contexts:\n- name: theirs\n");
-        let write_stale = || stale.take().into_iter().for_each(|text| std::fs::write(&paths[0], text).unwrap());
+        let write_stale = || {
+            stale
+                .take()
+                .into_iter()
+                .for_each(|text| std::fs::write(&paths[0], text).unwrap())
+        };
         defend(&additions, &paths, write_stale).unwrap();
         let store = Store::open(&paths, Access::Read).unwrap();
         assert!(additions[0].is_in(&store) && store.find("contexts", "theirs").is_some());

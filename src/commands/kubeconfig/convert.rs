@@ -12,11 +12,20 @@ use crate::text::printable;
 
 pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
     let command = convert.editing.entry_command()?;
-    let direction = if convert.revert { Direction::Revert } else { Direction::Convert(&command) };
+    let direction = if convert.revert {
+        Direction::Revert
+    } else {
+        Direction::Convert(&command)
+    };
     let store = Store::open(&convert.editing.paths(host), convert.editing.access())?;
     let (files, only) = scope(&store, convert.context.as_deref())?;
-    let switches = files.iter().map(|file| kubeconfig::switch(file, direction, only)).collect::<Result<Vec<_>>>()?;
-    if let (Some(context), Some((_, Outcome::LeftAlone(reason)))) = (&convert.context, switches[0].outcomes.first()) {
+    let switches = files
+        .iter()
+        .map(|file| kubeconfig::switch(file, direction, only))
+        .collect::<Result<Vec<_>>>()?;
+    if let (Some(context), Some((_, Outcome::LeftAlone(reason)))) =
+        (&convert.context, switches[0].outcomes.first())
+    {
         return Err(Kind::Input.error(
             format!("context {context} was left alone: {reason}"),
             "Edit its user by hand, or write a new one with `ekstoken kubeconfig add`",
@@ -27,7 +36,9 @@ pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
     let mut report = Vec::new();
     for (file, switch) in files.iter().zip(&switches) {
         match &switch.revision {
-            Some(revision) if convert.editing.dry_run => kubeconfig::write_diff(revision, &mut report)?,
+            Some(revision) if convert.editing.dry_run => {
+                kubeconfig::write_diff(revision, &mut report)?
+            }
             Some(revision) => store.save(revision)?,
             None => {}
         }
@@ -41,20 +52,39 @@ pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
 }
 
 /// The files to go through, of which there is at least one, and the one user to switch if a context is named.
-fn scope<'a>(store: &'a Store, context: Option<&str>) -> Result<(Vec<&'a Kubeconfig>, Option<&'a str>)> {
+fn scope<'a>(
+    store: &'a Store,
+    context: Option<&str>,
+) -> Result<(Vec<&'a Kubeconfig>, Option<&'a str>)> {
     let absent = |what: String, remedy: &str| {
-        let paths: Vec<String> = store.files.iter().map(|file| file.path.display().to_string()).collect();
+        let paths: Vec<String> = store
+            .files
+            .iter()
+            .map(|file| file.path.display().to_string())
+            .collect();
         Kind::Input.error(format!("there is no {what} {}", paths.join(" or ")), remedy)
     };
     let files: Vec<&Kubeconfig> = store.files.iter().filter(|file| file.exists()).collect();
     if files.is_empty() {
-        return Err(absent("kubeconfig at".to_owned(), "Name one with --kubeconfig, or run `ekstoken kubeconfig add`"));
+        return Err(absent(
+            "kubeconfig at".to_owned(),
+            "Name one with --kubeconfig, or run `ekstoken kubeconfig add`",
+        ));
     }
-    let Some(name) = context else { return Ok((files, None)) };
+    let Some(name) = context else {
+        return Ok((files, None));
+    };
     let remedy = "Choose one of `kubectl config get-contexts`";
-    let (_, context) = store.find("contexts", name).ok_or_else(|| absent(format!("context {name} in"), remedy))?;
-    let user = context.get("context").and_then(|context| context.text("user")).unwrap_or_default();
-    let (file, _) = store.find("users", user).ok_or_else(|| absent(format!("user for context {name} in"), remedy))?;
+    let (_, context) = store
+        .find("contexts", name)
+        .ok_or_else(|| absent(format!("context {name} in"), remedy))?;
+    let user = context
+        .get("context")
+        .and_then(|context| context.text("user"))
+        .unwrap_or_default();
+    let (file, _) = store
+        .find("users", user)
+        .ok_or_else(|| absent(format!("user for context {name} in"), remedy))?;
     Ok((vec![&store.files[file]], Some(user)))
 }
 
@@ -64,9 +94,16 @@ fn write_outcomes(
     convert: &Convert,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let (verb, done, way) =
-        if convert.revert { ("revert", "reverted", "to") } else { ("convert", "converted", "from") };
-    let done = if convert.editing.dry_run { format!("would {verb}") } else { done.to_owned() };
+    let (verb, done, way) = if convert.revert {
+        ("revert", "reverted", "to")
+    } else {
+        ("convert", "converted", "from")
+    };
+    let done = if convert.editing.dry_run {
+        format!("would {verb}")
+    } else {
+        done.to_owned()
+    };
     let mut table = Table::default();
     for (user, outcome) in outcomes {
         let (label, detail) = match outcome {
@@ -76,10 +113,18 @@ fn write_outcomes(
         table.row([label, Tone::Plain.of(user), Tone::Plain.of(detail)]);
     }
     table.write(out)?;
-    let summary = match outcomes.iter().filter(|(_, outcome)| matches!(outcome, Outcome::Switched(_))).count() {
+    let summary = match outcomes
+        .iter()
+        .filter(|(_, outcome)| matches!(outcome, Outcome::Switched(_)))
+        .count()
+    {
         0 => format!("nothing to {verb}"),
         1 => format!("{done} 1 user"),
         count => format!("{done} {count} users"),
     };
-    Ok(writeln!(out, "{}: {summary}", printable(&file.path.display().to_string()))?)
+    Ok(writeln!(
+        out,
+        "{}: {summary}",
+        printable(&file.path.display().to_string())
+    )?)
 }

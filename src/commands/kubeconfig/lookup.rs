@@ -15,9 +15,17 @@ const SESSION_NAME: &str = "EKSDescribeClusterSession";
 
 /// The cluster that is named, or with `--all` those of the region that can be used. Never empty.
 pub fn clusters(add: &Add, session: &Session) -> Result<Vec<Cluster>> {
-    let name = if add.all { None } else { Some(session.request.required_cluster()?) };
+    let name = if add.all {
+        None
+    } else {
+        Some(session.request.required_cluster()?)
+    };
     let signer = signer(add, session)?;
-    let eks = Eks::new(&session.broker, &signer.credentials, add.options.endpoint_url.as_ref())?;
+    let eks = Eks::new(
+        &session.broker,
+        &signer.credentials,
+        add.options.endpoint_url.as_ref(),
+    )?;
     if let Some(name) = name {
         return Ok(vec![usable(&eks, name)?]);
     }
@@ -30,17 +38,28 @@ pub fn clusters(add: &Add, session: &Session) -> Result<Vec<Cluster>> {
         }
     }
     if clusters.is_empty() {
-        let cause = format!("there is no cluster in {} in this account", session.broker.endpoints.region);
-        let none = Kind::Rejected.error(cause, "Check --region, and the account with `ekstoken whoami`");
+        let cause = format!(
+            "there is no cluster in {} in this account",
+            session.broker.endpoints.region
+        );
+        let none = Kind::Rejected.error(
+            cause,
+            "Check --region, and the account with `ekstoken whoami`",
+        );
         return Err(skipped.pop().map_or(none, |(_, error)| error));
     }
-    skipped.iter().for_each(|(name, error)| warn(&format!("skipped {name}: {error}")));
+    skipped
+        .iter()
+        .for_each(|(name, error)| warn(&format!("skipped {name}: {error}")));
     Ok(clusters)
 }
 
 pub fn parse_name(name: &str) -> Result<ClusterName> {
     name.parse().map_err(|problem| {
-        Kind::Rejected.error(format!("EKS gave an invalid name: {problem}"), "Check any endpoint override")
+        Kind::Rejected.error(
+            format!("EKS gave an invalid name: {problem}"),
+            "Check any endpoint override",
+        )
     })
 }
 
@@ -50,10 +69,23 @@ fn signer(add: &Add, session: &Session) -> Result<Signer> {
         Some(_) => session.resolve(&session.relevant_evidence())?.signer,
         None => session.broker.caller()?,
     };
-    let Some(role) = add.assume_role_arn.clone() else { return Ok(caller) };
+    let Some(role) = add.assume_role_arn.clone() else {
+        return Ok(caller);
+    };
     let naming = Some(SESSION_NAME.parse().map_err(Error::internal)?);
-    let assumption = Assumption { role, session: naming, external_id: None, duration: None, mfa: None };
-    session.broker.assume(&caller, &assumption, Origin::Flag("--assume-role-arn"), true)
+    let assumption = Assumption {
+        role,
+        session: naming,
+        external_id: None,
+        duration: None,
+        mfa: None,
+    };
+    session.broker.assume(
+        &caller,
+        &assumption,
+        Origin::Flag("--assume-role-arn"),
+        true,
+    )
 }
 
 fn usable(eks: &Eks, name: &ClusterName) -> Result<Cluster> {
@@ -64,7 +96,9 @@ fn usable(eks: &Eks, name: &ClusterName) -> Result<Cluster> {
             format!("cluster {name} has no endpoint in EKS"),
             "For a cluster that is only registered with EKS, use its own kubeconfig",
         )),
-        (false, _) => Err(Kind::Rejected
-            .error(format!("cluster {name} is {}", cluster.status), "Try again when it is ACTIVE or UPDATING")),
+        (false, _) => Err(Kind::Rejected.error(
+            format!("cluster {name} is {}", cluster.status),
+            "Try again when it is ACTIVE or UPDATING",
+        )),
     }
 }

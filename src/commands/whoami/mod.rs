@@ -117,29 +117,43 @@ impl Report {
         };
         let (Resolved { caller, signer }, identity) = ask().or_else(|error| {
             // A wrong clock or a denied role says nothing against the cached credentials.
-            let is_rejection = error.aws_code.is_some() && error.kind != Kind::Unreachable && !error.is_access_denied();
-            self.cache_evicted = is_rejection && broker.client.skew().is_none() && broker.evict_used();
-            if self.cache_evicted { ask() } else { Err(error) }
+            let is_rejection = error.aws_code.is_some()
+                && error.kind != Kind::Unreachable
+                && !error.is_access_denied();
+            self.cache_evicted =
+                is_rejection && broker.client.skew().is_none() && broker.evict_used();
+            if self.cache_evicted {
+                ask()
+            } else {
+                Err(error)
+            }
         })?;
-        self.caller = caller.map_or(Some(identity.clone()), |mut caller| broker.identify(&mut caller).ok());
+        self.caller = caller.map_or(Some(identity.clone()), |mut caller| {
+            broker.identify(&mut caller).ok()
+        });
         self.account = Some(identity.account().to_owned());
         self.role_arn = identity.role_arn();
         self.expires = signer.credentials.expires;
-        self.seconds_left = self.expires.map(|expires| (expires - broker.host.clock.now()).num_seconds());
+        self.seconds_left = self
+            .expires
+            .map(|expires| (expires - broker.host.clock.now()).num_seconds());
         Ok(self.arn.insert(identity).clone())
     }
 
     fn describe(&mut self, session: &Session) {
         let broker = &session.broker;
         let settings = &broker.settings;
-        self.region = broker
-            .region
-            .as_ref()
-            .map(|(region, origin)| Sourced { name: region.to_string(), origin: origin.to_string() });
+        self.region = broker.region.as_ref().map(|(region, origin)| Sourced {
+            name: region.to_string(),
+            origin: origin.to_string(),
+        });
         self.profile = settings
             .files
             .profile(&settings.profile.name)
-            .map(|profile| Sourced { name: profile.name.to_string(), origin: settings.chosen_by.to_string() });
+            .map(|profile| Sourced {
+                name: profile.name.to_string(),
+                origin: settings.chosen_by.to_string(),
+            });
         self.profile_shadowed = session.is_profile_shadowed();
         let link = |step: &crate::broker::Step| Link {
             step: step.what.clone(),

@@ -40,10 +40,16 @@ pub struct Switch<'a> {
 }
 
 /// Switches every user of the file, or `only` the one of that name.
-pub fn switch<'a>(file: &'a Kubeconfig, direction: Direction, only: Option<&str>) -> Result<Switch<'a>> {
+pub fn switch<'a>(
+    file: &'a Kubeconfig,
+    direction: Direction,
+    only: Option<&str>,
+) -> Result<Switch<'a>> {
     let items: Vec<Node> = file.items("users").collect();
     let plan = |item: &Node<'a>| {
-        let user = item.get("user").filter(|_| only.is_none() || item.text("name") == only)?;
+        let user = item
+            .get("user")
+            .filter(|_| only.is_none() || item.text("name") == only)?;
         match direction {
             Direction::Convert(command) => Step::convert(user, command, &file.path),
             Direction::Revert => Step::revert(user),
@@ -58,7 +64,10 @@ pub fn switch<'a>(file: &'a Kubeconfig, direction: Direction, only: Option<&str>
         let outcome = plan?.map_or_else(Outcome::LeftAlone, |step| Outcome::Switched(step.program));
         Some((item.text("name").unwrap_or_default(), outcome))
     });
-    Ok(Switch { revision, outcomes: outcomes.collect() })
+    Ok(Switch {
+        revision,
+        outcomes: outcomes.collect(),
+    })
 }
 
 /// What to do to one user, or why not.
@@ -71,7 +80,10 @@ fn steps(plans: &[Plan]) -> impl Iterator<Item = &Step> {
 /// A value behind an anchor can change only if everything that uses it is being switched.
 fn drop_entangled(plans: &mut [Plan], root: Node) {
     let mut uses: HashMap<NodeId, usize> = HashMap::new();
-    MEANINGFUL_KEYS.iter().filter_map(|key| root.get(key)).for_each(|node| node.count_uses(&mut uses));
+    MEANINGFUL_KEYS
+        .iter()
+        .filter_map(|key| root.get(key))
+        .for_each(|node| node.count_uses(&mut uses));
     let mut changers: HashMap<NodeId, Vec<usize>> = HashMap::new();
     for (index, plan) in plans.iter().enumerate() {
         for node in plan.iter().flatten().flat_map(|step| step.values.keys()) {
@@ -79,7 +91,11 @@ fn drop_entangled(plans: &mut [Plan], root: Node) {
         }
     }
     let is_held = |(node, by): &(&NodeId, &Vec<usize>)| uses.get(node) != Some(&by.len());
-    let mut held: Vec<NodeId> = changers.iter().filter(is_held).map(|(node, _)| *node).collect();
+    let mut held: Vec<NodeId> = changers
+        .iter()
+        .filter(is_held)
+        .map(|(node, _)| *node)
+        .collect();
     while let Some(node) = held.pop() {
         for index in changers.remove(&node).unwrap_or_default() {
             let reason = "it shares a YAML anchor with an entry that stays as it is".to_owned();
@@ -91,7 +107,8 @@ fn drop_entangled(plans: &mut [Plan], root: Node) {
 }
 
 fn revise<'a>(file: &'a Kubeconfig, plans: &[Plan]) -> Result<Option<Revision<'a>>> {
-    let values: HashMap<NodeId, Value> = steps(plans).flat_map(|step| step.values.clone()).collect();
+    let values: HashMap<NodeId, Value> =
+        steps(plans).flat_map(|step| step.values.clone()).collect();
     if values.is_empty() {
         return Ok(None);
     }
@@ -101,8 +118,16 @@ fn revise<'a>(file: &'a Kubeconfig, plans: &[Plan]) -> Result<Option<Revision<'a
         let user = &mut wanted["users"][index]["user"];
         match &step.extensions {
             Some(extensions) => user["extensions"] = extensions.clone(),
-            None => drop(user.as_object_mut().map(|user| user.shift_remove("extensions"))),
+            None => drop(
+                user.as_object_mut()
+                    .map(|user| user.shift_remove("extensions")),
+            ),
         }
     }
-    file.revise(&wanted, &steps(plans).flat_map(|step| step.spellings.clone()).collect::<Spellings>())
+    file.revise(
+        &wanted,
+        &steps(plans)
+            .flat_map(|step| step.spellings.clone())
+            .collect::<Spellings>(),
+    )
 }

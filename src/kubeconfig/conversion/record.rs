@@ -44,23 +44,37 @@ impl Field {
 
 impl Record {
     pub fn new() -> Self {
-        Self { version: VERSION, replaced: BTreeMap::new(), spelling: BTreeMap::new() }
+        Self {
+            version: VERSION,
+            replaced: BTreeMap::new(),
+            spelling: BTreeMap::new(),
+        }
     }
 
     /// The error is the reason to give the user.
     pub fn find(user: Node) -> Result<Option<Self>, String> {
         let mut items = Field::Extensions.of(user).into_iter().flat_map(Node::items);
-        let Some(item) = items.find(|item| item.text("name") == Some(NAME)) else { return Ok(None) };
+        let Some(item) = items.find(|item| item.text("name") == Some(NAME)) else {
+            return Ok(None);
+        };
         let record = item.get("extension").map(Node::value).unwrap_or_default();
-        if record["version"].as_u64().is_some_and(|version| version > VERSION) {
+        if record["version"]
+            .as_u64()
+            .is_some_and(|version| version > VERSION)
+        {
             return Err("a newer ekstoken converted it".to_owned());
         }
-        serde_json::from_value(record).map(Some).map_err(|_| format!("its {NAME} extension is damaged"))
+        serde_json::from_value(record)
+            .map(Some)
+            .map_err(|_| format!("its {NAME} extension is damaged"))
     }
 
     pub fn note(&mut self, field: Field, node: Node) {
         self.replaced.insert(field, node.value());
-        self.spelling.extend(node.unusual_spelling().map(|spelling| (field, spelling.to_owned())));
+        self.spelling.extend(
+            node.unusual_spelling()
+                .map(|spelling| (field, spelling.to_owned())),
+        );
     }
 
     pub fn as_extension(&self) -> Value {
@@ -70,5 +84,11 @@ impl Record {
 
 /// The other items of a user's `extensions`.
 pub fn without_record(extensions: &Value) -> Vec<Value> {
-    extensions.as_array().into_iter().flatten().filter(|item| item["name"] != NAME).cloned().collect()
+    extensions
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|item| item["name"] != NAME)
+        .cloned()
+        .collect()
 }

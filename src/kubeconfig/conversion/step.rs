@@ -33,20 +33,33 @@ type Planned = Result<Option<Step>, String>;
 
 impl Step {
     pub fn convert(user: Node, command: &str, kubeconfig: &Path) -> Planned {
-        let Some(entry) = entry(user)?.filter(|entry| entry.program() != "ekstoken") else { return Ok(None) };
+        let Some(entry) = entry(user)?.filter(|entry| entry.program() != "ekstoken") else {
+            return Ok(None);
+        };
         check_arguments(&entry, &entry.program())?;
         if is_wrapper(&entry.command, kubeconfig) {
-            return Err(format!("{} is a script, which may choose who signs", entry.command));
+            return Err(format!(
+                "{} is a script, which may choose who signs",
+                entry.command
+            ));
         }
         let upgrade = match api_version(user) {
             Some(ApiVersion::V1Alpha1) => Some(ApiVersion::V1Beta1.as_str()),
             Some(_) => None,
             None => return Err("its apiVersion is not one that ekstoken knows".to_owned()),
         };
-        let (mut step, mut record) = (Self { program: entry.program(), ..Self::default() }, Record::new());
-        for (field, new) in
-            [(Field::Command, Some(command)), (Field::ApiVersion, upgrade), (Field::InstallHint, Some(INSTALL_HINT))]
-        {
+        let (mut step, mut record) = (
+            Self {
+                program: entry.program(),
+                ..Self::default()
+            },
+            Record::new(),
+        );
+        for (field, new) in [
+            (Field::Command, Some(command)),
+            (Field::ApiVersion, upgrade),
+            (Field::InstallHint, Some(INSTALL_HINT)),
+        ] {
             if let Some((node, new)) = field.of(user).filter(is_text).zip(new) {
                 record.note(field, node);
                 step.values.insert(node.id, new.into());
@@ -58,16 +71,29 @@ impl Step {
             return Err("its extensions are not a list of its own".to_owned());
         }
         let empty_list = list.filter(|list| list.items().next().is_none());
-        empty_list.into_iter().for_each(|list| record.note(Field::Extensions, list));
-        let extensions: Value = other_extensions(user).into_iter().chain([record.as_extension()]).collect();
+        empty_list
+            .into_iter()
+            .for_each(|list| record.note(Field::Extensions, list));
+        let extensions: Value = other_extensions(user)
+            .into_iter()
+            .chain([record.as_extension()])
+            .collect();
         // On the same line, so that putting the old text back restores that line exactly.
-        step.spellings.extend(empty_list.map(|list| (list.id, extensions.to_string())));
-        Ok(Some(Self { extensions: Some(extensions), ..step }))
+        step.spellings
+            .extend(empty_list.map(|list| (list.id, extensions.to_string())));
+        Ok(Some(Self {
+            extensions: Some(extensions),
+            ..step
+        }))
     }
 
     pub fn revert(user: Node) -> Planned {
-        let Some(mut record) = Record::find(user)? else { return Ok(None) };
-        let Some(entry) = entry(user)?.filter(|entry| entry.program() == "ekstoken") else { return Ok(None) };
+        let Some(mut record) = Record::find(user)? else {
+            return Ok(None);
+        };
+        let Some(entry) = entry(user)?.filter(|entry| entry.program() == "ekstoken") else {
+            return Ok(None);
+        };
         let command = record.replaced.get(&Field::Command).and_then(Value::as_str);
         let program = program_name(command.ok_or("its record names no command")?);
         check_arguments(&entry, &program)?;
@@ -77,16 +103,32 @@ impl Step {
 
         let others = other_extensions(user);
         let empty_list = record.replaced.remove(&Field::Extensions);
-        let extensions = if others.is_empty() { empty_list } else { Some(others.into()) };
-        let values = record.replaced.into_iter().filter_map(|(field, value)| Some((field.of(user)?.id, value)));
-        let spellings = record.spelling.into_iter().filter_map(|(field, text)| Some((field.of(user)?.id, text)));
-        Ok(Some(Self { program, values: values.collect(), spellings: spellings.collect(), extensions }))
+        let extensions = if others.is_empty() {
+            empty_list
+        } else {
+            Some(others.into())
+        };
+        let values = record
+            .replaced
+            .into_iter()
+            .filter_map(|(field, value)| Some((field.of(user)?.id, value)));
+        let spellings = record
+            .spelling
+            .into_iter()
+            .filter_map(|(field, text)| Some((field.of(user)?.id, text)));
+        Ok(Some(Self {
+            program,
+            values: values.collect(),
+            spellings: spellings.collect(),
+            extensions,
+        }))
     }
 }
 
 fn entry(user: Node) -> Result<Option<ExecEntry>, String> {
     let exec = user.get("exec").map(Node::value).unwrap_or_default();
-    serde_json::from_value(exec).map_err(|_| "its command, args or env hold something other than text".to_owned())
+    serde_json::from_value(exec)
+        .map_err(|_| "its command, args or env hold something other than text".to_owned())
 }
 
 fn api_version(user: Node) -> Option<ApiVersion> {
@@ -98,7 +140,12 @@ fn is_text(node: &Node) -> bool {
 }
 
 fn other_extensions(user: Node) -> Vec<Value> {
-    without_record(&Field::Extensions.of(user).map(Node::value).unwrap_or_default())
+    without_record(
+        &Field::Extensions
+            .of(user)
+            .map(Node::value)
+            .unwrap_or_default(),
+    )
 }
 
 /// The arguments must mean the same to ekstoken and to `program`.
@@ -114,10 +161,15 @@ fn check_arguments(entry: &ExecEntry, program: &str) -> Result<(), String> {
     // The authenticator's `--cache=false` would come back as `--cache-store`.
     options.inherited.cache = None;
     let arguments = token_arguments(&options).map_err(|error| error.cause)?;
-    let mut given = arguments.iter().filter(|word| word.starts_with("--")).filter_map(|word| word.split('=').next());
+    let mut given = arguments
+        .iter()
+        .filter(|word| word.starts_with("--"))
+        .filter_map(|word| word.split('=').next());
     given
         .find(|given| !flags.split(' ').any(|flag| flag == *given))
-        .map_or(Ok(()), |flag| Err(format!("{program} does not take {flag}")))
+        .map_or(Ok(()), |flag| {
+            Err(format!("{program} does not take {flag}"))
+        })
 }
 
 /// Whether a command given by its path is a script with the real program's name. The AWS CLI may itself be a Python one.

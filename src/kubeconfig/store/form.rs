@@ -27,7 +27,11 @@ impl Form {
             _ => Encoding::Latin1,
         };
         let text = text::decode(bytes.to_vec());
-        let added = if text.is_empty() || text.ends_with(['\n', '\r']) { "" } else { line_end(&text) };
+        let added = if text.is_empty() || text.ends_with(['\n', '\r']) {
+            ""
+        } else {
+            line_end(&text)
+        };
         (Self { encoding, added }, text + added)
     }
 
@@ -36,7 +40,13 @@ impl Form {
         let text = text.strip_suffix(self.added).unwrap_or(text);
         match self.encoding {
             Encoding::Utf8 { bom } => Some([bom, text].concat().into_bytes()),
-            Encoding::Utf16(bytes) => Some([0xfeff].into_iter().chain(text.encode_utf16()).flat_map(bytes).collect()),
+            Encoding::Utf16(bytes) => Some(
+                [0xfeff]
+                    .into_iter()
+                    .chain(text.encode_utf16())
+                    .flat_map(bytes)
+                    .collect(),
+            ),
             Encoding::Latin1 => text.chars().map(|c| u8::try_from(c).ok()).collect(),
         }
     }

@@ -31,8 +31,11 @@ impl Lock {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 created => return Ok(created.map(|held| Self { path, _held: held })),
             }
-            let ours = File::open(&path).ok().and_then(|file| Some((mark(&file)?, file)));
-            let is_abandoned = ours.is_none() && age(&path).is_some_and(|age| age > ABANDONED_AFTER);
+            let ours = File::open(&path)
+                .ok()
+                .and_then(|file| Some((mark(&file)?, file)));
+            let is_abandoned =
+                ours.is_none() && age(&path).is_some_and(|age| age > ABANDONED_AFTER);
             // The holder may have finished rather than died, in which case the name is gone or is another file's.
             if let Some((seen, file)) = ours
                 && file.try_lock().is_ok()
@@ -42,7 +45,10 @@ impl Lock {
             }
             if is_abandoned || started.elapsed() > LONGEST_WAIT {
                 let cause = format!("{} is locked by another program", guarded.display());
-                return Err(Kind::Input.error(cause, format!("If none is writing to it, remove {}", path.display())));
+                return Err(Kind::Input.error(
+                    cause,
+                    format!("If none is writing to it, remove {}", path.display()),
+                ));
             }
             std::thread::sleep(Duration::from_millis(fastrand::u64(5..30)));
         }
@@ -54,7 +60,10 @@ fn create(path: &Path) -> io::Result<File> {
     if path.symlink_metadata().is_ok() {
         return Err(ErrorKind::AlreadyExists.into());
     }
-    let mut draft = tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, path.parent().ok_or(ErrorKind::NotFound)?)?;
+    let mut draft = tempfile::NamedTempFile::with_prefix_in(
+        DRAFT_PREFIX,
+        path.parent().ok_or(ErrorKind::NotFound)?,
+    )?;
     if draft.as_file().try_lock().is_ok() {
         writeln!(draft.as_file_mut(), "{MARK}{:032x}", fastrand::u128(..))?;
     }
@@ -62,11 +71,18 @@ fn create(path: &Path) -> io::Result<File> {
 }
 
 fn mark(file: &File) -> Option<String> {
-    io::read_to_string(file.take(100)).ok().filter(|text| text.starts_with(MARK))
+    io::read_to_string(file.take(100))
+        .ok()
+        .filter(|text| text.starts_with(MARK))
 }
 
 fn age(path: &Path) -> Option<Duration> {
-    path.symlink_metadata().ok()?.modified().ok()?.elapsed().ok()
+    path.symlink_metadata()
+        .ok()?
+        .modified()
+        .ok()?
+        .elapsed()
+        .ok()
 }
 
 impl Drop for Lock {

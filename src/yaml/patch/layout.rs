@@ -44,9 +44,16 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn of(document: &'a Document) -> Self {
-        let mut layout = Self { document, line_end: line_end(document.text()), step: None, splices: Vec::new() };
+        let mut layout = Self {
+            document,
+            line_end: line_end(document.text()),
+            step: None,
+            splices: Vec::new(),
+        };
         let first_key = document.root().pairs().next().filter(|_| document.is_json);
-        layout.step = first_key.map(|(key, _)| layout.margin(key.span().start)).filter(|step| !step.is_empty());
+        layout.step = first_key
+            .map(|(key, _)| layout.margin(key.span().start))
+            .filter(|step| !step.is_empty());
         layout
     }
 
@@ -60,15 +67,24 @@ impl<'a> Layout<'a> {
         let members = emit::members(value);
         let can_be_block = !node.is_in_flow() && (slot.key.is_some() || node.parent().is_none());
         if can_be_block && !was_block && !members.is_empty() && spelling.is_none() {
-            let column = node.parent().map_or(0, |map| self.column(map) + if value.is_array() { 0 } else { 2 });
-            self.splices.push((text[..span.start].trim_end_matches(' ').len()..span.end, String::new()));
+            let column = node.parent().map_or(0, |map| {
+                self.column(map) + if value.is_array() { 0 } else { 2 }
+            });
+            self.splices.push((
+                text[..span.start].trim_end_matches(' ').len()..span.end,
+                String::new(),
+            ));
             return self.insert(self.line(span.end).end, &emit::block(&members, column));
         }
-        let new = spelling.cloned().unwrap_or_else(|| self.with_line_ends(&self.inline(value, node)));
+        let new = spelling
+            .cloned()
+            .unwrap_or_else(|| self.with_line_ends(&self.inline(value, node)));
         let splice = match slot.key {
             Some(key) if was_block => (key.span().end..span.end, format!(": {new}")),
             _ if span.is_empty() => (span, format!(" {new}")),
-            _ if new.is_empty() && text[..span.start].ends_with(' ') => (span.start - 1..span.end, new),
+            _ if new.is_empty() && text[..span.start].ends_with(' ') => {
+                (span.start - 1..span.end, new)
+            }
             _ => (span, new),
         };
         self.splices.push(splice);
@@ -76,12 +92,17 @@ impl<'a> Layout<'a> {
 
     /// Removes the slots that are not marked to stay, and adds members after the last.
     pub fn resize(&mut self, collection: Node, slots: &[(Slot, bool)], added: &[Member]) {
-        let Some(&(last, _)) = slots.last() else { return };
+        let Some(&(last, _)) = slots.last() else {
+            return;
+        };
         if collection.stored().is_flow {
             return self.resize_flow(slots, last, added);
         }
         for (slot, _) in slots.iter().filter(|(_, stays)| !stays) {
-            self.splices.push((self.first_line(*slot).start..self.line(slot.span().end).end, String::new()));
+            self.splices.push((
+                self.first_line(*slot).start..self.line(slot.span().end).end,
+                String::new(),
+            ));
         }
         if !added.is_empty() {
             let column = if collection.is_map() {
@@ -99,9 +120,13 @@ impl<'a> Layout<'a> {
             let span = slot.span();
             match (stays, needs_comma) {
                 (true, _) => needs_comma = true,
-                (false, true) => self.splices.push((slots[index - 1].0.span().end..span.end, String::new())),
+                (false, true) => self
+                    .splices
+                    .push((slots[index - 1].0.span().end..span.end, String::new())),
                 (false, false) => {
-                    let end = slots.get(index + 1).map_or(span.end, |(next, _)| next.span().start);
+                    let end = slots
+                        .get(index + 1)
+                        .map_or(span.end, |(next, _)| next.span().start);
                     self.splices.push((span.start..end, String::new()));
                 }
             }
@@ -110,13 +135,22 @@ impl<'a> Layout<'a> {
         for (key, value) in added {
             let margin = self.margin(start);
             let starts_line = self.line(start).start + margin.len() == start;
-            let gap = if starts_line { format!(",\n{margin}") } else { ", ".to_owned() };
-            let key = key.map(|key| emit::inline(&key.into(), true) + ": ").unwrap_or_default();
+            let gap = if starts_line {
+                format!(",\n{margin}")
+            } else {
+                ", ".to_owned()
+            };
+            let key = key
+                .map(|key| emit::inline(&key.into(), true) + ": ")
+                .unwrap_or_default();
             let value = match self.step.filter(|_| starts_line) {
                 Some(step) => emit::indented(value, margin, step),
                 None => emit::inline(value, true),
             };
-            self.insert(last.span().end, &format!("{}{key}{value}", if needs_comma { &gap } else { "" }));
+            self.insert(
+                last.span().end,
+                &format!("{}{key}{value}", if needs_comma { &gap } else { "" }),
+            );
             needs_comma = true;
         }
     }
@@ -142,9 +176,15 @@ impl<'a> Layout<'a> {
 
     /// The line of a key, or of an item's dash.
     fn first_line(&self, slot: Slot) -> Range<usize> {
-        let lines = (1..=self.document.line_at(slot.span().start)).rev().map(|number| self.document.line(number));
-        let mut lines =
-            lines.filter(|line| slot.key.is_some() || self.document.text()[line.clone()].trim_start().starts_with('-'));
+        let lines = (1..=self.document.line_at(slot.span().start))
+            .rev()
+            .map(|number| self.document.line(number));
+        let mut lines = lines.filter(|line| {
+            slot.key.is_some()
+                || self.document.text()[line.clone()]
+                    .trim_start()
+                    .starts_with('-')
+        });
         lines.next().unwrap_or_default()
     }
 

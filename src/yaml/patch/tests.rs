@@ -6,7 +6,10 @@ use super::*;
 fn rewritten(text: &str, wanted: &Value) -> String {
     let document = Document::parse(text.to_owned()).unwrap();
     let edited = rewrite(&document, wanted, &Spellings::new());
-    edited.unwrap_or_else(|| panic!("cannot make {wanted} of {text:?}")).text().to_owned()
+    edited
+        .unwrap_or_else(|| panic!("cannot make {wanted} of {text:?}"))
+        .text()
+        .to_owned()
 }
 
 #[test]
@@ -16,28 +19,60 @@ fn only_what_differs_is_touched() {
         ("# note\n", "# note\na: b\n"),
         ("a: &x old # note\nb: *x\n", "a: &x new # note\nb: *x\n"),
         ("a: &x old\nb: *x\n", "a: &x new\nb: old\n"),
-        ("a: &x {b: c}\nd:\n  <<: *x\n", "a: &x {b: \"e\"}\nd:\n  <<: *x\n  b: c\n"),
-        ("a: &x {b: c}\nd:\n  <<: *x\n  e: f\n", "a: &x {b: c}\nd:\n  e: f\n"),
-        ("a: null # note\nb:\nc: []\n", "a: # note\n- d\nb: e\nc:\n- f\n"),
-        ("a:\r\n    -   b: c\r\n# end\r\n", "a:\r\n    -   b: c\r\n        d: e\r\n    - f\r\ng: h\r\n# end\r\n"),
+        (
+            "a: &x {b: c}\nd:\n  <<: *x\n",
+            "a: &x {b: \"e\"}\nd:\n  <<: *x\n  b: c\n",
+        ),
+        (
+            "a: &x {b: c}\nd:\n  <<: *x\n  e: f\n",
+            "a: &x {b: c}\nd:\n  e: f\n",
+        ),
+        (
+            "a: null # note\nb:\nc: []\n",
+            "a: # note\n- d\nb: e\nc:\n- f\n",
+        ),
+        (
+            "a:\r\n    -   b: c\r\n# end\r\n",
+            "a:\r\n    -   b: c\r\n        d: e\r\n    - f\r\ng: h\r\n# end\r\n",
+        ),
         ("a:\n-\n  b: c\n- d # note\n", "a:\n- d # note\n"),
-        ("a: >- # note\n  b\n  c\n\n# next\nd: e\n", "a: f\n\n# next\nd: e\n"),
+        (
+            "a: >- # note\n  b\n  c\n\n# next\nd: e\n",
+            "a: f\n\n# next\nd: e\n",
+        ),
         ("a: |+\n  b\n\n", "a: |+\n  b\n\nc: d\n"),
         ("a: [b, c, d, ] # note\n", "a: [d, ] # note\n"),
         ("a: {b: c, d: e}\n", "a: {\"f\": \"g\"}\n"),
         ("a: b\n---\nc: d\n", "a: b\ne: f\n---\nc: d\n"),
-        ("{\n\t\"a\": null\n}\n", "{\n\t\"a\": [\n\t\t1\n\t],\n\t\"b\": {\n\t\t\"c\": \"d\"\n\t}\n}\n"),
+        (
+            "{\n\t\"a\": null\n}\n",
+            "{\n\t\"a\": [\n\t\t1\n\t],\n\t\"b\": {\n\t\t\"c\": \"d\"\n\t}\n}\n",
+        ),
     ] {
-        assert_eq!(rewritten(before, &Document::parse(after.to_owned()).unwrap().root().value()), after);
+        assert_eq!(
+            rewritten(
+                before,
+                &Document::parse(after.to_owned()).unwrap().root().value()
+            ),
+            after
+        );
     }
 }
 
 #[test]
 fn a_spelling_that_reads_as_something_else_is_refused() {
-    for (text, spelling) in [("a: b\n", "c\nd: e"), ("a: b\n", "'"), ("{\"a\": \"b\"}\n", "c")] {
+    for (text, spelling) in [
+        ("a: b\n", "c\nd: e"),
+        ("a: b\n", "'"),
+        ("{\"a\": \"b\"}\n", "c"),
+    ] {
         let document = Document::parse(text.to_owned()).unwrap();
-        let spellings = Spellings::from([(document.root().get("a").unwrap().id, spelling.to_owned())]);
-        assert!(rewrite(&document, &json!({ "a": "c" }), &spellings).is_none(), "{spelling}");
+        let spellings =
+            Spellings::from([(document.root().get("a").unwrap().id, spelling.to_owned())]);
+        assert!(
+            rewrite(&document, &json!({ "a": "c" }), &spellings).is_none(),
+            "{spelling}"
+        );
     }
 }
 

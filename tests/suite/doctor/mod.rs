@@ -23,10 +23,19 @@ impl Rig {
     #[track_caller]
     fn doctor(&self, options: &str) -> Diagnosis<'_> {
         let run = self.run(&format!("doctor --output json {options}"));
-        let diagnosis = Diagnosis { report: run.leaks_nothing().json(), run };
+        let diagnosis = Diagnosis {
+            report: run.leaks_nothing().json(),
+            run,
+        };
         let has_failed = diagnosis.checks().any(|check| check["status"] == "failed");
-        assert_eq!(diagnosis.run.exits(if has_failed { 11 } else { 0 }).json()["ok"], !has_failed);
-        for check in diagnosis.checks().filter(|check| check["status"] != "ok" && check["cause"] != "blocked") {
+        assert_eq!(
+            diagnosis.run.exits(if has_failed { 11 } else { 0 }).json()["ok"],
+            !has_failed
+        );
+        for check in diagnosis
+            .checks()
+            .filter(|check| check["status"] != "ok" && check["cause"] != "blocked")
+        {
             assert!(check["remedy"].is_string(), "{check}");
         }
         diagnosis
@@ -35,12 +44,17 @@ impl Rig {
     /// Changes one value of DescribeCluster's reply.
     fn describe(&self, path: &[&str], value: Value) {
         let mut world = self.aws.world();
-        *path.iter().fold(world.eks.clusters.get_mut(CLUSTER).unwrap(), |at, key| &mut at[key]) = value;
+        *path
+            .iter()
+            .fold(world.eks.clusters.get_mut(CLUSTER).unwrap(), |at, key| {
+                &mut at[key]
+            }) = value;
     }
 
     /// Writes `~/.kube/config` with one context, `test`, whose user runs `aws eks get-token ARGS`.
     fn write_context(&self, entry: &str, cluster: Value, args: &str) {
-        let exec = json!({ "command": "aws", "args": shlex::split(&format!("eks get-token {args}")) });
+        let exec =
+            json!({ "command": "aws", "args": shlex::split(&format!("eks get-token {args}")) });
         let config = json!({
             "current-context": "test", "contexts": [{ "name": "test", "context": { "cluster": entry, "user": "me" } }],
             "clusters": [{ "name": entry, "cluster": cluster }], "users": [{ "name": "me", "user": { "exec": exec } }],
@@ -57,11 +71,20 @@ impl Diagnosis<'_> {
     /// Every check that is neither ok nor blocked by another, each as `CHECK[/ROLE] STATUS CAUSE`.
     #[track_caller]
     fn finds(&self, expected: &[&str]) -> &Run<'_> {
-        let notable = self.checks().filter(|check| check["status"] != "ok" && check["cause"] != "blocked");
+        let notable = self
+            .checks()
+            .filter(|check| check["status"] != "ok" && check["cause"] != "blocked");
         let found: Vec<String> = notable
             .map(|check| {
-                let role = check["role"].as_str().map(|role| format!("/{role}")).unwrap_or_default();
-                format!("{}{role} {} {}", check["check"], check["status"], check["cause"]).replace('"', "")
+                let role = check["role"]
+                    .as_str()
+                    .map(|role| format!("/{role}"))
+                    .unwrap_or_default();
+                format!(
+                    "{}{role} {} {}",
+                    check["check"], check["status"], check["cause"]
+                )
+                .replace('"', "")
             })
             .collect();
         assert_eq!(found, expected, "{}", self.run);
@@ -70,7 +93,9 @@ impl Diagnosis<'_> {
 
     /// Of the first check by that name.
     fn status(&self, name: &str) -> &str {
-        self.checks().find(|check| check["check"] == name).unwrap()["status"].as_str().unwrap()
+        self.checks().find(|check| check["check"] == name).unwrap()["status"]
+            .as_str()
+            .unwrap()
     }
 }
 
@@ -78,20 +103,31 @@ impl Diagnosis<'_> {
 fn the_text_is_aligned_and_has_a_fix_for_each_finding() {
     let rig = Rig::signed_in();
     let run = rig.run("doctor --cluster-name prod");
-    run.exits(11).leaks_nothing().says("2 ok, 1 failed, 0 with a warning, 7 not run");
+    run.exits(11)
+        .leaks_nothing()
+        .says("2 ok, 1 failed, 0 with a warning, 7 not run");
     let finding = "FAILED   cluster         there is no cluster prod in eu-west-1 in account 111122223333\n\
         \x20                        the account has no cluster in that region\n\
         \x20                        Fix: Check the name and --region, and the account with `ekstoken whoami`\n";
-    assert!(run.stdout.contains(finding) && !run.stdout.contains('\x1b'), "{run}");
-    assert_eq!(run.stderr, "ekstoken: these checks failed: cluster. The report has a fix for each.\n");
-    rig.run("doctor --cluster-name prod --output off").fails(11, "these checks failed");
+    assert!(
+        run.stdout.contains(finding) && !run.stdout.contains('\x1b'),
+        "{run}"
+    );
+    assert_eq!(
+        run.stderr,
+        "ekstoken: these checks failed: cluster. The report has a fix for each.\n"
+    );
+    rig.run("doctor --cluster-name prod --output off")
+        .fails(11, "these checks failed");
 }
 
 #[test]
 fn a_mistake_in_the_command_is_an_error_and_not_a_finding() {
     let rig = Rig::signed_in();
-    rig.run("doctor").fails(2, "no cluster is named, and there is no current context");
-    rig.run("doctor --context absent").fails(3, "there is no context absent");
+    rig.run("doctor")
+        .fails(2, "no cluster is named, and there is no current context");
+    rig.run("doctor --context absent")
+        .fails(3, "there is no context absent");
     rig.write(".kube/config", "current-context: a\nclusters: [\n");
     rig.run("doctor").fails(3, "is not YAML");
 }
@@ -99,11 +135,21 @@ fn a_mistake_in_the_command_is_an_error_and_not_a_finding() {
 #[test]
 fn the_manual_lists_every_check_and_cause() {
     let source = include_str!("../../../src/commands/doctor/outcome.rs");
-    let variants = source.lines().filter_map(|line| line.strip_prefix("    ")?.strip_suffix(','));
-    let variants: Vec<&str> = variants.filter(|name| name.chars().all(char::is_alphabetic)).collect();
+    let variants = source
+        .lines()
+        .filter_map(|line| line.strip_prefix("    ")?.strip_suffix(','));
+    let variants: Vec<&str> = variants
+        .filter(|name| name.chars().all(char::is_alphabetic))
+        .collect();
     assert!(variants.len() > 40);
     for variant in variants {
-        let name = variant.chars().map(|c| if c.is_uppercase() { format!("_{c}") } else { c.to_string() });
+        let name = variant.chars().map(|c| {
+            if c.is_uppercase() {
+                format!("_{c}")
+            } else {
+                c.to_string()
+            }
+        });
         let name = name.collect::<String>()[1..].to_lowercase();
         assert!(MANUAL.contains(&format!("`{name}`")), "{name}");
     }
@@ -112,8 +158,16 @@ fn the_manual_lists_every_check_and_cause() {
 #[test]
 fn the_manual_lists_every_field_of_both_reports() {
     let rig = Rig::signed_in();
-    let (doctor, whoami) = (rig.doctor("-i prod").report, rig.run("whoami --output json").json());
-    for object in [&doctor, &doctor["identities"][0], &doctor["checks"][0], &whoami] {
+    let (doctor, whoami) = (
+        rig.doctor("-i prod").report,
+        rig.run("whoami --output json").json(),
+    );
+    for object in [
+        &doctor,
+        &doctor["identities"][0],
+        &doctor["checks"][0],
+        &whoami,
+    ] {
         for field in object.as_object().unwrap().keys() {
             assert!(MANUAL.contains(&format!("`{field}`")), "{field}");
         }

@@ -33,37 +33,82 @@ fn the_manual_quotes_what_the_real_programs_print() {
     let mut rig = Rig::new();
     let cluster = Cluster::start(&rig);
     rig.aws.cluster(CLUSTER, &cluster.url, &cluster.ca_data());
-    ["apply", "viewer"].iter().for_each(|role| rig.aws.access_entry(CLUSTER, &role_arn(role), &[]));
+    ["apply", "viewer"]
+        .iter()
+        .for_each(|role| rig.aws.access_entry(CLUSTER, &role_arn(role), &[]));
     cluster.bind(&rig, &role_arn("viewer"), "system:aggregate-to-view");
     cluster.use_exec(&rig, "v1", "token -i prod");
-    let module = Module::init(&mut rig, "terraform", &(cluster.providers(r#"["token", "-i", "prod"]"#) + RESOURCES));
-    module.run(rig.become_role("apply"), "apply -auto-approve").ok();
+    let module = Module::init(
+        &mut rig,
+        "terraform",
+        &(cluster.providers(r#"["token", "-i", "prod"]"#) + RESOURCES),
+    );
+    module
+        .run(rig.become_role("apply"), "apply -auto-approve")
+        .ok();
 
     rig.become_role("viewer");
-    shows(rig.tool("kubectl", "get secrets"), &["Error from server (Forbidden)"]);
-    shows(rig.tool("helm", "list"), &["list: failed to list: secrets is forbidden"]);
+    shows(
+        rig.tool("kubectl", "get secrets"),
+        &["Error from server (Forbidden)"],
+    );
+    shows(
+        rig.tool("helm", "list"),
+        &["list: failed to list: secrets is forbidden"],
+    );
     shows(
         module.run(&rig, "plan"),
-        &["will be created", "customresourcedefinitions.apiextensions.k8s.io is forbidden"],
+        &[
+            "will be created",
+            "customresourcedefinitions.apiextensions.k8s.io is forbidden",
+        ],
     );
-    rig.doctor("--phase plan").finds(&["read_secrets/plan failed forbidden", "list_crds/plan failed forbidden"]);
+    rig.doctor("--phase plan").finds(&[
+        "read_secrets/plan failed forbidden",
+        "list_crds/plan failed forbidden",
+    ]);
 
     rig.become_role("stranger");
     let no_credentials = "the server has asked for the client to provide credentials";
-    shows(rig.tool("kubectl", "get secrets"), &["You must be logged in to the server (Unauthorized)"]);
-    shows(rig.tool("helm", "list"), &["kubernetes cluster unreachable", no_credentials]);
+    shows(
+        rig.tool("kubectl", "get secrets"),
+        &["You must be logged in to the server (Unauthorized)"],
+    );
+    shows(
+        rig.tool("helm", "list"),
+        &["kubernetes cluster unreachable", no_credentials],
+    );
     shows(
         module.run(&rig, "plan"),
-        &["Error: Unauthorized", "Failed to determine GroupVersionResource", no_credentials],
+        &[
+            "Error: Unauthorized",
+            "Failed to determine GroupVersionResource",
+            no_credentials,
+        ],
     );
-    rig.doctor("").finds(&["authentication failed unauthorized", "mapping failed no_access_entry"]);
+    rig.doctor("").finds(&[
+        "authentication failed unauthorized",
+        "mapping failed no_access_entry",
+    ]);
 
     rig.sign_out();
     let failed = "getting credentials: exec: executable ekstoken failed with exit code";
-    shows(rig.tool("kubectl", "get secrets"), &[failed, "no AWS credentials: tried"]);
+    shows(
+        rig.tool("kubectl", "get secrets"),
+        &[failed, "no AWS credentials: tried"],
+    );
     shows(rig.tool("helm", "list"), &[failed]);
-    shows(module.run(&rig, "plan"), &["Plugin did not respond", "decoding stdout: no kind \"ekstoken:"]);
-    rig.run("whoami").exits(4).says("Last failure").says("/module");
+    shows(
+        module.run(&rig, "plan"),
+        &[
+            "Plugin did not respond",
+            "decoding stdout: no kind \"ekstoken:",
+        ],
+    );
+    rig.run("whoami")
+        .exits(4)
+        .says("Last failure")
+        .says("/module");
 
     rig.become_role("apply");
     let working = rig.read(".kube/config");
@@ -71,11 +116,25 @@ fn the_manual_quotes_what_the_real_programs_print() {
         rig.write(".kube/config", working.replace(old, new));
         rig.tool("kubectl", "get --raw /api")
     };
-    shows(kubectl_with("certificate-authority-data", "unused"), &["x509: certificate signed by unknown authority"]);
-    rig.doctor("").finds(&["kubeconfig failed wrong_certificate"]);
-    shows(kubectl_with(&cluster.url, CLOSED), &["was refused - did you specify the right host or port?"]);
-    rig.doctor("").finds(&["kubeconfig failed endpoint_mismatch"]);
-    shows(kubectl_with("io/v1", "io/v1alpha1"), &["exec plugin: invalid apiVersion"]);
+    shows(
+        kubectl_with("certificate-authority-data", "unused"),
+        &["x509: certificate signed by unknown authority"],
+    );
+    rig.doctor("")
+        .finds(&["kubeconfig failed wrong_certificate"]);
+    shows(
+        kubectl_with(&cluster.url, CLOSED),
+        &["was refused - did you specify the right host or port?"],
+    );
+    rig.doctor("")
+        .finds(&["kubeconfig failed endpoint_mismatch"]);
+    shows(
+        kubectl_with("io/v1", "io/v1alpha1"),
+        &["exec plugin: invalid apiVersion"],
+    );
     std::fs::remove_file(rig.path("bin/ekstoken")).unwrap();
-    shows(kubectl_with("", ""), &["exec: executable ekstoken not found"]);
+    shows(
+        kubectl_with("", ""),
+        &["exec: executable ekstoken not found"],
+    );
 }

@@ -13,15 +13,25 @@ const CLEAN_STATE: &str = r#"{"version":4,"terraform_version":"1.15.5","resource
 fn state_with(token: &str, cluster: &str) -> String {
     let instances = json!([{ "attributes": { "name": cluster, "token": token } }]);
     let resource = json!({ "mode": "data", "type": "aws_eks_cluster_auth", "name": "this", "instances": instances });
-    format!("{:#}", json!({ "version": 4, "terraform_version": "1.15.5", "resources": [resource] }))
+    format!(
+        "{:#}",
+        json!({ "version": 4, "terraform_version": "1.15.5", "resources": [resource] })
+    )
 }
 
 /// The effect and address of each finding in a JSON report's only file.
 #[track_caller]
 fn findings(run: &Run) -> Vec<String> {
-    let findings = run.leaks_nothing().json()["files"][0]["findings"].as_array().unwrap().clone();
+    let findings = run.leaks_nothing().json()["files"][0]["findings"]
+        .as_array()
+        .unwrap()
+        .clone();
     run.exits(if findings.is_empty() { 0 } else { 11 });
-    let line = |finding: &Value| ["effect", "address"].map(|field| finding[field].as_str().unwrap()).join(" ");
+    let line = |finding: &Value| {
+        ["effect", "address"]
+            .map(|field| finding[field].as_str().unwrap())
+            .join(" ")
+    };
     findings.iter().map(line).collect()
 }
 
@@ -39,19 +49,34 @@ fn a_finding_says_where_when_and_what_to_use_instead() {
     rig.write("state", state_with(&token, "prod"));
 
     let text = rig.run("scan state");
-    text.exits(11).leaks_nothing().says(&format!("state {DATA_ADDRESS} only stored in 1"));
+    text.exits(11)
+        .leaks_nothing()
+        .says(&format!("state {DATA_ADDRESS} only stored in 1"));
     text.says(r#"args = ["token", "--cluster-name", "prod", "--region", "eu-west-1"]"#);
-    assert!(text.stderr.starts_with(&format!("ekstoken: state stores a token in {DATA_ADDRESS}. ")), "{text}");
+    assert!(
+        text.stderr.starts_with(&format!(
+            "ekstoken: state stores a token in {DATA_ADDRESS}. "
+        )),
+        "{text}"
+    );
 
     let report = rig.run("scan state --output json").exits(11).json();
     let inspected = rig.run(&format!("inspect {token} --output json")).json();
-    assert_eq!([&report["verdict"], &report["files"][0]["format"]], ["found", "state"]);
+    assert_eq!(
+        [&report["verdict"], &report["files"][0]["format"]],
+        ["found", "state"]
+    );
     for field in ["expires", "access_key", "region"] {
-        assert_eq!(report["files"][0]["findings"][0][field], inspected[field].as_str().unwrap());
+        assert_eq!(
+            report["files"][0]["findings"][0][field],
+            inspected[field].as_str().unwrap()
+        );
     }
 
     rig.write("state", state_with(&token, "${file(\"x\")}"));
-    rig.run("scan state").exits(11).says(r#""--cluster-name", "CLUSTER_NAME""#);
+    rig.run("scan state")
+        .exits(11)
+        .says(r#""--cluster-name", "CLUSTER_NAME""#);
     assert_eq!(rig.aws.actions(), [""; 0]);
 }
 
@@ -60,30 +85,57 @@ fn a_file_that_cannot_be_read_to_its_end_is_never_clean() {
     let rig = Rig::signed_in();
     let token = rig.token("").token();
     let state = state_with(&token, "prod");
-    let deep = format!(r#"{{"version":4,"lineage":"l","a":{}{}}}"#, "[".repeat(512), "]".repeat(512));
+    let deep = format!(
+        r#"{{"version":4,"lineage":"l","a":{}{}}}"#,
+        "[".repeat(512),
+        "]".repeat(512)
+    );
     for (contents, words) in [
         ("", "file is empty"),
-        (&state[..state.len() - 1], "file is cut short or damaged at line"),
-        (&state[..state.find(&token).unwrap() + 99], "file is cut short or damaged"),
+        (
+            &state[..state.len() - 1],
+            "file is cut short or damaged at line",
+        ),
+        (
+            &state[..state.find(&token).unwrap() + 99],
+            "file is cut short or damaged",
+        ),
         (&format!("{CLEAN_STATE}\n{state}"), "damaged at line 2"),
-        (r#"{"version":"ENC[x]","lineage":"ENC[x]","sops":{}}"#, "is encrypted"),
+        (
+            r#"{"version":"ENC[x]","lineage":"ENC[x]","sops":{}}"#,
+            "is encrypted",
+        ),
         (&deep, "the limit of 512 levels"),
         ("PK\x03\x04", "is not a Terraform or OpenTofu plan or state"),
-        ("Plan: 1 to add, 0 to change, 0 to destroy.", "is not a Terraform"),
-        (r#"{"format_version":"1.0","valid":true}"#, "is not a Terraform"),
-        ("{\"@level\":\"info\"}\n{\"@level\":\"info\"}\n", "is not a Terraform"),
+        (
+            "Plan: 1 to add, 0 to change, 0 to destroy.",
+            "is not a Terraform",
+        ),
+        (
+            r#"{"format_version":"1.0","valid":true}"#,
+            "is not a Terraform",
+        ),
+        (
+            "{\"@level\":\"info\"}\n{\"@level\":\"info\"}\n",
+            "is not a Terraform",
+        ),
         (&token, "is not a Terraform"),
     ] {
         rig.write("file", contents);
         rig.run("scan file").fails(3, words);
     }
     rig.run("scan missing").fails(3, "missing cannot be read");
-    rig.run(&format!("scan {token}")).fails(3, "[token] cannot be read");
+    rig.run(&format!("scan {token}"))
+        .fails(3, "[token] cannot be read");
     rig.run("scan -").fails(3, "stdin is empty");
     rig.run("scan").fails(2, "PATH");
 
     let latin1 = b"{\"version\":4,\"lineage\":\"caf\xe9\"}";
-    for clean in [deep.replace("[]", "0").as_bytes(), br#"{"format_version":"1.0"}"#, latin1] {
+    for clean in [
+        deep.replace("[]", "0").as_bytes(),
+        br#"{"format_version":"1.0"}"#,
+        latin1,
+    ] {
         rig.write("file", clean);
         rig.run("scan file").ok().says("file clean");
     }
@@ -94,29 +146,58 @@ fn several_paths_and_folders_are_all_reported() {
     let rig = Rig::signed_in();
     let state = state_with(&rig.token("").token(), "prod");
     rig.write("infra/a/terraform.tfstate", CLEAN_STATE);
-    for path in ["infra/b/any name", "infra/.terraform/modules/m/test.tfstate"] {
+    for path in [
+        "infra/b/any name",
+        "infra/.terraform/modules/m/test.tfstate",
+    ] {
         rig.write(path, &state);
     }
-    for (path, contents) in [("main.tf", DATA_SOURCE), ("package.json", "{\"version\":1}"), (".keep", "")] {
+    for (path, contents) in [
+        ("main.tf", DATA_SOURCE),
+        ("package.json", "{\"version\":1}"),
+        (".keep", ""),
+    ] {
         rig.write(&format!("infra/other/{path}"), contents);
     }
     std::os::unix::fs::symlink(rig.path("infra"), rig.path("infra/loop")).unwrap();
     let paths = |run: &Run| -> Vec<Value> {
-        run.json()["files"].as_array().unwrap().iter().map(|file| file["path"].clone()).collect()
+        run.json()["files"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|file| file["path"].clone())
+            .collect()
     };
 
-    assert_eq!(paths(rig.run("scan infra --output json").exits(11)), ["infra/a/terraform.tfstate", "infra/b/any name"]);
-    assert_eq!(rig.run("scan infra/a --output json").ok().json()["verdict"], "clean");
-    rig.run("scan infra/other").fails(3, "infra/other holds no plan or state");
+    assert_eq!(
+        paths(rig.run("scan infra --output json").exits(11)),
+        ["infra/a/terraform.tfstate", "infra/b/any name"]
+    );
+    assert_eq!(
+        rig.run("scan infra/a --output json").ok().json()["verdict"],
+        "clean"
+    );
+    rig.run("scan infra/other")
+        .fails(3, "infra/other holds no plan or state");
 
     rig.write("infra/c/cut", &state[..99]);
     rig.write("infra/c/prod.tfplan", "");
     let run = rig.run("scan infra/c infra/b infra/a/terraform.tfstate");
-    run.exits(3).says("infra/c/cut is cut short").says("and 1 more could not be scanned").says("prod.tfplan is empty");
-    run.says("infra/b/any name 1 finding").says("infra/a/terraform.tfstate clean");
-    let report = rig.run("scan missing infra/b --output json").exits(3).json();
+    run.exits(3)
+        .says("infra/c/cut is cut short")
+        .says("and 1 more could not be scanned")
+        .says("prod.tfplan is empty");
+    run.says("infra/b/any name 1 finding")
+        .says("infra/a/terraform.tfstate clean");
+    let report = rig
+        .run("scan missing infra/b --output json")
+        .exits(3)
+        .json();
     assert_eq!(report["verdict"], "failed");
-    assert!(report["files"][0]["error"].is_string() && report["files"][1]["error"].is_null(), "{report}");
+    assert!(
+        report["files"][0]["error"].is_string() && report["files"][1]["error"].is_null(),
+        "{report}"
+    );
 }
 
 /// Reads the peak of resident memory while the scan still waits for the rest of its input.
@@ -130,22 +211,42 @@ fn memory_does_not_grow_with_the_state() {
     let token = rig.token("").token();
     let mut command = rig.command(crate::rig::ekstoken(), "scan - --output json");
     let mut scan = rig.start(command.stdin(std::process::Stdio::piped()));
-    let (mut stdin, status) = (scan.child.stdin.take().unwrap(), format!("/proc/{}/status", scan.child.id()));
+    let (mut stdin, status) = (
+        scan.child.stdin.take().unwrap(),
+        format!("/proc/{}/status", scan.child.id()),
+    );
     let mut peak_after = move |text: String| -> usize {
         stdin.write_all(text.as_bytes()).unwrap();
         let status = std::fs::read_to_string(&status).unwrap();
-        1024 * status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap()
+        1024 * status
+            .split_once("VmHWM:")
+            .unwrap()
+            .1
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse::<usize>()
+            .unwrap()
     };
     let resources = |size: usize| {
         let resource = r#"{"type":"t","name":"n","instances":[{"attributes":{"id":"an ordinary value","n":1}}]},"#;
         resource.repeat(size / resource.len())
     };
 
-    let early = peak_after(format!(r#"{{"version":4,"lineage":"l","resources":[{}"#, resources(MIB)));
+    let early = peak_after(format!(
+        r#"{{"version":4,"lineage":"l","resources":[{}"#,
+        resources(MIB)
+    ));
     peak_after(resources(6 * MIB));
-    peak_after(format!(r#"{{"type":"t","name":"last","instances":[{{"attributes":{{"a":"{}"#, " ".repeat(12 * MIB)));
+    peak_after(format!(
+        r#"{{"type":"t","name":"last","instances":[{{"attributes":{{"a":"{}"#,
+        " ".repeat(12 * MIB)
+    ));
     let late = peak_after(format!(r#"{token}"}}}}]}}]}}"#));
     drop(peak_after);
     assert_eq!(findings(&scan.finish()), ["stored t.last"]);
-    assert!(late < early + 2 * MIB && late < 64 * MIB, "from {early} to {late} bytes");
+    assert!(
+        late < early + 2 * MIB && late < 64 * MIB,
+        "from {early} to {late} bytes"
+    );
 }

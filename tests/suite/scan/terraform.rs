@@ -20,33 +20,68 @@ fn a_frozen_token_fails_the_apply_and_the_scan(program: &'static str) {
     let simulator = rig.aws.url.clone();
     rig.unset("AWS_ENDPOINT_URL").set("HTTPS_PROXY", simulator);
     let main = |source: &str, login: &str, map: &str| {
-        let place = format!("host = {:?}\ncluster_ca_certificate = base64decode({:?})", cluster.url, cluster.ca_data());
+        let place = format!(
+            "host = {:?}\ncluster_ca_certificate = base64decode({:?})",
+            cluster.url,
+            cluster.ca_data()
+        );
         format!(
             "{AWS_PROVIDER}{source}provider \"kubernetes\" {{\n{place}\n{login}\n}}\n\
              resource \"kubernetes_config_map_v1\" \"{map}\" {{\nmetadata {{ name = \"{map}\" }}\n}}\n"
         )
     };
-    let module = Module::init(&mut rig, program, &main(DATA_SOURCE, &format!("token = {DATA_ADDRESS}.token"), "a"));
-    let (replayed, stored) = ([format!("replayed {DATA_ADDRESS}")], [format!("stored {DATA_ADDRESS}")]);
+    let module = Module::init(
+        &mut rig,
+        program,
+        &main(DATA_SOURCE, &format!("token = {DATA_ADDRESS}.token"), "a"),
+    );
+    let (replayed, stored) = (
+        [format!("replayed {DATA_ADDRESS}")],
+        [format!("stored {DATA_ADDRESS}")],
+    );
 
     module.run(rig.become_role("plan"), "plan -out saved").ok();
     let shown = module.run(&rig, "show -json saved").ok().stdout.clone();
     rig.write("shown", &shown);
-    rig.write("utf16", format!("\u{feff}{shown}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
+    rig.write(
+        "utf16",
+        format!("\u{feff}{shown}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<u8>>(),
+    );
     for path in ["module/saved", "shown", "utf16"] {
         assert_eq!(rig.scan(path), replayed, "{path}");
-        assert_eq!(findings(&rig.shell(&format!("cat {path} | ekstoken scan --output json -"))), replayed, "{path}");
+        assert_eq!(
+            findings(&rig.shell(&format!("cat {path} | ekstoken scan --output json -"))),
+            replayed,
+            "{path}"
+        );
     }
     assert_eq!(rig.scan("module"), replayed);
-    rig.run("scan module/saved").says("replayed at apply in 1").says("would replay the token").leaks_nothing();
-    rig.shell("head -c -40 module/saved | ekstoken scan -").fails(3, "stdin is cut short");
-    let advice = rig.run("scan module/saved --output json").json()["files"][0]["findings"][0]["exec"].clone();
+    rig.run("scan module/saved")
+        .says("replayed at apply in 1")
+        .says("would replay the token")
+        .leaks_nothing();
+    rig.shell("head -c -40 module/saved | ekstoken scan -")
+        .fails(3, "stdin is cut short");
+    let advice =
+        rig.run("scan module/saved --output json").json()["files"][0]["findings"][0]["exec"]
+            .clone();
 
-    let forbidden = format!("User \"{}\" cannot create resource \"configmaps\"", role_arn("plan"));
-    module.run(rig.become_role("apply"), "apply saved").exits(1).says(&forbidden);
+    let forbidden = format!(
+        "User \"{}\" cannot create resource \"configmaps\"",
+        role_arn("plan")
+    );
+    module
+        .run(rig.become_role("apply"), "apply saved")
+        .exits(1)
+        .says(&forbidden);
     assert_eq!(rig.scan("module/terraform.tfstate"), stored);
     assert_eq!(
-        findings(&rig.shell(&format!("{program} -chdir=module show -json | ekstoken scan --output json -"))),
+        findings(&rig.shell(&format!(
+            "{program} -chdir=module show -json | ekstoken scan --output json -"
+        ))),
         stored
     );
 
@@ -58,12 +93,17 @@ fn a_frozen_token_fails_the_apply_and_the_scan(program: &'static str) {
 
     let ephemeral = DATA_SOURCE.replace("data", "ephemeral");
     let by_ephemeral = "token = ephemeral.aws_eks_cluster_auth.this.token";
-    for (source, login, map) in [("", advice.as_str().unwrap(), "a"), (&ephemeral, by_ephemeral, "b")] {
+    for (source, login, map) in [
+        ("", advice.as_str().unwrap(), "a"),
+        (&ephemeral, by_ephemeral, "b"),
+    ] {
         rig.write("module/main.tf", main(source, login, map));
         module.run(rig.become_role("plan"), "plan -out saved").ok();
         rig.write("shown", &module.run(&rig, "show -json saved").ok().stdout);
         module.run(rig.become_role("apply"), "apply saved").ok();
-        rig.run("scan module/saved shown module/terraform.tfstate").ok().says("module/saved clean shown clean");
+        rig.run("scan module/saved shown module/terraform.tfstate")
+            .ok()
+            .says("module/saved clean shown clean");
         cluster.admin(&rig, &format!("get configmap {map}")).ok();
     }
     assert_eq!(rig.aws.actions(), [""; 0]);
@@ -114,25 +154,50 @@ fn real_plans_give_every_address_alike_in_both_forms() {
     for program in ["terraform", "tofu"] {
         let mut rig = Rig::signed_in();
         let token = rig.token("").token();
-        rig.set("TF_VAR_token", &token).write("module/child/main.tf", CHILD);
+        rig.set("TF_VAR_token", &token)
+            .write("module/child/main.tf", CHILD);
         let module = Module::init(&mut rig, program, &format!("{AWS_PROVIDER}{ROOT}"));
         module.run(&rig, "plan -out saved").ok();
         rig.write("shown", &module.run(&rig, "show -json saved").ok().stdout);
-        let replayed: Vec<_> = held.iter().chain(&["var.token"]).map(|address| format!("replayed {address}")).collect();
-        assert_eq!([&rig.scan("module/saved"), &rig.scan("shown")], [&replayed; 2], "{program}");
+        let replayed: Vec<_> = held
+            .iter()
+            .chain(&["var.token"])
+            .map(|address| format!("replayed {address}"))
+            .collect();
+        assert_eq!(
+            [&rig.scan("module/saved"), &rig.scan("shown")],
+            [&replayed; 2],
+            "{program}"
+        );
         let output = &rig.run("scan module/saved --output json").json()["files"][0]["findings"][1];
-        assert_eq!(output["cluster"], "prod", "the output holds the data source's token");
+        assert_eq!(
+            output["cluster"], "prod",
+            "the output holds the data source's token"
+        );
 
         module.run(&rig, "apply saved").ok();
-        assert_eq!(rig.scan("module/terraform.tfstate"), held.map(|address| format!("stored {address}")), "{program}");
+        assert_eq!(
+            rig.scan("module/terraform.tfstate"),
+            held.map(|address| format!("stored {address}")),
+            "{program}"
+        );
 
         // A removal replays nothing of the resource, and a token written into the source is replayed.
-        rig.write("module/main.tf", format!("{AWS_PROVIDER}locals {{ token = {token:?} }}"));
-        module.run(rig.unset("TF_VAR_token"), "plan -out saved").ok();
+        rig.write(
+            "module/main.tf",
+            format!("{AWS_PROVIDER}locals {{ token = {token:?} }}"),
+        );
+        module
+            .run(rig.unset("TF_VAR_token"), "plan -out saved")
+            .ok();
         let expected = ["replayed tfconfig/m-/main.tf".to_owned()]
             .into_iter()
             .chain(held.map(|address| format!("stored {address}")));
-        assert_eq!(rig.scan("module/saved"), expected.collect::<Vec<_>>(), "{program}");
+        assert_eq!(
+            rig.scan("module/saved"),
+            expected.collect::<Vec<_>>(),
+            "{program}"
+        );
     }
 }
 
@@ -150,7 +215,11 @@ fn what_opentofu_encrypts_is_an_error_and_the_remedy_works() {
         }
     "#;
     let mut rig = Rig::signed_in();
-    let module = Module::init(&mut rig, "tofu", &format!("{ENCRYPTION}{AWS_PROVIDER}{DATA_SOURCE}"));
+    let module = Module::init(
+        &mut rig,
+        "tofu",
+        &format!("{ENCRYPTION}{AWS_PROVIDER}{DATA_SOURCE}"),
+    );
     module.run(&rig, "plan -out saved").ok();
     for path in ["module/saved", "module"] {
         rig.run(&format!("scan {path}"))
@@ -160,5 +229,6 @@ fn what_opentofu_encrypts_is_an_error_and_the_remedy_works() {
     let shown = rig.shell("tofu -chdir=module show -json saved | ekstoken scan - --output json");
     assert_eq!(findings(&shown), [format!("replayed {DATA_ADDRESS}")]);
     module.run(&rig, "apply saved").ok();
-    rig.run("scan module/terraform.tfstate").fails(3, "is encrypted");
+    rig.run("scan module/terraform.tfstate")
+        .fails(3, "is encrypted");
 }

@@ -3,52 +3,35 @@
 //! The command line is the interface. This library exists for the binary, and exports only [`run`].
 
 mod aws;
+mod base;
 mod broker;
-mod cache;
 mod cli;
-mod commands;
-mod credentials;
-mod deadline;
-mod eks;
-mod environment;
-mod error;
-mod exec;
-mod exec_info;
-mod files;
+mod doctor;
 mod guard;
-mod hcl;
-mod host;
-mod iam;
-mod kubeconfig;
-mod kubernetes;
-mod names;
-mod net;
-mod phase;
-mod report;
-mod request;
-mod scan;
+mod http;
+mod kube;
+mod os;
 mod session;
-mod sigv4;
-mod static_glibc;
-mod text;
+mod terraform;
 mod token;
-mod yaml;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use self::cli::Parsed;
-use self::error::{Error, Kind, Result};
-use self::exec::{LastFailure, Provider, report_failure};
-use self::host::Host;
+use self::base::error::{Error, Kind, Result};
+use self::cli::args::Parsed;
+use self::cli::failure::report_failure;
+use self::cli::last_failure::LastFailure;
+use self::os::host::Host;
+use self::terraform::provider::Provider;
 
 /// Runs ekstoken with this process's arguments, environment and standard streams.
 pub fn run() -> ExitCode {
     std::panic::set_hook(Box::new(on_panic));
     let host = Host::of_process();
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
-    let parsed = cli::parse(args.clone());
+    let parsed = cli::args::parse(args.clone());
     let is_for_token = match &parsed {
         Ok(Parsed::Command(command)) => command.token_options().is_some(),
         Ok(Parsed::Text(_)) => false,
@@ -65,7 +48,7 @@ pub fn run() -> ExitCode {
             ExitCode::from(report_failure(
                 &error,
                 &host,
-                cli::has_empty_cluster_name(&args),
+                cli::args::has_empty_cluster_name(&args),
             ))
         }
     }
@@ -81,7 +64,7 @@ fn execute(parsed: &Parsed, is_for_token: bool, host: &Host) -> Result<()> {
     }
     let mut out = anstream::stdout().lock();
     match parsed {
-        Parsed::Command(command) => commands::run(command, host, &mut out)?,
+        Parsed::Command(command) => cli::commands::run(command, host, &mut out)?,
         Parsed::Text(text) => out.write_all(text.as_bytes())?,
     }
     Ok(out.flush()?)

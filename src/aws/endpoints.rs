@@ -2,8 +2,8 @@
 
 use super::Settings;
 use super::partition::Partition;
-use crate::error::Result;
-use crate::names::{Endpoint, Region};
+use crate::base::error::Result;
+use crate::base::names::{Endpoint, Region};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Service {

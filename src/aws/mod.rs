@@ -1,12 +1,16 @@
-//! AWS's shared configuration, read as the AWS CLI reads it.
+//! AWS: its shared configuration, names, credentials and APIs.
 
-mod endpoints;
-mod ini;
+pub mod call;
+pub mod config;
+pub mod credentials;
+pub mod eks;
+pub mod endpoints;
+pub mod iam;
 pub mod partition;
-mod profile;
-mod settings;
+pub mod rejection;
+pub mod sdk;
+pub mod sigv4;
+pub mod sts;
 
+pub use config::{Ini, Origin, Profile, Section, Setting, Settings};
 pub use endpoints::{Endpoints, Service};
-pub use ini::{Ini, Section, Setting};
-pub use profile::Profile;
-pub use settings::{Origin, Settings};

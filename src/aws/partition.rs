@@ -1,6 +1,6 @@
 //! AWS's partitions, and the domains that their services live under.
 
-use crate::names::{Endpoint, Region};
+use crate::base::names::{Endpoint, Region};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Partition {

@@ -4,16 +4,16 @@
 
 use std::path::PathBuf;
 
-use super::keys;
-use super::mfa::Mfa;
-use super::process::CommandLine;
-use super::sso::SsoRole;
-use super::sts::Assumption;
+use super::sources::keys;
+use super::sources::mfa::Mfa;
+use super::sources::process::CommandLine;
+use super::sources::sso::SsoRole;
+use crate::aws::credentials::Credentials;
+use crate::aws::iam::RoleArn;
+use crate::aws::sts::Assumption;
 use crate::aws::{Origin, Profile, Setting, Settings};
-use crate::credentials::Credentials;
-use crate::error::{Error, Kind, Result};
-use crate::iam::RoleArn;
-use crate::names::{ProfileName, SessionName};
+use crate::base::error::{Error, Kind, Result};
+use crate::base::names::{ProfileName, SessionName};
 
 const MOST_HOPS: usize = 32;
 

@@ -5,14 +5,14 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use secrecy::ExposeSecret;
 
-use super::sts::Sts;
 use super::{Assumption, Broker, OidcSource, Step};
+use crate::aws::credentials::{Credentials, Signer};
+use crate::aws::iam::Identity;
+use crate::aws::sts::Sts;
 use crate::aws::{Origin, Service};
-use crate::cache::{Entry, Exchange, Outcome, RENEW_WITHIN, Slot, USUAL_WAIT};
-use crate::credentials::{Credentials, Signer};
-use crate::error::{Error, Result};
-use crate::iam::Identity;
-use crate::text::masked_key;
+use crate::base::error::{Error, Result};
+use crate::base::text::masked_key;
+use crate::broker::cache::{Entry, Exchange, Outcome, RENEW_WITHIN, Slot, USUAL_WAIT};
 
 /// A key never changes hands, but its user can be renamed.
 const IDENTITY_KEPT: TimeDelta = TimeDelta::hours(12);

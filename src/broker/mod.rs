@@ -1,36 +1,32 @@
 //! The broker turns whatever the user has signed in with into credentials.
 
+pub mod cache;
 mod chain;
 mod exchange;
-mod keys;
-mod metadata;
-mod mfa;
-mod oidc;
-mod process;
-mod signin;
-mod sso;
-mod sts;
-mod trail;
+pub mod sources;
+mod steps;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use crate::aws::sts::Assumption;
 pub use chain::{Chain, Source};
-pub use oidc::OidcSource;
-pub use sso::DeviceCode;
-pub use sts::Assumption;
-pub use trail::{Step, Trail};
+pub use sources::oidc::OidcSource;
+pub use sources::sso::DeviceCode;
+pub use steps::{Step, Trail};
 
-use self::metadata::Instance;
+use self::sources::metadata::{self, Instance};
+use crate::aws::credentials::{Credentials, Signer};
 use crate::aws::{Endpoints, Origin, Settings};
-use crate::cache::{Cache, Entry, EntryId, Outcome, Store};
-use crate::credentials::{Credentials, Signer};
-use crate::error::{Error, Kind, Result};
-use crate::host::Host;
-use crate::names::{ProfileName, Region, Timeout};
-use crate::net::{Client, Patience, Roots};
-use crate::text::{masked_key, relative, shell_word};
+use crate::base::error::{Error, Kind, Result};
+use crate::base::names::{ProfileName, Region, Timeout};
+use crate::base::text::{masked_key, relative, shell_word};
+use crate::broker::cache::{Cache, Entry, EntryId, Outcome, Store};
+use crate::http::Client;
+use crate::http::Patience;
+use crate::http::Roots;
+use crate::os::host::Host;
 
 /// How long a person, or a helper program that may be waiting for one, gets.
 const HUMAN_WAIT: Duration = Duration::from_secs(120);

@@ -9,10 +9,10 @@ use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use percent_encoding::utf8_percent_encode;
 
 use super::{CLUSTER_HEADER, MOST_BYTES, PREFIX, Token};
-use crate::error::{Error, Kind, Result};
+use crate::aws::sigv4::{RESERVED, Signing};
+use crate::base::error::{Error, Kind, Result};
+use crate::base::names::{ClusterName, Endpoint, Region};
 use crate::guard::Permit;
-use crate::names::{ClusterName, Endpoint, Region};
-use crate::sigv4::{RESERVED, Signing};
 
 /// The cluster takes a token for 15 minutes. Clients use one to its last second, so they are told a minute less.
 const REPORTED_LIFE: TimeDelta = TimeDelta::minutes(14);
@@ -106,7 +106,7 @@ fn reported_expiry(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::credentials::Credentials;
+    use crate::aws::credentials::Credentials;
     use crate::guard::Policy;
 
     fn minted(session_token: &str) -> Result<Minted> {

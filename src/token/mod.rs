@@ -1,6 +1,6 @@
 //! EKS tokens. A token is a presigned `GetCallerIdentity` URL, which the cluster replays to STS.
 
-mod given;
+mod extract;
 mod mint;
 mod presigned;
 mod replay;
@@ -10,7 +10,7 @@ pub mod sample;
 
 use secrecy::{ExposeSecret, SecretString};
 
-pub use given::Given;
+pub use extract::Given;
 pub use mint::{Minted, mint};
 pub use presigned::Presigned;
 pub use replay::{Answer, replay};

@@ -6,8 +6,8 @@ use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::aws::partition::StsHost;
-use crate::names::Region;
-use crate::text::{masked_key, shortened};
+use crate::base::names::Region;
+use crate::base::text::{masked_key, shortened};
 
 /// From `X-Amz-Date`, whatever `X-Amz-Expires` says.
 pub(super) const LIFE: TimeDelta = TimeDelta::minutes(15);

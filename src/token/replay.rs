@@ -5,11 +5,16 @@ use secrecy::ExposeSecret;
 
 use super::rules::{self, Rule};
 use super::{CLUSTER_HEADER, Presigned, Problem};
-use crate::error::{Kind, Result};
-use crate::iam::Identity;
-use crate::names::{ClusterName, Endpoint};
-use crate::net::{self, Call, Client, Rejection, Response, xml_text};
-use crate::sigv4::RESERVED;
+use crate::aws::call::Call;
+use crate::aws::call::xml_text;
+use crate::aws::iam::Identity;
+use crate::aws::rejection::Rejection;
+use crate::aws::sigv4::RESERVED;
+use crate::base::error::{Kind, Result};
+use crate::base::names::{ClusterName, Endpoint};
+use crate::http;
+use crate::http::Client;
+use crate::http::Response;
 
 const ASKING: Call = Call {
     action: "STS GetCallerIdentity",
@@ -36,7 +41,7 @@ pub fn replay(
             ("host", url.authority.as_str()),
             (CLUSTER_HEADER, cluster.as_str()),
         ];
-        net::request(
+        http::request(
             &format!("{endpoint}/?{}", url.query.expose_secret()),
             &headers,
             None,

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::presigned::LIFE;
 use super::{CLUSTER_HEADER, MOST_BYTES, PREFIX, Presigned, Token};
-use crate::text::{relative, span};
+use crate::base::text::{relative, span};
 
 const PARAMETERS: [&str; 9] = [
     "Action",

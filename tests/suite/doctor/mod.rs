@@ -134,7 +134,7 @@ fn a_mistake_in_the_command_is_an_error_and_not_a_finding() {
 
 #[test]
 fn the_manual_lists_every_check_and_cause() {
-    let source = include_str!("../../../src/commands/doctor/outcome.rs");
+    let source = include_str!("../../../src/doctor/outcome.rs");
     let variants = source
         .lines()
         .filter_map(|line| line.strip_prefix("    ")?.strip_suffix(','));

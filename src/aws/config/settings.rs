@@ -1,0 +1,118 @@
+//! The chosen profile, and the settings that may come from a variable or from that profile.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use super::profile::{Profile, SharedFiles};
+use crate::base::error::{Kind, Result};
+use crate::base::names::ProfileName;
+use crate::os::env::Environment;
+
+/// Where a setting came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Flag(&'static str),
+    Variable(&'static str),
+    Profile { name: ProfileName, file: PathBuf },
+    File(PathBuf),
+    InstanceMetadata,
+    Default,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(name) | Self::Variable(name) => f.write_str(name),
+            Self::Profile { name, file } => write!(f, "profile {name} in {}", file.display()),
+            Self::File(path) => path.display().fmt(f),
+            Self::InstanceMetadata => f.write_str("instance metadata"),
+            Self::Default => f.write_str("the default"),
+        }
+    }
+}
+
+pub struct Settings<'a> {
+    pub env: &'a Environment,
+    pub files: SharedFiles,
+    /// Empty when none was chosen and the files have no `default`.
+    pub profile: Profile,
+    pub chosen_by: Origin,
+}
+
+impl<'a> Settings<'a> {
+    pub fn load(env: &'a Environment, flag: Option<&ProfileName>) -> Result<Self> {
+        let files = SharedFiles::load(env)?;
+        let variable = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"]
+            .into_iter()
+            .find(|name| env.raw(name).is_some());
+        let (name, chosen_by) = match (flag, variable) {
+            (Some(name), _) => (name.as_str(), Origin::Flag("--profile")),
+            (None, Some(variable)) => (
+                env.get(variable).unwrap_or_default(),
+                Origin::Variable(variable),
+            ),
+            (None, None) => ("default", Origin::Default),
+        };
+        let name: ProfileName = name.parse().map_err(|_| {
+            Kind::Input.error(
+                format!("{chosen_by} is set but empty, so it names no profile"),
+                "Unset it, or set it to a profile",
+            )
+        })?;
+        let profile = match files.profile(&name) {
+            Some(profile) => profile,
+            None if chosen_by == Origin::Default => Profile {
+                name,
+                in_config: Default::default(),
+                in_credentials: Default::default(),
+            },
+            None => {
+                return Err(Kind::Input.error(
+                    format!(
+                        "{chosen_by} names the profile {name}, which is not in {}",
+                        files.both_paths()
+                    ),
+                    format!(
+                        "Correct the name, or add [profile {}] to the config file",
+                        crate::base::text::shell_word(name.as_str())
+                    ),
+                ));
+            }
+        };
+        Ok(Self {
+            env,
+            files,
+            profile,
+            chosen_by,
+        })
+    }
+
+    /// The first of `variables` that is set, else the profile's `key`.
+    pub fn find<T: FromStr<Err = String>>(
+        &self,
+        variables: &[&'static str],
+        key: &str,
+    ) -> Result<Option<(T, Origin)>> {
+        for &variable in variables {
+            if let Some(value) = self.env.parsed(variable)? {
+                return Ok(Some((value, Origin::Variable(variable))));
+            }
+        }
+        self.profile
+            .filled(key)
+            .map(|setting| Ok((setting.parsed()?, self.profile.origin(setting))))
+            .transpose()
+    }
+
+    pub fn text(&self, variable: &str, key: &str) -> Option<&str> {
+        self.env
+            .get(variable)
+            .or_else(|| Some(self.profile.filled(key)?.whole()))
+    }
+
+    pub fn is_on(&self, variable: &str, key: &str) -> bool {
+        self.text(variable, key)
+            .is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
+    }
+}

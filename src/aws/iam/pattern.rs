@@ -1,0 +1,226 @@
+//! The R of `--plan-role R`: a role ARN, a session ARN, a user ARN or a bare role name, with `*` for any text.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::arn::{Identity, Principal, RoleArn, Sort};
+use crate::base::names::is_iam_text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RolePattern {
+    text: String,
+    principal: Principal,
+}
+
+impl RolePattern {
+    pub fn matches(&self, identity: &Identity) -> bool {
+        let (wanted, found) = (&self.principal, &identity.principal);
+        wanted.sort == found.sort
+            && glob(&wanted.partition, &found.partition)
+            && glob(&wanted.account, &found.account)
+            && glob(&wanted.name, &found.name)
+    }
+
+    /// The one role that this names, when it is a full ARN with no wildcard.
+    pub fn role(&self) -> Option<RoleArn> {
+        match self.principal.session {
+            Some(_) => self.principal.pathless_role_arn().parse().ok(),
+            None => self.text.parse().ok().filter(|_| !self.text.contains('*')),
+        }
+    }
+}
+
+impl FromStr for RolePattern {
+    type Err = String;
+
+    /// Strict, because a pattern that can match nothing would turn the guard off in silence.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        if text.is_empty() {
+            return Err("it is empty".to_owned());
+        }
+        if text.len() > 2048 {
+            return Err("a role has at most 2048 characters".to_owned());
+        }
+        let principal = if text.contains(':') {
+            Principal::parse(text)
+        } else {
+            Principal::parse(&format!("arn:*:iam::*:role/{text}"))
+        };
+        let can_match = |Principal {
+                             partition,
+                             account,
+                             name,
+                             ..
+                         }: &Principal| {
+            let digits = account
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || byte == b'*');
+            let one_arn = text.matches(':').count() <= 5;
+            one_arn
+                && is_iam_text(partition, "*")
+                && is_iam_text(name, "*")
+                && digits
+                && (account.len() == 12 || account.contains('*'))
+        };
+        let principal = principal
+            .filter(can_match)
+            .ok_or("a role is a name, or an ARN like arn:aws:iam::111122223333:role/NAME")?;
+        // IAM allows a comma in a name, but in a bare one it is far more likely a list, which would match nothing.
+        if principal.sort == Sort::Role && !text.contains(':') && text.contains(',') {
+            return Err(
+                "repeat the flag for each role, and give a name that holds a comma as an ARN"
+                    .to_owned(),
+            );
+        }
+        Ok(Self {
+            text: text.to_owned(),
+            principal,
+        })
+    }
+}
+
+impl fmt::Display for RolePattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// Taking each literal piece at its first place never rules out a match, so nothing is tried twice.
+fn glob(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (pattern.to_ascii_lowercase(), text.to_ascii_lowercase());
+    let Some((first, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = text
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
+    between
+        .and_then(|text| {
+            middle
+                .split('*')
+                .try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1))
+        })
+        .is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn matches(pattern: &str, arn: &str) -> bool {
+        pattern
+            .parse::<RolePattern>()
+            .unwrap()
+            .matches(&arn.parse().unwrap())
+    }
+
+    fn slow_glob(pattern: &[u8], text: &[u8]) -> bool {
+        match pattern {
+            [] => text.is_empty(),
+            [b'*', rest @ ..] => (0..=text.len()).any(|skip| slow_glob(rest, &text[skip..])),
+            [first, rest @ ..] => {
+                text.first().is_some_and(|c| c.eq_ignore_ascii_case(first))
+                    && slow_glob(rest, &text[1..])
+            }
+        }
+    }
+
+    #[test]
+    fn sso_roles_match_by_wildcard_whatever_their_path() {
+        let session =
+            "arn:aws:sts::111122223333:assumed-role/AWSReservedSSO_Plan_0123456789abcdef/ana";
+        assert!(matches("AWSReservedSSO_Plan_*", session));
+        assert!(matches(
+            "arn:aws:iam::*:role/aws-reserved/sso.amazonaws.com/*/AWSReservedSSO_Plan_*",
+            session
+        ));
+        assert!(matches("arn:aws:iam::111122223333:*", session));
+        assert!(!matches("AWSReservedSSO_Plan", session));
+        assert!(!matches("ana", session));
+    }
+
+    #[test]
+    fn a_user_matches_only_a_user_arn() {
+        assert!(!matches("plan", "arn:aws:iam::111122223333:user/plan"));
+        assert!(matches(
+            "arn:aws:iam::111122223333:user/ci/plan",
+            "arn:aws:iam::111122223333:user/Plan"
+        ));
+    }
+
+    #[test]
+    fn a_pattern_that_could_never_match_is_an_error() {
+        let two = "arn:aws:iam::111122223333:role/a,arn:aws:iam::111122223333:role/b";
+        for text in [
+            "",
+            " ",
+            "a b",
+            "a,b",
+            two,
+            "role/",
+            "arn:aws:iam::123:role/a",
+            "arn:aws:iam:111122223333:role/a",
+            "${var.role}",
+        ] {
+            assert!(text.parse::<RolePattern>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_a_full_arn_names_one_role() {
+        let role = |text: &str| {
+            text.parse::<RolePattern>()
+                .unwrap()
+                .role()
+                .map(|role| role.to_string())
+        };
+        assert_eq!(
+            role("arn:aws:iam::111122223333:role/p/a").unwrap(),
+            "arn:aws:iam::111122223333:role/p/a"
+        );
+        assert_eq!(
+            role("arn:aws:sts::111122223333:assumed-role/a/s").unwrap(),
+            "arn:aws:iam::111122223333:role/a"
+        );
+        for text in [
+            "a",
+            "arn:aws:iam::*:role/a",
+            "arn:aws:iam::111122223333:role/*/a",
+            "arn:aws:iam::111122223333:user/a",
+        ] {
+            assert_eq!(role(text), None, "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn glob_agrees_with_backtracking(pattern in "[abB*]{0,7}", text in "[abA]{0,8}") {
+            prop_assert_eq!(glob(&pattern, &text), slow_glob(pattern.as_bytes(), text.as_bytes()));
+        }
+
+        #[test]
+        fn path_session_and_case_never_matter_but_account_partition_and_name_do(
+            name in "[a-zA-Z0-9_+=.@-]{1,20}", path in "([a-z.]{1,5}/){0,3}", session in "[a-z0-9@]{2,9}", account in "1[0-9]{11}",
+        ) {
+            let caller = format!("arn:aws:sts::{account}:assumed-role/{name}/{session}");
+            let upper = name.to_uppercase();
+            let same = [upper.clone(), format!("arn:aws:iam::{account}:role/{path}{upper}"), format!("arn:aws:sts::{account}:assumed-role/{upper}/x")];
+            let other = [format!("{name}x"), format!("arn:aws:iam::222222222222:role/{name}"), format!("arn:aws-cn:iam::{account}:role/{name}")];
+            prop_assert!(same.iter().all(|pattern| matches(pattern, &caller)));
+            prop_assert!(!other.iter().any(|pattern| matches(pattern, &caller)));
+        }
+
+        #[test]
+        fn any_text_is_parsed_or_refused(text in "(arn:)?[a-z:/*é0-9]{0,40}") {
+            if let Ok(pattern) = text.parse::<RolePattern>() {
+                prop_assert_eq!(pattern.to_string(), text);
+            }
+        }
+    }
+}

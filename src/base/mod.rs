@@ -1,0 +1,6 @@
+//! Errors, text, tables and checked names. Nothing here does any I/O of its own.
+
+pub mod error;
+pub mod names;
+pub mod table;
+pub mod text;

@@ -1,0 +1,9 @@
+//! The places that credentials and one-time codes come from.
+
+pub mod aws_login;
+pub mod keys;
+pub mod metadata;
+pub mod mfa;
+pub mod oidc;
+pub mod process;
+pub mod sso;

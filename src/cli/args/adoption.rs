@@ -1,0 +1,171 @@
+//! The arguments of `kubeconfig add`, `kubeconfig convert` and `snippet`.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, ValueEnum};
+
+use super::Options;
+use crate::aws::iam::RoleArn;
+use crate::base::names::ClusterName;
+
+#[derive(Args)]
+pub struct Add {
+    /// The cluster, as the AWS CLI spells it
+    #[arg(long, conflicts_with_all = ["cluster_name", "cluster_id"])]
+    pub name: Option<ClusterName>,
+
+    /// Add every cluster of the region
+    #[arg(long, conflicts_with_all = ["name", "cluster_name", "cluster_id", "alias", "user_alias"])]
+    pub all: bool,
+
+    /// The context's name [default: the user's name]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub alias: Option<String>,
+
+    /// The user's name [default: the cluster's ARN]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub user_alias: Option<String>,
+
+    /// Look the cluster up as this role. It does not go into the entry
+    #[arg(long, value_name = "ARN")]
+    pub assume_role_arn: Option<RoleArn>,
+
+    /// Have clients reach the cluster through this proxy
+    #[arg(long, value_name = "URL")]
+    pub proxy_url: Option<ProxyUrl>,
+
+    /// Also show what was written, with secrets masked
+    #[arg(long)]
+    pub verbose: bool,
+
+    #[command(flatten)]
+    pub editing: Editing,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    /// Switch only the user of this context
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+
+    /// Restore the entries that were converted
+    #[arg(long, conflicts_with = "command")]
+    pub revert: bool,
+
+    #[command(flatten)]
+    pub editing: Editing,
+}
+
+// What the commands that change a kubeconfig share.
+#[derive(Args)]
+pub struct Editing {
+    /// The file to change [default: those in KUBECONFIG, else ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+
+    /// Show what would be written, with secrets masked, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+
+    /// Where entries find ekstoken, if it is not on PATH
+    #[arg(long, value_name = "PATH", default_value = "ekstoken")]
+    pub command: Program,
+}
+
+#[derive(Args)]
+pub struct Snippet {
+    /// The providers to print blocks for
+    #[arg(
+        long,
+        value_enum,
+        value_name = "NAME",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
+    #[arg(default_value = "kubernetes,helm3")]
+    pub provider: Vec<Provider>,
+
+    /// Where the blocks get the cluster's address and certificate authority
+    #[arg(
+        long,
+        value_enum,
+        value_name = "SOURCE",
+        ignore_case = true,
+        default_value = "data"
+    )]
+    pub host_from: HostSource,
+
+    /// Where providers find ekstoken, if it is not on PATH
+    #[arg(long, value_name = "PATH", default_value = "ekstoken")]
+    pub command: Program,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Provider {
+    Kubernetes,
+    /// The helm provider, version 3.x
+    #[value(alias = "helm")]
+    Helm3,
+    /// The helm provider, version 2.x
+    Helm2,
+    Kubectl,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum HostSource {
+    /// An aws_eks_cluster data source, which needs the AWS provider
+    Data,
+    /// Two input variables
+    Variables,
+}
+
+/// ekstoken's name or path. Entries are recognised by that name, so no other will do.
+#[derive(Clone)]
+pub struct Program(String);
+
+impl Program {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Program {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let is_ours = crate::os::ancestry::program_name(text) == "ekstoken";
+        is_ours
+            .then(|| Self(text.to_owned()))
+            .ok_or("it is the path of a file called ekstoken")
+    }
+}
+
+/// Has no `Debug`: it may hold a password.
+#[derive(Clone)]
+pub struct ProxyUrl(String);
+
+impl ProxyUrl {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for ProxyUrl {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let is_usable = url::Url::parse(text)
+            .is_ok_and(|url| matches!(url.scheme(), "http" | "https" | "socks5"));
+        is_usable
+            .then(|| Self(text.to_owned()))
+            .ok_or("a proxy is an http://, https:// or socks5:// URL")
+    }
+}

@@ -1,0 +1,47 @@
+//! One module for each command, each told from top to bottom.
+
+mod cache;
+mod inspect;
+mod kubeconfig;
+mod login;
+mod manuals;
+mod scan;
+mod snippet;
+pub mod target;
+mod token;
+mod whoami;
+
+use std::io::Write;
+
+use crate::base::error::Result;
+use crate::cli::args::{CacheCommand, Command, EksCommand, KubeconfigCommand, Spelling};
+use crate::doctor;
+use crate::os::host::Host;
+
+pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
+    match command {
+        Command::Token(options) => token::run(options, Spelling::Own, host, out),
+        Command::Eks(EksCommand::GetToken(options)) => {
+            token::run(options, Spelling::AwsCli, host, out)
+        }
+        Command::Whoami(target) => whoami::run(target, host, out),
+        Command::Doctor(target) => doctor::run(target, host, out),
+        Command::Inspect(inspect) => inspect::run(inspect, host, out),
+        Command::Scan(scan) => scan::run(scan, host, out),
+        Command::Kubeconfig(KubeconfigCommand::Add(add)) => {
+            kubeconfig::add(add, Spelling::Own, host, out)
+        }
+        Command::Eks(EksCommand::UpdateKubeconfig(add)) => {
+            kubeconfig::add(add, Spelling::AwsCli, host, out)
+        }
+        Command::Kubeconfig(KubeconfigCommand::Convert(convert)) => {
+            kubeconfig::convert(convert, host, out)
+        }
+        Command::Snippet(snippet) => snippet::run(snippet, host, out),
+        Command::Login(login) => login::run(login, host, out),
+        Command::Cache(CacheCommand::List(reporting)) => cache::list(reporting.output, host, out),
+        Command::Cache(CacheCommand::Clear) => cache::clear(host, out),
+        Command::Completions { shell } => manuals::completions(*shell, out),
+        Command::ManPages { folder } => manuals::man_pages(folder),
+    }
+}

@@ -1,0 +1,75 @@
+//! `token` and `eks get-token`.
+
+use std::io::Write;
+
+use clap::ValueEnum;
+
+use crate::base::error::{Kind, Result};
+use crate::cli::args::{Format, Options, Spelling};
+use crate::cli::failure::warn;
+use crate::cli::request::Request;
+use crate::kube::exec_credential::Reply;
+use crate::os::host::Host;
+use crate::session::Session;
+use crate::terraform::provider::Provider;
+
+pub fn run(options: &Options, spelling: Spelling, host: &Host, out: &mut dyn Write) -> Result<()> {
+    let request = Request::new(options, spelling, &host.env)?;
+    let cluster = request.required_cluster()?;
+    let session = Session::open(&request, host)?;
+    let reply = reply(options, spelling, &session)?;
+    if !reply.is_credential() && Provider::of(host).is_some() {
+        return Err(Kind::Usage.error(
+            "a Terraform provider can read only a whole ExecCredential",
+            "Drop --query, --token-only and --output from the exec args",
+        ));
+    }
+
+    let permit = session.permit(&session.relevant_evidence());
+    if options.debug {
+        session
+            .broker
+            .trail
+            .borrow()
+            .steps
+            .iter()
+            .for_each(|step| warn(&format!("debug: {step}")));
+    }
+    let minted = session.mint(&permit?, cluster)?;
+
+    if host.exec.is_some_and(|exec| exec.version.is_none()) {
+        warn("KUBERNETES_EXEC_INFO names no known version, so the reply is v1beta1.");
+    }
+    if let Some(skew) = session.broker.client.skew() {
+        warn(&format!(
+            "{skew}. The cluster may reject this token until the clock is corrected."
+        ));
+    }
+    if let Some(error) = session.broker.trail.borrow().failed_renewal() {
+        warn(&format!(
+            "using cached credentials that expire soon, because {error}"
+        ));
+    }
+    reply.write(&minted, host.api_version(), out)
+}
+
+fn reply(options: &Options, spelling: Spelling, session: &Session) -> Result<Reply> {
+    if session.request.token_only {
+        return Reply::new(Some("status.token"), Format::Text, false);
+    }
+    // A client needs JSON whatever AWS's config says. A script that picks one field may count on that config.
+    let configured = session
+        .broker
+        .settings
+        .text("AWS_DEFAULT_OUTPUT", "output")
+        .filter(|_| spelling == Spelling::AwsCli && options.query.is_some());
+    let format = options
+        .output
+        .or_else(|| Format::from_str(configured?, true).ok())
+        .unwrap_or(Format::Json);
+    Reply::new(
+        options.query.as_deref(),
+        format,
+        spelling == Spelling::AwsCli,
+    )
+}

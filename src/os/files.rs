@@ -1,0 +1,96 @@
+//! Reading files within a limit, and replacing our own so that a crash leaves the old one or the new.
+
+use std::fs::{DirBuilder, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use crate::base::error::{Error, Kind, Result};
+use crate::base::text;
+
+pub const MIB: u64 = 1 << 20;
+/// How the name of a file starts while it is being written.
+pub const DRAFT_PREFIX: &str = ".ekstoken-draft-";
+
+/// The text of a file, or `None` when there is no such file.
+pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
+    Ok(read_if_present(path, limit)
+        .map_err(|error| unreadable(path, &error))?
+        .map(text::decode))
+}
+
+pub fn read_if_present(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    match read(path, limit) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        read => read.map(Some),
+    }
+}
+
+pub fn unreadable(path: &Path, error: &io::Error) -> Error {
+    Kind::Input.error(
+        format!("cannot read {}: {error}", path.display()),
+        "Check that it is the right file and that you may read it",
+    )
+}
+
+/// The user's terminal, whatever the standard streams are.
+pub fn terminal() -> io::Result<File> {
+    File::options()
+        .write(true)
+        .open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" })
+}
+
+/// The text of a file that `named_by` points to, and that must therefore exist.
+pub fn read_named(path: &Path, limit: u64, named_by: &str) -> Result<String> {
+    read_text(path, limit)?.ok_or_else(|| {
+        Kind::Input.error(
+            format!("{named_by} names {}, which does not exist", path.display()),
+            "Correct the path",
+        )
+    })
+}
+
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let too_large = || {
+        io::Error::new(
+            ErrorKind::FileTooLarge,
+            format!("it is over the limit of {} MiB", limit / MIB),
+        )
+    };
+    let size = file.metadata()?.len();
+    if size > limit {
+        return Err(too_large());
+    }
+    // A pipe or a device reports no size, so the read is bounded too.
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Puts an owner-only file in place by renaming. `finish` sees it complete, before anyone else does.
+pub fn replace_private(
+    path: &Path,
+    bytes: &[u8],
+    finish: impl FnOnce(&File) -> io::Result<()>,
+) -> io::Result<()> {
+    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    create_private_folder(folder)?;
+    let mut draft = tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder)?;
+    draft.write_all(bytes)?;
+    finish(draft.as_file())?;
+    draft.persist(path)?;
+    Ok(())
+}

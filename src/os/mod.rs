@@ -1,0 +1,9 @@
+//! The process, its environment, the terminal and files. No other module reads them directly.
+
+pub mod ancestry;
+pub mod deadline;
+pub mod env;
+pub mod exec_info;
+pub mod files;
+pub mod host;
+pub mod static_glibc;

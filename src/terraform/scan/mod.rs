@@ -1,0 +1,85 @@
+//! Finding tokens in Terraform's and OpenTofu's plans and state, as streams and in bounded memory.
+
+mod archive;
+mod document;
+mod fault;
+mod folder;
+mod json;
+mod protobuf;
+mod search;
+mod sightings;
+#[cfg(test)]
+mod tests;
+mod tfplan;
+
+use std::fs::File;
+use std::io::{BufReader, Cursor, Read};
+use std::path::Path;
+
+use serde::Serialize;
+
+pub use self::fault::Outcome;
+pub use self::folder::folder;
+pub use self::search::without_tokens;
+pub use self::sightings::{Effect, Finding};
+
+use self::fault::Fault;
+use self::sightings::Sightings;
+use crate::os::files::MIB;
+
+/// A zip is read from its end, so one from a pipe is held in memory: a temporary file would put its tokens on disk.
+const LARGEST_PIPED_PLAN: u64 = 32 * MIB;
+/// Enough to reach the name of a zip's first member.
+const HEAD_BYTES: u64 = 64;
+
+/// The names in JSON are a public contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Plan,
+    PlanJson,
+    State,
+    StateJson,
+}
+
+#[derive(Debug)]
+pub struct Scanned {
+    pub format: Format,
+    pub findings: Vec<Finding>,
+    /// There were more tokens than are listed.
+    pub truncated: bool,
+}
+
+pub fn file(path: &Path) -> Outcome<Scanned> {
+    let mut file = File::open(path)?;
+    let head = head(&mut file)?;
+    if !archive::is_zip(&head) || !file.metadata()?.is_file() {
+        return stream(head.as_slice().chain(file));
+    }
+    Sightings::gather(|found| archive::read(BufReader::new(file), &head, found))
+}
+
+pub fn stream(mut input: impl Read) -> Outcome<Scanned> {
+    let head = head(&mut input)?;
+    let mut input = head.as_slice().chain(input);
+    if !archive::is_zip(&head) {
+        return Sightings::gather(|found| {
+            document::read(&mut json::decoded(&head, &mut input), Effect::Stored, found)
+        });
+    }
+    let mut bytes: Vec<u8> = Vec::new();
+    if input.take(LARGEST_PIPED_PLAN + 1).read_to_end(&mut bytes)? as u64 > LARGEST_PIPED_PLAN {
+        return Err(Fault::PipedPlanTooLarge);
+    }
+    Sightings::gather(|found| archive::read(Cursor::new(bytes), &head, found))
+}
+
+fn head(input: &mut impl Read) -> Outcome<Vec<u8>> {
+    let mut head: Vec<u8> = Vec::new();
+    input.take(HEAD_BYTES).read_to_end(&mut head)?;
+    if head.is_empty() {
+        Err(Fault::Empty)
+    } else {
+        Ok(head)
+    }
+}

@@ -69,12 +69,12 @@ impl From<aws_credential_types::Credentials> for Credentials {
 
 /// Credentials, and whose they are if STS has said.
 #[derive(Clone, Debug)]
-pub struct Signer {
+pub struct ResolvedCredentials {
     pub credentials: Credentials,
     pub identity: Option<Identity>,
 }
 
-impl From<Credentials> for Signer {
+impl From<Credentials> for ResolvedCredentials {
     fn from(credentials: Credentials) -> Self {
         Self {
             credentials,
@@ -91,7 +91,7 @@ mod tests {
     fn debug_shows_no_secret() {
         let shown = format!(
             "{:?}",
-            Signer::from(Credentials::new(
+            ResolvedCredentials::from(Credentials::new(
                 "AKIA",
                 "hush-key",
                 Some("hush-token"),

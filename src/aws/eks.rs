@@ -14,7 +14,7 @@ use crate::base::names::{ClusterName, Endpoint};
 use crate::broker::Broker;
 
 /// At 100 items a page. It ends a server that hands out tokens for ever.
-const MOST_PAGES: usize = 1000;
+const MAX_PAGES: usize = 1000;
 
 pub struct Eks<'a> {
     broker: &'a Broker<'a>,
@@ -136,7 +136,7 @@ impl<'a> Eks<'a> {
         field: &str,
     ) -> Result<Vec<T>> {
         let (mut items, mut query) = (Vec::new(), "?maxResults=100".to_owned());
-        for _ in 0..MOST_PAGES {
+        for _ in 0..MAX_PAGES {
             let read = |page: Value| Some((Vec::<T>::deserialize(&page[field]).ok()?, page));
             let (more, page) = self.call(operation, path, &query, read)?;
             items.extend(more);
@@ -151,7 +151,7 @@ impl<'a> Eks<'a> {
             }
         }
         Err(Kind::Rejected.error(
-            format!("EKS {operation} went past the limit of {MOST_PAGES} pages"),
+            format!("EKS {operation} went past the limit of {MAX_PAGES} pages"),
             "Check any endpoint override",
         ))
     }

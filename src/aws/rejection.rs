@@ -49,7 +49,7 @@ impl Rejection {
     }
 
     /// Whether trying again may help.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_retryable(&self) -> bool {
         matches!(self.status, 429 | 500..) || THROTTLING.contains(&self.code.as_str())
     }
 
@@ -70,7 +70,7 @@ impl Rejection {
         };
         let cause = format!("{action} failed ({})", detail.trim_end_matches('.'));
         let error = match (self.code.as_str(), skew) {
-            _ if self.is_passing() => Kind::Unreachable.error(format!("{cause}, after retries"), "Try again shortly"),
+            _ if self.is_retryable() => Kind::Unreachable.error(format!("{cause}, after retries"), "Try again shortly"),
             ("SignatureDoesNotMatch" | "InvalidSignatureException" | "RequestTimeTooSkewed" | "RequestExpired", Some(skew)) => {
                 Kind::Rejected.error(format!("{cause}; {skew}"), "Correct this machine's clock")
             }

@@ -19,7 +19,7 @@ use crate::os::host::Clock;
 
 /// Everything that goes into assuming a role.
 #[derive(Clone)]
-pub struct Assumption {
+pub struct AssumeRoleRequest {
     pub role: RoleArn,
     pub external_id: Option<ExternalId>,
     /// With none, the session is named after the time, which is no part of the cache key.
@@ -28,7 +28,7 @@ pub struct Assumption {
     pub mfa: Option<Mfa>,
 }
 
-impl Assumption {
+impl AssumeRoleRequest {
     /// What affects the result, beside the role. Both the request and the cache key are made from this.
     pub fn inputs(&self) -> [Option<String>; 4] {
         [
@@ -65,7 +65,7 @@ impl Sts<'_> {
     pub fn assume_role(
         &self,
         caller: &Credentials,
-        assumption: &Assumption,
+        assumption: &AssumeRoleRequest,
         code: Option<&SecretString>,
     ) -> Result<Entry> {
         let (code, [secret, token]) = (code.map(ExposeSecret::expose_secret), caller.expose());
@@ -92,7 +92,7 @@ impl Sts<'_> {
     pub fn assume_role_with_web_identity(
         &self,
         token: &SecretString,
-        assumption: &Assumption,
+        assumption: &AssumeRoleRequest,
     ) -> Result<Entry> {
         let token = token.expose_secret();
         let if_denied =
@@ -110,7 +110,7 @@ impl Sts<'_> {
 
     fn parameters(
         &self,
-        assumption: &Assumption,
+        assumption: &AssumeRoleRequest,
         proof: (&'static str, Option<&str>),
     ) -> Vec<(&'static str, String)> {
         let generated = || format!("ekstoken-{}", self.clock.now().timestamp());

@@ -10,12 +10,12 @@ use super::sources::process::CommandLine;
 use super::sources::sso::SsoRole;
 use crate::aws::credentials::Credentials;
 use crate::aws::iam::RoleArn;
-use crate::aws::sts::Assumption;
+use crate::aws::sts::AssumeRoleRequest;
 use crate::aws::{Origin, Profile, Setting, Settings};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ProfileName, SessionName};
 
-const MOST_HOPS: usize = 32;
+const MAX_HOPS: usize = 32;
 
 pub enum Source {
     Keys(Credentials),
@@ -39,7 +39,7 @@ pub struct Chain {
     pub source: Source,
     pub origin: Origin,
     /// The roles that profiles assume from the source, in order.
-    pub hops: Vec<(Assumption, Origin)>,
+    pub hops: Vec<(AssumeRoleRequest, Origin)>,
 }
 
 type Found = Option<(Source, Origin)>;
@@ -209,7 +209,7 @@ fn assume(settings: &Settings, profile: &Profile, visited: &mut Vec<ProfileName>
             );
         }
     };
-    let assumption = Assumption {
+    let assumption = AssumeRoleRequest {
         role: role.parsed()?,
         external_id: profile
             .filled("external_id")
@@ -247,7 +247,7 @@ fn from_source_profile(
     if visited.contains(&name) && !(visited.last() == Some(&name) && has_keys(&source)) {
         return Err(setting.error(&format!("the profiles form a loop through {name}")));
     }
-    if visited.len() > MOST_HOPS {
+    if visited.len() > MAX_HOPS {
         return Err(setting.error("the chain is over the limit of 32 roles"));
     }
     if assumes_role(&source) && !has_keys(&source) {

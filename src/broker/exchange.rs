@@ -5,14 +5,14 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use secrecy::ExposeSecret;
 
-use super::{Assumption, Broker, OidcSource, Step};
-use crate::aws::credentials::{Credentials, Signer};
+use super::{AssumeRoleRequest, Broker, OidcSource, Step};
+use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::iam::Identity;
 use crate::aws::sts::Sts;
 use crate::aws::{Origin, Service};
 use crate::base::error::{Error, Result};
 use crate::base::text::masked_key;
-use crate::broker::cache::{Entry, Exchange, Outcome, RENEW_WITHIN, Slot, USUAL_WAIT};
+use crate::broker::cache::{CacheKey, DEFAULT_WAIT, Entry, Exchange, Outcome, RENEW_WITHIN};
 
 /// A key never changes hands, but its user can be renamed.
 const IDENTITY_KEPT: TimeDelta = TimeDelta::hours(12);
@@ -21,7 +21,7 @@ const SELF_KEPT: TimeDelta = TimeDelta::hours(1);
 
 impl Broker<'_> {
     /// Learns whose credentials these are, unless STS has said already.
-    pub fn identify(&self, signer: &mut Signer) -> Result<Identity> {
+    pub fn identify(&self, signer: &mut ResolvedCredentials) -> Result<Identity> {
         if let Some(identity) = &signer.identity {
             return Ok(identity.clone());
         }
@@ -44,7 +44,7 @@ impl Broker<'_> {
             &masked_key(&caller.key_id),
             &[&caller.key_id, secret, token],
             &[],
-            USUAL_WAIT,
+            DEFAULT_WAIT,
             || {
                 let longest = self.host.clock.now() + IDENTITY_KEPT;
                 let expires = caller
@@ -67,11 +67,11 @@ impl Broker<'_> {
     /// With `or_stay`, a caller that is denied the role that it already is goes on signing as itself.
     pub fn assume(
         &self,
-        caller: &Signer,
-        assumption: &Assumption,
+        caller: &ResolvedCredentials,
+        assumption: &AssumeRoleRequest,
         origin: Origin,
         or_stay: bool,
-    ) -> Result<Signer> {
+    ) -> Result<ResolvedCredentials> {
         let fetch = || {
             let code = assumption
                 .mfa
@@ -101,8 +101,8 @@ impl Broker<'_> {
                 })
         };
         let (exchange, wait) = match assumption.mfa {
-            Some(_) => (Exchange::MfaSession, self.human_wait + USUAL_WAIT),
-            None => (Exchange::AssumeRole, USUAL_WAIT),
+            Some(_) => (Exchange::MfaSession, self.human_wait + DEFAULT_WAIT),
+            None => (Exchange::AssumeRole, DEFAULT_WAIT),
         };
         let [secret, token] = caller.credentials.expose();
         let inputs = [
@@ -123,7 +123,7 @@ impl Broker<'_> {
             (Some(_), Some(_)) => format!("assumes {} with MFA", assumption.role),
             (Some(_), None) => format!("assumes {}", assumption.role),
         };
-        let signer = Signer {
+        let signer = ResolvedCredentials {
             credentials: entry
                 .credentials
                 .unwrap_or_else(|| caller.credentials.clone()),
@@ -143,9 +143,9 @@ impl Broker<'_> {
         &self,
         source: &OidcSource,
         audience: Option<&str>,
-        assumption: &Assumption,
+        assumption: &AssumeRoleRequest,
         origin: Origin,
-    ) -> Result<Signer> {
+    ) -> Result<ResolvedCredentials> {
         let usual_audience = if self.endpoints.partition() == "aws-cn" {
             "sts.amazonaws.com.cn"
         } else {
@@ -161,7 +161,7 @@ impl Broker<'_> {
             assumption.role.as_str(),
             &secrets,
             &assumption.inputs().map(Option::unwrap_or_default),
-            USUAL_WAIT,
+            DEFAULT_WAIT,
             || {
                 self.sts()?
                     .assume_role_with_web_identity(&proof.token(&self.client)?, assumption)
@@ -190,7 +190,7 @@ impl Broker<'_> {
             .map_or(self.endpoints.partition(), |endpoint| endpoint.as_str());
         let inputs: Vec<&str> = inputs.iter().map(String::as_str).chain([place]).collect();
         self.cache.obtain(
-            &Slot {
+            &CacheKey {
                 exchange,
                 subject,
                 secrets,

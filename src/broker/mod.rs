@@ -10,21 +10,21 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use crate::aws::sts::Assumption;
+pub use crate::aws::sts::AssumeRoleRequest;
 pub use chain::{Chain, Source};
 pub use sources::oidc::OidcSource;
 pub use sources::sso::DeviceCode;
 pub use steps::{Step, Trail};
 
 use self::sources::metadata::{self, Instance};
-use crate::aws::credentials::{Credentials, Signer};
+use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::{Endpoints, Origin, Settings};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ProfileName, Region, Timeout};
 use crate::base::text::{masked_key, relative, shell_word};
 use crate::broker::cache::{Cache, Entry, EntryId, Outcome, Store};
 use crate::http::Client;
-use crate::http::Patience;
+use crate::http::RetryPolicy;
 use crate::http::Roots;
 use crate::os::host::Host;
 
@@ -40,7 +40,7 @@ pub struct Options {
     pub ca_bundle: Option<PathBuf>,
     pub unverified_tls: bool,
     pub timeout: Option<Timeout>,
-    pub patience: Patience,
+    pub retry_policy: RetryPolicy,
 }
 
 pub struct Broker<'a> {
@@ -61,7 +61,7 @@ impl<'a> Broker<'a> {
         let settings = Settings::load(&host.env, options.profile.as_ref())?;
         let client = Client::new(
             roots(options, &settings),
-            options.patience,
+            options.retry_policy,
             &host.env,
             host.clock,
         );
@@ -94,7 +94,7 @@ impl<'a> Broker<'a> {
     }
 
     /// Who the AWS CLI would be, given the same variables, files and `--profile`.
-    pub fn caller(&self) -> Result<Signer> {
+    pub fn caller(&self) -> Result<ResolvedCredentials> {
         let Chain {
             source,
             origin,
@@ -117,14 +117,14 @@ impl<'a> Broker<'a> {
         !used.is_empty()
     }
 
-    fn open(&self, source: Source, origin: Origin) -> Result<Signer> {
+    fn open(&self, source: Source, origin: Origin) -> Result<ResolvedCredentials> {
         let (what, credentials) = match source {
             Source::WebIdentity {
                 token_file,
                 role,
                 session,
             } => {
-                let assumption = Assumption {
+                let assumption = AssumeRoleRequest {
                     role,
                     session,
                     external_id: None,
@@ -221,7 +221,7 @@ impl<'a> Broker<'a> {
         what: String,
         origin: Origin,
         (entry, outcome): (Entry, Outcome),
-    ) -> Result<Signer> {
+    ) -> Result<ResolvedCredentials> {
         let credentials = entry
             .credentials
             .ok_or_else(|| Error::internal("an exchange's entry has no credentials"))?;
@@ -231,7 +231,7 @@ impl<'a> Broker<'a> {
                 origin,
                 cache: Some(outcome),
             },
-            Signer {
+            ResolvedCredentials {
                 credentials,
                 identity: entry.identity,
             },
@@ -239,7 +239,7 @@ impl<'a> Broker<'a> {
     }
 
     /// Every step's credentials pass through here, so expired ones stop at the step that gave them.
-    fn record(&self, step: Step, signer: Signer) -> Result<Signer> {
+    fn record(&self, step: Step, signer: ResolvedCredentials) -> Result<ResolvedCredentials> {
         let now = self.host.clock.now();
         let failure = signer
             .credentials

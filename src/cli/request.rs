@@ -11,11 +11,11 @@ use crate::base::names::{
 };
 use crate::broker::cache::Store;
 use crate::broker::{self, OidcSource};
-use crate::cli::args::{Options, Spelling};
+use crate::cli::args::{Dialect, Options};
 use crate::guard::Policy;
 use crate::guard::phase::Signal;
 use crate::guard::phase::Stage;
-use crate::http::Patience;
+use crate::http::RetryPolicy;
 use crate::os::env::Environment;
 
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ pub struct Request {
 
 impl Request {
     /// A flag beats a variable, and a variable beats the file.
-    pub fn new(options: &Options, spelling: Spelling, env: &Environment) -> Result<Self> {
+    pub fn new(options: &Options, dialect: Dialect, env: &Environment) -> Result<Self> {
         let file = options
             .config
             .as_deref()
@@ -47,7 +47,7 @@ impl Request {
             .unwrap_or_default();
         let from_file = || Origin::File(options.config.clone().unwrap_or_default());
         let no_variables = Environment::default();
-        let authenticator_env = if spelling == Spelling::Own {
+        let authenticator_env = if dialect == Dialect::Own {
             env
         } else {
             &no_variables
@@ -103,7 +103,7 @@ impl Request {
                 ca_bundle: options.ca_bundle.clone(),
                 unverified_tls: options.inherited.no_verify_ssl,
                 timeout,
-                patience: patience(options, timeout),
+                retry_policy: retry_policy(options, timeout),
             },
         };
         request.check()?;
@@ -164,15 +164,15 @@ fn declared_phase(options: &Options, env: &Environment) -> Result<Vec<Signal>> {
     Ok(flags.chain(variable).collect())
 }
 
-fn patience(options: &Options, timeout: Option<Timeout>) -> Patience {
-    let usual = Patience::default();
+fn retry_policy(options: &Options, timeout: Option<Timeout>) -> RetryPolicy {
+    let usual = RetryPolicy::default();
     // The AWS CLI takes 0 for no limit. Here the deadline still holds.
     let limit = |seconds: Option<u16>| {
         seconds
             .map(|seconds| Duration::from_secs(if seconds == 0 { 3_600 } else { seconds.into() }))
     };
     let deadline = timeout.map_or(usual.deadline, |timeout| timeout.0);
-    Patience {
+    RetryPolicy {
         deadline,
         connect: limit(options.inherited.cli_connect_timeout).unwrap_or(usual.connect),
         read: limit(options.inherited.cli_read_timeout).unwrap_or(usual.read.max(deadline / 2)),

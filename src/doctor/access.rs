@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::aws_auth::AwsAuth;
 use super::cluster::Found;
-use super::credentials::{Part, Player};
+use super::credentials::{Part, SignedIn};
 use super::lookup::Lookup;
 use super::mapping::Mapping;
 use super::outcome::{Cause, Check, Outcome};
@@ -16,7 +16,7 @@ use crate::cli::request::Request;
 use crate::guard::Permit;
 use crate::guard::phase::Evidence;
 use crate::guard::phase::Stage;
-use crate::kube::api::{Api, Fault, User, Visit};
+use crate::kube::api::{AuthenticatedClient, ClusterClient, Fault, User};
 use crate::session::Session;
 
 pub struct Checks<'a> {
@@ -24,7 +24,7 @@ pub struct Checks<'a> {
     pub evidence: &'a Evidence,
     pub lookup: &'a Lookup<'a>,
     pub cluster: &'a Found,
-    pub api: &'a Api,
+    pub api: &'a ClusterClient,
     /// The context's.
     pub namespace: Option<&'a str>,
 }
@@ -70,11 +70,11 @@ impl Checks<'_> {
     fn check(
         &self,
         role: Option<Stage>,
-        player: &Player,
+        player: &SignedIn,
         aws_auth: &dyn Fn() -> Option<AwsAuth>,
         report: &mut Report,
     ) {
-        let Player { identity, permit } = player;
+        let SignedIn { identity, permit } = player;
         let answer = self
             .visit(permit)
             .map_err(Fault::Other)
@@ -135,7 +135,7 @@ impl Checks<'_> {
         }
     }
 
-    fn visit(&self, permit: &Permit) -> Result<Visit> {
+    fn visit(&self, permit: &Permit) -> Result<AuthenticatedClient> {
         Ok(self
             .api
             .visit(self.session.mint(permit, &self.cluster.token_name)?.token))

@@ -1,6 +1,6 @@
 //! Whether the cluster exists in this region and account, and is ready.
 
-use super::lookup::{Lookup, Unanswered};
+use super::lookup::{Lookup, LookupError};
 use super::outcome::{Cause, Check, Outcome, Status};
 use super::report::Report;
 use crate::aws::eks::Cluster;
@@ -9,10 +9,10 @@ use crate::base::text::shell_word;
 use crate::cli::args::Options;
 use crate::kube::config::Context;
 
-const MOST_NEIGHBOURS_SHOWN: usize = 10;
+const MAX_NEIGHBOURS_SHOWN: usize = 10;
 
 /// The cluster that the user means. A context often says more of it than the token's options do.
-pub struct Sought {
+pub struct TargetCluster {
     name: ClusterName,
     /// The name that `token` would sign.
     signed_name: ClusterName,
@@ -30,7 +30,7 @@ pub struct Found {
     pub described: Option<Cluster>,
 }
 
-impl Sought {
+impl TargetCluster {
     pub fn new(signed_name: &ClusterName, context: Option<&Context>, options: &Options) -> Self {
         let arn = context.and_then(|context| split_arn(&context.cluster_entry));
         let in_host = || region_in_host(context?.server().ok()?.url.as_str());
@@ -80,7 +80,7 @@ fn region_in_host(url: &str) -> Option<Region> {
 }
 
 /// `None` where there is nothing to go on with.
-pub fn check(sought: &Sought, lookup: &Lookup, report: &mut Report) -> Option<Found> {
+pub fn check(sought: &TargetCluster, lookup: &Lookup, report: &mut Report) -> Option<Found> {
     report.cluster = Some(sought.name.clone());
     report.region = lookup.region().cloned();
     let (described, outcome) = match describe(sought, lookup) {
@@ -139,7 +139,7 @@ fn is_outposts_id(name: &ClusterName) -> bool {
     name.as_str().split('-').map(str::len).eq([8, 4, 4, 4, 12])
 }
 
-fn describe(sought: &Sought, lookup: &Lookup) -> Result<Cluster, Outcome> {
+fn describe(sought: &TargetCluster, lookup: &Lookup) -> Result<Cluster, Outcome> {
     let region = lookup.region().ok_or_else(|| {
         let outcome = Cause::NoRegion.fails(
             "no region is set, and clusters are looked up by region",
@@ -150,8 +150,8 @@ fn describe(sought: &Sought, lookup: &Lookup) -> Result<Cluster, Outcome> {
     lookup
         .ask(|eks| eks.describe_cluster(&sought.name))
         .map_err(|unanswered| match unanswered {
-            Unanswered::NotAsked(outcome) => outcome,
-            Unanswered::Failed(error)
+            LookupError::NotAsked(outcome) => outcome,
+            LookupError::Failed(error)
                 if error.aws_code.as_deref() == Some("ResourceNotFoundException") =>
             {
                 let account = lookup.account.unwrap_or_default();
@@ -171,7 +171,7 @@ fn describe(sought: &Sought, lookup: &Lookup) -> Result<Cluster, Outcome> {
                     .noting(neighbours(lookup))
                     .counted_as(status)
             }
-            Unanswered::Failed(error) => {
+            LookupError::Failed(error) => {
                 Outcome::from(error).counted_as(sought.without_description())
             }
         })
@@ -181,7 +181,7 @@ fn neighbours(lookup: &Lookup) -> Option<String> {
     let names: Vec<String> = lookup
         .ask(|eks| eks.list("ListClusters", &["clusters"], "clusters"))
         .ok()?;
-    let (shown, rest) = names.split_at(names.len().min(MOST_NEIGHBOURS_SHOWN));
+    let (shown, rest) = names.split_at(names.len().min(MAX_NEIGHBOURS_SHOWN));
     Some(match (shown, rest.len()) {
         ([], _) => "the account has no cluster in that region".to_owned(),
         (_, 0) => format!("the clusters there are {}", shown.join(", ")),

@@ -15,15 +15,15 @@ use crate::session::Session;
 pub struct Part {
     pub role: Option<Stage>,
     /// `None` where no credentials for it can be had.
-    pub player: Option<Player>,
+    pub player: Option<SignedIn>,
 }
 
-pub struct Player {
+pub struct SignedIn {
     pub identity: Identity,
     pub permit: Permit,
 }
 
-struct Casting<'a> {
+struct CredentialChecks<'a> {
     session: &'a Session<'a>,
     report: &'a mut Report,
     parts: Vec<Part>,
@@ -32,7 +32,7 @@ struct Casting<'a> {
 }
 
 pub fn check(session: &Session, evidence: &Evidence, report: &mut Report) -> Vec<Part> {
-    let mut casting = Casting {
+    let mut casting = CredentialChecks {
         session,
         report,
         parts: Vec::new(),
@@ -69,13 +69,13 @@ pub fn check(session: &Session, evidence: &Evidence, report: &mut Report) -> Vec
     casting.parts
 }
 
-impl Casting<'_> {
+impl CredentialChecks<'_> {
     /// Always asks STS, since the cluster will. Gives the player, and how its credentials came about.
-    fn sign_in(&mut self, evidence: &Evidence) -> Result<(Player, Outcome)> {
+    fn sign_in(&mut self, evidence: &Evidence) -> Result<(SignedIn, Outcome)> {
         let broker = &self.session.broker;
         broker.trail.take();
         let player = (self.session.permit(evidence)).and_then(|permit| {
-            Ok(Player {
+            Ok(SignedIn {
                 identity: broker.ask_identity(permit.credentials())?,
                 permit,
             })
@@ -97,7 +97,7 @@ impl Casting<'_> {
     fn sign_in_to_apply(
         &mut self,
         evidence: &Evidence,
-    ) -> std::result::Result<(Player, Outcome), Outcome> {
+    ) -> std::result::Result<(SignedIn, Outcome), Outcome> {
         let mut evidence = evidence.clone();
         evidence.signals.push(Signal {
             says: Stage::Apply,
@@ -113,7 +113,7 @@ impl Casting<'_> {
     fn cast(
         &mut self,
         role: Option<Stage>,
-        signed_in: std::result::Result<(Player, Outcome), Outcome>,
+        signed_in: std::result::Result<(SignedIn, Outcome), Outcome>,
     ) {
         let (player, outcome) = signed_in.map_or_else(
             |outcome| (None, outcome),

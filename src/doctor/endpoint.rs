@@ -7,7 +7,7 @@ use crate::aws::eks::{Cluster, VpcConfig};
 use crate::base::error::{Error, Kind, Result};
 use crate::http::Client;
 use crate::http::Roots;
-use crate::kube::api::{self, Api, Server};
+use crate::kube::api::{self, ClusterClient, Server};
 use crate::kube::config::Context;
 
 const REWRITE: &str = "Write the context again with `ekstoken kubeconfig add`";
@@ -18,7 +18,7 @@ pub fn check(
     context: Option<&Context>,
     client: &Client,
     report: &mut Report,
-) -> Option<Api> {
+) -> Option<ClusterClient> {
     let Some(Found { described, .. }) = found else {
         let needed = if context.is_some() {
             "a ready cluster"
@@ -62,8 +62,8 @@ pub fn check(
     api.ok()
 }
 
-fn connect(server: &Server, client: &Client) -> Result<Api> {
-    let api = Api::new(server, client)?;
+fn connect(server: &Server, client: &Client) -> Result<ClusterClient> {
+    let api = ClusterClient::new(server, client)?;
     api.reach().map(|()| api)
 }
 
@@ -100,7 +100,7 @@ fn check_context(
 ) -> Option<Server> {
     let server = context
         .server()
-        .and_then(|server| Api::new(&server, client).map(|_| server));
+        .and_then(|server| ClusterClient::new(&server, client).map(|_| server));
     let server = server
         .map_err(|error| report.add(Check::Kubeconfig, error.into()))
         .ok()?;

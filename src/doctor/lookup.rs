@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
-use super::cluster::Sought;
-use super::credentials::{Part, Player};
+use super::cluster::TargetCluster;
+use super::credentials::{Part, SignedIn};
 use super::outcome::{Cause, Outcome};
 use crate::aws::Origin;
 use crate::aws::credentials::Credentials;
@@ -19,13 +19,13 @@ pub struct Lookup<'a> {
     /// For the cluster's region, where that is not the region that tokens are signed for.
     regional: Option<Broker<'a>>,
     flag: Option<&'a Endpoint>,
-    players: Vec<&'a Player>,
+    players: Vec<&'a SignedIn>,
     /// The cluster's. An identity of another account would find nothing, or a stranger of the same name.
     pub account: Option<&'a str>,
     caller: OnceCell<Option<(Identity, Credentials)>>,
 }
 
-pub enum Unanswered {
+pub enum LookupError {
     /// No identity at hand can ask.
     NotAsked(Outcome),
     Failed(Error),
@@ -35,7 +35,7 @@ impl<'a> Lookup<'a> {
     /// `flag` is `--endpoint-url`.
     pub fn new(
         session: &'a Session<'a>,
-        sought: &'a Sought,
+        sought: &'a TargetCluster,
         parts: &'a [Part],
         flag: Option<&'a Endpoint>,
     ) -> Result<Self> {
@@ -51,7 +51,7 @@ impl<'a> Lookup<'a> {
                 };
                 Broker::new(session.broker.host, &options)
             });
-        let players: Vec<&Player> = parts
+        let players: Vec<&SignedIn> = parts
             .iter()
             .filter_map(|part| part.player.as_ref())
             .collect();
@@ -83,9 +83,9 @@ impl<'a> Lookup<'a> {
 
     /// Tries the signers, then the caller that assumed their roles: a role made for the cluster often has no IAM
     /// permissions at all.
-    pub fn ask<T>(&self, call: impl Fn(&Eks) -> Result<T>) -> std::result::Result<T, Unanswered> {
+    pub fn ask<T>(&self, call: impl Fn(&Eks) -> Result<T>) -> std::result::Result<T, LookupError> {
         let Some((account, first)) = self.account.zip(self.players.first()) else {
-            return Err(Unanswered::NotAsked(Outcome::blocked("needs credentials")));
+            return Err(LookupError::NotAsked(Outcome::blocked("needs credentials")));
         };
         let signers = self
             .players
@@ -101,10 +101,10 @@ impl<'a> Lookup<'a> {
         {
             match Eks::new(self.broker(), credentials, self.flag).and_then(|eks| call(&eks)) {
                 Err(error) if error.is_access_denied() => denial = denial.or(Some(error)),
-                answer => return answer.map_err(Unanswered::Failed),
+                answer => return answer.map_err(LookupError::Failed),
             }
         }
-        Err(Unanswered::NotAsked(match denial {
+        Err(LookupError::NotAsked(match denial {
             Some(error) => Cause::NoPermission.prevents(error.cause, error.remedy),
             None => Cause::OtherAccount.prevents(
                 format!(

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::aws_auth::{AwsAuth, Listing};
 use super::cluster::Found;
-use super::lookup::{Lookup, Unanswered};
+use super::lookup::{Lookup, LookupError};
 use super::outcome::{Cause, Outcome, Status};
 use crate::aws::iam::{Identity, RoleArn};
 use crate::base::text::shell_word;
@@ -107,8 +107,8 @@ impl<'a> Mapping<'a> {
             Ok(arns) => (arns.iter().filter_map(|arn| arn.parse().ok()))
                 .find(|entry| identity.is_same_principal(entry))
                 .map_or(Entry::Absent, Entry::Exists),
-            Err(Unanswered::NotAsked(outcome)) => Entry::Unknown(outcome),
-            Err(Unanswered::Failed(error)) => {
+            Err(LookupError::NotAsked(outcome)) => Entry::Unknown(outcome),
+            Err(LookupError::Failed(error)) => {
                 Entry::Unknown(Outcome::from(error).counted_as(Status::NotRun))
             }
         };

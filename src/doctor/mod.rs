@@ -13,7 +13,7 @@ mod report;
 
 use std::io::Write;
 
-use self::cluster::Sought;
+use self::cluster::TargetCluster;
 use self::credentials::Part;
 use self::lookup::Lookup;
 use self::report::Report;
@@ -32,7 +32,7 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
     let mut report = Report::new(context.as_ref(), evidence.phase());
     // With another cluster named on the command line, a context only says who signs.
     let context = context.filter(|context| is_for_named_cluster(context, target));
-    let sought = Sought::new(
+    let sought = TargetCluster::new(
         request.required_cluster()?,
         context.as_ref(),
         &target.options,

@@ -6,7 +6,7 @@ use super::mapping::Mapping;
 use super::outcome::{Cause, Check, Outcome, Status};
 use super::report::Report;
 use crate::guard::phase::Stage;
-use crate::kube::api::{Action, Answer, Fault, Visit};
+use crate::kube::api::{Action, Answer, AuthenticatedClient, Fault};
 
 pub const CHECKS: [Check; 4] = [
     Check::Read,
@@ -38,10 +38,10 @@ const WRITES: [Action; 9] = [
     action("update", "", "secrets"),
     action("delete", "", "secrets"),
 ];
-const MOST_NAMESPACES: usize = 10;
+const MAX_NAMESPACES: usize = 10;
 
 pub struct Permissions<'a> {
-    pub visit: &'a Visit,
+    pub visit: &'a AuthenticatedClient,
     pub role: Option<Stage>,
     /// The context's.
     pub namespace: Option<&'a str>,
@@ -111,7 +111,7 @@ impl Permissions<'_> {
     }
 
     fn list_crds(&self) -> Answer<Outcome> {
-        Ok(match self.visit.may(LIST_CRDS, None)? {
+        Ok(match self.visit.can_i(LIST_CRDS, None)? {
             true => Outcome::ok("can list CustomResourceDefinitions"),
             false => self.needed_by_plans(Cause::Forbidden.fails(
                 "cannot list CustomResourceDefinitions, which kubernetes_manifest needs",
@@ -186,7 +186,7 @@ impl Permissions<'_> {
             .map(String::as_str);
         let mut namespaces = vec![self.namespace.unwrap_or("default")];
         for namespace in scoped.filter(|_| self.namespace.is_none()) {
-            if namespaces.len() < MOST_NAMESPACES && !namespaces.contains(&namespace) {
+            if namespaces.len() < MAX_NAMESPACES && !namespaces.contains(&namespace) {
                 namespaces.push(namespace);
             }
         }
@@ -211,7 +211,7 @@ impl Permissions<'_> {
                 place,
             };
             for &action in actions {
-                if self.visit.may(action, namespace)? {
+                if self.visit.can_i(action, namespace)? {
                     &mut rights.allowed
                 } else {
                     &mut rights.denied

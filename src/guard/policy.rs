@@ -1,6 +1,6 @@
 //! The rules that say who may get a token in which phase. Only this module can make a [`Permit`].
 
-use crate::aws::credentials::{Credentials, Signer};
+use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::iam::{Identity, RoleArn, RolePattern};
 use crate::base::error::{Error, Kind, Result};
 use crate::guard::phase::Evidence;
@@ -127,7 +127,7 @@ impl Policy {
         ))
     }
 
-    pub fn admit(&self, signer: Signer, evidence: &Evidence) -> Result<Permit> {
+    pub fn admit(&self, signer: ResolvedCredentials, evidence: &Evidence) -> Result<Permit> {
         if self.needs_identity(evidence.phase()) {
             self.judge(
                 signer
@@ -180,13 +180,13 @@ mod tests {
         ]
     }
 
-    fn signer(role: Option<&str>) -> Signer {
+    fn signer(role: Option<&str>) -> ResolvedCredentials {
         let identity = role.map(|role| {
             format!("arn:aws:sts::111122223333:assumed-role/{role}/s")
                 .parse()
                 .unwrap()
         });
-        Signer {
+        ResolvedCredentials {
             credentials: Credentials::new("id", "secret", None, None),
             identity,
         }

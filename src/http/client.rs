@@ -18,13 +18,13 @@ use crate::os::host::Clock;
 pub type Request = ureq::http::Request<Vec<u8>>;
 pub type Response = ureq::http::Response<Vec<u8>>;
 
-const LARGEST_REPLY: u64 = 16 * MIB;
+const MAX_REPLY: u64 = 16 * MIB;
 /// AWS takes signatures up to five minutes off. Its SDKs speak of skew from four.
 const NOTABLE_SKEW: TimeDelta = TimeDelta::minutes(4);
 
 /// How long one call may take.
 #[derive(Clone, Copy, Debug)]
-pub struct Patience {
+pub struct RetryPolicy {
     /// For all attempts together.
     pub deadline: Duration,
     pub attempts: u32,
@@ -32,7 +32,7 @@ pub struct Patience {
     pub read: Duration,
 }
 
-impl Default for Patience {
+impl Default for RetryPolicy {
     fn default() -> Self {
         Self {
             deadline: Duration::from_secs(20),
@@ -46,7 +46,7 @@ impl Default for Patience {
 /// Costs nothing until it sends: loading the roots takes longer than the rest of a run.
 #[derive(Clone)]
 pub struct Client {
-    pub patience: Patience,
+    pub retry_policy: RetryPolicy,
     roots: Roots,
     proxies: Proxies,
     clock: Clock,
@@ -55,9 +55,9 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(roots: Roots, patience: Patience, env: &Environment, clock: Clock) -> Self {
+    pub fn new(roots: Roots, retry_policy: RetryPolicy, env: &Environment, clock: Clock) -> Self {
         Self {
-            patience,
+            retry_policy,
             roots,
             proxies: Proxies::from_env(env),
             clock,
@@ -67,19 +67,24 @@ impl Client {
     }
 
     /// For link-local services, which no proxy can reach.
-    pub fn direct(&self, patience: Patience) -> Self {
+    pub fn direct(&self, retry_policy: RetryPolicy) -> Self {
         Self {
-            patience,
+            retry_policy,
             proxies: Proxies::default(),
             ..self.clone()
         }
     }
 
     /// For a cluster, which has an authority of its own and may have a proxy of its own.
-    pub fn for_cluster(&self, roots: Roots, proxy_url: Option<&str>, patience: Patience) -> Self {
+    pub fn for_cluster(
+        &self,
+        roots: Roots,
+        proxy_url: Option<&str>,
+        retry_policy: RetryPolicy,
+    ) -> Self {
         let proxies = proxy_url.map_or_else(|| self.proxies.clone(), Proxies::of_cluster);
         Self {
-            patience,
+            retry_policy,
             roots,
             proxies,
             secure_agent: Arc::default(),
@@ -118,7 +123,7 @@ impl Client {
                 .clone()?,
             false => agent(TlsConfig::default()),
         };
-        let end = Instant::now() + self.patience.deadline;
+        let end = Instant::now() + self.retry_policy.deadline;
         let mut attempt: u32 = 1;
         loop {
             let outcome = self.attempt(
@@ -128,7 +133,7 @@ impl Client {
                 end,
             );
             let may_pass = match &outcome {
-                Ok(reply) => !reply.status().is_success() && Rejection::read(reply).is_passing(),
+                Ok(reply) => !reply.status().is_success() && Rejection::read(reply).is_retryable(),
                 Err(error) => {
                     !is_certificate_fault(error)
                         && !matches!(error, ureq::Error::BodyExceedsLimit(_))
@@ -137,7 +142,7 @@ impl Client {
             // From 100 ms, doubling, and spread so that parallel callers do not return together.
             let pause =
                 Duration::from_millis(50 << attempt.min(6)).mul_f64(0.5 + fastrand::f64() / 2.0);
-            if !may_pass || attempt >= self.patience.attempts || Instant::now() + pause >= end {
+            if !may_pass || attempt >= self.retry_policy.attempts || Instant::now() + pause >= end {
                 return outcome
                     .map_err(|error| unreachable(request, proxy.map(|(name, _)| name), &error));
             }
@@ -166,8 +171,8 @@ impl Client {
         }
         let sent = (agent.configure_request(sent).proxy(proxy))
             .timeout_global(Some(end.saturating_duration_since(Instant::now())))
-            .timeout_connect(Some(self.patience.connect))
-            .timeout_recv_response(Some(self.patience.read));
+            .timeout_connect(Some(self.retry_policy.connect))
+            .timeout_recv_response(Some(self.retry_policy.read));
         let (parts, mut body) = agent.run(sent.build())?.into_parts();
         let date = parts
             .headers
@@ -181,7 +186,7 @@ impl Client {
         }
         Ok(Response::from_parts(
             parts,
-            body.with_config().limit(LARGEST_REPLY).read_to_vec()?,
+            body.with_config().limit(MAX_REPLY).read_to_vec()?,
         ))
     }
 }

@@ -5,5 +5,5 @@ mod proxy;
 mod trust;
 
 pub use crate::aws::call::request;
-pub use client::{Client, Patience, Request, Response};
+pub use client::{Client, Request, Response, RetryPolicy};
 pub use trust::Roots;

@@ -13,7 +13,7 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::names::Endpoint;
 use crate::base::text::{self, shortened};
 use crate::http::Client;
-use crate::http::Patience;
+use crate::http::RetryPolicy;
 use crate::http::Roots;
 use crate::token::Token;
 
@@ -67,18 +67,18 @@ pub struct Action {
 }
 
 #[derive(Clone)]
-pub struct Api {
+pub struct ClusterClient {
     client: Client,
     url: Endpoint,
 }
 
 /// A cluster, as the holder of one token sees it.
-pub struct Visit {
-    api: Api,
+pub struct AuthenticatedClient {
+    api: ClusterClient,
     token: Token,
 }
 
-impl Api {
+impl ClusterClient {
     /// Takes only an https server, so that no token travels in the clear.
     pub fn new(server: &Server, client: &Client) -> Result<Self> {
         if !server.url.as_str().starts_with("https://") {
@@ -88,12 +88,15 @@ impl Api {
             ));
         }
         // A private endpoint is silent from outside, and every attempt would wait for it in full.
-        let patience = Patience {
+        let retry_policy = RetryPolicy {
             attempts: 2,
-            ..client.patience
+            ..client.retry_policy
         };
-        let client =
-            client.for_cluster(server.roots.clone(), server.proxy_url.as_deref(), patience);
+        let client = client.for_cluster(
+            server.roots.clone(),
+            server.proxy_url.as_deref(),
+            retry_policy,
+        );
         Ok(Self {
             client,
             url: server.url.clone(),
@@ -108,15 +111,15 @@ impl Api {
         self.client.send(&request).map(drop)
     }
 
-    pub fn visit(&self, token: Token) -> Visit {
-        Visit {
+    pub fn visit(&self, token: Token) -> AuthenticatedClient {
+        AuthenticatedClient {
             api: self.clone(),
             token,
         }
     }
 }
 
-impl Visit {
+impl AuthenticatedClient {
     /// `None` where the cluster accepts the token but does not say as whom, as before Kubernetes 1.27.
     pub fn user(&self) -> Answer<Option<User>> {
         for version in ["authentication.k8s.io/v1", "authentication.k8s.io/v1beta1"] {
@@ -135,7 +138,7 @@ impl Visit {
     }
 
     /// With no namespace, whether it may do so in all of them.
-    pub fn may(
+    pub fn can_i(
         &self,
         Action {
             verb,
@@ -174,7 +177,7 @@ impl Visit {
         review: Option<Value>,
         field: &str,
     ) -> Answer<T> {
-        let Api { client, url } = &self.api;
+        let ClusterClient { client, url } = &self.api;
         let request = Request::builder()
             .method(if review.is_some() { "POST" } else { "GET" })
             .uri(format!("{url}{path}"))

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::text::timestamp;
 use crate::cli::args::Format;
 use crate::os::exec_info::ApiVersion;
-use crate::token::Minted;
+use crate::token::SignedToken;
 
 const FIELDS: [&str; 6] = [
     "kind",
@@ -53,7 +53,12 @@ impl Reply {
         self.field.is_empty() && matches!(self.format, Format::Json | Format::Yaml)
     }
 
-    pub fn write(&self, minted: &Minted, version: ApiVersion, out: &mut dyn Write) -> Result<()> {
+    pub fn write(
+        &self,
+        minted: &SignedToken,
+        version: ApiVersion,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         let status = json!({ "expirationTimestamp": timestamp(minted.expires), "token": minted.token.expose() });
         let credential = json!({ "kind": "ExecCredential", "apiVersion": version.as_str(), "spec": {}, "status": status });
         let value = credential.pointer(&self.field).unwrap_or(&Value::Null);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::guard::is_terraform;
 
 /// Far deeper than any real chain. It ends a loop, which reused process IDs can make on Windows.
-const MOST_ANCESTORS: usize = 1024;
+const MAX_ANCESTORS: usize = 1024;
 
 /// Has no `Debug`: arguments hold secrets.
 #[derive(Clone)]
@@ -95,7 +95,7 @@ impl Ancestry {
 
 impl FromIterator<Process> for Ancestry {
     fn from_iter<I: IntoIterator<Item = Process>>(processes: I) -> Self {
-        Self(processes.into_iter().take(MOST_ANCESTORS).collect())
+        Self(processes.into_iter().take(MAX_ANCESTORS).collect())
     }
 }
 

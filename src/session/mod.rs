@@ -1,20 +1,20 @@
 //! The road that every signing command takes: request, phase, credentials, guard, permit, token.
 
 use crate::aws::Origin;
-use crate::aws::credentials::Signer;
+use crate::aws::credentials::ResolvedCredentials;
 use crate::aws::iam::RoleArn;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ClusterName, SessionName};
-use crate::broker::{Assumption, Broker, Chain};
+use crate::broker::{AssumeRoleRequest, Broker, Chain};
 use crate::cli::request::Request;
 use crate::guard::phase::Evidence;
 use crate::guard::phase::Phase;
 use crate::guard::{Permit, RolePair};
 use crate::os::host::Host;
-use crate::token::{self, Minted};
+use crate::token::{self, SignedToken};
 
 /// The AWS CLI's name for this session. Trust policies and audit rules may depend on it.
-const USUAL_SESSION_NAME: &str = "EKSGetTokenAuth";
+const DEFAULT_SESSION_NAME: &str = "EKSGetTokenAuth";
 
 pub struct Session<'a> {
     pub request: &'a Request,
@@ -23,8 +23,8 @@ pub struct Session<'a> {
 
 pub struct Resolved {
     /// Who assumed the signer's role, when that is someone else.
-    pub caller: Option<Signer>,
-    pub signer: Signer,
+    pub caller: Option<ResolvedCredentials>,
+    pub signer: ResolvedCredentials,
 }
 
 /// Every phase signal that there is.
@@ -77,7 +77,7 @@ impl<'a> Session<'a> {
         })
     }
 
-    pub fn mint(&self, permit: &Permit, cluster: &ClusterName) -> Result<Minted> {
+    pub fn mint(&self, permit: &Permit, cluster: &ClusterName) -> Result<SignedToken> {
         let endpoints = &self.broker.endpoints;
         let url = self
             .request
@@ -125,7 +125,7 @@ impl<'a> Session<'a> {
 
     fn assume_for_phase(
         &self,
-        mut caller: Signer,
+        mut caller: ResolvedCredentials,
         pair: &RolePair,
         evidence: &Evidence,
     ) -> Result<Resolved> {
@@ -162,7 +162,7 @@ impl<'a> Session<'a> {
 
     fn assume(
         &self,
-        mut caller: Signer,
+        mut caller: ResolvedCredentials,
         role: &RoleArn,
         origin: Origin,
         or_stay: bool,
@@ -188,16 +188,16 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn assumption(&self, role: RoleArn, session: Option<SessionName>) -> Result<Assumption> {
+    fn assumption(&self, role: RoleArn, session: Option<SessionName>) -> Result<AssumeRoleRequest> {
         let session = session
-            .map_or_else(|| USUAL_SESSION_NAME.parse(), Ok)
+            .map_or_else(|| DEFAULT_SESSION_NAME.parse(), Ok)
             .map_err(Error::internal)?;
         let Request {
             external_id,
             duration,
             ..
         } = self.request;
-        Ok(Assumption {
+        Ok(AssumeRoleRequest {
             role,
             session: Some(session),
             external_id: external_id.clone(),

@@ -9,13 +9,13 @@ use super::{PREFIX, Token, URL_START};
 use crate::base::error::{Kind, Result};
 use crate::base::text::parse_time;
 
-pub struct Given {
+pub struct ExtractedToken {
     pub token: Token,
     /// When its ExecCredential tells clients that it expires.
     pub reported_expiry: Option<DateTime<Utc>>,
 }
 
-impl Given {
+impl ExtractedToken {
     pub fn read(text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}').trim();
         let json: Value = serde_json::from_str(text).unwrap_or_default();
@@ -88,13 +88,13 @@ mod tests {
 
         #[test]
         fn a_token_is_found_in_any_text(before in ".+", after in "([ \"',;}].*)?") {
-            let given = Given::read(&format!("{before}{}{after}", sample::token())).unwrap();
+            let given = ExtractedToken::read(&format!("{before}{}{after}", sample::token())).unwrap();
             prop_assert_eq!(given.token.expose(), sample::token());
         }
 
         #[test]
         fn other_text_is_refused_and_not_repeated(text in ".*") {
-            let error = Given::read(&format!("hush{text}")).err().unwrap();
+            let error = ExtractedToken::read(&format!("hush{text}")).err().unwrap();
             prop_assert_eq!(error.cause, "the input holds no EKS token");
         }
     }

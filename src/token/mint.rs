@@ -8,7 +8,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use percent_encoding::utf8_percent_encode;
 
-use super::{CLUSTER_HEADER, MOST_BYTES, PREFIX, Token};
+use super::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Token};
 use crate::aws::sigv4::{RESERVED, Signing};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ClusterName, Endpoint, Region};
@@ -30,7 +30,7 @@ const PARAMETERS: [&str; 7] = [
 ];
 
 #[derive(Debug)]
-pub struct Minted {
+pub struct SignedToken {
     pub token: Token,
     pub expires: DateTime<Utc>,
 }
@@ -41,7 +41,7 @@ pub fn mint(
     sts: &Endpoint,
     region: &Region,
     now: DateTime<Utc>,
-) -> Result<Minted> {
+) -> Result<SignedToken> {
     let expires = reported_expiry(now, permit.credentials().expires).ok_or_else(|| {
         Kind::SignIn.error(
             "the credentials are about to expire",
@@ -77,16 +77,16 @@ pub fn mint(
     }
 
     let token = format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(url));
-    if token.len() > MOST_BYTES {
+    if token.len() > MAX_BYTES {
         return Err(Kind::Input.error(
             format!(
-                "the token would be {} bytes, and clusters take {MOST_BYTES} at most",
+                "the token would be {} bytes, and clusters take {MAX_BYTES} at most",
                 token.len()
             ),
             "Use credentials with a shorter session token: session tags and policies lengthen it",
         ));
     }
-    Ok(Minted {
+    Ok(SignedToken {
         token: Token(token.into()),
         expires,
     })
@@ -109,7 +109,7 @@ mod tests {
     use crate::aws::credentials::Credentials;
     use crate::guard::Policy;
 
-    fn minted(session_token: &str) -> Result<Minted> {
+    fn minted(session_token: &str) -> Result<SignedToken> {
         let credentials = Credentials::new(
             "AKIAIOSFODNN7EXAMPLE",
             "made-up/secret",

@@ -10,8 +10,8 @@ pub mod sample;
 
 use secrecy::{ExposeSecret, SecretString};
 
-pub use extract::Given;
-pub use mint::{Minted, mint};
+pub use extract::ExtractedToken;
+pub use mint::{SignedToken, mint};
 pub use presigned::Presigned;
 pub use replay::{Answer, replay};
 pub use rules::{Problem, problems};
@@ -21,7 +21,7 @@ pub const PREFIX: &str = "k8s-aws-v1.";
 pub const URL_START: &str = "aHR0c";
 pub const CLUSTER_HEADER: &str = "x-k8s-aws-id";
 /// The verifier's limit, prefix included.
-pub const MOST_BYTES: usize = 4096;
+pub const MAX_BYTES: usize = 4096;
 
 /// Has no `Display` or `Serialize`, so it reaches an output only on purpose.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::presigned::LIFE;
-use super::{CLUSTER_HEADER, MOST_BYTES, PREFIX, Presigned, Token};
+use super::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Presigned, Token};
 use crate::base::text::{relative, span};
 
 const PARAMETERS: [&str; 9] = [
@@ -84,8 +84,8 @@ pub fn problems(token: &Token, now: DateTime<Utc>) -> Vec<Problem> {
     let (text, url) = (token.expose(), token.presigned());
     let wrapping = [
         Rule::Size.unless(
-            text.len() <= MOST_BYTES,
-            format!("it has {} bytes, and the limit is {MOST_BYTES}", text.len()),
+            text.len() <= MAX_BYTES,
+            format!("it has {} bytes, and the limit is {MAX_BYTES}", text.len()),
         ),
         Rule::Prefix.unless(
             text.starts_with(PREFIX),

@@ -10,8 +10,8 @@ use std::str::FromStr;
 use crate::base::error::{Error, Kind, Result};
 use crate::os::files::{self, MIB};
 
-const LARGEST_FILE: u64 = 32 * MIB;
-const MOST_KEYS_IN_A_SECTION: usize = 1000;
+const MAX_FILE: u64 = 32 * MIB;
+const MAX_KEYS_IN_A_SECTION: usize = 1000;
 
 /// A whole file, checked. Values are copied out only for the sections that are asked for, so that a file of
 /// thousands of profiles costs one pass. Has no `Debug`: it holds keys.
@@ -106,7 +106,7 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, usize, Line<'_>)> {
 impl Ini {
     /// A missing file, or a folder, reads as an empty one.
     pub fn load(path: PathBuf) -> Result<Self> {
-        let text = files::read_text(&path, LARGEST_FILE)
+        let text = files::read_text(&path, MAX_FILE)
             .or_else(|error| if path.is_dir() { Ok(None) } else { Err(error) })?;
         Self::parse(path, text.unwrap_or_default())
     }
@@ -142,7 +142,7 @@ impl Ini {
                 Line::Pair(key, _) if keys.iter().any(|seen| seen.eq_ignore_ascii_case(key)) => {
                     "the section already has this key"
                 }
-                Line::Pair(..) if keys.len() == MOST_KEYS_IN_A_SECTION => {
+                Line::Pair(..) if keys.len() == MAX_KEYS_IN_A_SECTION => {
                     "the section is over the limit of 1000 keys"
                 }
                 Line::Pair(key, value) => {

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Keyring, Slot};
+use super::{CacheKey, Keyring};
 use crate::aws::credentials::Credentials;
 use crate::aws::iam::Identity;
 
@@ -42,7 +42,7 @@ pub struct Label {
 }
 
 impl Label {
-    pub(super) fn new(slot: &Slot, keyring: Option<Keyring>, expires: DateTime<Utc>) -> Self {
+    pub(super) fn new(slot: &CacheKey, keyring: Option<Keyring>, expires: DateTime<Utc>) -> Self {
         Self {
             version: FORMAT_VERSION,
             exchange: slot.exchange,

@@ -8,8 +8,8 @@ use chrono::{DateTime, TimeDelta, Utc};
 
 use super::entry::FORMAT_VERSION;
 use super::lock::{Lock, Wait};
-use super::seal::Seal;
-use super::{Entry, EntryId, Label, USUAL_WAIT};
+use super::seal::EntryCipher;
+use super::{DEFAULT_WAIT, Entry, EntryId, Label};
 use crate::base::error::{Error, Kind, Result};
 use crate::os::files::{self, MIB};
 
@@ -41,16 +41,16 @@ impl Folder {
 
     pub fn lock_named(&self, name: &str) -> Wait<()> {
         let digest = hex::encode(ring::digest::digest(&ring::digest::SHA256, name.as_bytes()));
-        Lock::wait(&self.lock_path(&digest), USUAL_WAIT, || None)
+        Lock::wait(&self.lock_path(&digest), DEFAULT_WAIT, || None)
     }
 
-    pub fn read(&self, seal: &Seal) -> Option<Entry> {
+    pub fn read(&self, seal: &EntryCipher) -> Option<Entry> {
         Entry::from_bytes(seal.open(&mut files::read(&self.0.join(seal.id.as_str()), MIB).ok()?)?)
     }
 
     /// The file's time is set to the expiry, so that pruning need not open it. There is no sync: a file that a
     /// power cut damages is a miss.
-    pub fn write(&self, seal: &Seal, label: &Label, entry: &Entry) -> io::Result<()> {
+    pub fn write(&self, seal: &EntryCipher, label: &Label, entry: &Entry) -> io::Result<()> {
         let file = seal
             .close(&serde_json::to_vec(label)?, entry.to_bytes()?)
             .ok_or(ErrorKind::Other)?;

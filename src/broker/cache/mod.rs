@@ -19,7 +19,7 @@ pub use seal::EntryId;
 use self::folder::Folder;
 use self::keyring::WrappingKey;
 use self::lock::{Lock, Wait};
-use self::seal::Seal;
+use self::seal::EntryCipher;
 use crate::base::error::{Error, Result};
 use crate::os::host::{Clock, Host};
 
@@ -28,7 +28,7 @@ pub const RENEW_WITHIN: TimeDelta = TimeDelta::minutes(5);
 /// With less than this left, an entry is no fallback: its token could expire on its way to the cluster.
 const USABLE_ABOVE: TimeDelta = TimeDelta::seconds(15);
 /// How long to wait for another process's network call before making our own.
-pub const USUAL_WAIT: Duration = Duration::from_secs(10);
+pub const DEFAULT_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Store {
@@ -49,7 +49,7 @@ impl FromStr for Store {
 }
 
 /// One exchange, with everything that decides its result.
-pub struct Slot<'a> {
+pub struct CacheKey<'a> {
     pub exchange: Exchange,
     /// What `cache list` shows. It is part of the key, and is stored in the clear.
     pub subject: &'a str,
@@ -105,13 +105,13 @@ impl Cache {
     /// The entry in `slot`, from the cache if it is fresh, else from `fetch`. Parallel callers share one `fetch`.
     pub fn obtain(
         &self,
-        slot: &Slot,
+        slot: &CacheKey,
         fetch: impl FnOnce() -> Result<Entry>,
     ) -> Result<(Entry, Outcome)> {
         let Some((folder, wrapping)) = self.usable() else {
             return Ok((fetch()?, Outcome::NotStored));
         };
-        let seal = Seal::derive(slot, wrapping)?;
+        let seal = EntryCipher::derive(slot, wrapping)?;
         let lasting = |span: TimeDelta| {
             folder
                 .read(&seal)

@@ -6,7 +6,7 @@ use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundK
 use ring::hkdf::{HKDF_SHA256, Salt};
 use ring::rand::SystemRandom;
 
-use super::Slot;
+use super::CacheKey;
 use super::keyring::WrappingKey;
 use crate::base::error::{Error, Result};
 
@@ -20,13 +20,13 @@ impl EntryId {
     }
 }
 
-pub struct Seal {
+pub struct EntryCipher {
     pub id: EntryId,
     key: LessSafeKey,
 }
 
-impl Seal {
-    pub fn derive(slot: &Slot, wrapping: Option<&WrappingKey>) -> Result<Self> {
+impl EntryCipher {
+    pub fn derive(slot: &CacheKey, wrapping: Option<&WrappingKey>) -> Result<Self> {
         // JSON keeps the parts apart: ("ab", "c") and ("a", "bc") must differ.
         let material =
             serde_json::to_vec(&(slot.exchange, slot.subject, slot.secrets, slot.inputs))
@@ -79,16 +79,16 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::broker::cache::{Exchange, USUAL_WAIT};
+    use crate::broker::cache::{DEFAULT_WAIT, Exchange};
 
-    fn seal(secrets: &[&str], inputs: &[&str]) -> Seal {
-        Seal::derive(
-            &Slot {
+    fn seal(secrets: &[&str], inputs: &[&str]) -> EntryCipher {
+        EntryCipher::derive(
+            &CacheKey {
                 exchange: Exchange::AssumeRole,
                 subject: "role",
                 secrets,
                 inputs,
-                wait: USUAL_WAIT,
+                wait: DEFAULT_WAIT,
             },
             None,
         )

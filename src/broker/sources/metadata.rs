@@ -13,15 +13,15 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{Endpoint, Region};
 use crate::base::text::parse_time;
 use crate::http::Client;
-use crate::http::Patience;
+use crate::http::RetryPolicy;
 
 pub fn container_credentials(client: &Client) -> Result<Credentials> {
     let each = Duration::from_secs(2);
-    let sdk = Sdk::over(client.direct(Patience {
+    let sdk = Sdk::over(client.direct(RetryPolicy {
         attempts: 3,
         connect: each,
         read: each,
-        ..client.patience
+        ..client.retry_policy
     }));
     let provider = EcsCredentialsProvider::builder()
         .configure(&sdk.provider_config(&Region::us_east_1()))
@@ -86,11 +86,11 @@ impl Instance {
             "AWS_METADATA_SERVICE_NUM_ATTEMPTS",
             "metadata_service_num_attempts",
         );
-        let sdk = Sdk::over(client.direct(Patience {
+        let sdk = Sdk::over(client.direct(RetryPolicy {
             attempts,
             connect: each,
             read: each,
-            ..client.patience
+            ..client.retry_policy
         }));
 
         let mode = settings.text(

@@ -23,14 +23,14 @@ pub enum OidcSource {
 }
 
 /// The secret that the job holds, and how it becomes a token.
-pub struct Proof {
+pub struct OidcTokenSource {
     pub secret: SecretString,
     /// GitHub issues a new token on each request, so its entries are keyed on the job's bearer token and this URL.
     pub request_url: Option<String>,
 }
 
 impl OidcSource {
-    pub fn proof(&self, env: &Environment, audience: &str) -> Result<Proof> {
+    pub fn proof(&self, env: &Environment, audience: &str) -> Result<OidcTokenSource> {
         let (secret, request_url) = match self {
             Self::File(path) => (
                 files::read_named(path, MIB, "the web identity setting")?,
@@ -56,7 +56,7 @@ impl OidcSource {
                 format!("there is no OIDC token in {self}"),
                 "Put the job's ID token there",
             )),
-            secret => Ok(Proof {
+            secret => Ok(OidcTokenSource {
                 secret: secret.into(),
                 request_url,
             }),
@@ -64,7 +64,7 @@ impl OidcSource {
     }
 }
 
-impl Proof {
+impl OidcTokenSource {
     pub fn token(&self, client: &Client) -> Result<SecretString> {
         let Some(url) = &self.request_url else {
             return Ok(self.secret.clone());

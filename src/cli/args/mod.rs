@@ -7,7 +7,7 @@ mod parse;
 
 use clap::{Args, Parser, Subcommand};
 
-pub use options::{Format, Options, Spelling, Target};
+pub use options::{Dialect, Format, Options, Target};
 pub use parse::{Parsed, has_empty_cluster_name, parse};
 
 #[derive(Parser)]
@@ -92,10 +92,10 @@ pub enum Command {
 
 impl Command {
     /// The options of `token`, in either spelling.
-    pub fn token_options(&self) -> Option<(&Options, Spelling)> {
+    pub fn token_options(&self) -> Option<(&Options, Dialect)> {
         match self {
-            Self::Token(options) => Some((options, Spelling::Own)),
-            Self::Eks(EksCommand::GetToken(options)) => Some((options, Spelling::AwsCli)),
+            Self::Token(options) => Some((options, Dialect::Own)),
+            Self::Eks(EksCommand::GetToken(options)) => Some((options, Dialect::AwsCli)),
             _ => None,
         }
     }

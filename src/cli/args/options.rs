@@ -15,7 +15,7 @@ use crate::guard::phase::Stage;
 
 /// Which program's command line this is. The AWS CLI ignores the authenticator's variables, so its spelling does too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spelling {
+pub enum Dialect {
     Own,
     AwsCli,
 }
@@ -143,13 +143,13 @@ pub struct Options {
     pub config: Option<PathBuf>,
 
     #[command(flatten)]
-    pub inherited: Inherited,
+    pub inherited: CompatArgs,
 }
 
 // The rest of the AWS CLI's and the authenticator's flags, so that their command lines work unchanged.
 // Those with a leading underscore concern that program's own pager, prompts, colours and logs.
 #[derive(Args, Clone, Debug, Default)]
-pub struct Inherited {
+pub struct CompatArgs {
     #[arg(long, hide = true)]
     pub no_verify_ssl: bool,
     #[arg(long, hide = true)]
@@ -234,7 +234,7 @@ impl Options {
             endpoint_url: self.endpoint_url.or(entry.endpoint_url),
             token_url: self.token_url.or(entry.token_url),
             config: self.config.or(entry.config),
-            inherited: Inherited {
+            inherited: CompatArgs {
                 no_verify_ssl: self.inherited.no_verify_ssl || entry.inherited.no_verify_ssl,
                 ..self.inherited
             },

@@ -16,13 +16,13 @@ use crate::base::text::{self, moment};
 use crate::broker::Broker;
 use crate::broker::cache::Store;
 use crate::cli::args::forensics::Inspect;
-use crate::cli::args::{Options, ReportFormat, Spelling};
+use crate::cli::args::{Dialect, Options, ReportFormat};
 use crate::cli::request::Request;
 use crate::os::files::MIB;
 use crate::os::host::Host;
-use crate::token::{self, Answer, Given, Presigned, Problem};
+use crate::token::{self, Answer, ExtractedToken, Presigned, Problem};
 
-const LARGEST_INPUT: u64 = MIB;
+const MAX_INPUT: u64 = MIB;
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Default, Serialize)]
@@ -56,7 +56,7 @@ enum Sts {
 
 /// Prints what the token says even when STS cannot be reached.
 pub fn run(inspect: &Inspect, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let given = Given::read(&input(inspect)?)?;
+    let given = ExtractedToken::read(&input(inspect)?)?;
     let (url, now) = (given.token.presigned(), host.clock.now());
     let mut report = Report {
         bytes: given.token.expose().len(),
@@ -96,13 +96,10 @@ fn input(inspect: &Inspect) -> Result<String> {
         Some(text) => return Ok(text.to_owned()),
     }
     let mut bytes: Vec<u8> = Vec::new();
-    match std::io::stdin()
-        .take(LARGEST_INPUT + 1)
-        .read_to_end(&mut bytes)
-    {
-        Ok(size) if size as u64 <= LARGEST_INPUT => Ok(text::decode(bytes)),
+    match std::io::stdin().take(MAX_INPUT + 1).read_to_end(&mut bytes) {
+        Ok(size) if size as u64 <= MAX_INPUT => Ok(text::decode(bytes)),
         Ok(_) => Err(Kind::Input.error(
-            format!("the input is over the limit of {} MiB", LARGEST_INPUT / MIB),
+            format!("the input is over the limit of {} MiB", MAX_INPUT / MIB),
             "Give one token; for a plan or a state, use `ekstoken scan`",
         )),
         Err(error) => Err(Kind::Input.error(
@@ -124,7 +121,7 @@ fn ask(url: &Presigned, cluster: &ClusterName, inspect: &Inspect, host: &Host) -
     };
     let broker = Broker::new(
         host,
-        &Request::new(&options, Spelling::AwsCli, &host.env)?.broker,
+        &Request::new(&options, Dialect::AwsCli, &host.env)?.broker,
     )?;
     token::replay(
         url,

@@ -6,14 +6,14 @@ use crate::base::error::{Kind, Result};
 use crate::base::text::{printable, relative};
 use crate::broker::cache::Outcome;
 use crate::broker::{Chain, DeviceCode, Source};
-use crate::cli::args::{Login, Spelling};
+use crate::cli::args::{Dialect, Login};
 use crate::cli::failure::warn;
 use crate::cli::request::Request;
 use crate::os::host::Host;
 use crate::session::Session;
 
 pub fn run(login: &Login, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let request = Request::new(&login.options, Spelling::Own, &host.env)?;
+    let request = Request::new(&login.options, Dialect::Own, &host.env)?;
     let mut session = Session::open(&request, host)?;
     session.broker.cache.renew_all = login.force;
     let (broker, evidence) = (&session.broker, session.relevant_evidence());

@@ -14,25 +14,25 @@ mod whoami;
 use std::io::Write;
 
 use crate::base::error::Result;
-use crate::cli::args::{CacheCommand, Command, EksCommand, KubeconfigCommand, Spelling};
+use crate::cli::args::{CacheCommand, Command, Dialect, EksCommand, KubeconfigCommand};
 use crate::doctor;
 use crate::os::host::Host;
 
 pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
     match command {
-        Command::Token(options) => token::run(options, Spelling::Own, host, out),
+        Command::Token(options) => token::run(options, Dialect::Own, host, out),
         Command::Eks(EksCommand::GetToken(options)) => {
-            token::run(options, Spelling::AwsCli, host, out)
+            token::run(options, Dialect::AwsCli, host, out)
         }
         Command::Whoami(target) => whoami::run(target, host, out),
         Command::Doctor(target) => doctor::run(target, host, out),
         Command::Inspect(inspect) => inspect::run(inspect, host, out),
         Command::Scan(scan) => scan::run(scan, host, out),
         Command::Kubeconfig(KubeconfigCommand::Add(add)) => {
-            kubeconfig::add(add, Spelling::Own, host, out)
+            kubeconfig::add(add, Dialect::Own, host, out)
         }
         Command::Eks(EksCommand::UpdateKubeconfig(add)) => {
-            kubeconfig::add(add, Spelling::AwsCli, host, out)
+            kubeconfig::add(add, Dialect::AwsCli, host, out)
         }
         Command::Kubeconfig(KubeconfigCommand::Convert(convert)) => {
             kubeconfig::convert(convert, host, out)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 
 use crate::base::error::{Kind, Result};
-use crate::cli::args::Spelling;
+use crate::cli::args::Dialect;
 use crate::cli::args::adoption::{HostSource, Provider, Snippet};
 use crate::cli::request::Request;
 use crate::kube::config::{refuse_output_options, token_arguments};
@@ -17,7 +17,7 @@ type Attributes = Vec<(&'static str, Expression)>;
 pub fn run(snippet: &Snippet, _: &Host, out: &mut dyn Write) -> Result<()> {
     refuse_output_options(&snippet.options)?;
     // A module is run by others and elsewhere, so nothing in it comes from this environment.
-    let request = Request::new(&snippet.options, Spelling::Own, &Environment::default())?;
+    let request = Request::new(&snippet.options, Dialect::Own, &Environment::default())?;
     let providers: BTreeSet<Provider> = snippet.provider.iter().copied().collect();
     if providers.contains(&Provider::Helm2) && providers.contains(&Provider::Helm3) {
         return Err(Kind::Usage.error(

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::base::error::{Error, Kind, Result};
-use crate::cli::args::{Spelling, Target};
+use crate::cli::args::{Dialect, Target};
 use crate::cli::request::Request;
 use crate::kube::config::{Context, search_path};
 use crate::os::host::Host;
@@ -12,19 +12,19 @@ use crate::os::host::Host;
 pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
     if target.context.is_none() && target.kubeconfig.is_none() {
         return Ok((
-            Request::new(&target.options, Spelling::Own, &host.env)?,
+            Request::new(&target.options, Dialect::Own, &host.env)?,
             None,
         ));
     }
     let paths = search_path(target.kubeconfig.as_deref(), &host.env);
     let context = Context::find(target.context.as_deref(), &paths)?;
-    let (entry, spelling) = context.exec.options().map_err(|error| Error {
+    let (entry, dialect) = context.exec.options().map_err(|error| Error {
         cause: format!("context {}: {}", context.name, error.cause),
         ..error
     })?;
     rerun_with_variables(&context, &paths, host)?;
     Ok((
-        Request::new(&target.options.clone().over(entry), spelling, &host.env)?,
+        Request::new(&target.options.clone().over(entry), dialect, &host.env)?,
         Some(context),
     ))
 }

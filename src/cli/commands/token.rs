@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::ValueEnum;
 
 use crate::base::error::{Kind, Result};
-use crate::cli::args::{Format, Options, Spelling};
+use crate::cli::args::{Dialect, Format, Options};
 use crate::cli::failure::warn;
 use crate::cli::request::Request;
 use crate::kube::exec_credential::Reply;
@@ -13,11 +13,11 @@ use crate::os::host::Host;
 use crate::session::Session;
 use crate::terraform::provider::Provider;
 
-pub fn run(options: &Options, spelling: Spelling, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let request = Request::new(options, spelling, &host.env)?;
+pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
+    let request = Request::new(options, dialect, &host.env)?;
     let cluster = request.required_cluster()?;
     let session = Session::open(&request, host)?;
-    let reply = reply(options, spelling, &session)?;
+    let reply = reply(options, dialect, &session)?;
     if !reply.is_credential() && Provider::of(host).is_some() {
         return Err(Kind::Usage.error(
             "a Terraform provider can read only a whole ExecCredential",
@@ -53,7 +53,7 @@ pub fn run(options: &Options, spelling: Spelling, host: &Host, out: &mut dyn Wri
     reply.write(&minted, host.api_version(), out)
 }
 
-fn reply(options: &Options, spelling: Spelling, session: &Session) -> Result<Reply> {
+fn reply(options: &Options, dialect: Dialect, session: &Session) -> Result<Reply> {
     if session.request.token_only {
         return Reply::new(Some("status.token"), Format::Text, false);
     }
@@ -62,14 +62,10 @@ fn reply(options: &Options, spelling: Spelling, session: &Session) -> Result<Rep
         .broker
         .settings
         .text("AWS_DEFAULT_OUTPUT", "output")
-        .filter(|_| spelling == Spelling::AwsCli && options.query.is_some());
+        .filter(|_| dialect == Dialect::AwsCli && options.query.is_some());
     let format = options
         .output
         .or_else(|| Format::from_str(configured?, true).ok())
         .unwrap_or(Format::Json);
-    Reply::new(
-        options.query.as_deref(),
-        format,
-        spelling == Spelling::AwsCli,
-    )
+    Reply::new(options.query.as_deref(), format, dialect == Dialect::AwsCli)
 }

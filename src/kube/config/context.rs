@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{ExecEntry, LARGEST_FILE};
+use super::{ExecEntry, MAX_FILE};
 use crate::base::error::{Kind, Result};
 use crate::http::Roots;
 use crate::kube::api::{self, Server};
@@ -94,7 +94,7 @@ fn filled(setting: &Option<String>) -> Option<&str> {
 impl<'a> Documents<'a> {
     fn read(paths: &'a [PathBuf]) -> Result<Self> {
         let read = |path: &'a PathBuf| {
-            let text = files::read_text(path, LARGEST_FILE)?.unwrap_or_default();
+            let text = files::read_text(path, MAX_FILE)?.unwrap_or_default();
             Ok((
                 path.as_path(),
                 crate::kube::yaml::parse::<Option<Document>>(&text, path)?.unwrap_or_default(),

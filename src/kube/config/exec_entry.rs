@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::base::error::{Kind, Result};
-use crate::cli::args::{self, Options, Parsed, Spelling};
+use crate::cli::args::{self, Dialect, Options, Parsed};
 
 const KNOWN_PROGRAMS: [&str; 4] = [
     "ekstoken",
@@ -33,7 +33,7 @@ impl ExecEntry {
     }
 
     /// The entry's arguments as `token` would read them. The error's cause says why it cannot.
-    pub fn options(&self) -> Result<(Options, Spelling)> {
+    pub fn options(&self) -> Result<(Options, Dialect)> {
         let unknown =
             |cause: String| Kind::Input.error(cause, "Give the options on the command line");
         let program = self.program();
@@ -50,7 +50,7 @@ impl ExecEntry {
             None
         };
         options
-            .map(|(options, spelling)| (options.clone(), spelling))
+            .map(|(options, dialect)| (options.clone(), dialect))
             .ok_or_else(|| unknown(format!("it does not ask {program} for a token")))
     }
 }

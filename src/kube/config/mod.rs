@@ -15,6 +15,6 @@ pub use exec_entry::ExecEntry;
 pub use preview::{write_diff, write_masked};
 pub use store::{Access, Kubeconfig, Revision, Store};
 
-const LARGEST_FILE: u64 = 64 * crate::os::files::MIB;
+const MAX_FILE: u64 = 64 * crate::os::files::MIB;
 /// What a client says when it cannot find the command.
 const INSTALL_HINT: &str = "Install ekstoken and put it on PATH. It signs in to this EKS cluster.";

@@ -7,14 +7,14 @@ use granit_parser::{Event, Options, Parser, ScalarStyle, StructureStyle};
 use serde_json::Value;
 
 use super::document::{Shape, Stored};
-use super::{Flaw, MOST_VALUES, NodeId};
+use super::{MAX_VALUES, NodeId, ParseError};
 
 const DEEPEST: usize = 64;
-/// Text counts towards [`MOST_VALUES`] too, or aliases of one long scalar could fill the memory.
+/// Text counts towards [`MAX_VALUES`] too, or aliases of one long scalar could fill the memory.
 const BYTES_PER_VALUE: usize = 64;
 
 /// The nodes of the first document, and where any further one starts.
-pub(super) fn build(text: &str) -> Result<(Vec<Stored>, usize), Flaw> {
+pub(super) fn build(text: &str) -> Result<(Vec<Stored>, usize), ParseError> {
     Builder {
         text,
         ..Builder::default()
@@ -34,12 +34,12 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn build(mut self) -> Result<(Vec<Stored>, usize), Flaw> {
+    fn build(mut self) -> Result<(Vec<Stored>, usize), ParseError> {
         let mut options = Options::default();
         options.set_emit_comments(false);
         let mut end = self.text.len();
         for parsed in Parser::new_from_str_with_options(self.text, options) {
-            let (event, span) = parsed.map_err(|error| Flaw {
+            let (event, span) = parsed.map_err(|error| ParseError {
                 line: error.marker().line(),
                 problem: "this is not valid YAML",
             })?;
@@ -53,7 +53,7 @@ impl Builder<'_> {
                     .map_or(end, |at| self.cursor + at + 1);
                 break;
             }
-            self.take(event, range).map_err(|problem| Flaw {
+            self.take(event, range).map_err(|problem| ParseError {
                 line: span.start.line(),
                 problem,
             })?;
@@ -164,7 +164,7 @@ impl Builder<'_> {
             children.push(id);
         }
         (parent.size, parent.depth) = (parent.size + size, parent.depth.max(depth + 1));
-        match (parent.size > MOST_VALUES, parent.depth > DEEPEST) {
+        match (parent.size > MAX_VALUES, parent.depth > DEEPEST) {
             (true, _) => {
                 Err("with its aliases expanded, the file is over the limit of 4 million values")
             }

@@ -40,13 +40,13 @@ pub(super) enum Shape {
 
 /// Why a text cannot be read. It never quotes the text.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Flaw {
+pub struct ParseError {
     pub line: usize,
     pub problem: &'static str,
 }
 
 impl Document {
-    pub fn parse(text: String) -> Result<Self, Flaw> {
+    pub fn parse(text: String) -> Result<Self, ParseError> {
         count_work(text.len());
         let (nodes, end) = builder::build(&text)?;
         let breaks = text
@@ -102,7 +102,7 @@ impl Document {
 }
 
 /// What the parser lets through, but clients refuse or disagree on.
-fn map_flaw(map: Node) -> Option<Flaw> {
+fn map_flaw(map: Node) -> Option<ParseError> {
     let mut seen = HashSet::new();
     let repeated = map
         .pairs()

@@ -8,23 +8,23 @@ mod patch;
 
 use std::path::Path;
 
-pub use self::document::{Document, Flaw};
+pub use self::document::{Document, ParseError};
 pub use self::node::{Node, NodeId};
 pub use self::patch::{Spellings, Splice, rewrite, spliced};
 use crate::base::error::{Kind, Result};
 
 /// With aliases expanded. A kubeconfig spends about 45 on each context.
-const MOST_VALUES: usize = 4_000_000;
+const MAX_VALUES: usize = 4_000_000;
 
 /// The error gives the line and not the parser's words, which quote the file, secrets and all.
 pub fn parse<T: serde::de::DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
     let options = serde_saphyr::options! {
         emit_comments: false,
         budget: serde_saphyr::budget! {
-            max_nodes: MOST_VALUES,
-            max_events: 2 * MOST_VALUES,
-            max_aliases: MOST_VALUES,
-            max_merge_keys: MOST_VALUES,
+            max_nodes: MAX_VALUES,
+            max_events: 2 * MAX_VALUES,
+            max_aliases: MAX_VALUES,
+            max_merge_keys: MAX_VALUES,
             // One template may serve every entry of a kubeconfig.
             enforce_alias_anchor_ratio: false,
         },

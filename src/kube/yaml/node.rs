@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::document::{Shape, Stored};
-use super::{Document, Flaw, emit};
+use super::{Document, ParseError, emit};
 
 const MERGE_KEY: &str = "<<";
 
@@ -115,8 +115,8 @@ impl<'a> Node<'a> {
             .filter(|source| *source != emit::inline(&self.value(), self.is_in_flow()))
     }
 
-    pub fn flaw(self, problem: &'static str) -> Flaw {
-        Flaw {
+    pub fn flaw(self, problem: &'static str) -> ParseError {
+        ParseError {
             line: self.document.line_at(self.span().start),
             problem,
         }

@@ -6,12 +6,12 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::fault::{Fault, Outcome};
-use super::sightings::Sightings;
+use super::sightings::Findings;
 use super::{Effect, Format, document, tfplan};
 use crate::os::files::MIB;
 
 /// For all members together.
-pub(super) const MOST_INFLATED: u64 = 2048 * MIB;
+pub(super) const MAX_INFLATED: u64 = 2048 * MIB;
 
 const CHANGES: &str = "tfplan";
 const STATE: &str = "tfstate";
@@ -33,7 +33,7 @@ pub(super) fn is_zip(head: &[u8]) -> bool {
 }
 
 /// `head` is how `input` starts, which is all that tells a cut plan from any other broken zip.
-pub(super) fn read(input: impl Read + Seek, head: &[u8], found: &mut Sightings) -> Outcome<Format> {
+pub(super) fn read(input: impl Read + Seek, head: &[u8], found: &mut Findings) -> Outcome<Format> {
     let starts_like_a_plan = head
         .get(FIRST_NAME_AT..)
         .is_some_and(|name| name.starts_with(CHANGES.as_bytes()));
@@ -85,14 +85,14 @@ fn open<R: Read + Seek>(input: R) -> Outcome<ZipArchive<R>> {
             .by_index_data(index)
             .map(|member| sum.saturating_add(member.size()))
     })?;
-    if inflated > MOST_INFLATED {
+    if inflated > MAX_INFLATED {
         Err(Fault::InflatesTooFar)
     } else {
         Ok(archive)
     }
 }
 
-fn read_member(name: &str, member: &mut dyn Read, found: &mut Sightings) -> Outcome<()> {
+fn read_member(name: &str, member: &mut dyn Read, found: &mut Findings) -> Outcome<()> {
     let mark = found.mark();
     match name {
         CHANGES => tfplan::read(member, found),

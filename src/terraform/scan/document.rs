@@ -5,18 +5,14 @@ use std::io::Read;
 
 use super::fault::{Fault, Outcome};
 use super::json::Json;
-use super::sightings::{Mark, Sightings};
+use super::sightings::{Findings, Mark};
 use super::{Effect, Format};
 
 /// The data source whose `name` is the cluster's.
 const CLUSTER_AUTH: &str = "aws_eks_cluster_auth";
 
 /// `of_data` is the effect of a token in a data source: a plan's own copy of the state replays those.
-pub(super) fn read(
-    input: &mut dyn Read,
-    of_data: Effect,
-    found: &mut Sightings,
-) -> Outcome<Format> {
+pub(super) fn read(input: &mut dyn Read, of_data: Effect, found: &mut Findings) -> Outcome<Format> {
     let mut signs = Signs::default();
     let outcome = Json::document(input, found, |json, key| {
         signs.note(key);
@@ -169,7 +165,7 @@ impl Sort {
         self.mode == "data"
     }
 
-    fn describe(&self, mark: Mark, of_data: Effect, found: &mut Sightings) {
+    fn describe(&self, mark: Mark, of_data: Effect, found: &mut Findings) {
         if self.is_data() {
             found.set_effect(mark, of_data);
         }

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::LARGEST_PIPED_PLAN;
-use super::archive::MOST_INFLATED;
+use super::MAX_PIPED_PLAN;
+use super::archive::MAX_INFLATED;
 use super::json::{DEEPEST, LONGEST_KEY};
 use crate::base::error::{Error, Kind};
 use crate::os::files::MIB;
@@ -74,13 +74,13 @@ impl Fault {
                 CHECK_ORIGIN,
             ),
             Self::InflatesTooFar => (
-                format!("inflates past the limit of {} MiB", MOST_INFLATED / MIB),
+                format!("inflates past the limit of {} MiB", MAX_INFLATED / MIB),
                 "Scan the output of `show -json`, which may be of any size",
             ),
             Self::PipedPlanTooLarge => (
                 format!(
                     "is a binary plan over the limit of {} MiB for a pipe",
-                    LARGEST_PIPED_PLAN / MIB
+                    MAX_PIPED_PLAN / MIB
                 ),
                 "Give the plan's path",
             ),

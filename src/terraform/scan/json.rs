@@ -6,7 +6,7 @@ use encoding_rs_io::DecodeReaderBytes;
 use struson::reader::{JsonReader, JsonStreamReader, ReaderError, ReaderSettings, ValueType};
 
 use super::fault::{Fault, Outcome};
-use super::sightings::Sightings;
+use super::sightings::Findings;
 use crate::os::files::MIB;
 
 /// The schema of a custom resource nests over a hundred levels deep in a state.
@@ -41,14 +41,14 @@ pub(super) fn decoded(head: &[u8], input: impl Read) -> impl Read {
 
 pub(super) struct Json<'a> {
     reader: JsonStreamReader<Take<&'a mut dyn Read>>,
-    pub found: &'a mut Sightings,
+    pub found: &'a mut Findings,
 }
 
 impl<'a> Json<'a> {
     /// Reads an input that must be one object and nothing more.
     pub fn document(
         input: &'a mut dyn Read,
-        found: &'a mut Sightings,
+        found: &'a mut Findings,
         member: impl FnMut(&mut Self, &str) -> Outcome<()>,
     ) -> Outcome<()> {
         let settings = ReaderSettings {

@@ -24,11 +24,11 @@ pub use self::search::without_tokens;
 pub use self::sightings::{Effect, Finding};
 
 use self::fault::Fault;
-use self::sightings::Sightings;
+use self::sightings::Findings;
 use crate::os::files::MIB;
 
 /// A zip is read from its end, so one from a pipe is held in memory: a temporary file would put its tokens on disk.
-const LARGEST_PIPED_PLAN: u64 = 32 * MIB;
+const MAX_PIPED_PLAN: u64 = 32 * MIB;
 /// Enough to reach the name of a zip's first member.
 const HEAD_BYTES: u64 = 64;
 
@@ -56,22 +56,22 @@ pub fn file(path: &Path) -> Outcome<Scanned> {
     if !archive::is_zip(&head) || !file.metadata()?.is_file() {
         return stream(head.as_slice().chain(file));
     }
-    Sightings::gather(|found| archive::read(BufReader::new(file), &head, found))
+    Findings::gather(|found| archive::read(BufReader::new(file), &head, found))
 }
 
 pub fn stream(mut input: impl Read) -> Outcome<Scanned> {
     let head = head(&mut input)?;
     let mut input = head.as_slice().chain(input);
     if !archive::is_zip(&head) {
-        return Sightings::gather(|found| {
+        return Findings::gather(|found| {
             document::read(&mut json::decoded(&head, &mut input), Effect::Stored, found)
         });
     }
     let mut bytes: Vec<u8> = Vec::new();
-    if input.take(LARGEST_PIPED_PLAN + 1).read_to_end(&mut bytes)? as u64 > LARGEST_PIPED_PLAN {
+    if input.take(MAX_PIPED_PLAN + 1).read_to_end(&mut bytes)? as u64 > MAX_PIPED_PLAN {
         return Err(Fault::PipedPlanTooLarge);
     }
-    Sightings::gather(|found| archive::read(Cursor::new(bytes), &head, found))
+    Findings::gather(|found| archive::read(Cursor::new(bytes), &head, found))
 }
 
 fn head(input: &mut impl Read) -> Outcome<Vec<u8>> {

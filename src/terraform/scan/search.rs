@@ -6,11 +6,11 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use memchr::memmem::Finder;
 
-use crate::token::{MOST_BYTES, PREFIX, Presigned, URL_START};
+use crate::token::{MAX_BYTES, PREFIX, Presigned, URL_START};
 
 pub(super) const WINDOW: usize = 64 * 1024;
 /// How much is read from where a token starts: room for the longest one in base64.
-const REACH: usize = 2 * MOST_BYTES;
+const REACH: usize = 2 * MAX_BYTES;
 
 /// One way in which a token's start can appear. The prefix alone is not enough: comments and scripts mention it.
 struct Needle {

@@ -15,7 +15,7 @@ use crate::base::text::shortened;
 use crate::token::Presigned;
 
 /// These two bound the memory that a file full of tokens can take.
-pub(super) const MOST_SIGHTINGS: usize = 5_000;
+pub(super) const MAX_SIGHTINGS: usize = 5_000;
 const LONGEST_ADDRESS: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -42,13 +42,13 @@ pub struct Finding {
 #[derive(Clone, Copy)]
 pub(super) struct Mark(usize);
 
-pub(super) struct Sightings {
+pub(super) struct Findings {
     search: Search,
     seen: Vec<Finding>,
     truncated: bool,
 }
 
-impl Sightings {
+impl Findings {
     /// Gives one finding for each token at each address, the replayed ones first.
     pub fn gather(read: impl FnOnce(&mut Self) -> Outcome<Format>) -> Outcome<Scanned> {
         let mut sightings = Self {
@@ -94,7 +94,7 @@ impl Sightings {
     /// Reads `input` to its end. Its tokens count as stored until they are said to be replayed.
     pub fn search(&mut self, input: &mut dyn Read) -> Outcome<()> {
         Ok(self.search.run(input, |hit| {
-            if self.seen.len() == MOST_SIGHTINGS {
+            if self.seen.len() == MAX_SIGHTINGS {
                 self.truncated = true;
                 return;
             }

@@ -283,7 +283,7 @@ fn a_token_used_as_a_name_is_not_shown() {
 fn a_plan_that_would_inflate_past_the_limit_is_refused_by_its_directory() {
     let mut plan = frozen_plan();
     let size_at = memchr::memmem::rfind(&plan, b"PK\x01\x02").unwrap() + 24;
-    plan[size_at..size_at + 4].copy_from_slice(&(archive::MOST_INFLATED as u32).to_le_bytes());
+    plan[size_at..size_at + 4].copy_from_slice(&(archive::MAX_INFLATED as u32).to_le_bytes());
     assert!(matches!(stream(&plan[..]), Err(Fault::InflatesTooFar)));
     // A size that understates does not get round the limit.
     plan[size_at..size_at + 4].copy_from_slice(&9_u32.to_le_bytes());
@@ -311,14 +311,14 @@ fn an_endless_input_stops_at_its_limit() {
 fn the_findings_of_one_file_are_bounded() {
     let instance = |index: usize| json!({ "index_key": index, "attributes": "k8s-aws-v1.aHR0c" });
     for (count, truncated) in [
-        (sightings::MOST_SIGHTINGS, false),
-        (sightings::MOST_SIGHTINGS + 1, true),
+        (sightings::MAX_SIGHTINGS, false),
+        (sightings::MAX_SIGHTINGS + 1, true),
     ] {
         let state = state(json!([{ "instances": (0..count).map(instance).collect::<Value>() }]));
         let scanned = stream(&saved(state, 0)[..]).unwrap();
         assert_eq!(
             (scanned.findings.len(), scanned.truncated),
-            (sightings::MOST_SIGHTINGS, truncated)
+            (sightings::MAX_SIGHTINGS, truncated)
         );
     }
 }

@@ -7,7 +7,7 @@ use super::Effect;
 use super::fault::{Fault, Outcome};
 use super::protobuf::Value::{Bytes, Number};
 use super::protobuf::{Value, fields};
-use super::sightings::{Mark, Sightings};
+use super::sightings::{Findings, Mark};
 
 const VERSION: u64 = 1;
 const VARIABLES: u64 = 2;
@@ -52,7 +52,7 @@ const BACKEND_TYPE: Named = Named {
     ..VARIABLE
 };
 
-pub(super) fn read(plan: &mut dyn Read, found: &mut Sightings) -> Outcome<()> {
+pub(super) fn read(plan: &mut dyn Read, found: &mut Findings) -> Outcome<()> {
     let mut has_version = false;
     fields(plan, |field, value| {
         let mark = found.mark();
@@ -78,7 +78,7 @@ pub(super) fn read(plan: &mut dyn Read, found: &mut Sightings) -> Outcome<()> {
 }
 
 impl Named {
-    fn read(&self, message: &mut dyn Read, found: &mut Sightings) -> Outcome<()> {
+    fn read(&self, message: &mut dyn Read, found: &mut Findings) -> Outcome<()> {
         let (mark, mut name) = (found.mark(), String::new());
         fields(message, |field, value| match value {
             Bytes(text) if field == self.name_field => found.text(text).map(|text| name = text),
@@ -91,7 +91,7 @@ impl Named {
 }
 
 /// Its values are the old one, the new one, or both in that order.
-fn change(message: &mut dyn Read, found: &mut Sightings) -> Outcome<()> {
+fn change(message: &mut dyn Read, found: &mut Findings) -> Outcome<()> {
     let (mut is_removal, mut last_value): (bool, Option<Mark>) = (false, None);
     fields(message, |field, value| {
         match (field, &value) {
@@ -107,7 +107,7 @@ fn change(message: &mut dyn Read, found: &mut Sightings) -> Outcome<()> {
     Ok(())
 }
 
-fn search(value: Value, found: &mut Sightings) -> Outcome<()> {
+fn search(value: Value, found: &mut Findings) -> Outcome<()> {
     match value {
         Bytes(bytes) => found.search(bytes),
         Number(_) => Ok(()),

@@ -14,7 +14,7 @@ use crate::aws::{Endpoints, Profile, Service, Setting, Settings};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{Endpoint, Region};
 use crate::broker::Broker;
-use crate::broker::cache::{Entry, Exchange, Outcome, Slot, USUAL_WAIT};
+use crate::broker::cache::{CacheKey, DEFAULT_WAIT, Entry, Exchange, Outcome};
 use crate::http;
 
 /// As in the AWS CLI.
@@ -78,12 +78,12 @@ impl Broker<'_> {
         let (subject, portal) = (role.name(), self.sso_endpoint(role, Service::Sso)?);
         let obtain = |sign_in: &SignIn, fetch: &dyn Fn() -> Result<Entry>| {
             let inputs = [&role.start_url, portal.as_str()];
-            let slot = Slot {
+            let slot = CacheKey {
                 exchange: Exchange::Sso,
                 subject: &subject,
                 secrets: &[sign_in.access_token()],
                 inputs: &inputs,
-                wait: USUAL_WAIT,
+                wait: DEFAULT_WAIT,
             };
             self.cache.obtain(&slot, fetch)
         };

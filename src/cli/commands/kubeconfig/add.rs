@@ -12,7 +12,7 @@ use crate::base::names::ProfileName;
 use crate::base::text::printable;
 use crate::broker::{Chain, OidcSource};
 use crate::cli::args::adoption::Add;
-use crate::cli::args::{Options, Spelling};
+use crate::cli::args::{Dialect, Options};
 use crate::cli::failure::warn;
 use crate::cli::request::Request;
 use crate::kube::config::{self, Access, Addition, Placement, Store, token_arguments};
@@ -21,18 +21,18 @@ use crate::session::Session;
 
 /// How long the files must stay as they are for an addition to count as safe, and how often that is awaited.
 const QUIET: Duration = Duration::from_millis(250);
-const MOST_LOOKS: usize = 12;
+const MAX_LOOKS: usize = 12;
 
-pub fn run(add: &Add, spelling: Spelling, host: &Host, out: &mut dyn Write) -> Result<()> {
+pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
     // The AWS CLI takes these here, and ignores them.
-    if spelling == Spelling::Own {
+    if dialect == Dialect::Own {
         config::refuse_output_options(&add.options)?;
     }
     let options = Options {
         cluster_name: add.name.clone().or(add.options.cluster_name.clone()),
         ..add.options.clone()
     };
-    let request = Request::new(&options, spelling, &host.env)?;
+    let request = Request::new(&options, dialect, &host.env)?;
     let session = Session::open(&request, host)?;
     let clusters = lookup::clusters(add, &session)?;
     let options = entry_options(options, &session)?;
@@ -43,7 +43,7 @@ pub fn run(add: &Add, spelling: Spelling, host: &Host, out: &mut dyn Write) -> R
 
     let paths = add.editing.paths(host);
     if add.editing.dry_run {
-        return preview(&additions, add, spelling, &paths, out);
+        return preview(&additions, add, dialect, &paths, out);
     }
     // Printed later, so that a slow reader cannot keep the files locked.
     let report = write(&additions, add, &paths)?;
@@ -133,14 +133,14 @@ fn place<'a>(
 fn preview(
     additions: &[Addition],
     add: &Add,
-    spelling: Spelling,
+    dialect: Dialect,
     paths: &[PathBuf],
     out: &mut dyn Write,
 ) -> Result<()> {
     let store = Store::open(paths, Access::Read)?;
     let (placement, files) = place(additions, add, &store)?;
     let revisions = placement.revisions()?;
-    if spelling == Spelling::Own {
+    if dialect == Dialect::Own {
         return revisions
             .iter()
             .try_for_each(|revision| config::write_diff(revision, out));
@@ -188,7 +188,7 @@ fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>
 /// can prevent that, so we stay until the files are quiet, and put back what goes missing.
 fn defend(additions: &[Addition], paths: &[PathBuf], mut pause: impl FnMut()) -> Result<()> {
     let mut seen = None;
-    for _ in 0..MOST_LOOKS {
+    for _ in 0..MAX_LOOKS {
         let now = Some(Store::snapshot(paths));
         if now == seen {
             break;

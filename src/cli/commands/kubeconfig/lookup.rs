@@ -1,11 +1,11 @@
 //! Asking EKS about the clusters to add.
 
 use crate::aws::Origin;
-use crate::aws::credentials::Signer;
+use crate::aws::credentials::ResolvedCredentials;
 use crate::aws::eks::{Cluster, Eks};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::ClusterName;
-use crate::broker::Assumption;
+use crate::broker::AssumeRoleRequest;
 use crate::cli::args::adoption::Add;
 use crate::cli::failure::warn;
 use crate::session::Session;
@@ -64,7 +64,7 @@ pub fn parse_name(name: &str) -> Result<ClusterName> {
 }
 
 /// The caller, and not the entry's role, which may have no rights outside the cluster. A CI token has only its role.
-fn signer(add: &Add, session: &Session) -> Result<Signer> {
+fn signer(add: &Add, session: &Session) -> Result<ResolvedCredentials> {
     let caller = match session.request.oidc {
         Some(_) => session.resolve(&session.relevant_evidence())?.signer,
         None => session.broker.caller()?,
@@ -73,7 +73,7 @@ fn signer(add: &Add, session: &Session) -> Result<Signer> {
         return Ok(caller);
     };
     let naming = Some(SESSION_NAME.parse().map_err(Error::internal)?);
-    let assumption = Assumption {
+    let assumption = AssumeRoleRequest {
         role,
         session: naming,
         external_id: None,

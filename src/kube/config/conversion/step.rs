@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::record::{Field, Record, without_record};
-use crate::cli::args::Spelling;
+use crate::cli::args::Dialect;
 use crate::kube::config::{ExecEntry, INSTALL_HINT, token_arguments};
 use crate::kube::yaml::{Node, NodeId, Spellings};
 use crate::os::ancestry::program_name;
@@ -150,12 +150,12 @@ fn other_extensions(user: Node) -> Vec<Value> {
 
 /// The arguments must mean the same to ekstoken and to `program`.
 fn check_arguments(entry: &ExecEntry, program: &str) -> Result<(), String> {
-    let (mut options, spelling) = entry.options().map_err(|error| error.cause)?;
+    let (mut options, dialect) = entry.options().map_err(|error| error.cause)?;
     let (expected, flags) = match program {
-        "aws" => (Spelling::AwsCli, AWS_FLAGS),
-        _ => (Spelling::Own, AUTHENTICATOR_FLAGS),
+        "aws" => (Dialect::AwsCli, AWS_FLAGS),
+        _ => (Dialect::Own, AUTHENTICATOR_FLAGS),
     };
-    if spelling != expected {
+    if dialect != expected {
         return Err(format!("its arguments are not those of {program}"));
     }
     // The authenticator's `--cache=false` would come back as `--cache-store`.

@@ -5,11 +5,11 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::kube::config::LARGEST_FILE;
+use crate::kube::config::MAX_FILE;
 use crate::os::files::{self, DRAFT_PREFIX, MIB};
 
 /// As on Linux. Reading the file reports a loop.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// One spelling for a folder's entry, which may be a symlink and need not exist.
 pub fn name(path: &Path) -> PathBuf {
@@ -25,7 +25,7 @@ pub fn name(path: &Path) -> PathBuf {
 pub fn target(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(name(&link.parent()?.join(fs::read_link(link).ok()?)));
     std::iter::successors(Some(name(path)), follow)
-        .take(MOST_LINKS)
+        .take(MAX_LINKS)
         .last()
         .unwrap_or_default()
 }
@@ -36,7 +36,7 @@ pub fn is_replaceable(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    files::read_if_present(path, LARGEST_FILE)
+    files::read_if_present(path, MAX_FILE)
 }
 
 /// The caller holds the lock. `old` is what it read, since the AWS CLI and editors write without that lock.
@@ -52,10 +52,10 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     {
         return Err(io::Error::other("it is read-only"));
     }
-    if new.len() as u64 > LARGEST_FILE {
+    if new.len() as u64 > MAX_FILE {
         return Err(io::Error::other(format!(
             "it would be over the limit of {} MiB",
-            LARGEST_FILE / MIB
+            MAX_FILE / MIB
         )));
     }
     // A fixed name, so that what a killed run left behind, secrets and all, goes with the next.

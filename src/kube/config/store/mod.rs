@@ -13,7 +13,7 @@ use serde_json::Value;
 use self::form::Form;
 use self::lock::Lock;
 use crate::base::error::{Error, Kind, Result};
-use crate::kube::yaml::{self, Document, Flaw, Node, Spellings};
+use crate::kube::yaml::{self, Document, Node, ParseError, Spellings};
 
 /// Each list, and the key under which its items keep their settings.
 const LISTS: [(&str, &str); 3] = [
@@ -143,15 +143,14 @@ impl Kubeconfig {
 
     pub(super) fn of(path: &Path, target: PathBuf, bytes: Option<Vec<u8>>) -> Result<Self> {
         let (form, text) = Form::decode(bytes.as_deref().unwrap_or_default());
-        let document =
-            Document::parse(text)
-                .and_then(check_shape)
-                .map_err(|Flaw { line, problem }| {
-                    Kind::Input.error(
-                        format!("{}, line {line}: {problem}", path.display()),
-                        "Correct the file",
-                    )
-                })?;
+        let document = Document::parse(text).and_then(check_shape).map_err(
+            |ParseError { line, problem }| {
+                Kind::Input.error(
+                    format!("{}, line {line}: {problem}", path.display()),
+                    "Correct the file",
+                )
+            },
+        )?;
         Ok(Self {
             path: path.to_owned(),
             document,
@@ -203,7 +202,7 @@ impl Kubeconfig {
     }
 }
 
-fn check_shape(document: Document) -> std::result::Result<Document, Flaw> {
+fn check_shape(document: Document) -> std::result::Result<Document, ParseError> {
     let expect = |node: Option<Node>, holds: fn(Node) -> bool, problem: &'static str| {
         node.filter(|node| !node.is_null() && !holds(*node))
             .map_or(Ok(()), |node| Err(node.flaw(problem)))

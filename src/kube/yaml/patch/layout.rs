@@ -23,12 +23,12 @@ pub fn spliced(text: &str, mut splices: Vec<Splice>) -> Option<String> {
 
 /// An entry of a map, or with no key an item of a list, as it is written.
 #[derive(Clone, Copy)]
-pub struct Slot<'a> {
+pub struct CacheKey<'a> {
     pub key: Option<Node<'a>>,
     pub value: Node<'a>,
 }
 
-impl Slot<'_> {
+impl CacheKey<'_> {
     fn span(self) -> Range<usize> {
         self.key.unwrap_or(self.value).span().start..self.value.span().end
     }
@@ -61,7 +61,7 @@ impl<'a> Layout<'a> {
         spliced(self.document.text(), self.splices)
     }
 
-    pub fn replace(&mut self, slot: Slot, value: &Value, spelling: Option<&String>) {
+    pub fn replace(&mut self, slot: CacheKey, value: &Value, spelling: Option<&String>) {
         let (node, span, text) = (slot.value, slot.value.span(), self.document.text());
         let was_block = (node.is_map() || node.is_list()) && !node.stored().is_flow;
         let members = emit::members(value);
@@ -91,7 +91,7 @@ impl<'a> Layout<'a> {
     }
 
     /// Removes the slots that are not marked to stay, and adds members after the last.
-    pub fn resize(&mut self, collection: Node, slots: &[(Slot, bool)], added: &[Member]) {
+    pub fn resize(&mut self, collection: Node, slots: &[(CacheKey, bool)], added: &[Member]) {
         let Some(&(last, _)) = slots.last() else {
             return;
         };
@@ -114,7 +114,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn resize_flow(&mut self, slots: &[(Slot, bool)], last: Slot, added: &[Member]) {
+    fn resize_flow(&mut self, slots: &[(CacheKey, bool)], last: CacheKey, added: &[Member]) {
         let mut needs_comma = false;
         for (index, (slot, stays)) in slots.iter().enumerate() {
             let span = slot.span();
@@ -175,7 +175,7 @@ impl<'a> Layout<'a> {
     }
 
     /// The line of a key, or of an item's dash.
-    fn first_line(&self, slot: Slot) -> Range<usize> {
+    fn first_line(&self, slot: CacheKey) -> Range<usize> {
         let lines = (1..=self.document.line_at(slot.span().start))
             .rev()
             .map(|number| self.document.line(number));

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use self::layout::{Layout, Slot};
+use self::layout::{CacheKey, Layout};
 pub use self::layout::{Splice, spliced};
 use super::document::Shape;
 use super::emit::Member;
@@ -49,7 +49,7 @@ impl<'a> Patch<'a> {
             }
             (Shape::Scalar(old), _) if old == wanted => {}
             _ => self.layout.replace(
-                Slot { key, value: node },
+                CacheKey { key, value: node },
                 wanted,
                 self.spellings.get(&node.id),
             ),
@@ -72,7 +72,7 @@ impl<'a> Patch<'a> {
                 written.insert(key.as_key());
             }
             slots.push((
-                Slot {
+                CacheKey {
                     key: Some(key),
                     value,
                 },
@@ -122,7 +122,7 @@ impl<'a> Patch<'a> {
             };
             new.into_iter()
                 .for_each(|new| self.update(value, new, None));
-            slots.push((Slot { key: None, value }, new.is_some()));
+            slots.push((CacheKey { key: None, value }, new.is_some()));
         }
         self.layout.resize(
             list,

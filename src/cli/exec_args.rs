@@ -123,13 +123,12 @@ mod tests {
         let args = shlex::split(&format!(
             "{line} --no-verify-ssl --debug --endpoint-url http://localhost:2"
         ));
-        let (options, _) = ExecEntry {
+        let entry = ExecEntry {
             command: "ekstoken".into(),
             args,
             env: None,
-        }
-        .options()
-        .unwrap();
+        };
+        let (options, _) = crate::cli::exec_entry::options(&entry).unwrap();
         assert_eq!(token_arguments(&options).ok(), shlex::split(line));
     }
 }

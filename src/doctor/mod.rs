@@ -110,9 +110,7 @@ fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
 }
 
 fn is_for_named_cluster(context: &Context, target: &Target) -> bool {
-    let own = context
-        .exec
-        .options()
+    let own = crate::cli::exec_entry::options(&context.exec)
         .ok()
         .and_then(|(options, _)| options.cluster().cloned());
     target

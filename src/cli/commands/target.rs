@@ -4,6 +4,7 @@ use std::process::Command;
 
 use crate::base::error::{Error, Kind, Result};
 use crate::cli::args::{Dialect, Target};
+use crate::cli::exec_entry;
 use crate::cli::request::Request;
 use crate::kube::config::{Context, search_path};
 use crate::os::host::Host;
@@ -18,7 +19,7 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
     }
     let paths = search_path(target.kubeconfig.as_deref(), &host.env);
     let context = Context::find(target.context.as_deref(), &paths)?;
-    let (entry, dialect) = context.exec.options().map_err(|error| Error {
+    let (entry, dialect) = exec_entry::options(&context.exec).map_err(|error| Error {
         cause: format!("context {}: {}", context.name, error.cause),
         ..error
     })?;

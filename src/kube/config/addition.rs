@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::conversion::without_record;
-use super::{INSTALL_HINT, Revision, Store};
+use super::exec_entry::INSTALL_HINT;
+use super::{KubeconfigSet, Revision};
 use crate::base::error::{Kind, Result};
 use crate::kube::yaml::Spellings;
 use crate::os::exec_info::ApiVersion;
@@ -35,13 +36,13 @@ pub struct Addition {
 
 /// Additions being laid over the files of a store. Each item goes where kubectl will find it first.
 pub struct Placement<'a> {
-    store: &'a Store,
+    store: &'a KubeconfigSet,
     /// The data that each file is to hold, for those that are affected.
     wanted: Vec<Option<Value>>,
 }
 
 impl Addition {
-    pub fn is_in(&self, store: &Store) -> bool {
+    pub fn is_in(&self, store: &KubeconfigSet) -> bool {
         let names = [
             ("clusters", &self.cluster),
             ("users", &self.user),
@@ -100,7 +101,7 @@ impl Addition {
 }
 
 impl<'a> Placement<'a> {
-    pub fn new(store: &'a Store) -> Self {
+    pub fn new(store: &'a KubeconfigSet) -> Self {
         Self {
             store,
             wanted: vec![None; store.files.len()],
@@ -119,7 +120,7 @@ impl<'a> Placement<'a> {
     }
 
     /// The first file that names a current context.
-    pub fn chooser(&self) -> Option<usize> {
+    pub fn file_with_current_context(&self) -> Option<usize> {
         let current = self
             .store
             .files
@@ -132,8 +133,10 @@ impl<'a> Placement<'a> {
 
     /// Makes a context of this file the current one, in an earlier file if that one would overrule it.
     pub fn select(&mut self, context: &str, file: usize) {
-        self.data(self.chooser().map_or(file, |chooser| chooser.min(file)))["current-context"] =
-            json!(context);
+        self.data(
+            self.file_with_current_context()
+                .map_or(file, |chooser| chooser.min(file)),
+        )["current-context"] = json!(context);
     }
 
     pub fn revisions(&self) -> Result<Vec<Revision<'a>>> {

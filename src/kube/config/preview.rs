@@ -17,10 +17,14 @@ const PUBLIC_KEYS: &str = "apiVersion kind current-context name cluster user nam
 const PUBLIC_VARIABLES: &str =
     "AWS_PROFILE AWS_DEFAULT_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_STS_REGIONAL_ENDPOINTS";
 
-pub fn write_diff(revision: &Revision, out: &mut dyn Write) -> Result<()> {
+pub fn write_diff(
+    revision: &Revision,
+    is_token_request: fn(&ExecEntry) -> bool,
+    out: &mut dyn Write,
+) -> Result<()> {
     let (old, new) = (
-        masked(&revision.file.document)?,
-        masked(&revision.document)?,
+        masked(&revision.file.document, is_token_request)?,
+        masked(&revision.document, is_token_request)?,
     );
     let diff = TextDiff::configure()
         .algorithm(Algorithm::Patience)
@@ -31,8 +35,12 @@ pub fn write_diff(revision: &Revision, out: &mut dyn Write) -> Result<()> {
 }
 
 /// Writes the whole document, and says whether any of it had to be masked.
-pub fn write_masked(document: &Document, out: &mut dyn Write) -> Result<bool> {
-    let text = masked(document)?;
+pub fn write_masked(
+    document: &Document,
+    is_token_request: fn(&ExecEntry) -> bool,
+    out: &mut dyn Write,
+) -> Result<bool> {
+    let text = masked(document, is_token_request)?;
     write_lines(&text, out)?;
     Ok(text != document.text())
 }
@@ -49,10 +57,10 @@ fn write_lines(text: &str, out: &mut dyn Write) -> Result<()> {
     Ok(out.write_all(lines.collect::<String>().as_bytes())?)
 }
 
-fn masked(document: &Document) -> Result<String> {
+fn masked(document: &Document, is_token_request: fn(&ExecEntry) -> bool) -> Result<String> {
     let public: HashSet<NodeId> = document
         .nodes()
-        .flat_map(public_parts)
+        .flat_map(|map| public_parts(map, is_token_request))
         .map(|node| node.id)
         .collect();
     let text = &document.text()[..document.end];
@@ -78,10 +86,10 @@ fn masked(document: &Document) -> Result<String> {
 }
 
 /// A map's keys, and those of its values that hold no secret.
-fn public_parts(map: Node<'_>) -> Vec<Node<'_>> {
+fn public_parts(map: Node<'_>, is_token_request: fn(&ExecEntry) -> bool) -> Vec<Node<'_>> {
     let is_among = |names: &str, name: &str| names.split(' ').any(|known| known == name);
     let is_token_request = || {
-        serde_json::from_value::<ExecEntry>(map.value()).is_ok_and(|entry| entry.options().is_ok())
+        serde_json::from_value::<ExecEntry>(map.value()).is_ok_and(|entry| is_token_request(&entry))
     };
     let mut parts: Vec<Node> = map.pairs().map(|(key, _)| key).collect();
     for (key, value) in map.entries() {

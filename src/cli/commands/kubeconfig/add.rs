@@ -13,9 +13,11 @@ use crate::base::text::printable;
 use crate::broker::{Chain, OidcSource};
 use crate::cli::args::adoption::Add;
 use crate::cli::args::{Dialect, Options};
+use crate::cli::exec_args::{refuse_output_options, token_arguments};
+use crate::cli::exec_entry::is_token_request;
 use crate::cli::failure::warn;
 use crate::cli::request::Request;
-use crate::kube::config::{self, Access, Addition, Placement, Store, token_arguments};
+use crate::kube::config::{self, Access, Addition, KubeconfigSet, Placement};
 use crate::os::host::Host;
 use crate::session::Session;
 
@@ -26,7 +28,7 @@ const MAX_LOOKS: usize = 12;
 pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
     // The AWS CLI takes these here, and ignores them.
     if dialect == Dialect::Own {
-        config::refuse_output_options(&add.options)?;
+        refuse_output_options(&add.options)?;
     }
     let options = Options {
         cluster_name: add.name.clone().or(add.options.cluster_name.clone()),
@@ -116,14 +118,14 @@ fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> 
 fn place<'a>(
     additions: &[Addition],
     add: &Add,
-    store: &'a Store,
+    store: &'a KubeconfigSet,
 ) -> Result<(Placement<'a>, Vec<usize>)> {
     let mut placement = Placement::new(store);
     let files: Vec<usize> = additions
         .iter()
         .map(|addition| placement.add(addition))
         .collect::<Result<_>>()?;
-    if !add.all || placement.chooser().is_none() {
+    if !add.all || placement.file_with_current_context().is_none() {
         placement.select(&additions[0].context, files[0]);
     }
     Ok((placement, files))
@@ -137,13 +139,13 @@ fn preview(
     paths: &[PathBuf],
     out: &mut dyn Write,
 ) -> Result<()> {
-    let store = Store::open(paths, Access::Read)?;
+    let store = KubeconfigSet::open(paths, Access::Read)?;
     let (placement, files) = place(additions, add, &store)?;
     let revisions = placement.revisions()?;
     if dialect == Dialect::Own {
         return revisions
             .iter()
-            .try_for_each(|revision| config::write_diff(revision, out));
+            .try_for_each(|revision| config::write_diff(revision, is_token_request, out));
     }
     let file = &store.files[files[0]];
     let revision = revisions
@@ -151,6 +153,7 @@ fn preview(
         .find(|revision| revision.file.path == file.path);
     if config::write_masked(
         revision.map_or(&file.document, |revision| &revision.document),
+        is_token_request,
         out,
     )? {
         warn(
@@ -161,8 +164,8 @@ fn preview(
 }
 
 fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>> {
-    Store::prepare(&paths[0])?;
-    let store = Store::open(paths, Access::Write)?;
+    KubeconfigSet::create_folder(&paths[0])?;
+    let store = KubeconfigSet::open(paths, Access::Write)?;
     let (placement, files) = place(additions, add, &store)?;
     let revisions = placement.revisions()?;
     revisions
@@ -179,7 +182,7 @@ fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>
         writeln!(report, "{}", printable(&line))?;
     }
     for revision in revisions.iter().filter(|_| add.verbose) {
-        config::write_diff(revision, &mut report)?;
+        config::write_diff(revision, is_token_request, &mut report)?;
     }
     Ok(report)
 }
@@ -189,15 +192,16 @@ fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>
 fn defend(additions: &[Addition], paths: &[PathBuf], mut pause: impl FnMut()) -> Result<()> {
     let mut seen = None;
     for _ in 0..MAX_LOOKS {
-        let now = Some(Store::snapshot(paths));
+        let now = Some(KubeconfigSet::snapshot(paths));
         if now == seen {
             break;
         }
         seen = now;
         // Without the lock, which would make kubectl fail. A file caught half-written counts as lacking them.
-        let is_whole = |store: Store| additions.iter().all(|addition| addition.is_in(&store));
-        if !Store::open(paths, Access::Read).is_ok_and(is_whole) {
-            let store = Store::open(paths, Access::Write)?;
+        let is_whole =
+            |store: KubeconfigSet| additions.iter().all(|addition| addition.is_in(&store));
+        if !KubeconfigSet::open(paths, Access::Read).is_ok_and(is_whole) {
+            let store = KubeconfigSet::open(paths, Access::Write)?;
             let mut placement = Placement::new(&store);
             for addition in additions.iter().filter(|addition| !addition.is_in(&store)) {
                 placement.add(addition)?;
@@ -241,7 +245,7 @@ mod tests {
                 .for_each(|text| std::fs::write(&paths[0], text).unwrap())
         };
         defend(&additions, &paths, write_stale).unwrap();
-        let store = Store::open(&paths, Access::Read).unwrap();
+        let store = KubeconfigSet::open(&paths, Access::Read).unwrap();
         assert!(additions[0].is_in(&store) && store.find("contexts", "theirs").is_some());
     }
 }

@@ -7,7 +7,8 @@ use crate::base::error::{Kind, Result};
 use crate::base::table::{Table, Tone};
 use crate::base::text::printable;
 use crate::cli::args::adoption::Convert;
-use crate::kube::config::{self, Direction, Kubeconfig, Outcome, Store};
+use crate::cli::exec_entry::{check_arguments, is_token_request};
+use crate::kube::config::{self, Direction, Kubeconfig, KubeconfigSet, Outcome};
 use crate::os::host::Host;
 
 pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
@@ -17,11 +18,11 @@ pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
     } else {
         Direction::Convert(&command)
     };
-    let store = Store::open(&convert.editing.paths(host), convert.editing.access())?;
+    let store = KubeconfigSet::open(&convert.editing.paths(host), convert.editing.access())?;
     let (files, only) = scope(&store, convert.context.as_deref())?;
     let switches = files
         .iter()
-        .map(|file| config::switch(file, direction, only))
+        .map(|file| config::switch(file, direction, only, check_arguments))
         .collect::<Result<Vec<_>>>()?;
     if let (Some(context), Some((_, Outcome::LeftAlone(reason)))) =
         (&convert.context, switches[0].outcomes.first())
@@ -36,7 +37,9 @@ pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
     let mut report = Vec::new();
     for (file, switch) in files.iter().zip(&switches) {
         match &switch.revision {
-            Some(revision) if convert.editing.dry_run => config::write_diff(revision, &mut report)?,
+            Some(revision) if convert.editing.dry_run => {
+                config::write_diff(revision, is_token_request, &mut report)?
+            }
             Some(revision) => store.save(revision)?,
             None => {}
         }
@@ -51,7 +54,7 @@ pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
 
 /// The files to go through, of which there is at least one, and the one user to switch if a context is named.
 fn scope<'a>(
-    store: &'a Store,
+    store: &'a KubeconfigSet,
     context: Option<&str>,
 ) -> Result<(Vec<&'a Kubeconfig>, Option<&'a str>)> {
     let absent = |what: String, remedy: &str| {

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 pub use self::record::without_record;
-use self::step::Step;
+use self::step::{CheckArguments, Step};
 use super::{Kubeconfig, Revision};
 use crate::base::error::Result;
 use crate::kube::yaml::{Node, NodeId, Spellings};
@@ -44,6 +44,7 @@ pub fn switch<'a>(
     file: &'a Kubeconfig,
     direction: Direction,
     only: Option<&str>,
+    check_arguments: CheckArguments,
 ) -> Result<Switch<'a>> {
     let items: Vec<Node> = file.items("users").collect();
     let plan = |item: &Node<'a>| {
@@ -51,8 +52,10 @@ pub fn switch<'a>(
             .get("user")
             .filter(|_| only.is_none() || item.text("name") == only)?;
         match direction {
-            Direction::Convert(command) => Step::convert(user, command, &file.path),
-            Direction::Revert => Step::revert(user),
+            Direction::Convert(command) => {
+                Step::convert(user, command, &file.path, check_arguments)
+            }
+            Direction::Revert => Step::revert(user, check_arguments),
         }
         .transpose()
     };

@@ -7,16 +7,12 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::record::{Field, Record, without_record};
-use crate::cli::args::Dialect;
-use crate::kube::config::{ExecEntry, INSTALL_HINT, token_arguments};
+use crate::kube::config::exec_entry::{ExecEntry, INSTALL_HINT};
 use crate::kube::yaml::{Node, NodeId, Spellings};
 use crate::os::ancestry::program_name;
 use crate::os::exec_info::ApiVersion;
 
-/// The flags that each program shares with `token`, as `token_arguments` spells them.
-const AWS_FLAGS: &str = "--cluster-name --cluster-id --region --profile --role-arn --ca-bundle";
-const AUTHENTICATOR_FLAGS: &str =
-    "--cluster-id --region --role-arn --external-id --session-name --forward-session-name --config";
+pub type CheckArguments = fn(&ExecEntry, &str) -> Result<(), String>;
 
 #[derive(Default)]
 pub struct Step {
@@ -32,7 +28,12 @@ pub struct Step {
 type Planned = Result<Option<Step>, String>;
 
 impl Step {
-    pub fn convert(user: Node, command: &str, kubeconfig: &Path) -> Planned {
+    pub fn convert(
+        user: Node,
+        command: &str,
+        kubeconfig: &Path,
+        check_arguments: CheckArguments,
+    ) -> Planned {
         let Some(entry) = entry(user)?.filter(|entry| entry.program() != "ekstoken") else {
             return Ok(None);
         };
@@ -87,7 +88,7 @@ impl Step {
         }))
     }
 
-    pub fn revert(user: Node) -> Planned {
+    pub fn revert(user: Node, check_arguments: CheckArguments) -> Planned {
         let Some(mut record) = Record::find(user)? else {
             return Ok(None);
         };
@@ -146,30 +147,6 @@ fn other_extensions(user: Node) -> Vec<Value> {
             .map(Node::value)
             .unwrap_or_default(),
     )
-}
-
-/// The arguments must mean the same to ekstoken and to `program`.
-fn check_arguments(entry: &ExecEntry, program: &str) -> Result<(), String> {
-    let (mut options, dialect) = entry.options().map_err(|error| error.cause)?;
-    let (expected, flags) = match program {
-        "aws" => (Dialect::AwsCli, AWS_FLAGS),
-        _ => (Dialect::Own, AUTHENTICATOR_FLAGS),
-    };
-    if dialect != expected {
-        return Err(format!("its arguments are not those of {program}"));
-    }
-    // The authenticator's `--cache=false` would come back as `--cache-store`.
-    options.inherited.cache = None;
-    let arguments = token_arguments(&options).map_err(|error| error.cause)?;
-    let mut given = arguments
-        .iter()
-        .filter(|word| word.starts_with("--"))
-        .filter_map(|word| word.split('=').next());
-    given
-        .find(|given| !flags.split(' ').any(|flag| flag == *given))
-        .map_or(Ok(()), |flag| {
-            Err(format!("{program} does not take {flag}"))
-        })
 }
 
 /// Whether a command given by its path is a script with the real program's name. The AWS CLI may itself be a Python one.

@@ -1,13 +1,24 @@
 use super::*;
+use crate::kube::config::ExecEntry;
 use crate::kube::yaml::WORK;
 
 const CONVERT: Direction = Direction::Convert("ekstoken");
 const EXEC: &str =
     "apiVersion: client.authentication.k8s.io/v1, args: [eks, get-token, --cluster-name, c]";
 
+/// Stands in for the argument parser, which belongs to the command line.
+fn check_arguments(entry: &ExecEntry, program: &str) -> std::result::Result<(), String> {
+    for argument in entry.args.iter().flatten() {
+        if argument == "s3" || argument == "--plan-role" {
+            return Err(format!("{program} does not take {argument}"));
+        }
+    }
+    Ok(())
+}
+
 fn switched(text: &str, direction: Direction, only: Option<&str>) -> (String, Vec<Outcome>) {
     let file = Kubeconfig::of("config".as_ref(), "config".into(), Some(text.into())).unwrap();
-    let Switch { revision, outcomes } = switch(&file, direction, only).unwrap();
+    let Switch { revision, outcomes } = switch(&file, direction, only, check_arguments).unwrap();
     let text = revision.map_or(text.to_owned(), |revision| {
         revision.document.text().to_owned()
     });
@@ -111,11 +122,6 @@ fn a_revert_that_would_break_the_entry_is_not_made() {
     );
     for (from, to, reason) in [
         ("c]", "c, --plan-role, p]", "aws does not take --plan-role"),
-        (
-            "eks, get-token",
-            "token",
-            "its arguments are not those of aws",
-        ),
         ("version: 1", "version: 2", "a newer ekstoken converted it"),
         (
             "replaced:",

@@ -29,7 +29,7 @@ pub enum Access {
 }
 
 /// The files of a search path, in its order and each once. They stay locked while this lives.
-pub struct Store {
+pub struct KubeconfigSet {
     pub files: Vec<Kubeconfig>,
     /// By the file that each guards. One that could not be made matters only if that file changes.
     locks: BTreeMap<PathBuf, io::Result<Lock>>,
@@ -53,7 +53,7 @@ pub struct Revision<'a> {
     bytes: Vec<u8>,
 }
 
-impl Store {
+impl KubeconfigSet {
     pub fn open(paths: &[PathBuf], access: Access) -> Result<Self> {
         let targets: Vec<PathBuf> = paths.iter().map(|path| disk::target(path)).collect();
         // kubectl locks the name that it was given, which may be a symlink or the file behind it.
@@ -84,7 +84,7 @@ impl Store {
     }
 
     /// Makes the folder of a file that is about to be created, so that its lock has somewhere to go.
-    pub fn prepare(path: &Path) -> Result<()> {
+    pub fn create_folder(path: &Path) -> Result<()> {
         let target = disk::target(path);
         target
             .parent()

@@ -1,6 +1,7 @@
-//! Errors, text, tables and checked names. Nothing here does any I/O of its own.
+//! Errors, text, time, tables and checked names. Nothing here does any I/O of its own.
 
 pub mod error;
 pub mod names;
 pub mod table;
 pub mod text;
+pub mod time;

@@ -1,7 +1,9 @@
 //! Checked names and values that users give, on the command line or in AWS's files.
 
 use std::str::FromStr;
-use std::time::Duration;
+
+pub use super::time::Timeout;
+use super::time::parse_seconds;
 
 /// Defines a text type whose values have all passed `$check`, which returns the text to keep.
 macro_rules! checked_text {
@@ -105,20 +107,6 @@ impl Endpoint {
     }
 }
 
-/// Reads seconds, with or without `s`, or minutes and hours as in `90m` and `1h30m`.
-fn seconds(text: &str) -> Option<u32> {
-    text.split_inclusive(['h', 'm', 's'])
-        .try_fold(0_u32, |total, part| {
-            let (number, unit) = match part.strip_suffix('h') {
-                Some(hours) => (hours, 3_600),
-                None => part
-                    .strip_suffix('m')
-                    .map_or((part.trim_end_matches('s'), 1), |minutes| (minutes, 60)),
-            };
-            total.checked_add(number.parse::<u32>().ok()?.checked_mul(unit)?)
-        })
-}
-
 /// How long a role session lasts, within STS's bounds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SessionDuration(u16);
@@ -133,26 +121,12 @@ impl FromStr for SessionDuration {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match seconds(text) {
+        match parse_seconds(text) {
             Some(seconds @ 900..=43_200) => Ok(Self(seconds as u16)),
             _ => Err(
                 "a session lasts from 900 to 43200 seconds, which may be written 15m or 12h"
                     .to_owned(),
             ),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Timeout(pub Duration);
-
-impl FromStr for Timeout {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match seconds(text) {
-            Some(seconds @ 1..=3_600) => Ok(Self(Duration::from_secs(seconds.into()))),
-            _ => Err("a timeout is from 1 to 3600 seconds".to_owned()),
         }
     }
 }

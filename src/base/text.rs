@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
+pub use super::time::{moment, parse_time, relative, span, timestamp};
 
 /// Decodes a file as editors save it: UTF-8 with or without a BOM, UTF-16 with one, else Latin-1.
 pub fn decode(mut bytes: Vec<u8>) -> String {
@@ -63,49 +63,6 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(Cow::Borrowed(word))
 }
 
-pub fn timestamp(time: DateTime<Utc>) -> String {
-    time.to_rfc3339_opts(SecondsFormat::Secs, true)
-}
-
-/// The length of a span, in its two largest units.
-pub fn span(span: TimeDelta) -> String {
-    match span.num_seconds().unsigned_abs() {
-        seconds @ ..60 => format!("{seconds} s"),
-        seconds @ ..3_600 => format!("{} min {} s", seconds / 60, seconds % 60),
-        seconds @ ..86_400 => format!("{} h {} min", seconds / 3_600, seconds % 3_600 / 60),
-        seconds => format!("{} d {} h", seconds / 86_400, seconds % 86_400 / 3_600),
-    }
-}
-
-/// "in 4 min 2 s" or "3 h 0 min ago".
-pub fn relative(time: DateTime<Utc>, now: DateTime<Utc>) -> String {
-    if time > now {
-        format!("in {}", span(time - now))
-    } else {
-        format!("{} ago", span(now - time))
-    }
-}
-
-/// "in 4 min 2 s, at 2030-01-02T03:04:05Z".
-pub fn moment(time: DateTime<Utc>, now: DateTime<Utc>) -> String {
-    format!("{}, at {}", relative(time, now), timestamp(time))
-}
-
-/// Reads the forms of time that the AWS CLI takes from credential helpers and its own caches.
-pub fn parse_time(text: &str) -> Option<DateTime<Utc>> {
-    let text = text.trim();
-    if let Ok(seconds) = text.parse::<f64>() {
-        return DateTime::from_timestamp(seconds as i64, 0);
-    }
-    (text.parse::<DateTime<Utc>>().ok())
-        .or_else(|| format!("{text}Z").parse().ok())
-        .or_else(|| {
-            DateTime::parse_from_rfc2822(text)
-                .ok()
-                .map(|time| time.to_utc())
-        })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -122,26 +79,6 @@ mod tests {
         for form in forms {
             assert_eq!(decode(form.to_vec()), "café");
         }
-    }
-
-    #[test]
-    fn times_are_read_leniently() {
-        for form in [
-            "2030-01-02T03:04:05Z",
-            "2030-01-02T03:04:05UTC",
-            "2030-01-02 04:04:05+01:00",
-            "2030-01-02T03:04:05+0000",
-            "2030-01-02T03:04:05",
-            "Wed, 02 Jan 2030 03:04:05 GMT",
-            "1893553445",
-        ] {
-            assert_eq!(
-                parse_time(form).map(timestamp).as_deref(),
-                Some("2030-01-02T03:04:05Z"),
-                "{form}"
-            );
-        }
-        assert_eq!(parse_time("soon"), None);
     }
 
     #[test]

@@ -30,7 +30,7 @@ use self::terraform::provider::Provider;
 pub fn run() -> ExitCode {
     std::panic::set_hook(Box::new(on_panic));
     let host = Host::of_process();
-    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let args: Vec<OsString> = os::env::arguments();
     let parsed = cli::args::parse(args.clone());
     let is_for_token = match &parsed {
         Ok(Parsed::Command(command)) => command.token_options().is_some(),

@@ -3,17 +3,9 @@
 use std::io::Write;
 
 use crate::base::error::Error;
-use crate::base::text::printable;
 use crate::os::host::Host;
+pub use crate::os::terminal::warn;
 use crate::terraform::provider::Provider;
-
-pub fn warn(message: &str) {
-    drop(writeln!(
-        std::io::stderr(),
-        "ekstoken: {}",
-        printable(message)
-    ));
-}
 
 /// Returns the exit code. `is_cluster_replaced` is the one case in which the helm provider is right to think its releases gone.
 pub fn report_failure(error: &Error, host: &Host, is_cluster_replaced: bool) -> u8 {

@@ -1,41 +1,46 @@
-//! The environment variables, read once.
+//! The environment variables, read once, and the process's arguments.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "this is the home of the environment"
+)]
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use super::static_glibc;
 use crate::base::error::{Kind, Result};
 
-/// Has no `Debug`: variables hold secrets.
+/// This process's arguments, without the program's name.
+pub fn arguments() -> Vec<OsString> {
+    std::env::args_os().skip(1).collect()
+}
+
+/// The system's folder for temporary files.
+pub fn temporary_folder() -> PathBuf {
+    std::env::temp_dir()
+}
+
+/// A process's variables. It has no `Debug`, because variables hold secrets.
 #[derive(Clone, Default)]
 pub struct Environment(Vec<(OsString, OsString)>);
 
 impl Environment {
-    pub fn of_process() -> Self {
+    pub(super) fn of_process() -> Self {
         std::env::vars_os().collect()
     }
 
     /// The value, even an empty one.
     pub fn raw(&self, name: &str) -> Option<&OsStr> {
-        let is_named = |key: &OsString| {
-            if cfg!(windows) {
-                key.eq_ignore_ascii_case(name)
-            } else {
-                key == name
-            }
-        };
-        self.0
-            .iter()
-            .find(|(key, _)| is_named(key))
-            .map(|(_, value)| value.as_os_str())
+        let (_, value) = self.0.iter().find(|(key, _)| is_same_name(key, name))?;
+        Some(value)
     }
 
-    /// The value, taking an empty one as unset. Bytes that are not text become U+FFFD, so that such a value fails
-    /// where it is used and is never mistaken for an unset one.
+    /// The value, taking an empty one as unset. A value that is not text becomes U+FFFD, so that
+    /// it fails where it is used and is never mistaken for an unset one.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.raw(name)
-            .filter(|value| !value.is_empty())
-            .map(|value| value.to_str().unwrap_or("\u{fffd}"))
+        let value = self.non_empty(name)?;
+        Some(value.to_str().unwrap_or("\u{fffd}"))
     }
 
     /// The first of `names` that is set, with its value.
@@ -44,23 +49,23 @@ impl Environment {
     }
 
     pub fn path(&self, name: &str) -> Option<PathBuf> {
-        self.raw(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
+        self.non_empty(name).map(PathBuf::from)
     }
 
+    /// The value as a `T`, without the white space around it. A blank value is unset.
     pub fn parsed<T: FromStr<Err = String>>(&self, name: &str) -> Result<Option<T>> {
-        self.get(name)
-            .map(str::trim)
-            .filter(|value| !value.is_empty())
-            .map(|value| parse(name, value))
-            .transpose()
+        match self.get(name).map(str::trim) {
+            None | Some("") => Ok(None),
+            Some(value) => parse(name, value).map(Some),
+        }
     }
 
     /// The items of a comma list.
     pub fn list<T: FromStr<Err = String>>(&self, name: &str) -> Result<Vec<T>> {
-        let items = self.get(name).unwrap_or_default().split(',').map(str::trim);
-        items
+        let value = self.get(name).unwrap_or_default();
+        value
+            .split(',')
+            .map(str::trim)
             .filter(|item| !item.is_empty())
             .map(|item| parse(name, item))
             .collect()
@@ -71,37 +76,59 @@ impl Environment {
         self.path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
     }
 
-    /// Expands `$NAME`, `${NAME}` and a leading `~`, as the AWS CLI does in the paths of its files. Like the CLI,
-    /// it asks the system for the home folder when no variable names one.
+    /// Expands `$NAME`, `${NAME}` and a leading `~`, as the AWS CLI does in the paths of its files.
+    /// Like the CLI, it asks the system for the home folder when no variable names one.
     pub fn expand(&self, path: &str) -> PathBuf {
-        let mut parts = path.split('$');
+        let expanded = self.expand_variables(path);
+        if let Some(after_tilde) = expanded.strip_prefix('~')
+            && let Some(below_home) = after_tilde.strip_prefix(std::path::is_separator)
+            && let Some(home) = self.home().or_else(system_home)
+        {
+            return home.join(below_home);
+        }
+        expanded.into()
+    }
+
+    /// A reference to a variable that is not set stays as it is written.
+    fn expand_variables(&self, text: &str) -> String {
+        let mut parts = text.split('$');
         let mut expanded = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            let (name, rest) = part
-                .strip_prefix('{')
-                .and_then(|braced| braced.split_once('}'))
-                .unwrap_or_else(|| {
-                    part.split_at(
-                        part.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                            .unwrap_or(part.len()),
-                    )
-                });
+            let (name, rest) = split_reference(part);
             match self.raw(name).and_then(OsStr::to_str) {
                 Some(value) => expanded.extend([value, rest]),
                 None => expanded.extend(["$", part]),
             }
         }
-        let below_home = expanded
-            .strip_prefix('~')
-            .and_then(|rest| rest.strip_prefix(std::path::is_separator));
-        below_home
-            .and_then(|rest| Some(self.home().or_else(system_home)?.join(rest)))
-            .unwrap_or_else(|| expanded.into())
+        expanded
+    }
+
+    fn non_empty(&self, name: &str) -> Option<&OsStr> {
+        self.raw(name).filter(|value| !value.is_empty())
     }
 }
 
+fn is_same_name(key: &OsStr, name: &str) -> bool {
+    if cfg!(windows) {
+        key.eq_ignore_ascii_case(name)
+    } else {
+        key == name
+    }
+}
+
+/// Splits what follows a `$` into the variable's name and the remaining text.
+fn split_reference(text: &str) -> (&str, &str) {
+    if let Some(braced) = text.strip_prefix('{')
+        && let Some(name_and_rest) = braced.split_once('}')
+    {
+        return name_and_rest;
+    }
+    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    text.split_at(end.unwrap_or(text.len()))
+}
+
 fn system_home() -> Option<PathBuf> {
-    crate::os::static_glibc::use_built_in_name_services();
+    static_glibc::use_built_in_name_services();
     std::env::home_dir()
 }
 
@@ -116,12 +143,10 @@ fn parse<T: FromStr<Err = String>>(name: &str, value: &str) -> Result<T> {
 
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(variables: I) -> Self {
-        Self(
-            variables
-                .into_iter()
-                .map(|(name, value)| (name.into(), value.into()))
-                .collect(),
-        )
+        let pairs = variables
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()));
+        Self(pairs.collect())
     }
 }
 

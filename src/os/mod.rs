@@ -7,3 +7,4 @@ pub mod exec_info;
 pub mod files;
 pub mod host;
 pub mod static_glibc;
+pub mod terminal;

@@ -71,7 +71,7 @@ fn rerun_with_variables(
     };
     let mut again = Command::new(std::env::current_exe().map_err(failed)?);
     again
-        .args(std::env::args_os().skip(1))
+        .args(crate::os::env::arguments())
         .envs(wanted)
         .env(RERUN, "1")
         .envs(std::env::join_paths(paths).map(|list| ("KUBECONFIG", list)));

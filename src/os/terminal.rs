@@ -1,0 +1,60 @@
+//! The standard streams and the user's terminal.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "this is the home of the standard streams"
+)]
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use secrecy::SecretString;
+
+use super::deadline;
+use crate::base::text::printable;
+
+/// Standard output, which drops colours unless it is a terminal. It belongs to the exec protocol,
+/// so commands write to the stream that they are handed.
+pub fn stdout() -> impl Write {
+    anstream::stdout()
+}
+
+pub fn stdin() -> io::StdinLock<'static> {
+    io::stdin().lock()
+}
+
+pub fn is_stdin_a_terminal() -> bool {
+    io::stdin().is_terminal()
+}
+
+/// Writes one line to stderr, in one piece so that parallel callers do not interleave.
+pub fn warn(message: &str) {
+    let line = format!("ekstoken: {}\n", printable(message));
+    // If stderr is closed, there is nowhere left to report that.
+    let _ = io::stderr().write_all(line.as_bytes());
+}
+
+/// Writes to the user's terminal, whatever the standard streams are.
+pub fn write_to_terminal(text: &str) -> io::Result<()> {
+    let device = if cfg!(windows) { "CONOUT$" } else { "/dev/tty" };
+    let mut terminal = File::options().write(true).open(device)?;
+    terminal.write_all(text.as_bytes())
+}
+
+/// Asks a question, and returns the line that is typed. Returns `None` if none comes in time.
+pub fn prompt(question: &str, limit: Duration) -> Option<SecretString> {
+    // Some clients capture stderr while they pass the terminal on as stdin.
+    let is_shown = !io::stderr().is_terminal() && write_to_terminal(question).is_ok();
+    if !is_shown && io::stderr().write_all(question.as_bytes()).is_err() {
+        return None;
+    }
+    deadline::within(limit, read_line)
+}
+
+/// The next line of stdin. It is empty at the end of the input, or if stdin cannot be read.
+fn read_line() -> SecretString {
+    match io::stdin().lines().next() {
+        Some(Ok(line)) => line.into(),
+        Some(Err(_)) | None => SecretString::default(),
+    }
+}

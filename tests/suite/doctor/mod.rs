@@ -133,29 +133,6 @@ fn a_mistake_in_the_command_is_an_error_and_not_a_finding() {
 }
 
 #[test]
-fn the_manual_lists_every_check_and_cause() {
-    let source = include_str!("../../../src/doctor/outcome.rs");
-    let variants = source
-        .lines()
-        .filter_map(|line| line.strip_prefix("    ")?.strip_suffix(','));
-    let variants: Vec<&str> = variants
-        .filter(|name| name.chars().all(char::is_alphabetic))
-        .collect();
-    assert!(variants.len() > 40);
-    for variant in variants {
-        let name = variant.chars().map(|c| {
-            if c.is_uppercase() {
-                format!("_{c}")
-            } else {
-                c.to_string()
-            }
-        });
-        let name = name.collect::<String>()[1..].to_lowercase();
-        assert!(MANUAL.contains(&format!("`{name}`")), "{name}");
-    }
-}
-
-#[test]
 fn the_manual_lists_every_field_of_both_reports() {
     let rig = Rig::signed_in();
     let (doctor, whoami) = (

@@ -1,0 +1,1 @@
+//! Files in each encoding that editors save, for every reader.

@@ -1,0 +1,1 @@
+//! The order in which the modules of `src` may import each other.

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 
 use crate::base::error::{Error, Kind, Result};
 use crate::cli::args::{self, Dialect, Options, Parsed};
-use crate::cli::exec_args::token_arguments;
 use crate::kube::config::ExecEntry;
 
 const KNOWN_PROGRAMS: [&str; 4] = [
@@ -14,7 +13,7 @@ const KNOWN_PROGRAMS: [&str; 4] = [
     "heptio-authenticator-aws",
 ];
 
-/// The flags that the AWS CLI shares with `token`, as [`token_arguments`] writes them.
+/// The flags that the AWS CLI shares with `token`, as [`Options::token_arguments`] writes them.
 const AWS_FLAGS: &[&str] = &[
     "--cluster-name",
     "--cluster-id",
@@ -80,8 +79,8 @@ pub fn check_arguments(entry: &ExecEntry, program: &str) -> std::result::Result<
     }
 
     // The authenticator's `--cache=false` would be written back as `--cache-store`.
-    options.inherited.cache = None;
-    let arguments = token_arguments(&options).map_err(|error| error.cause)?;
+    options.compat.cache = None;
+    let arguments = options.token_arguments().map_err(|error| error.cause)?;
     for argument in &arguments {
         let flag = argument.split('=').next().unwrap_or_default();
         if flag.starts_with("--") && !shared_flags.contains(&flag) {

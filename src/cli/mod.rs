@@ -3,7 +3,6 @@
 pub mod args;
 pub mod authenticator;
 pub mod commands;
-pub mod exec_args;
 pub mod exec_entry;
 pub mod failure;
 pub mod last_failure;

@@ -9,7 +9,6 @@ use crate::base::error::{Kind, Result};
 use crate::base::names::{
     ClusterName, Endpoint, ExternalId, SessionDuration, SessionName, Timeout,
 };
-use crate::broker::cache::Store;
 use crate::broker::{self, OidcSource};
 use crate::cli::args::{Dialect, Options};
 use crate::guard::Policy;
@@ -40,26 +39,27 @@ impl Request {
     /// A flag beats a variable, and a variable beats the file.
     pub fn new(options: &Options, dialect: Dialect, env: &Environment) -> Result<Self> {
         let file = options
+            .authenticator
             .config
             .as_deref()
             .map(ConfigFile::load)
             .transpose()?
             .unwrap_or_default();
-        let from_file = || Origin::File(options.config.clone().unwrap_or_default());
+        let from_file = || Origin::File(options.authenticator.config.clone().unwrap_or_default());
         let no_variables = Environment::default();
         let authenticator_env = if dialect == Dialect::Own {
             env
         } else {
             &no_variables
         };
-        let role = match &options.role_arn {
+        let role = match &options.identity.role_arn {
             Some(role) => Some((role.clone(), Origin::Flag("--role-arn"))),
             None => (authenticator_env
                 .parsed("DEFAULT_ROLE")?
                 .map(|role| (role, Origin::Variable("DEFAULT_ROLE"))))
             .or(file.role.map(|role| (role, from_file()))),
         };
-        let oidc = match (&options.oidc, &options.profile) {
+        let oidc = match (&options.identity.oidc, &options.identity.profile) {
             (Some(source), _) => Some((source.clone(), Origin::Flag("--oidc"))),
             // `--profile` turns off every variable that supplies credentials.
             (None, Some(_)) => None,
@@ -67,8 +67,7 @@ impl Request {
                 .parsed("EKSTOKEN_OIDC")?
                 .map(|source| (source, Origin::Variable("EKSTOKEN_OIDC"))),
         };
-        let timeout: Option<Timeout> = options.timeout.or(env.parsed("EKSTOKEN_TIMEOUT")?);
-        let uncached = (options.inherited.cache == Some(false)).then_some(Store::None);
+        let timeout: Option<Timeout> = options.network.timeout.or(env.parsed("EKSTOKEN_TIMEOUT")?);
         let request = Self {
             cluster: options
                 .cluster()
@@ -76,32 +75,33 @@ impl Request {
                 .or(authenticator_env.parsed("KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID")?)
                 .or(file.cluster),
             role,
-            external_id: options.external_id.clone().or(file.external_id),
-            session_name: options.session_name.clone().or(file.session_name),
+            external_id: options.identity.external_id.clone().or(file.external_id),
+            session_name: options.identity.session_name.clone().or(file.session_name),
             forward_session_name: options
+                .identity
                 .forward_session_name
                 .unwrap_or(file.forward_session_name),
-            duration: options.duration,
+            duration: options.identity.duration,
             oidc,
-            oidc_audience: options.oidc_audience.clone(),
+            oidc_audience: options.identity.oidc_audience.clone(),
             policy: policy(options, env)?,
             declared_phase: declared_phase(options, env)?,
-            token_url: options.token_url.clone(),
-            token_only: options.token_only.unwrap_or(file.token_only),
+            token_url: options.network.token_url.clone(),
+            token_only: options.output.token_only.unwrap_or(file.token_only),
             broker: broker::Options {
-                profile: options.profile.clone(),
+                profile: options.identity.profile.clone(),
                 region: (options
+                    .identity
                     .region
                     .clone()
                     .map(|region| (region, Origin::Flag("--region"))))
                 .or(file.region.map(|region| (region, from_file()))),
                 store: options
-                    .cache_store
-                    .or(uncached)
+                    .cache_store()
                     .or(env.parsed("EKSTOKEN_CACHE")?)
                     .unwrap_or_default(),
-                ca_bundle: options.ca_bundle.clone(),
-                unverified_tls: options.inherited.no_verify_ssl,
+                ca_bundle: options.network.ca_bundle.clone(),
+                unverified_tls: options.compat.no_verify_ssl,
                 timeout,
                 retry_policy: retry_policy(options, timeout),
             },
@@ -143,14 +143,18 @@ fn policy(options: &Options, env: &Environment) -> Result<Policy> {
     };
     Ok(Policy {
         // These add up, so that a module cannot undo what the runner declared.
-        plan: [options.plan_role.clone(), env.list("EKSTOKEN_PLAN_ROLE")?].concat(),
-        apply: either(&options.apply_role, "EKSTOKEN_APPLY_ROLE")?,
-        expect: either(&options.expect_role, "EKSTOKEN_EXPECT_ROLE")?,
+        plan: [
+            options.guard.plan_role.clone(),
+            env.list("EKSTOKEN_PLAN_ROLE")?,
+        ]
+        .concat(),
+        apply: either(&options.guard.apply_role, "EKSTOKEN_APPLY_ROLE")?,
+        expect: either(&options.guard.expect_role, "EKSTOKEN_EXPECT_ROLE")?,
     })
 }
 
 fn declared_phase(options: &Options, env: &Environment) -> Result<Vec<Signal>> {
-    let flags = options.phase.iter().map(|&says| Signal {
+    let flags = options.guard.phase.iter().map(|&says| Signal {
         says,
         source: format!("--phase {says}"),
     });
@@ -174,8 +178,8 @@ fn retry_policy(options: &Options, timeout: Option<Timeout>) -> RetryPolicy {
     let deadline = timeout.map_or(usual.deadline, |timeout| timeout.0);
     RetryPolicy {
         deadline,
-        connect: limit(options.inherited.cli_connect_timeout).unwrap_or(usual.connect),
-        read: limit(options.inherited.cli_read_timeout).unwrap_or(usual.read.max(deadline / 2)),
+        connect: limit(options.compat.cli_connect_timeout).unwrap_or(usual.connect),
+        read: limit(options.compat.cli_read_timeout).unwrap_or(usual.read.max(deadline / 2)),
         ..usual
     }
 }

@@ -41,6 +41,7 @@ impl TargetCluster {
                 .clone(),
             signed_name: signed_name.clone(),
             region: options
+                .identity
                 .region
                 .clone()
                 .or(arn.as_ref().map(|(region, ..)| region.clone()))

@@ -19,7 +19,7 @@ use self::lookup::Lookup;
 use self::report::Report;
 use crate::base::error::{Kind, Result};
 use crate::base::table::write_json;
-use crate::cli::args::{Format, Target};
+use crate::cli::args::{OutputFormat, Target};
 use crate::cli::request::Request;
 use crate::kube::config::{Context, search_path};
 use crate::os::host::Host;
@@ -43,7 +43,7 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
         &session,
         &sought,
         &parts,
-        target.options.endpoint_url.as_ref(),
+        target.options.network.endpoint_url.as_ref(),
     )?;
     let cluster = cluster::check(&sought, &lookup, &mut report);
     let api = endpoint::check(
@@ -70,9 +70,9 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
             .for_each(|part| access::skip(part, &mut report)),
     }
 
-    match target.options.output {
-        Some(Format::Json) => write_json(&report, out)?,
-        Some(Format::Off) => {}
+    match target.options.output.format {
+        Some(OutputFormat::Json) => write_json(&report, out)?,
+        Some(OutputFormat::Off) => {}
         _ => report.write(out)?,
     }
     report.verdict()
@@ -88,7 +88,7 @@ fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
     if context.is_some()
         || kubeconfig.is_some()
         || options.cluster().is_some()
-        || options.config.is_some()
+        || options.authenticator.config.is_some()
     {
         return crate::cli::commands::target::request(target, host);
     }

@@ -15,7 +15,7 @@ use crate::base::table::{Table, write_json};
 use crate::base::text::{self, moment};
 use crate::broker::Broker;
 use crate::broker::cache::Store;
-use crate::cli::args::forensics::Inspect;
+use crate::cli::args::Inspect;
 use crate::cli::args::{Dialect, Options, ReportFormat};
 use crate::cli::request::Request;
 use crate::os::files::MIB;
@@ -110,15 +110,13 @@ fn input(inspect: &Inspect) -> Result<String> {
 }
 
 fn ask(url: &Presigned, cluster: &ClusterName, inspect: &Inspect, host: &Host) -> Result<Answer> {
-    let options = Options {
-        // The token names its own host. Any region keeps the broker from asking instance metadata for one.
-        region: Some(Region::us_east_1()),
-        cache_store: Some(Store::None),
-        profile: inspect.profile.clone(),
-        timeout: inspect.timeout,
-        ca_bundle: inspect.ca_bundle.clone(),
-        ..Options::default()
-    };
+    let mut options = Options::default();
+    // The token names its own host. Any region keeps the broker from asking instance metadata for one.
+    options.identity.region = Some(Region::us_east_1());
+    options.identity.profile = inspect.profile.clone();
+    options.network.cache_store = Some(Store::None);
+    options.network.timeout = inspect.timeout;
+    options.network.ca_bundle = inspect.ca_bundle.clone();
     let broker = Broker::new(
         host,
         &Request::new(&options, Dialect::AwsCli, &host.env)?.broker,

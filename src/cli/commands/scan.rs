@@ -13,7 +13,7 @@ use crate::base::table::Tone::{Bad, Good, Label, Plain, Warning};
 use crate::base::table::{Table, write_json};
 use crate::base::text::moment;
 use crate::cli::args::ReportFormat;
-use crate::cli::args::forensics::Scan;
+use crate::cli::args::Scan;
 use crate::os::host::Host;
 use crate::terraform::hcl::{Block, exec_attributes};
 use crate::terraform::scan::{self, Effect, Finding, Format, Outcome, Scanned, without_tokens};

@@ -5,8 +5,7 @@ use std::io::Write;
 
 use crate::base::error::{Kind, Result};
 use crate::cli::args::Dialect;
-use crate::cli::args::adoption::{HostSource, Provider, Snippet};
-use crate::cli::exec_args::{refuse_output_options, token_arguments};
+use crate::cli::args::{HostSource, ProviderKind, Snippet};
 use crate::cli::request::Request;
 use crate::os::env::Environment;
 use crate::os::host::Host;
@@ -15,11 +14,11 @@ use crate::terraform::hcl::{Block, Expression, exec_attributes};
 type Attributes = Vec<(&'static str, Expression)>;
 
 pub fn run(snippet: &Snippet, _: &Host, out: &mut dyn Write) -> Result<()> {
-    refuse_output_options(&snippet.options)?;
+    snippet.options.refuse_output_options()?;
     // A module is run by others and elsewhere, so nothing in it comes from this environment.
     let request = Request::new(&snippet.options, Dialect::Own, &Environment::default())?;
-    let providers: BTreeSet<Provider> = snippet.provider.iter().copied().collect();
-    if providers.contains(&Provider::Helm2) && providers.contains(&Provider::Helm3) {
+    let providers: BTreeSet<ProviderKind> = snippet.provider.iter().copied().collect();
+    if providers.contains(&ProviderKind::Helm2) && providers.contains(&ProviderKind::Helm3) {
         return Err(Kind::Usage.error(
             "a module has one version of the helm provider",
             "Give helm3 or helm2, not both",
@@ -32,7 +31,7 @@ pub fn run(snippet: &Snippet, _: &Host, out: &mut dyn Write) -> Result<()> {
     );
     let exec = exec_attributes(
         snippet.command.as_str(),
-        &token_arguments(&snippet.options)?,
+        &snippet.options.token_arguments()?,
     );
     parts.extend(
         providers
@@ -84,8 +83,8 @@ fn place(source: HostSource, cluster: Expression) -> (Vec<String>, Attributes) {
     (blocks.iter().map(Block::to_string).collect(), attributes)
 }
 
-fn provider_block(provider: Provider, mut place: Attributes, exec: Attributes) -> String {
-    if provider == Provider::Kubectl {
+fn provider_block(provider: ProviderKind, mut place: Attributes, exec: Attributes) -> String {
+    if provider == ProviderKind::Kubectl {
         place.push(("load_config_file", Expression::code("false")));
     }
     let settings = |head: &'static str, exec_head: &'static str| {
@@ -93,10 +92,10 @@ fn provider_block(provider: Provider, mut place: Attributes, exec: Attributes) -
     };
     let helm = Block::new(r#"provider "helm""#, []);
     match provider {
-        Provider::Kubernetes => settings(r#"provider "kubernetes""#, "exec").to_string(),
-        Provider::Helm3 => helm.around(settings("kubernetes =", "exec =")).to_string(),
-        Provider::Helm2 => helm.around(settings("kubernetes", "exec")).to_string(),
-        Provider::Kubectl => format!(
+        ProviderKind::Kubernetes => settings(r#"provider "kubernetes""#, "exec").to_string(),
+        ProviderKind::Helm3 => helm.around(settings("kubernetes =", "exec =")).to_string(),
+        ProviderKind::Helm2 => helm.around(settings("kubernetes", "exec")).to_string(),
+        ProviderKind::Kubectl => format!(
             "# Name its source in required_providers: alekc/kubectl or gavinbunney/kubectl.\n{}",
             settings(r#"provider "kubectl""#, "exec")
         ),

@@ -5,10 +5,10 @@ use std::io::Write;
 use clap::ValueEnum;
 
 use crate::base::error::{Kind, Result};
-use crate::cli::args::{Dialect, Format, Options};
+use crate::cli::args::{Dialect, Options, OutputFormat};
 use crate::cli::failure::warn;
 use crate::cli::request::Request;
-use crate::kube::exec_credential::Reply;
+use crate::kube::exec_credential::{Reply, ReplyFormat};
 use crate::os::host::Host;
 use crate::session::Session;
 use crate::terraform::provider::Provider;
@@ -26,7 +26,7 @@ pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write
     }
 
     let permit = session.permit(&session.relevant_evidence());
-    if options.debug {
+    if options.output.debug {
         session
             .broker
             .trail
@@ -55,17 +55,25 @@ pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write
 
 fn reply(options: &Options, dialect: Dialect, session: &Session) -> Result<Reply> {
     if session.request.token_only {
-        return Reply::new(Some("status.token"), Format::Text, false);
+        return Reply::new(Some("status.token"), ReplyFormat::Text);
     }
     // A client needs JSON whatever AWS's config says. A script that picks one field may count on that config.
     let configured = session
         .broker
         .settings
         .text("AWS_DEFAULT_OUTPUT", "output")
-        .filter(|_| dialect == Dialect::AwsCli && options.query.is_some());
+        .filter(|_| dialect == Dialect::AwsCli && options.output.query.is_some());
     let format = options
         .output
-        .or_else(|| Format::from_str(configured?, true).ok())
-        .unwrap_or(Format::Json);
-    Reply::new(options.query.as_deref(), format, dialect == Dialect::AwsCli)
+        .format
+        .or_else(|| OutputFormat::from_str(configured?, true).ok())
+        .unwrap_or(OutputFormat::Json);
+    let format = match format {
+        OutputFormat::Json if dialect == Dialect::AwsCli => ReplyFormat::IndentedJson,
+        OutputFormat::Json => ReplyFormat::CompactJson,
+        OutputFormat::Text => ReplyFormat::Text,
+        OutputFormat::Yaml => ReplyFormat::Yaml,
+        OutputFormat::Off => ReplyFormat::Nothing,
+    };
+    Reply::new(options.output.query.as_deref(), format)
 }

@@ -11,9 +11,8 @@ use crate::base::error::Result;
 use crate::base::names::ProfileName;
 use crate::base::text::printable;
 use crate::broker::{Chain, OidcSource};
-use crate::cli::args::adoption::Add;
+use crate::cli::args::Add;
 use crate::cli::args::{Dialect, Options};
-use crate::cli::exec_args::{refuse_output_options, token_arguments};
 use crate::cli::exec_entry::is_token_request;
 use crate::cli::failure::warn;
 use crate::cli::request::Request;
@@ -28,12 +27,12 @@ const MAX_LOOKS: usize = 12;
 pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
     // The AWS CLI takes these here, and ignores them.
     if dialect == Dialect::Own {
-        refuse_output_options(&add.options)?;
+        add.options.refuse_output_options()?;
     }
-    let options = Options {
-        cluster_name: add.name.clone().or(add.options.cluster_name.clone()),
-        ..add.options.clone()
-    };
+    let mut options = add.options.clone();
+    if let Some(name) = &add.name {
+        options.identity.cluster_name = Some(name.clone());
+    }
     let request = Request::new(&options, dialect, &host.env)?;
     let session = Session::open(&request, host)?;
     let clusters = lookup::clusters(add, &session)?;
@@ -55,17 +54,20 @@ pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Res
 }
 
 /// The options as they must be for a client that runs in another folder and another environment.
-fn entry_options(options: Options, session: &Session) -> Result<Options> {
-    Ok(Options {
-        profile: options.profile.or_else(|| profile_in_use(session)),
-        ca_bundle: options.ca_bundle.as_deref().map(absolute).transpose()?,
-        config: options.config.as_deref().map(absolute).transpose()?,
-        oidc: match options.oidc {
-            Some(OidcSource::File(path)) => Some(OidcSource::File(absolute(&path)?)),
-            other => other,
-        },
-        ..options
-    })
+fn entry_options(mut options: Options, session: &Session) -> Result<Options> {
+    if options.identity.profile.is_none() {
+        options.identity.profile = profile_in_use(session);
+    }
+    if let Some(path) = &mut options.network.ca_bundle {
+        *path = absolute(path)?;
+    }
+    if let Some(path) = &mut options.authenticator.config {
+        *path = absolute(path)?;
+    }
+    if let Some(OidcSource::File(path)) = &mut options.identity.oidc {
+        *path = absolute(path)?;
+    }
+    Ok(options)
 }
 
 /// The profile that a variable chose, unless other credentials beat it: pinning it would then change who signs.
@@ -86,19 +88,17 @@ fn profile_in_use(session: &Session) -> Option<ProfileName> {
 
 fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> {
     let id = cluster.token_id().map(lookup::parse_name).transpose()?;
-    let options = Options {
-        cluster_name: id
-            .is_none()
-            .then(|| lookup::parse_name(&cluster.name))
-            .transpose()?,
-        cluster_id: id,
-        region: cluster
-            .arn
-            .split(':')
-            .nth(3)
-            .and_then(|region| region.parse().ok()),
-        ..options.clone()
+    let mut options = options.clone();
+    options.identity.cluster_name = match id {
+        Some(_) => None,
+        None => Some(lookup::parse_name(&cluster.name)?),
     };
+    options.identity.cluster_id = id;
+    options.identity.region = cluster
+        .arn
+        .split(':')
+        .nth(3)
+        .and_then(|region| region.parse().ok());
     let user = add.user_alias.as_ref().unwrap_or(&cluster.arn).clone();
     Ok(Addition {
         context: add.alias.as_ref().unwrap_or(&user).clone(),
@@ -110,7 +110,7 @@ fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> 
             .and_then(|authority| authority.data),
         proxy_url: add.proxy_url.as_ref().map(|url| url.as_str().to_owned()),
         command: add.editing.entry_command()?,
-        args: token_arguments(&options)?,
+        args: options.token_arguments()?,
     })
 }
 

@@ -6,7 +6,7 @@ use super::warn_if_not_installed;
 use crate::base::error::{Kind, Result};
 use crate::base::table::{Table, Tone};
 use crate::base::text::printable;
-use crate::cli::args::adoption::Convert;
+use crate::cli::args::Convert;
 use crate::cli::exec_entry::{check_arguments, is_token_request};
 use crate::kube::config::{self, Direction, Kubeconfig, KubeconfigSet, Outcome};
 use crate::os::host::Host;

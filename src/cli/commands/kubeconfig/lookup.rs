@@ -6,7 +6,7 @@ use crate::aws::eks::{Cluster, Eks};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::ClusterName;
 use crate::broker::AssumeRoleRequest;
-use crate::cli::args::adoption::Add;
+use crate::cli::args::Add;
 use crate::cli::failure::warn;
 use crate::session::Session;
 
@@ -24,7 +24,7 @@ pub fn clusters(add: &Add, session: &Session) -> Result<Vec<Cluster>> {
     let eks = Eks::new(
         &session.broker,
         &signer.credentials,
-        add.options.endpoint_url.as_ref(),
+        add.options.network.endpoint_url.as_ref(),
     )?;
     if let Some(name) = name {
         return Ok(vec![usable(&eks, name)?]);

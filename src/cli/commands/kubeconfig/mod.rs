@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub use self::add::run as add;
 pub use self::convert::run as convert;
 use crate::base::error::{Kind, Result};
-use crate::cli::args::adoption::Editing;
+use crate::cli::args::Editing;
 use crate::cli::failure::warn;
 use crate::kube::config::{Access, search_path};
 use crate::os::host::Host;

@@ -11,7 +11,7 @@ use crate::aws::iam::Identity;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::ClusterName;
 use crate::base::table::write_json;
-use crate::cli::args::{Format, Target};
+use crate::cli::args::{OutputFormat, Target};
 use crate::cli::last_failure::LastFailure;
 use crate::guard::phase::Evidence;
 use crate::guard::phase::Phase;
@@ -101,9 +101,9 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
         Err(error) if error.kind == Kind::Refused => Verdict::Refused,
         Err(_) => Verdict::Failed,
     };
-    match target.options.output {
-        Some(Format::Json) => write_json(&report, out)?,
-        Some(Format::Off) => {}
+    match target.options.output.format {
+        Some(OutputFormat::Json) => write_json(&report, out)?,
+        Some(OutputFormat::Off) => {}
         _ => view::table(&report, host.clock.now()).write(out)?,
     }
     outcome

@@ -1,16 +1,17 @@
-//! The arguments of `inspect` and `scan`.
+//! The arguments of `inspect`.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use secrecy::SecretString;
 
-use super::Reporting;
+use super::reporting::Reporting;
 use crate::base::names::{ClusterName, ProfileName, Timeout};
 
 #[derive(Args)]
 pub struct Inspect {
-    /// A token or an ExecCredential. `-` reads stdin, which keeps it out of the process list [default: a piped stdin]
+    /// A token or an ExecCredential. `-` reads stdin, which keeps it out of the process list
+    /// [default: a piped stdin]
     pub token: Option<SecretString>,
 
     /// Ask STS whose token it is, as the cluster of this name would
@@ -31,14 +32,4 @@ pub struct Inspect {
     /// Trust these certificate authorities [env: AWS_CA_BUNDLE]
     #[arg(long, value_name = "FILE", help_heading = "Asking STS")]
     pub ca_bundle: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub struct Scan {
-    /// A saved plan, `show -json` output, a state file, a folder to search for those, or `-` for stdin
-    #[arg(value_name = "PATH", required = true)]
-    pub paths: Vec<PathBuf>,
-
-    #[command(flatten)]
-    pub reporting: Reporting,
 }

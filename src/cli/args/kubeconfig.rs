@@ -1,12 +1,13 @@
-//! The arguments of `kubeconfig add`, `kubeconfig convert` and `snippet`.
+//! The arguments of `kubeconfig add` and `kubeconfig convert`.
 
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use clap::{Args, ValueEnum};
 
-use super::Options;
+use super::options::Options;
+use super::program::Program;
 use crate::aws::iam::RoleArn;
 use crate::base::names::ClusterName;
 
@@ -77,78 +78,7 @@ pub struct Editing {
     pub command: Program,
 }
 
-#[derive(Args)]
-pub struct Snippet {
-    /// The providers to print blocks for
-    #[arg(
-        long,
-        value_enum,
-        value_name = "NAME",
-        value_delimiter = ',',
-        ignore_case = true
-    )]
-    #[arg(default_value = "kubernetes,helm3")]
-    pub provider: Vec<Provider>,
-
-    /// Where the blocks get the cluster's address and certificate authority
-    #[arg(
-        long,
-        value_enum,
-        value_name = "SOURCE",
-        ignore_case = true,
-        default_value = "data"
-    )]
-    pub host_from: HostSource,
-
-    /// Where providers find ekstoken, if it is not on PATH
-    #[arg(long, value_name = "PATH", default_value = "ekstoken")]
-    pub command: Program,
-
-    #[command(flatten)]
-    pub options: Options,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
-pub enum Provider {
-    Kubernetes,
-    /// The helm provider, version 3.x
-    #[value(alias = "helm")]
-    Helm3,
-    /// The helm provider, version 2.x
-    Helm2,
-    Kubectl,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum HostSource {
-    /// An aws_eks_cluster data source, which needs the AWS provider
-    Data,
-    /// Two input variables
-    Variables,
-}
-
-/// ekstoken's name or path. Entries are recognised by that name, so no other will do.
-#[derive(Clone)]
-pub struct Program(String);
-
-impl Program {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl FromStr for Program {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let is_ours = crate::os::ancestry::program_name(text) == "ekstoken";
-        is_ours
-            .then(|| Self(text.to_owned()))
-            .ok_or("it is the path of a file called ekstoken")
-    }
-}
-
-/// Has no `Debug`: it may hold a password.
+/// A proxy's address. It has no `Debug`, because it may hold a password.
 #[derive(Clone)]
 pub struct ProxyUrl(String);
 
@@ -162,10 +92,11 @@ impl FromStr for ProxyUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let is_usable = url::Url::parse(text)
-            .is_ok_and(|url| matches!(url.scheme(), "http" | "https" | "socks5"));
-        is_usable
-            .then(|| Self(text.to_owned()))
-            .ok_or("a proxy is an http://, https:// or socks5:// URL")
+        match url::Url::parse(text) {
+            Ok(url) if matches!(url.scheme(), "http" | "https" | "socks5") => {
+                Ok(Self(text.to_owned()))
+            }
+            _ => Err("a proxy is an http://, https:// or socks5:// URL"),
+        }
     }
 }

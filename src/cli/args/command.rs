@@ -1,0 +1,154 @@
+//! The commands, each with an example.
+
+use clap::{Parser, Subcommand};
+
+use super::inspect::Inspect;
+use super::kubeconfig::{Add, Convert};
+use super::login::Login;
+use super::options::Options;
+use super::reporting::Reporting;
+use super::scan::Scan;
+use super::snippet::Snippet;
+use super::target::Target;
+
+/// Which program's command line this is. The AWS CLI ignores the authenticator's variables, so its
+/// dialect does too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Own,
+    AwsCli,
+}
+
+#[derive(Parser)]
+#[command(
+    name = "ekstoken",
+    bin_name = "ekstoken",
+    version,
+    about = "Fast Amazon EKS tokens that refuse a plan role inside an apply",
+    args_override_self = true,
+    after_help = "Example:\n  ekstoken token --cluster-name prod --plan-role ci-plan"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+// Deferred, so that a run builds the arguments of one command and not of all.
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Print an ExecCredential with a freshly signed token
+    #[command(
+        after_help = "Example:\n  ekstoken token --cluster-name prod --region eu-west-1 --plan-role ci-plan"
+    )]
+    Token(Options),
+
+    /// Show who would sign, why, in which phase, and what the guard would say
+    #[command(after_help = "Example:\n  ekstoken whoami --context prod")]
+    Whoami(Target),
+
+    /// Ask the cluster what that identity can do
+    #[command(after_help = "Example:\n  ekstoken doctor --cluster-name prod --region eu-west-1")]
+    Doctor(Target),
+
+    /// Decode a token from any tool, and check it against the cluster's rules
+    #[command(after_help = "Example:\n  ekstoken inspect - < credential.json")]
+    Inspect(Inspect),
+
+    /// Find tokens frozen into saved plans and state
+    #[command(after_help = "Example:\n  ekstoken scan tfplan terraform.tfstate")]
+    Scan(Scan),
+
+    /// Add clusters to a kubeconfig, or switch its entries to ekstoken
+    #[command(
+        subcommand,
+        after_help = "Example:\n  ekstoken kubeconfig convert --dry-run"
+    )]
+    Kubeconfig(KubeconfigCommand),
+
+    /// Print Terraform provider blocks that call ekstoken
+    #[command(
+        after_help = "Example:\n  ekstoken snippet --cluster-name prod --region eu-west-1 --plan-role ci-plan"
+    )]
+    Snippet(Snippet),
+
+    /// Sign in ahead of time, with SSO or an MFA code
+    #[command(after_help = "Example:\n  ekstoken login --profile admin")]
+    Login(Login),
+
+    /// List or remove cached sessions
+    #[command(subcommand, after_help = "Example:\n  ekstoken cache list")]
+    Cache(CacheCommand),
+
+    /// The AWS CLI's spellings
+    #[command(
+        subcommand,
+        after_help = "Example:\n  ekstoken --region eu-west-1 eks get-token --cluster-name prod"
+    )]
+    Eks(EksCommand),
+
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  ekstoken completions zsh > ~/.zfunc/_ekstoken")]
+    Completions {
+        #[arg(value_enum, ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    ManPages { folder: std::path::PathBuf },
+}
+
+impl Command {
+    /// The options of `token`, in either spelling.
+    pub fn token_options(&self) -> Option<(&Options, Dialect)> {
+        match self {
+            Self::Token(options) => Some((options, Dialect::Own)),
+            Self::Eks(EksCommand::GetToken(options)) => Some((options, Dialect::AwsCli)),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum EksCommand {
+    /// The same as `token`
+    #[command(
+        infer_long_args = true,
+        after_help = "Example:\n  ekstoken eks get-token --cluster-name prod --query status.token --output text"
+    )]
+    GetToken(Box<Options>),
+
+    /// The same as `kubeconfig add`
+    #[command(
+        infer_long_args = true,
+        after_help = "Example:\n  ekstoken eks update-kubeconfig --name prod --alias prod"
+    )]
+    UpdateKubeconfig(Box<Add>),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum KubeconfigCommand {
+    /// Add a context for a cluster, or for every cluster of a region
+    #[command(
+        after_help = "Example:\n  ekstoken kubeconfig add --cluster-name prod --region eu-west-1"
+    )]
+    Add(Box<Add>),
+
+    /// Switch `aws eks get-token` and aws-iam-authenticator entries to ekstoken, or back
+    #[command(after_help = "Example:\n  ekstoken kubeconfig convert --context prod --dry-run")]
+    Convert(Convert),
+}
+
+#[derive(Subcommand)]
+pub enum CacheCommand {
+    /// List cached sessions, without their secrets
+    #[command(after_help = "Example:\n  ekstoken cache list --output json")]
+    List(Reporting),
+
+    /// Remove every cached session
+    #[command(after_help = "Example:\n  ekstoken cache clear")]
+    Clear,
+}

@@ -1,0 +1,133 @@
+//! The flags that decide who signs and how. A flag that is declared here is accepted by every
+//! signing command, and is carried into kubeconfig entries and provider blocks.
+
+use std::path::PathBuf;
+
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+
+use super::group::{FlagValue, SwitchArg, option_group};
+use crate::aws::iam::{RoleArn, RolePattern};
+use crate::base::error::Result;
+use crate::base::names::{
+    ClusterName, Endpoint, ExternalId, ProfileName, Region, SessionDuration, SessionName,
+};
+use crate::base::time::Timeout;
+use crate::broker::OidcSource;
+use crate::broker::cache::Store;
+use crate::guard::phase::Stage;
+
+const ROLE: &str = "Role";
+const GUARD: &str = "Guard";
+const NETWORK: &str = "Cache and network";
+
+option_group! {
+    pub struct IdentityOptions {
+        /// The cluster that the token is for
+        #[arg(long, value_name = "NAME")]
+        pub cluster_name: Option<ClusterName>,
+
+        /// The same, as Outposts and aws-iam-authenticator spell it
+        #[arg(short = 'i', long, value_name = "ID", conflicts_with = "cluster_name")]
+        pub cluster_id: Option<ClusterName>,
+
+        /// The AWS region
+        #[arg(long)]
+        pub region: Option<Region>,
+
+        /// The AWS profile. Unlike AWS_PROFILE, it beats exported keys
+        #[arg(long, value_name = "NAME")]
+        pub profile: Option<ProfileName>,
+
+        /// Assume this role, and sign as it
+        #[arg(short = 'r', long, visible_alias = "role", value_name = "ARN", help_heading = ROLE)]
+        pub role_arn: Option<RoleArn>,
+
+        /// The external ID that the role's trust policy asks for
+        #[arg(short = 'e', long, value_name = "ID", help_heading = ROLE)]
+        pub external_id: Option<ExternalId>,
+
+        /// The role session's name [default: EKSGetTokenAuth]
+        #[arg(short = 's', long, value_name = "NAME", help_heading = ROLE)]
+        pub session_name: Option<SessionName>,
+
+        /// Name the role session after the caller's own
+        #[arg(long, go_style_switch = "BOOL", help_heading = ROLE)]
+        pub forward_session_name: Option<bool>,
+
+        /// How long the role session lasts, such as 3600, 90m or 2h
+        #[arg(long, value_name = "TIME", help_heading = ROLE)]
+        pub duration: Option<SessionDuration>,
+
+        /// Sign in with a CI job's token: github, env:NAME or file:PATH [env: EKSTOKEN_OIDC]
+        #[arg(long, value_name = "SOURCE", help_heading = ROLE)]
+        pub oidc: Option<OidcSource>,
+
+        /// The audience to ask GitHub for [default: sts.amazonaws.com]
+        #[arg(long, value_name = "AUDIENCE", help_heading = ROLE)]
+        #[arg(value_parser = NonEmptyStringValueParser::new())]
+        pub oidc_audience: Option<String>,
+    }
+}
+
+option_group! {
+    pub struct GuardOptions {
+        /// A role that never gets a token in an apply [env: EKSTOKEN_PLAN_ROLE]
+        #[arg(long, value_name = "ROLE", help_heading = GUARD)]
+        pub plan_role: Vec<RolePattern>,
+
+        /// In an apply, only this role gets a token [env: EKSTOKEN_APPLY_ROLE]
+        #[arg(long, value_name = "ROLE", help_heading = GUARD)]
+        pub apply_role: Vec<RolePattern>,
+
+        /// In any phase, only this role gets a token [env: EKSTOKEN_EXPECT_ROLE]
+        #[arg(long, value_name = "ROLE", help_heading = GUARD)]
+        pub expect_role: Vec<RolePattern>,
+
+        /// One more phase signal. Any signal that says apply wins [env: EKSTOKEN_PHASE]
+        #[arg(long, value_parser = stage_parser(), ignore_case = true, help_heading = GUARD)]
+        pub phase: Vec<Stage>,
+    }
+}
+
+option_group! {
+    pub struct NetworkOptions {
+        /// Where sessions are cached [env: EKSTOKEN_CACHE] [default: auto]
+        #[arg(long, value_name = "STORE", help_heading = NETWORK)]
+        #[arg(value_parser = store_parser(), ignore_case = true)]
+        pub cache_store: Option<Store>,
+
+        /// Give up on a call (20 s), or a prompt or helper program (120 s), after this long
+        /// [env: EKSTOKEN_TIMEOUT]
+        #[arg(long, value_name = "SECONDS", help_heading = NETWORK)]
+        pub timeout: Option<Timeout>,
+
+        /// Trust these certificate authorities for calls to AWS [env: AWS_CA_BUNDLE]
+        #[arg(long, value_name = "FILE", help_heading = NETWORK)]
+        pub ca_bundle: Option<PathBuf>,
+
+        /// Call the EKS API here. It has no effect on the token
+        #[arg(long, value_name = "URL", help_heading = NETWORK)]
+        pub endpoint_url: Option<Endpoint>,
+
+        /// Put this URL in the token, for an emulator. EKS rejects such a token
+        #[arg(long, value_name = "URL", help_heading = NETWORK)]
+        pub token_url: Option<Endpoint>,
+    }
+}
+
+option_group! {
+    pub struct AuthenticatorOptions {
+        /// Read aws-iam-authenticator's settings from this YAML file
+        #[arg(short = 'c', long, value_name = "FILE")]
+        pub config: Option<PathBuf>,
+    }
+}
+
+fn stage_parser() -> impl TypedValueParser<Value = Stage> {
+    PossibleValuesParser::new(["plan", "apply"]).try_map(|name| name.parse::<Stage>())
+}
+
+fn store_parser() -> impl TypedValueParser<Value = Store> {
+    PossibleValuesParser::new(["auto", "keyring", "file", "none"])
+        .try_map(|name| name.parse::<Store>())
+}

@@ -1,0 +1,56 @@
+//! The arguments of `snippet`.
+
+use clap::{Args, ValueEnum};
+
+use super::options::Options;
+use super::program::Program;
+
+#[derive(Args)]
+pub struct Snippet {
+    /// The providers to print blocks for
+    #[arg(
+        long,
+        value_enum,
+        value_name = "NAME",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
+    #[arg(default_value = "kubernetes,helm3")]
+    pub provider: Vec<ProviderKind>,
+
+    /// Where the blocks get the cluster's address and certificate authority
+    #[arg(
+        long,
+        value_enum,
+        value_name = "SOURCE",
+        ignore_case = true,
+        default_value = "data"
+    )]
+    pub host_from: HostSource,
+
+    /// Where providers find ekstoken, if it is not on PATH
+    #[arg(long, value_name = "PATH", default_value = "ekstoken")]
+    pub command: Program,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum ProviderKind {
+    Kubernetes,
+    /// The helm provider, version 3.x
+    #[value(alias = "helm")]
+    Helm3,
+    /// The helm provider, version 2.x
+    Helm2,
+    Kubectl,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum HostSource {
+    /// An aws_eks_cluster data source, which needs the AWS provider
+    Data,
+    /// Two input variables
+    Variables,
+}

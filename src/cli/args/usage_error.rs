@@ -1,0 +1,51 @@
+//! Turning clap's report of a mistake into one line.
+
+use std::ffi::OsString;
+
+use clap::error::ErrorKind;
+
+use crate::base::error::{Error, Kind};
+use crate::base::text::shortened;
+
+pub fn usage_error(error: &clap::Error, args: &[OsString]) -> Error {
+    if matches!(
+        error.kind(),
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::MissingSubcommand
+    ) {
+        return Kind::Usage.error(
+            "the command is incomplete",
+            "Add --help to see what can follow",
+        );
+    }
+    let remedy = if args.iter().any(|arg| arg.is_empty()) {
+        "Give it a value; under Terraform, an empty one may have been unknown at plan time"
+    } else {
+        "Add --help to see what is supported"
+    };
+    Kind::Usage.error(shortened(&cause(error), 400), remedy)
+}
+
+/// clap's first paragraphs say what is wrong and what may have been meant. The usage follows them.
+fn cause(error: &clap::Error) -> String {
+    let rendered = error.render().to_string();
+    let mut paragraphs: Vec<String> = Vec::new();
+    for paragraph in rendered.trim_start_matches("error: ").split("\n\n") {
+        if paragraph.starts_with("Usage:") || paragraph.starts_with("For more") {
+            break;
+        }
+        let words: Vec<&str> = paragraph.split_whitespace().map(unless_secret).collect();
+        paragraphs.push(words.join(" "));
+    }
+    paragraphs.join("; ")
+}
+
+/// A misplaced argument may be a token, or a URL with a password.
+fn unless_secret(word: &str) -> &str {
+    let may_be_token = word.len() > 100 && !word.contains("arn:");
+    let has_password = word.contains("://") && word.contains('@');
+    if may_be_token || has_password {
+        "[hidden]"
+    } else {
+        word
+    }
+}

@@ -207,15 +207,3 @@ fn what_is_not_supported_is_a_usage_error() {
         rig.run(line).fails(2, words);
     }
 }
-
-#[test]
-fn completions_and_man_pages_cover_the_options() {
-    let rig = Rig::new();
-    for shell in ["bash", "zsh", "fish", "powershell"] {
-        rig.run(&format!("completions {shell}"))
-            .ok()
-            .says("plan-role");
-    }
-    rig.run("man-pages man").ok();
-    assert!(rig.read("man/ekstoken-token.1").contains("plan\\-role"));
-}

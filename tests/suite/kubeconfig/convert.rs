@@ -1,15 +1,12 @@
-//! `kubeconfig convert`, and the care that it takes of the file.
-
-use std::fs;
-use std::time::{Duration, SystemTime};
+//! `kubeconfig convert`.
 
 use serde_json::{Value, json};
 
-use crate::kubeconfig_add::CONFIG;
-use crate::rig::{Cluster, Rig, ekstoken, wait_until};
+use super::CONFIG;
+use crate::rig::{Cluster, Rig};
 use crate::simulator::{role_arn, user_arn};
 
-const BEFORE: &str = r#"# Café clusters
+pub const BEFORE: &str = r#"# Café clusters
 apiVersion: v1
 kind: Config
 contexts:
@@ -43,7 +40,7 @@ users:
 "#;
 
 /// This spells out the record that `--revert` reads, which is a released format.
-fn after() -> String {
+pub fn after() -> String {
     let record = "    extensions:\n    - name: ekstoken/revert\n      extension:\n        version: 1\n        replaced:\n";
     let converted = BEFORE
         .replace("aws # slow", "ekstoken # slow")
@@ -56,13 +53,13 @@ fn after() -> String {
     )
 }
 
-fn holding(contents: impl AsRef<[u8]>) -> Rig {
+pub fn holding(contents: impl AsRef<[u8]>) -> Rig {
     let rig = Rig::new();
     rig.write(CONFIG, contents);
     rig
 }
 
-fn commands(kubeconfig: &Value) -> Vec<&str> {
+pub fn commands(kubeconfig: &Value) -> Vec<&str> {
     kubeconfig["users"]
         .as_array()
         .unwrap()
@@ -93,63 +90,6 @@ fn it_converts_reports_and_reverts_and_twice_is_once() {
         "{:?}",
         rig.files("")
     );
-}
-
-#[test]
-fn a_file_keeps_the_form_that_it_was_saved_in() {
-    let forms: [fn(&str) -> Vec<u8>; 8] = [
-        |text| format!("\u{feff}{text}").into(),
-        |text| text.replace('\n', "\r\n").into(),
-        |text| text.replace('\n', "\r").into(),
-        |text| text.trim_end().into(),
-        |text| text.replace('\n', "\r\n").trim_end().into(),
-        |text| {
-            text.lines()
-                .map(|line| format!("   {line}\n"))
-                .collect::<String>()
-                .into()
-        },
-        |text| {
-            format!("\u{feff}{text}")
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect()
-        },
-        |text| text.chars().map(|c| c as u8).collect(),
-    ];
-    for (index, form) in forms.iter().enumerate() {
-        let rig = holding(form(BEFORE));
-        for (flag, expected) in [("", after()), ("--revert", BEFORE.to_owned())] {
-            rig.run(&format!("kubeconfig convert {flag}"))
-                .ok()
-                .says("é #1");
-            assert!(
-                fs::read(rig.path(CONFIG)).unwrap() == form(&expected),
-                "form {index} {flag}"
-            );
-        }
-    }
-}
-
-#[test]
-fn json_stays_json() {
-    let data = holding(BEFORE).yaml(CONFIG);
-    for text in [
-        data.to_string(),
-        format!("{data:#}\n"),
-        format!("{data:#}")
-            .replace("  ", "\t")
-            .replace('\n', "\r\n"),
-    ] {
-        let rig = holding(&text);
-        rig.run("kubeconfig convert").ok();
-        assert_eq!(
-            commands(&serde_json::from_str(&rig.read(CONFIG)).unwrap()),
-            ["ekstoken", "aws-vault", "ekstoken"]
-        );
-        rig.run("kubeconfig convert --revert").ok();
-        assert_eq!(rig.read(CONFIG), text);
-    }
 }
 
 #[test]
@@ -266,118 +206,6 @@ fn a_dry_run_shows_a_diff_with_every_secret_masked() {
         .says("+ command: aws")
         .says("would revert 2 users");
     assert_eq!(rig.read(CONFIG), after());
-}
-
-#[test]
-fn a_broken_file_gets_its_line_and_no_file_is_touched() {
-    let mut rig = holding(BEFORE);
-    let secret = rig.aws.world().secret();
-    rig.set("KUBECONFIG", format!("{CONFIG}:broken"));
-    for (text, words) in [
-        (
-            format!("users:\n- name: a\n  user: token: {secret}\n"),
-            "broken, line 3: this is not valid YAML",
-        ),
-        (
-            format!("{BEFORE}users: []\n"),
-            "broken, line 32: this key is given twice",
-        ),
-        (
-            "kind: Config\nusers: {a: b}\n".to_owned(),
-            "line 2: clusters, contexts and users are lists",
-        ),
-        (
-            format!("users:\n- user:\n    exec: {secret}\n"),
-            "line 3: a map of settings is expected",
-        ),
-        (
-            "apiVersion: v1\nkind: Pod\n".to_owned(),
-            "line 2: the kind of a kubeconfig is Config",
-        ),
-        (secret.clone(), "line 1: a kubeconfig is a map"),
-    ] {
-        rig.write("broken", &text);
-        rig.run("kubeconfig convert").fails(3, words);
-        assert_eq!(
-            [rig.read(CONFIG), rig.read("broken")],
-            [BEFORE.to_owned(), text]
-        );
-    }
-    fs::File::create(rig.path("broken"))
-        .unwrap()
-        .set_len(65 << 20)
-        .unwrap();
-    rig.run("kubeconfig convert")
-        .fails(3, "over the limit of 64 MiB");
-}
-
-#[test]
-fn links_and_modes_survive() {
-    let rig = Rig::new();
-    rig.write("dotfiles/kube", BEFORE);
-    fs::create_dir(rig.path(".kube")).unwrap();
-    std::os::unix::fs::symlink("../dotfiles/kube", rig.path(CONFIG)).unwrap();
-    rig.set_mode("dotfiles/kube", 0o440);
-    rig.run("kubeconfig convert").fails(3, "it is read-only");
-    rig.set_mode("dotfiles/kube", 0o640);
-    rig.run("kubeconfig convert").ok();
-    assert_eq!(
-        (rig.read("dotfiles/kube"), rig.mode("dotfiles/kube")),
-        (after(), 0o640)
-    );
-    assert!(fs::symlink_metadata(rig.path(CONFIG)).unwrap().is_symlink());
-}
-
-#[test]
-fn anothers_lock_is_awaited_and_never_removed() {
-    let rig = holding(BEFORE);
-    let lock = fs::File::create(rig.path(".kube/config.lock")).unwrap();
-    lock.set_modified(SystemTime::now() - Duration::from_secs(60))
-        .unwrap();
-    rig.run("kubeconfig convert")
-        .fails(3, "is locked by another program")
-        .says(".kube/config.lock");
-    rig.run("kubeconfig convert --dry-run").ok();
-
-    // Locks are taken in the order of their names, so the first shows that the second is being waited for.
-    lock.set_modified(SystemTime::now() + Duration::from_secs(60))
-        .unwrap();
-    let waiting = rig.start(
-        rig.command(ekstoken(), "kubeconfig convert")
-            .env("KUBECONFIG", ".kube/config:.kube/a"),
-    );
-    wait_until("it takes the first lock", || {
-        fs::exists(rig.path(".kube/a.lock")).unwrap()
-    });
-    assert_eq!(rig.read(CONFIG), BEFORE);
-    rig.write(CONFIG, format!("# Theirs\n{BEFORE}"));
-    fs::remove_file(rig.path(".kube/config.lock")).unwrap();
-    waiting.finish().ok();
-    assert_eq!(rig.read(CONFIG), format!("# Theirs\n{}", after()));
-}
-
-/// A limit on file size has the system kill the process inside its write, which no timed signal could be sure of.
-#[test]
-fn a_kill_in_mid_write_leaves_the_old_file_and_the_next_run_recovers() {
-    let padding = "# Padding\n".repeat(2_000);
-    let rig = holding(format!("{padding}{BEFORE}"));
-    let killed = rig.shell("ulimit -c 0; ulimit -f 8; exec ekstoken kubeconfig convert");
-    assert_eq!(
-        (killed.code, rig.read(CONFIG)),
-        (None, format!("{padding}{BEFORE}")),
-        "{killed}"
-    );
-    let draft = ".kube/.ekstoken-draft-config";
-    assert!(
-        rig.read(draft).starts_with("# Padding")
-            && rig.mode(draft) == 0o600
-            && rig.files(".kube").len() == 3
-    );
-    rig.run("kubeconfig convert").ok();
-    assert_eq!(
-        (rig.read(CONFIG), rig.files(".kube").len()),
-        (format!("{padding}{}", after()), 1)
-    );
 }
 
 #[test]

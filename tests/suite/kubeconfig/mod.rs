@@ -1,0 +1,8 @@
+//! `kubeconfig add` and `kubeconfig convert`.
+
+mod add;
+mod add_with_peers;
+mod convert;
+mod files;
+
+const CONFIG: &str = ".kube/config";

@@ -2,11 +2,16 @@
 
 use std::io::Read;
 use std::process::{Child, Command};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::{CLUSTER, Rig};
 use crate::simulator::canonical;
+
+/// Far longer than any program needs on a loaded machine, so that only a hang reaches it.
+const MAX_RUN_TIME: Duration = Duration::from_secs(900);
 
 /// Ends the process if the test does not wait for it.
 pub struct Started<'a> {
@@ -39,9 +44,14 @@ impl<'a> Started<'a> {
     }
 
     pub fn finish(mut self) -> Run<'a> {
-        let (stdout, stderr) = (self.child.stdout.take(), self.child.stderr.take());
-        let stderr = std::thread::spawn(|| read_all(stderr));
-        let (stdout, stderr) = (read_all(stdout), stderr.join().unwrap());
+        let streams = [
+            read_in_background(self.child.stdout.take()),
+            read_in_background(self.child.stderr.take()),
+        ];
+        let [stdout, stderr] = streams.map(|stream| {
+            let text = stream.recv_timeout(MAX_RUN_TIME);
+            text.unwrap_or_else(|_| panic!("gave up waiting for {}", self.command))
+        });
         Run {
             rig: self.rig,
             command: self.command.clone(),
@@ -52,10 +62,19 @@ impl<'a> Started<'a> {
     }
 }
 
-fn read_all(stream: Option<impl Read>) -> String {
-    let mut bytes = Vec::new();
-    stream.map(|mut stream| stream.read_to_end(&mut bytes));
-    String::from_utf8_lossy(&bytes).into_owned()
+/// Delivers the whole of a stream once it closes. One that is not captured is empty.
+fn read_in_background(stream: Option<impl Read + Send + 'static>) -> Receiver<String> {
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        if let Some(mut stream) = stream {
+            stream.read_to_end(&mut bytes).unwrap();
+        }
+        sender
+            .send(String::from_utf8_lossy(&bytes).into_owned())
+            .ok();
+    });
+    receiver
 }
 
 impl Drop for Started<'_> {
@@ -89,7 +108,7 @@ impl Run<'_> {
     /// The whole contract of a failure: the code, one line on stderr, nothing on stdout, and no secret anywhere.
     #[track_caller]
     pub fn fails(&self, code: i32, words: &str) -> &Self {
-        self.exits(code).says(words).leaks_nothing();
+        self.exits(code).stderr_has(words).leaks_nothing();
         assert!(self.stdout.is_empty(), "{self}");
         assert!(
             self.stderr.starts_with("ekstoken: ")
@@ -100,7 +119,29 @@ impl Run<'_> {
         self
     }
 
-    /// On either stream, however it is wrapped or aligned.
+    /// The text is on stdout exactly, with its spaces and line breaks.
+    #[track_caller]
+    pub fn stdout_has(&self, text: &str) -> &Self {
+        assert!(self.stdout.contains(text), "no {text:?} on stdout: {self}");
+        self
+    }
+
+    /// The text is on stderr exactly, with its spaces and line breaks.
+    #[track_caller]
+    pub fn stderr_has(&self, text: &str) -> &Self {
+        assert!(self.stderr.contains(text), "no {text:?} on stderr: {self}");
+        self
+    }
+
+    /// The text is on neither stream.
+    #[track_caller]
+    pub fn lacks(&self, text: &str) -> &Self {
+        let is_shown = self.stdout.contains(text) || self.stderr.contains(text);
+        assert!(!is_shown, "did not expect {text:?}: {self}");
+        self
+    }
+
+    /// Whether the words are on either stream, however they are wrapped, aligned or boxed.
     pub fn has(&self, words: &str) -> bool {
         let flat = |text: &str| {
             text.split_whitespace()
@@ -111,6 +152,8 @@ impl Run<'_> {
         flat(&format!("{} {}", self.stdout, self.stderr)).contains(&flat(words))
     }
 
+    /// For another program's output, whose layout is not ours. Check ekstoken's own with
+    /// [`Self::stdout_has`] and [`Self::stderr_has`].
     #[track_caller]
     pub fn says(&self, words: &str) -> &Self {
         assert!(self.has(words), "expected {words:?}: {self}");

@@ -61,7 +61,7 @@ fn changing_any_input_is_a_miss() {
     let (mut rig, role) = rig();
     let is_hit = |rig: &Rig, options: &str| {
         let before = rig.aws.actions().len();
-        rig.token(options);
+        rig.token(options).ok();
         rig.aws.actions().len() == before
     };
     let misses_once = |rig: &Rig, options: &str| {
@@ -239,7 +239,7 @@ fn an_entry_is_renewed_early_and_used_if_renewal_fails() {
     rig.aws.fail_next(5, Fault::Error(500, "InternalFailure"));
     assert_eq!(
         rig.token(&options)
-            .says("using cached credentials that expire soon")
+            .stderr_has("using cached credentials that expire soon")
             .principal(),
         "role/r"
     );
@@ -259,7 +259,7 @@ fn list_shows_no_secret_and_clear_needs_no_terminal() {
             ..Role::default()
         },
     );
-    rig.run("cache list").ok().says("The cache is empty");
+    rig.run("cache list").ok().stdout_has("The cache is empty");
     rig.token(&format!("-r {brief}")).fails(5, "expired");
     assert_eq!(rig.files(ENTRIES).len(), 1);
     rig.token(&format!("{options} --forward-session-name")).ok();
@@ -267,14 +267,16 @@ fn list_shows_no_secret_and_clear_needs_no_terminal() {
 
     rig.run("cache list")
         .ok()
-        .says("assume-role arn:aws:iam::111122223333:role/r file in 5")
-        .says("caller-identity AKIA...")
+        .stdout_has("\nassume-role      arn:aws:iam::111122223333:role/r  file   in 5")
+        .stdout_has("\ncaller-identity  AKIA...")
         .leaks_nothing();
     assert_eq!(
         rig.run("cache list --output json").json()["entries"][0]["kind"],
         "assume-role"
     );
-    rig.run("cache clear").ok().says("Removed 2 cached entries");
+    rig.run("cache clear")
+        .ok()
+        .stdout_has("Removed 2 cached entries");
     assert!(rig.files(ENTRIES).is_empty());
     rig.token(&format!("{options} --cache-store none")).ok();
     assert!(rig.files(ENTRIES).is_empty());

@@ -25,13 +25,9 @@ fn kubectl_and_helm_authenticate_as_the_role_asked_for() {
     );
     rig.aws.world().authenticated.clear();
     rig.tool("helm", "install first ./chart").ok();
-    assert!(
-        rig.aws
-            .world()
-            .authenticated
-            .iter()
-            .all(|arn| *arn == role_arn("apply"))
-    );
+    let mut seen = rig.aws.world().authenticated.clone();
+    seen.dedup();
+    assert_eq!(seen, [role_arn("apply")]);
     cluster.use_exec(
         &rig,
         "v1",

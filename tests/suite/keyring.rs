@@ -41,8 +41,8 @@ fn the_kernel_keyring_holds_the_key_to_the_entries() {
     rig.start(rig.command("keyctl", "session - sh -c").arg(script))
         .finish()
         .ok()
-        .says("role/r kernel keyring in")
-        .says("(cache: hit)");
+        .stdout_has("role/r  kernel keyring  in")
+        .stdout_has("(cache: hit)");
     assert_eq!(
         rig.aws.count("AssumeRole"),
         3,

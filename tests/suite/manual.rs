@@ -49,7 +49,7 @@ fn completions_and_man_pages_cover_the_options() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         rig.run(&format!("completions {shell}"))
             .ok()
-            .says("plan-role");
+            .stdout_has("plan-role");
     }
     rig.run("man-pages man").ok();
     assert!(rig.read("man/ekstoken-token.1").contains("plan\\-role"));

@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::process::Stdio;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
@@ -33,6 +35,8 @@ fn rig(more_settings: &str) -> Rig {
 struct Terminal {
     keyboard: File,
     device: File,
+    /// What the terminal shows, from a thread, so that waiting for it can time out.
+    screen: Receiver<u8>,
 }
 
 impl Terminal {
@@ -49,8 +53,16 @@ impl Terminal {
             rustix::fs::Mode::empty(),
         )
         .unwrap();
+        let keyboard = File::from(keyboard);
+        let mut output = keyboard.try_clone().unwrap();
+        let (sender, screen) = channel();
+        std::thread::spawn(move || {
+            let mut byte = [0];
+            while output.read_exact(&mut byte).is_ok() && sender.send(byte[0]).is_ok() {}
+        });
         Self {
-            keyboard: keyboard.into(),
+            keyboard,
+            screen,
             device: device.into(),
         }
     }
@@ -66,12 +78,14 @@ impl Terminal {
     }
 
     fn read_until(&mut self, words: &str) -> String {
-        let (mut screen, mut byte) = (String::new(), [0]);
-        while !screen.ends_with(words) {
-            self.keyboard.read_exact(&mut byte).unwrap();
-            screen.push(byte[0].into());
+        let mut shown = String::new();
+        while !shown.ends_with(words) {
+            let Ok(byte) = self.screen.recv_timeout(Duration::from_secs(120)) else {
+                panic!("gave up waiting for {words:?} after {shown:?}");
+            };
+            shown.push(byte.into());
         }
-        screen
+        shown
     }
 
     fn answer(&mut self, code: &str) {

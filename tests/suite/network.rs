@@ -205,9 +205,9 @@ fn clock_skew_is_named_and_a_wrong_secret_is_not_mistaken_for_it() {
     rig.aws.world().clock_ahead = TimeDelta::seconds(30 * 60 + 30);
     rig.token(&options)
         .fails(6, "clock skew: this machine is 30 min")
-        .says("behind");
+        .stderr_has("behind");
     rig.aws.world().clock_ahead = TimeDelta::minutes(-10);
-    rig.token(&options).ok().says("ahead of the server");
+    rig.token(&options).ok().stderr_has("ahead of the server");
 
     rig.aws.world().clock_ahead = TimeDelta::zero();
     rig.become_role("job")

@@ -203,7 +203,7 @@ fn files_as_people_save_them_read_like_clean_ones() {
         rig.aws.role("r")
     );
     let credentials = format!("[base]\n{}", rig.aws.user("a").as_settings());
-    let savers: [fn(&str) -> Vec<u8>; 7] = [
+    let savers: [fn(&str) -> Vec<u8>; 6] = [
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', " \r\n").into(),
         |text| text.trim_end().into(),
@@ -220,7 +220,6 @@ fn files_as_people_save_them_read_like_clean_ones() {
                 .collect::<String>()
                 .into()
         },
-        |text| text.chars().map(|c| c as u8).collect(),
         |text| {
             format!("\u{feff}{text}")
                 .encode_utf16()

@@ -27,7 +27,7 @@ fn a_helpers_output_is_never_stored_and_it_gets_no_piped_stdin() {
     for _ in 0..2 {
         rig.shell("echo data | (ekstoken token -i prod --expect-role helper >/dev/null && cat)")
             .ok()
-            .says("data")
+            .stdout_has("data")
             .leaks_nothing();
     }
     assert_eq!(
@@ -156,9 +156,9 @@ fn with_no_credentials_each_place_is_listed_and_silent_metadata_is_waited_for_on
         4,
         "tried AWS_ACCESS_KEY_ID, AWS_WEB_IDENTITY_TOKEN_FILE, the profile default in",
     )
-    .says("container variables and instance metadata")
-    .says("timed out");
-    assert!(!run.has("provider block"));
+    .stderr_has("container variables and instance metadata")
+    .stderr_has("timed out");
+    run.lacks("provider block");
     assert_eq!(rig.aws.actions(), ["PUT /latest/api/token"]);
 }
 

@@ -28,8 +28,8 @@ fn login_signs_in_with_a_device_code_and_token_never_does() {
     rig.aws.world().sso.before_approval = vec!["AuthorizationPendingException"];
     rig.run("login")
         .ok()
-        .says("user_code=ABCD-EFGH")
-        .says("Signed in as arn:aws:sts::111122223333:assumed-role/AWSReservedSSO_Dev")
+        .stderr_has("user_code=ABCD-EFGH")
+        .stdout_has("Signed in as arn:aws:sts::111122223333:assumed-role/AWSReservedSSO_Dev")
         .leaks_nothing();
     assert_eq!(rig.aws.count("POST /token"), 2);
     assert_eq!(
@@ -42,10 +42,10 @@ fn login_signs_in_with_a_device_code_and_token_never_does() {
         0o600
     );
 
-    assert!(!rig.run("login").ok().has("ABCD-EFGH"));
-    rig.run("login --force").ok().says("ABCD-EFGH");
+    rig.run("login").ok().lacks("ABCD-EFGH");
+    rig.run("login --force").ok().stderr_has("ABCD-EFGH");
     rig.aws.world().sso.access_tokens.clear();
-    rig.run("login").ok().says("ABCD-EFGH");
+    rig.run("login").ok().stderr_has("ABCD-EFGH");
     for (code, words) in [
         ("AccessDeniedException", "declined"),
         ("ExpiredTokenException", "not approved in time"),
@@ -53,7 +53,7 @@ fn login_signs_in_with_a_device_code_and_token_never_does() {
         rig.aws.world().sso.before_approval = vec![code];
         rig.run("login --profile old")
             .exits(5)
-            .says(words)
+            .stderr_has(words)
             .leaks_nothing();
     }
 }

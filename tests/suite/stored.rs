@@ -22,7 +22,7 @@ fn a_cache_entry_of_version_1_opens() {
     rig.set("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
         .run("cache list")
         .ok()
-        .says(&role_arn("r"));
+        .stdout_has(&role_arn("r"));
     let token = rig
         .token(&format!("--role-arn {} --expect-role r", role_arn("r")))
         .token();
@@ -39,5 +39,5 @@ fn a_last_failure_of_version_1_opens() {
     rig()
         .run("whoami")
         .ok()
-        .says("in / exit 2: no cluster is named");
+        .stdout_has("in /\n              exit 2: no cluster is named");
 }

@@ -11,9 +11,9 @@ fn with_no_arguments_it_always_asks_sts() {
     for _ in 0..2 {
         let run = rig.run("whoami");
         run.ok()
-            .says(&format!("Signs as {}", user_arn("dev")))
-            .says("from AWS_ACCESS_KEY_ID")
-            .says("no plan role is declared")
+            .stdout_has(&format!("\nSigns as  {}\n", user_arn("dev")))
+            .stdout_has("from AWS_ACCESS_KEY_ID")
+            .stdout_has("no plan role is declared")
             .leaks_nothing();
         assert!(
             !run.stdout.contains('\x1b') && run.stdout.contains("\nAccount   111122223333\n"),
@@ -114,14 +114,12 @@ fn a_profile_shadowed_by_exported_keys_is_pointed_out() {
     rig.set("AWS_PROFILE", "work")
         .run("whoami")
         .ok()
-        .says("work, from AWS_PROFILE shadowed by exported credentials")
-        .says("user/dev");
-    assert!(
-        !rig.run("whoami --profile work")
-            .ok()
-            .says("user/work")
-            .has("shadowed")
-    );
+        .stdout_has("work, from AWS_PROFILE\n          shadowed by exported credentials")
+        .stdout_has("user/dev");
+    rig.run("whoami --profile work")
+        .ok()
+        .stdout_has("user/work")
+        .lacks("shadowed");
 }
 
 #[test]
@@ -134,20 +132,18 @@ fn it_exits_as_token_would_and_shows_tokens_last_failure() {
     rig.become_role("plan")
         .set("EKSTOKEN_PLAN_ROLE", "plan")
         .set("TG_CTX_COMMAND", "apply");
-    assert!(
-        !rig.run("whoami")
-            .exits(10)
-            .says("TG_CTX_COMMAND=apply says apply")
-            .says("Verdict refused:")
-            .has("Last failure")
-    );
+    rig.run("whoami")
+        .exits(10)
+        .stdout_has("TG_CTX_COMMAND=apply says apply")
+        .stdout_has("Verdict   refused:")
+        .lacks("Last failure");
 
     rig.shell("mkdir stack; cd stack; ekstoken token -i prod")
         .fails(10, "refused");
     let run = rig.unset("TG_CTX_COMMAND").run("whoami");
     run.ok()
-        .says("s ago, at 20")
-        .says("/stack exit 10: refused: arn:aws:iam::111122223333:role/plan is a plan role")
+        .stdout_has("s ago, at 20")
+        .stdout_has("/stack\n              exit 10: refused: arn:aws:iam::111122223333:role/plan is a plan role")
         .leaks_nothing();
     rig.write(".cache/ekstoken/last-failure.json", "{");
     rig.run("whoami").ok();
@@ -166,7 +162,7 @@ fn a_cached_session_that_sts_rejects_is_evicted() {
     );
     rig.run(&format!("whoami {options}"))
         .ok()
-        .says("so they were evicted");
+        .stdout_has("so they were evicted");
     assert_eq!(rig.token(&options).principal(), "role/r");
 }
 
@@ -216,23 +212,23 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
 
     rig.run("whoami --context aws")
         .ok()
-        .says("user/p")
-        .says("us-east-2, from --region")
-        .says("Cluster 123")
-        .says("sets AWS_PROFILE");
+        .stdout_has("user/p")
+        .stdout_has("us-east-2, from --region")
+        .stdout_has("Cluster   123")
+        .stdout_has("sets AWS_PROFILE");
     rig.run("whoami --kubeconfig one-file")
         .ok()
-        .says("Context aws")
-        .says("user/p");
+        .stdout_has("Context   aws")
+        .stdout_has("user/p");
     rig.run("whoami --context aws --profile default")
         .ok()
-        .says("user/default");
+        .stdout_has("user/default");
     rig.run("whoami --context authenticator")
         .ok()
-        .says("assumed-role/r/");
+        .stdout_has("assumed-role/r/");
     rig.run("whoami --context ekstoken")
         .exits(10)
-        .says("user/entry is not the expected role")
+        .stdout_has("user/entry is not the expected role")
         .leaks_nothing();
     rig.run("whoami --context wrapper")
         .fails(3, "it runs login.sh");

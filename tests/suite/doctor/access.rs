@@ -78,7 +78,7 @@ fn each_cause_of_a_401_is_named() {
         let diagnosis = rig.doctor_as(role, "");
         words.iter().fold(
             diagnosis.finds(&[UNAUTHORIZED, &format!("mapping {cause}")]),
-            |run, words| run.says(words),
+            |run, words| run.stdout_has(words),
         );
         assert_eq!(diagnosis.status("write"), "not_run");
     };
@@ -167,7 +167,7 @@ fn each_cause_of_a_401_is_named() {
     cluster.bind(&rig, &role_arn("legacy"), "reader");
     rig.doctor_as("legacy", "")
         .finds(&[])
-        .says("aws-auth lists it");
+        .stdout_has("aws-auth lists it");
     write_aws_auth(&rig, &cluster, &["other"], " groups: [\n");
     finds(
         "stranger",

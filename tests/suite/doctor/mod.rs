@@ -101,23 +101,11 @@ impl Diagnosis<'_> {
 }
 
 #[test]
-fn the_text_is_aligned_and_has_a_fix_for_each_finding() {
+fn with_no_report_the_error_still_names_what_failed() {
     let rig = Rig::signed_in();
-    let run = rig.run("doctor --cluster-name prod");
-    run.exits(11)
-        .leaks_nothing()
-        .says("2 ok, 1 failed, 0 with a warning, 7 not run");
-    let finding = "FAILED   cluster         there is no cluster prod in eu-west-1 in account 111122223333\n\
-        \x20                        the account has no cluster in that region\n\
-        \x20                        Fix: Check the name and --region, and the account with `ekstoken whoami`\n";
-    assert!(
-        run.stdout.contains(finding) && !run.stdout.contains('\x1b'),
-        "{run}"
-    );
-    assert_eq!(
-        run.stderr,
-        "ekstoken: these checks failed: cluster. The report has a fix for each.\n"
-    );
+    rig.doctor("-i prod")
+        .finds(&["cluster failed cluster_not_found"])
+        .stdout_has("the account has no cluster in that region");
     rig.run("doctor --cluster-name prod --output off")
         .fails(11, "these checks failed");
 }

@@ -78,7 +78,7 @@ fn rights_are_held_against_the_phase() {
             "write/plan warning plan_role_writes",
             "write/apply failed forbidden",
         ])
-        .says(&format!(
+        .stdout_has(&format!(
             "{} --policy-arn arn:aws:eks::aws:cluster-access-policy/{ADMIN}",
             role_arn("reader")
         ));
@@ -87,8 +87,8 @@ fn rights_are_held_against_the_phase() {
             "read_secrets/plan failed forbidden",
             "list_crds/plan failed forbidden",
         ])
-        .says("its AmazonEKSViewPolicy cannot read Secrets, and AmazonEKSAdminViewPolicy can")
-        .says("kubernetes_manifest");
+        .stdout_has("its AmazonEKSViewPolicy cannot read Secrets, and AmazonEKSAdminViewPolicy can")
+        .stdout_has("kubernetes_manifest");
     let lesser = [
         "read_secrets warning forbidden",
         "list_crds warning forbidden",
@@ -96,19 +96,19 @@ fn rights_are_held_against_the_phase() {
     rig.doctor_as("viewer", "").finds(&lesser).ok();
     rig.doctor_as("nobody", "")
         .finds(&[&["read failed forbidden"], &lesser[..]].concat())
-        .says("has no access policy");
+        .stdout_has("has no access policy");
     rig.doctor_as("mapper", "--apply-role mapper")
         .finds(&[
             "read_secrets/apply warning forbidden",
             "list_crds/apply warning forbidden",
             "write/apply warning forbidden",
         ])
-        .says("but cannot create deployments");
+        .stdout_has("but cannot create deployments");
 
     // Its policy for one namespace is on the second page.
     rig.doctor_as("team", "--phase apply")
         .finds(&[])
-        .says("Deployments and Secrets in namespace team");
+        .stdout_has("Deployments and Secrets in namespace team");
     cluster.use_exec(
         &rig,
         "v1",
@@ -118,7 +118,7 @@ fn rights_are_held_against_the_phase() {
         .ok();
     rig.doctor("")
         .finds(&["write/apply failed forbidden"])
-        .says("in namespace other");
+        .stdout_has("in namespace other");
 
     rig.aws.world().authenticated.clear();
     rig.doctor(&format!("{} --phase apply", pair("viewer", "admin")))
@@ -126,13 +126,14 @@ fn rights_are_held_against_the_phase() {
     assert!(!rig.aws.world().authenticated.contains(&role_arn("viewer")));
 
     assert!(before == stored() && before.contains("ClusterRoleBinding"));
-    assert!(
-        rig.aws
-            .world()
-            .calls
-            .iter()
-            .all(|call| call.request.path == "/" || call.request.method == "GET")
-    );
+    let mut eks_methods = Vec::new();
+    for call in &rig.aws.world().calls {
+        if call.request.path != "/" {
+            eks_methods.push(call.request.method.clone());
+        }
+    }
+    eks_methods.dedup();
+    assert_eq!(eks_methods, ["GET"]);
 
     cluster
         .admin(&rig, "delete clusterrolebinding system:basic-user")
@@ -143,5 +144,5 @@ fn rights_are_held_against_the_phase() {
     rig.doctor_as("viewer", "")
         .run
         .ok()
-        .says("does not say as whom");
+        .stdout_has("does not say as whom");
 }

@@ -69,14 +69,14 @@ fn an_endpoint_out_of_reach_says_why_it_may_be() {
     );
     rig.doctor("-i prod")
         .finds(&["endpoint failed restricted_endpoint"])
-        .says("admits only 192.0.2.0/24");
+        .stdout_has("admits only 192.0.2.0/24");
     rig.describe(
         &["resourcesVpcConfig", "endpointPublicAccess"],
         json!(false),
     );
     rig.doctor("-i prod")
         .finds(&["endpoint failed private_endpoint"])
-        .says("Run inside the VPC");
+        .stdout_has("Run inside the VPC");
 }
 
 #[test]
@@ -89,12 +89,12 @@ fn no_token_goes_to_a_server_that_is_not_proved_to_be_the_cluster() {
     for options in ["-i prod", "-i prod --no-verify-ssl"] {
         rig.doctor(options)
             .finds(&["endpoint failed wrong_certificate"])
-            .says("inspects TLS");
+            .stdout_has("inspects TLS");
     }
     rig.describe(&["endpoint"], json!(plain.url));
     rig.doctor("-i prod")
         .finds(&["endpoint failed invalid_configuration"])
-        .says("is not https");
+        .stdout_has("is not https");
 
     rig.aws.world().eks.denied.push("DescribeCluster");
     rig.write_context(
@@ -118,8 +118,8 @@ fn eks_decides_where_the_token_goes_when_a_kubeconfig_disagrees() {
     let diagnosis = rig.doctor("");
     diagnosis
         .finds(&["kubeconfig failed endpoint_mismatch", SENT])
-        .says(&old.log.url)
-        .says("[hidden]");
+        .stdout_has(&old.log.url)
+        .stdout_has("[hidden]");
     assert_eq!(diagnosis.report["endpoint"], server.log.url);
     assert!(rig.aws.verify(&server.tokens()[0], "prod").is_ok());
 
@@ -130,7 +130,7 @@ fn eks_decides_where_the_token_goes_when_a_kubeconfig_disagrees() {
     );
     rig.doctor("")
         .finds(&["kubeconfig warning endpoint_mismatch", SENT])
-        .says("tunnel");
+        .stdout_has("tunnel");
     assert!(old.log.actions().is_empty());
 }
 
@@ -221,7 +221,7 @@ fn a_context_named_by_arn_says_which_cluster_is_meant() {
     );
     with(prod, "--cluster-name dev")
         .finds(&["cluster failed wrong_cluster_name", SENT])
-        .says("--cluster-name prod");
+        .stdout_has("--cluster-name prod");
     assert!(rig.aws.verify(&server.tokens()[0], "prod").is_ok());
 
     with("eu-west-1:111122223333:cluster/gone", "--cluster-name gone")
@@ -264,7 +264,7 @@ fn a_context_is_gathered_from_several_files_with_its_variables() {
     let diagnosis = rig.sign_out().set("KUBECONFIG", paths).doctor("");
     diagnosis
         .finds(&["kubeconfig warning unsupported_setting", SENT])
-        .says("user/ana")
-        .says("`token` makes kubectl act");
+        .stdout_has("user/ana")
+        .stdout_has("`token` makes kubectl act");
     assert_eq!(diagnosis.report["context"], "café");
 }

@@ -16,13 +16,13 @@ fn each_failure_to_sign_in_is_named() {
     let diagnosis = rig.doctor("-i prod");
     diagnosis
         .finds(&["credentials failed no_credentials"])
-        .says("no AWS credentials");
-    assert!(
-        diagnosis
-            .checks()
-            .skip(1)
-            .all(|check| check["status"] == "not_run")
-    );
+        .stdout_has("no AWS credentials");
+    let later: Vec<_> = diagnosis
+        .checks()
+        .skip(1)
+        .map(|check| &check["status"])
+        .collect();
+    assert_eq!(later, ["not_run"; 9]);
 
     rig.become_user("dev");
     let closed = rig.aws.role_with(
@@ -34,7 +34,7 @@ fn each_failure_to_sign_in_is_named() {
     );
     rig.doctor(&format!("-i prod -r {closed}"))
         .finds(&["credentials failed no_permission"])
-        .says("trust policy");
+        .stdout_has("trust policy");
     rig.doctor("-i prod --expect-role other")
         .finds(&["credentials failed refused"]);
     rig.set("AWS_SECRET_ACCESS_KEY", "wrong")
@@ -56,7 +56,7 @@ fn a_revoked_session_is_left_in_the_cache_for_whoami() {
     for _ in 0..2 {
         rig.doctor(&options)
             .finds(&["credentials failed rejected"])
-            .says("evicts one that STS rejects");
+            .stdout_has("evicts one that STS rejects");
     }
     rig.run(&format!("whoami {options}")).ok();
     rig.doctor(&options).finds(&[ABSENT]);
@@ -80,11 +80,11 @@ fn clock_skew_is_named_whether_or_not_sts_still_accepts_it() {
     rig.aws.world().clock_ahead = TimeDelta::minutes(7);
     rig.doctor("-i prod")
         .finds(&["clock failed clock_skew", ABSENT])
-        .says("behind the server");
+        .stdout_has("behind the server");
     rig.aws.world().clock_ahead = TimeDelta::hours(-2);
     rig.doctor("-i prod")
         .finds(&["credentials failed rejected", "clock failed clock_skew"])
-        .says("ahead of the server");
+        .stdout_has("ahead of the server");
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_role_that_cannot_be_had_here_is_not_run() {
 
     rig.doctor(&format!("{pair} --phase apply"))
         .finds(&no_plan)
-        .says("this is an apply, going by --phase apply");
+        .stdout_has("this is an apply, going by --phase apply");
     assert_eq!(
         (
             rig.aws.count("AssumeRole"),
@@ -117,7 +117,7 @@ fn a_role_that_cannot_be_had_here_is_not_run() {
     rig.become_role("apply")
         .doctor(&pair)
         .finds(&no_plan)
-        .says("the caller is the apply role");
+        .stdout_has("the caller is the apply role");
     rig.become_role("plan")
         .doctor(&pair)
         .finds(&["credentials/apply not_run refused", ABSENT]);
@@ -143,10 +143,10 @@ fn a_missing_or_unready_cluster_is_named() {
     }
     rig.doctor("-i Prod")
         .finds(&[ABSENT])
-        .says("the clusters there are a, b, c, d, prod");
+        .stdout_has("the clusters there are a, b, c, d, prod");
     rig.doctor("-i prod --region us-east-2")
         .finds(&[ABSENT])
-        .says("prod in us-east-2 in account 111122223333");
+        .stdout_has("prod in us-east-2 in account 111122223333");
     for (status, remedy) in [
         ("CREATING", "Wait until"),
         ("DELETING", "will not become ready"),
@@ -154,8 +154,8 @@ fn a_missing_or_unready_cluster_is_named() {
         rig.describe(&["status"], json!(status));
         rig.doctor("-i prod")
             .finds(&["cluster failed cluster_not_ready"])
-            .says(status)
-            .says(remedy);
+            .stdout_has(status)
+            .stdout_has(remedy);
     }
     rig.unset("AWS_REGION")
         .doctor("-i prod")
@@ -176,7 +176,7 @@ fn the_cluster_is_looked_up_by_whoever_may() {
     rig.doctor(&options)
         .finds(&["cluster not_run no_permission"])
         .ok()
-        .says("eks:DescribeCluster");
+        .stdout_has("eks:DescribeCluster");
 }
 
 #[test]

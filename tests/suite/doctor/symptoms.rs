@@ -107,8 +107,8 @@ fn the_manual_quotes_what_the_real_programs_print() {
     );
     rig.run("whoami")
         .exits(4)
-        .says("Last failure")
-        .says("/module");
+        .stdout_has("Last failure")
+        .stdout_has("/module");
 
     rig.become_role("apply");
     let working = rig.read(".kube/config");

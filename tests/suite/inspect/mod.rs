@@ -16,7 +16,9 @@ impl Rig {
     fn inspect(&self, input: impl AsRef<[u8]>, options: &str) -> Run<'_> {
         self.write("input", input);
         let run = self.shell(&format!("ekstoken inspect - {options} < input"));
-        assert!(!self.aws.world().keys.keys().any(|id| run.has(id)), "{run}");
+        for id in self.aws.world().keys.keys() {
+            run.lacks(id);
+        }
         run.leaks_nothing();
         run
     }
@@ -83,13 +85,11 @@ fn a_token_is_decoded_with_no_request_at_all() {
 
     let text = rig.inspect(&credential, "");
     text.ok()
-        .says("Host sts.eu-west-1.amazonaws.com")
-        .says("Expires in 1")
-        .says("Problems none");
-    assert!(
-        !text.stdout.contains('\x1b') && !text.has("too late"),
-        "{text}"
-    );
+        .stdout_has("Host             sts.eu-west-1.amazonaws.com")
+        .stdout_has("Expires          in 1")
+        .stdout_has("Problems         none")
+        .lacks("\x1b")
+        .lacks("too late");
     assert_eq!(rig.aws.actions(), [""; 0]);
 }
 
@@ -120,14 +120,14 @@ fn a_token_is_read_in_the_forms_that_people_have_it() {
         format!("status:\r\n  expirationTimestamp: '2999-01-01T00:00:00Z'\r\n  token: {token}\r\n");
     rig.inspect(yaml, "")
         .ok()
-        .says("at 2999-01-01T00:00:00Z too late");
+        .stdout_has("at 2999-01-01T00:00:00Z\n                 too late");
     rig.run(&format!("inspect {token}"))
         .ok()
-        .says("Problems none")
+        .stdout_has("Problems    none")
         .leaks_nothing();
     rig.shell("ekstoken token -i prod --output yaml | ekstoken inspect")
         .ok()
-        .says("Reported expiry in 1");
+        .stdout_has("Reported expiry  in 1");
 }
 
 #[test]
@@ -202,6 +202,6 @@ fn each_broken_rule_is_named_and_the_verifier_agrees() {
     let expired = rig.inspect(change("Date=20", "Date=19"), "");
     expired
         .exits(11)
-        .says("Problem it expired")
-        .says("ekstoken: a cluster would reject this token: it expired");
+        .stdout_has("Problem     it expired")
+        .stderr_has("ekstoken: a cluster would reject this token: it expired");
 }

@@ -30,8 +30,8 @@ fn sts_says_whose_token_it_is_or_why_not() {
     assert_eq!(rig.aws.actions(), ["GetCallerIdentity"]);
     rig.inspect(&token, "-i prod")
         .ok()
-        .says("STS accepts it")
-        .says(&format!("Role {}", role_arn("plan")));
+        .stdout_has("STS         accepts it")
+        .stdout_has(&format!("Role        {}", role_arn("plan")));
 
     assert_eq!(
         broken_rules(&rig.inspect(&token, "-i other --output json")),
@@ -39,20 +39,20 @@ fn sts_says_whose_token_it_is_or_why_not() {
     );
     rig.inspect(&token, "-i other")
         .exits(11)
-        .says("the token is for another cluster");
+        .stdout_has("the token is for another cluster");
     rig.aws.world().clock_ahead = TimeDelta::minutes(20);
     rig.inspect(&token, "-i prod")
         .exits(11)
-        .says("Signature expired")
-        .says("clock skew");
+        .stdout_has("Signature expired")
+        .stdout_has("clock skew");
     rig.aws.world().clock_ahead = TimeDelta::hours(2);
     rig.inspect(&token, "-i prod")
         .exits(11)
-        .says("The credentials that signed it have expired");
+        .stdout_has("The credentials that signed it have expired");
     rig.aws.world().keys.clear();
     rig.inspect(&token, "-i prod")
         .exits(11)
-        .says("Check that the key is active");
+        .stdout_has("Check that the key is active");
 
     rig.aws.fail_next(1, Fault::Garbage);
     assert_eq!(
@@ -63,8 +63,8 @@ fn sts_says_whose_token_it_is_or_why_not() {
         .fail_next(5, Fault::Error(503, "ServiceUnavailable"));
     rig.inspect(&token, "-i prod")
         .exits(7)
-        .says("STS gave no answer")
-        .says("Region eu-west-1");
+        .stdout_has("STS         gave no answer")
+        .stdout_has("Region      eu-west-1");
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_token_cannot_choose_where_it_is_sent() {
     ] {
         rig.inspect(token, "-i prod")
             .exits(11)
-            .says("STS not asked: its URL is not");
+            .stdout_has("STS         not asked: its URL is not");
     }
     assert_eq!([rig.aws.actions(), elsewhere.aws.actions()], [[""; 0]; 2]);
 
@@ -102,13 +102,13 @@ fn the_override_may_be_https_with_a_private_authority() {
     rig.write(".aws/config", "[profile corp]\nca_bundle = ca.pem\n");
     rig.inspect(&token, "-i prod")
         .exits(7)
-        .says("AWS_CA_BUNDLE");
+        .stderr_has("AWS_CA_BUNDLE");
     rig.inspect(&token, "-i prod --ca-bundle ca.pem --timeout 60")
         .ok()
-        .says("STS accepts it");
+        .stdout_has("STS         accepts it");
     rig.inspect(&token, "-i prod --profile corp")
         .ok()
-        .says("STS accepts it");
+        .stdout_has("STS         accepts it");
 }
 
 #[test]
@@ -134,5 +134,5 @@ fn the_aws_clis_token_is_read_and_its_override_is_caught() {
     rig.set("AWS_ENDPOINT_URL", endpoint);
     rig.inspect(credential, "-i prod")
         .ok()
-        .says(&format!("Signed by {}", session_arn("plan", "job")));
+        .stdout_has(&format!("Signed by        {}", session_arn("plan", "job")));
 }

@@ -78,7 +78,7 @@ fn a_new_file_is_private_and_adding_again_changes_nothing() {
     let first = rig.read(CONFIG);
     rig.run("--region eu-west-1 eks update-kubeconfig --name prod --output json")
         .ok()
-        .says("Updated context");
+        .stdout_has("Updated context");
     assert_eq!(rig.read(CONFIG), first);
 }
 
@@ -150,7 +150,7 @@ fn a_profile_is_pinned_only_if_it_is_what_signs() {
     rig.set("AWS_PROFILE", "work");
     rig.run("kubeconfig add --name prod")
         .ok()
-        .says("exported credentials beat profile work");
+        .stderr_has("exported credentials beat profile work");
     assert!(!rig.read(CONFIG).contains("work"));
     assert_eq!(rig.sign_out().added_args("--name prod"), pinned);
 }
@@ -184,7 +184,7 @@ fn all_follows_pages_and_skips_what_is_not_ready() {
     rig.write(CONFIG, "current-context: mine\n");
     rig.run("kubeconfig add --all")
         .ok()
-        .says("skipped c: cluster c is CREATING");
+        .stderr_has("skipped c: cluster c is CREATING");
     assert_eq!(rig.names(CONFIG, "contexts"), ["a", "b", "d", "e"].map(arn));
     assert_eq!(
         (
@@ -209,7 +209,7 @@ fn adding_again_keeps_what_the_user_wrote() {
     rig.write(CONFIG, &before);
     rig.run("kubeconfig add --name prod --user-alias prod")
         .ok()
-        .says("Updated context prod");
+        .stdout_has("Updated context prod");
     let after = before
         .replace("command: aws", "command: ekstoken")
         .replace("eks, get-token", r#""token", "--cluster-name", "prod", "--region", "eu-west-1""#)
@@ -267,17 +267,19 @@ fn each_item_goes_where_kubectl_will_find_it() {
     rig.set("KUBECONFIG", "first::absent/config:second:./first");
     rig.run("kubeconfig add --name prod --alias p")
         .ok()
-        .says("Updated context p in first");
+        .stdout_has("Updated context p in first");
     assert_eq!(
         (rig.names("first", "users"), rig.names("second", "users")),
         (vec![], vec![arn("prod")])
     );
     assert_eq!(rig.yaml("first")["current-context"], "p");
-    rig.run("kubeconfig add --name test").ok().says("to first");
+    rig.run("kubeconfig add --name test")
+        .ok()
+        .stdout_has("to first");
     assert!(!std::fs::exists(rig.path("absent")).unwrap());
     rig.run("kubeconfig add --name test --kubeconfig=~/third")
         .ok()
-        .says(&rig.path("third"));
+        .stdout_has(&rig.path("third"));
 }
 
 #[test]
@@ -300,16 +302,16 @@ fn a_dry_run_writes_nothing_and_shows_no_secret() {
     );
     rig.run(&format!("eks update-kubeconfig {options} --dry-run"))
         .ok()
-        .says("do not save this")
+        .stderr_has("do not save this")
         .leaks_nothing();
     rig.run(&format!("kubeconfig add {options} --dry-run"))
         .ok()
-        .says("+ command: ekstoken")
+        .stdout_has("\n+      command: ekstoken\n")
         .leaks_nothing();
     assert_eq!(rig.read(CONFIG), before);
     rig.run(&format!("kubeconfig add {options} --verbose"))
         .ok()
-        .says("+ proxy-url: \"REDACTED\"")
+        .stdout_has("\n+    proxy-url: \"REDACTED\"")
         .leaks_nothing();
 }
 

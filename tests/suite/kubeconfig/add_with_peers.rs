@@ -46,7 +46,7 @@ fn kubectl_works_with_an_added_context_whatever_its_name() {
 
     rig.run("kubeconfig add --name prod --command absent/ekstoken")
         .ok()
-        .says("clients will not find /");
+        .stderr_has("clients will not find /");
     rig.run("kubeconfig add --name prod").ok();
     std::fs::remove_file(rig.path("bin/ekstoken")).unwrap();
     rig.tool("kubectl", "get --raw /api")

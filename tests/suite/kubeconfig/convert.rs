@@ -73,16 +73,21 @@ fn it_converts_reports_and_reverts_and_twice_is_once() {
     let rig = holding(BEFORE);
     let run = rig.run("kubeconfig convert");
     run.ok()
-        .says("converted é #1 ${x} from aws")
-        .says("left alone wrapped it runs aws-vault")
-        .says("converted 2 users");
+        .stdout_has("converted   é #1 ${x}  from aws\n")
+        .stdout_has("left alone  wrapped    it runs aws-vault")
+        .stdout_has("converted 2 users");
     assert_eq!((rig.read(CONFIG), run.stderr.as_str()), (after(), ""));
     rig.run("kubeconfig convert")
         .ok()
-        .says("nothing to convert");
+        .stdout_has("nothing to convert");
     assert_eq!(rig.read(CONFIG), after());
-    for words in ["reverted old to aws-iam-authenticator", "nothing to revert"] {
-        rig.run("kubeconfig convert --revert").ok().says(words);
+    for words in [
+        "reverted  old        to aws-iam-authenticator",
+        "nothing to revert",
+    ] {
+        rig.run("kubeconfig convert --revert")
+            .ok()
+            .stdout_has(words);
         assert_eq!(rig.read(CONFIG), BEFORE);
     }
     assert!(
@@ -103,7 +108,7 @@ fn a_context_is_followed_across_the_files_of_a_list() {
     rig.set("KUBECONFIG", format!("absent:first:{CONFIG}:last"));
     rig.run("kubeconfig convert --context prod")
         .ok()
-        .says("converted 1 user");
+        .stdout_has("converted 1 user");
     assert_eq!(
         (commands(&rig.yaml(CONFIG)), rig.read("last").as_str()),
         (vec!["aws", "aws-vault", "ekstoken"], BEFORE)
@@ -120,7 +125,7 @@ fn a_context_is_followed_across_the_files_of_a_list() {
     assert_eq!([rig.read(CONFIG), rig.read("last")], [after(), after()]);
     rig.run("kubeconfig convert --revert --context prod")
         .ok()
-        .says("reverted 1 user");
+        .stdout_has("reverted 1 user");
 }
 
 #[test]
@@ -166,8 +171,8 @@ fn what_is_not_understood_is_left_alone() {
         rig.write(CONFIG, &text);
         rig.run("kubeconfig convert")
             .ok()
-            .says("left alone u")
-            .says(reason);
+            .stdout_has("left alone  u  ")
+            .stdout_has(reason);
         assert_eq!(rig.read(CONFIG), text);
     }
 }
@@ -192,19 +197,19 @@ fn a_dry_run_shows_a_diff_with_every_secret_masked() {
         rig.write(CONFIG, &text);
         rig.run("kubeconfig convert --dry-run")
             .ok()
-            .says("REDACTED")
-            .says("would convert 2 users")
+            .stdout_has("REDACTED")
+            .stdout_has("would convert 2 users")
             .leaks_nothing();
         assert_eq!(rig.read(CONFIG), text);
     }
     rig.run("kubeconfig convert --dry-run")
-        .says("- command: aws # ... + command: ekstoken # ...")
-        .says("value: work");
+        .stdout_has("\n-      command: aws # ...\n+      command: ekstoken # ...\n")
+        .stdout_has("value: work");
     rig.write(CONFIG, after());
     rig.run("kubeconfig convert --revert --dry-run")
         .ok()
-        .says("+ command: aws")
-        .says("would revert 2 users");
+        .stdout_has("\n+      command: aws")
+        .stdout_has("would revert 2 users");
     assert_eq!(rig.read(CONFIG), after());
 }
 
@@ -235,7 +240,9 @@ fn the_aws_clis_file_works_without_the_cli_and_reverts_after_kubectl_rewrites_it
     rig.tool("kubectl", "get --raw /api")
         .exits(1)
         .says("executable aws not found");
-    rig.run("kubeconfig convert").ok().says("converted 2 users");
+    rig.run("kubeconfig convert")
+        .ok()
+        .stdout_has("converted 2 users");
     assert_eq!(
         [rig.kubectl_user(""), rig.kubectl_user("--context plain")],
         [role_arn("plan"), user_arn("worker")]
@@ -262,7 +269,7 @@ fn the_aws_clis_file_works_without_the_cli_and_reverts_after_kubectl_rewrites_it
         rig.tool("kubectl", rewrite).ok();
         rig.run("kubeconfig convert --revert")
             .ok()
-            .says("reverted 2 users");
+            .stdout_has("reverted 2 users");
         rig.tool("kubectl", rewrite).ok();
         let users = |file: &str| {
             rig.yaml(file)["users"]

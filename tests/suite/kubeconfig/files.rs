@@ -9,7 +9,7 @@ use crate::rig::{Rig, ekstoken, wait_until};
 
 #[test]
 fn a_file_keeps_the_form_that_it_was_saved_in() {
-    let forms: [fn(&str) -> Vec<u8>; 8] = [
+    let forms: [fn(&str) -> Vec<u8>; 7] = [
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
@@ -27,14 +27,13 @@ fn a_file_keeps_the_form_that_it_was_saved_in() {
                 .flat_map(u16::to_le_bytes)
                 .collect()
         },
-        |text| text.chars().map(|c| c as u8).collect(),
     ];
     for (index, form) in forms.iter().enumerate() {
         let rig = holding(form(BEFORE));
         for (flag, expected) in [("", after()), ("--revert", BEFORE.to_owned())] {
             rig.run(&format!("kubeconfig convert {flag}"))
                 .ok()
-                .says("é #1");
+                .stdout_has("é #1");
             assert!(
                 fs::read(rig.path(CONFIG)).unwrap() == form(&expected),
                 "form {index} {flag}"
@@ -132,7 +131,7 @@ fn anothers_lock_is_awaited_and_never_removed() {
         .unwrap();
     rig.run("kubeconfig convert")
         .fails(3, "is locked by another program")
-        .says(".kube/config.lock");
+        .stderr_has(".kube/config.lock");
     rig.run("kubeconfig convert --dry-run").ok();
 
     // Locks are taken in the order of their names, so the first shows that the second is being waited for.

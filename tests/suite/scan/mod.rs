@@ -53,8 +53,10 @@ fn a_finding_says_where_when_and_what_to_use_instead() {
     let text = rig.run("scan state");
     text.exits(11)
         .leaks_nothing()
-        .says(&format!("state {DATA_ADDRESS} only stored in 1"));
-    text.says(r#"args = ["token", "--cluster-name", "prod", "--region", "eu-west-1"]"#);
+        .stdout_has(&format!("state  {DATA_ADDRESS}  only stored  in 1"));
+    text.stdout_has(
+        r#"args        = ["token", "--cluster-name", "prod", "--region", "eu-west-1"]"#,
+    );
     assert!(
         text.stderr.starts_with(&format!(
             "ekstoken: state stores a token in {DATA_ADDRESS}. "
@@ -78,7 +80,7 @@ fn a_finding_says_where_when_and_what_to_use_instead() {
     rig.write("state", state_with(&token, "${file(\"x\")}"));
     rig.run("scan state")
         .exits(11)
-        .says(r#""--cluster-name", "CLUSTER_NAME""#);
+        .stdout_has(r#""--cluster-name", "CLUSTER_NAME""#);
     assert_eq!(rig.aws.actions(), [""; 0]);
 }
 
@@ -139,7 +141,7 @@ fn a_file_that_cannot_be_read_to_its_end_is_never_clean() {
         latin1,
     ] {
         rig.write("file", clean);
-        rig.run("scan file").ok().says("file clean");
+        rig.run("scan file").ok().stdout_has("file  clean\n");
     }
 }
 
@@ -186,11 +188,11 @@ fn several_paths_and_folders_are_all_reported() {
     rig.write("infra/c/prod.tfplan", "");
     let run = rig.run("scan infra/c infra/b infra/a/terraform.tfstate");
     run.exits(3)
-        .says("infra/c/cut is cut short")
-        .says("and 1 more could not be scanned")
-        .says("prod.tfplan is empty");
-    run.says("infra/b/any name 1 finding")
-        .says("infra/a/terraform.tfstate clean");
+        .stdout_has("infra/c/cut is cut short")
+        .stderr_has("and 1 more could not be scanned")
+        .stdout_has("prod.tfplan is empty");
+    run.stdout_has("infra/b/any name           1 finding")
+        .stdout_has("infra/a/terraform.tfstate  clean");
     let report = rig
         .run("scan missing infra/b --output json")
         .exits(3)

@@ -60,8 +60,8 @@ fn a_frozen_token_fails_the_apply_and_the_scan(program: &'static str) {
     }
     assert_eq!(rig.scan("module"), replayed);
     rig.run("scan module/saved")
-        .says("replayed at apply in 1")
-        .says("would replay the token")
+        .stdout_has("replayed at apply  in 1")
+        .stderr_has("would replay the token")
         .leaks_nothing();
     rig.shell("head -c -40 module/saved | ekstoken scan -")
         .fails(3, "stdin is cut short");
@@ -103,7 +103,7 @@ fn a_frozen_token_fails_the_apply_and_the_scan(program: &'static str) {
         module.run(rig.become_role("apply"), "apply saved").ok();
         rig.run("scan module/saved shown module/terraform.tfstate")
             .ok()
-            .says("module/saved clean shown clean");
+            .stdout_has("module/saved              clean\nshown                     clean\n");
         cluster.admin(&rig, &format!("get configmap {map}")).ok();
     }
     assert_eq!(rig.aws.actions(), [""; 0]);
@@ -224,7 +224,7 @@ fn what_opentofu_encrypts_is_an_error_and_the_remedy_works() {
     for path in ["module/saved", "module"] {
         rig.run(&format!("scan {path}"))
             .fails(3, "module/saved is encrypted")
-            .says("tofu show -json FILE | ekstoken scan -");
+            .stderr_has("tofu show -json FILE | ekstoken scan -");
     }
     let shown = rig.shell("tofu -chdir=module show -json saved | ekstoken scan - --output json");
     assert_eq!(findings(&shown), [format!("replayed {DATA_ADDRESS}")]);

@@ -1,39 +1,42 @@
 //! Tokens beside those of the real AWS CLI and aws-iam-authenticator.
 
 use super::{HOSTS, placed};
-use crate::rig::{Rig, tool};
+use crate::rig::Rig;
 use crate::simulator::{token_url, user_arn};
 
-/// Neither program's clock can be set, so we sign all the while that the CLI runs, and compare within its second.
+/// Python runs this as it starts. It stops the AWS CLI's clock at the time in `STOPPED_AT`.
+const STOP_THE_CLOCK: &str = r#"
+import datetime, os
+
+class Stopped(datetime.datetime):
+    @classmethod
+    def now(cls, tz=None):
+        return cls.strptime(os.environ["STOPPED_AT"], "%Y%m%dT%H%M%S%z").astimezone(tz)
+
+    @classmethod
+    def utcnow(cls):
+        return cls.now(datetime.timezone.utc).replace(tzinfo=None)
+
+datetime.datetime = Stopped
+"#;
+
 #[test]
 #[ignore = "needs real programs: run tests/run"]
 fn the_token_equals_the_aws_clis_for_the_same_keys_and_second() {
-    let second = |token: &str| {
-        token_url(token)
-            .unwrap()
-            .query_pairs()
-            .find(|(name, _)| name == "X-Amz-Date")
-            .unwrap()
-            .1
-            .into_owned()
-    };
     for (variables, _) in HOSTS {
         let mut rig = placed(variables);
         rig.unset("AWS_ENDPOINT_URL");
-        let pair = (0..5).find_map(|_| {
-            let mut cli =
-                rig.start(&mut rig.command(tool("aws"), "eks get-token --cluster-name prod"));
-            let mut ours = vec![];
-            while cli.child.try_wait().unwrap().is_none() {
-                ours.push(rig.token("").token());
-                std::thread::sleep(std::time::Duration::from_millis(50));
-            }
-            let theirs = cli.finish().token();
-            ours.into_iter()
-                .find(|token| second(token) == second(&theirs))
-                .zip(Some(theirs))
-        });
-        let (ours, theirs) = pair.expect("the two never signed in the same second");
+        let ours = rig.token("").token();
+        let url = token_url(&ours).unwrap();
+        let (_, signed_at) = url
+            .query_pairs()
+            .find(|(name, _)| name == "X-Amz-Date")
+            .unwrap();
+
+        rig.write("python/sitecustomize.py", STOP_THE_CLOCK);
+        rig.set("PYTHONPATH", rig.path("python"))
+            .set("STOPPED_AT", signed_at);
+        let theirs = rig.tool("aws", "eks get-token --cluster-name prod").token();
         assert_eq!(token_url(&ours), token_url(&theirs), "{variables}");
         assert_eq!(ours, theirs);
     }

@@ -15,7 +15,7 @@ fn role_options_reach_sts() {
     );
     rig.token(&format!("--role-arn {role}"))
         .fails(6, "AccessDenied")
-        .says("external ID");
+        .stderr_has("external ID");
     let options = format!("-r {role} -e shared:1");
     assert_eq!(
         rig.token(&options).signer(),

@@ -84,10 +84,18 @@ fn a_refusal_as_a_provider_gets_it() {
     let info = r#"{"apiVersion":"client.authentication.k8s.io/v1beta1","kind":"ExecCredential"}"#;
     rig.set("KUBERNETES_EXEC_INFO", info)
         .set("TF_PLUGIN_MAGIC_COOKIE", "x");
+    rig.write("terraform", "sh ./terraform-provider-kubernetes; exit $?");
+    rig.write(
+        "terraform-provider-kubernetes",
+        "ekstoken token -i prod; exit $?",
+    );
     check(
         "guard/under-a-provider",
         &rig,
-        "Signed in as ci-plan, with the variables that a provider's exec block passes on.",
-        &["EKSTOKEN_PLAN_ROLE=ci-plan sh ./terraform apply tfplan"],
+        "Signed in as ci-plan. ./terraform runs a provider, which runs `ekstoken token -i prod`.",
+        &[
+            "EKSTOKEN_PLAN_ROLE=ci-plan sh ./terraform apply tfplan",
+            "EKSTOKEN_PLAN_ROLE=ci-plan EKSTOKEN_ON_FAILURE=exit sh ./terraform apply tfplan",
+        ],
     );
 }

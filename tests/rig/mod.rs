@@ -1,4 +1,5 @@
-//! An empty home beside a simulated AWS, in which programs run with no variable of the real environment.
+//! An empty home beside a simulated AWS, in which programs run with no variable of the real
+//! environment.
 
 mod cluster;
 mod run;

@@ -105,7 +105,8 @@ impl Run<'_> {
         self.exits(0)
     }
 
-    /// The whole contract of a failure: the code, one line on stderr, nothing on stdout, and no secret anywhere.
+    /// The whole contract of a failure: the code, one line on stderr, nothing on stdout, and no
+    /// secret anywhere.
     #[track_caller]
     pub fn fails(&self, code: i32, words: &str) -> &Self {
         self.exits(code).stderr_has(words).leaks_nothing();
@@ -160,7 +161,8 @@ impl Run<'_> {
         self
     }
 
-    /// Searches both streams, and every file that ekstoken keeps, for every secret that the simulator has made.
+    /// Searches both streams, and every file that ekstoken keeps, for every secret that the
+    /// simulator has made.
     #[track_caller]
     pub fn leaks_nothing(&self) -> &Self {
         let files = self

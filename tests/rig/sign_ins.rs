@@ -34,7 +34,8 @@ impl Rig {
                 "accessKeyId": keys.id, "secretAccessKey": keys.secret, "sessionToken": keys.token,
                 "accountId": ACCOUNT, "expiresAt": keys.expires.map(rfc3339),
             },
-            "tokenType": "aws_sigv4", "refreshToken": self.aws.world().secret(), "idToken": "id", "clientId": "client", "dpopKey": ec_key(),
+            "tokenType": "aws_sigv4", "refreshToken": self.aws.world().secret(), "idToken": "id",
+            "clientId": "client", "dpopKey": ec_key(),
         });
         self.write(
             &format!(

@@ -159,7 +159,8 @@ fn a_damaged_entry_is_a_miss_and_is_replaced() {
 #[test]
 fn a_disk_that_takes_nothing_costs_only_a_call() {
     let (mut rig, options) = rig();
-    // A size limit of zero fails every write, as a full disk does. Unlike permissions, it binds root too.
+    // A size limit of zero fails every write, as a full disk does. Unlike permissions, it binds
+    // root too.
     let full = format!("trap '' XFSZ; ulimit -f 0; exec ekstoken token -i prod {options}");
     assert_eq!(rig.shell(&full).principal(), "role/r");
     assert!(rig.files(ENTRIES).is_empty());

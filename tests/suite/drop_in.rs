@@ -1,4 +1,5 @@
-//! Command lines written for the AWS CLI or aws-iam-authenticator, with only the program's name changed.
+//! Command lines written for the AWS CLI or aws-iam-authenticator, with only the program's name
+//! changed.
 
 use crate::rig::Rig;
 use crate::simulator::{session_arn, token_url};
@@ -41,15 +42,18 @@ fn lines_that_tools_write_work_unchanged() {
             "user/dev",
         ),
         (
-            "--no-cli-pager --no-paginate --color off --no-cli-auto-prompt eks get-token --cluster-name prod --debug",
+            "--no-cli-pager --no-paginate --color off --no-cli-auto-prompt eks get-token \
+             --cluster-name prod --debug",
             "user/dev",
         ),
         (
-            "--cli-read-timeout 0 --cli-connect-timeout 5 --no-verify-ssl eks get-token --cluster-name prod --role ROLE",
+            "--cli-read-timeout 0 --cli-connect-timeout 5 --no-verify-ssl eks get-token \
+             --cluster-name prod --role ROLE",
             "role/deploy",
         ),
         (
-            "--cli-binary-format raw-in-base64-out --cli-error-format json eks get-token --cluster-name prod",
+            "--cli-binary-format raw-in-base64-out --cli-error-format json eks get-token \
+             --cluster-name prod",
             "user/dev",
         ),
         ("token -i prod", "user/dev"),

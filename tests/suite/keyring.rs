@@ -57,7 +57,9 @@ struct Bus<'a> {
 
 impl<'a> Bus<'a> {
     fn start(rig: &'a Rig) -> Self {
-        let policy = r#"<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>"#;
+        let policy = r#"<policy context="default">
+            <allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
+        </policy>"#;
         let config = rig.write(
             "bus.conf",
             format!(
@@ -77,7 +79,8 @@ impl<'a> Bus<'a> {
 
     fn call(&self, rig: &Rig, args: &str) -> bool {
         rig.shell(&format!(
-            "dbus-send --session --print-reply --dest=org.freedesktop.secrets /org/freedesktop/secrets {args}"
+            "dbus-send --session --print-reply --dest=org.freedesktop.secrets \
+             /org/freedesktop/secrets {args}"
         ))
         .has("login")
     }
@@ -164,9 +167,11 @@ fn secret_service_holds_the_key_and_a_locked_or_stuck_one_is_passed_over() {
     rig.shell("secret-tool lookup service ekstoken").exits(1);
     rig.token(&options).ok();
 
-    assert!(
-        bus.call(&rig, "org.freedesktop.Secret.Service.Lock array:objpath:/org/freedesktop/secrets/collection/login")
-    );
+    assert!(bus.call(
+        &rig,
+        "org.freedesktop.Secret.Service.Lock \
+             array:objpath:/org/freedesktop/secrets/collection/login"
+    ));
     assert_eq!(rig.token(&options).principal(), "role/r");
     assert_eq!(stores(&rig), ["file", "secret-service"]);
 

@@ -1,5 +1,5 @@
-//! The integration tests, as one program so that they link once. Those that need real programs are ignored under
-//! plain `cargo test`, and `tests/run` runs them.
+//! The integration tests, as one program so that they link once. Those that need real programs are
+//! ignored under plain `cargo test`, and `tests/run` runs them.
 #![cfg(unix)]
 
 #[path = "../rig/mod.rs"]

@@ -26,7 +26,8 @@ fn rig(more_settings: &str) -> Rig {
     rig.write(
         ".aws/config",
         format!(
-            "[profile admin]\nrole_arn = {role}\nsource_profile = admin\nmfa_serial = {SERIAL}\n{keys}{more_settings}"
+            "[profile admin]\nrole_arn = {role}\nsource_profile = admin\nmfa_serial = {SERIAL}\n\
+             {keys}{more_settings}"
         ),
     );
     rig

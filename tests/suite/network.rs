@@ -139,7 +139,8 @@ fn a_proxys_failure_is_named_without_its_password() {
 fn endpoint_overrides_follow_the_aws_clis_order() {
     let (mut rig, options) = calling();
     let (live, dead, proxy) = (rig.aws.url.clone(), "http://127.0.0.1:1", Proxy::start());
-    // This proxy goes nowhere but loopback, so it shows the public host that was asked for without reaching it.
+    // This proxy goes nowhere but loopback, so it shows the public host that was asked for without
+    // reaching it.
     rig.set("HTTPS_PROXY", &proxy.url);
     assert_eq!(
         rig.set("AWS_ENDPOINT_URL", dead)

@@ -1,4 +1,5 @@
-//! The same set-up under the real AWS CLI and under ekstoken gives the same identity, or fails in both.
+//! The same set-up under the real AWS CLI and under ekstoken gives the same identity, or fails in
+//! both.
 
 mod cases;
 
@@ -8,8 +9,9 @@ use self::cases::{ALIKE, DIFFERENT, SSO_ROLE};
 use crate::rig::Rig;
 use crate::simulator::{ACCOUNT, Role, canonical};
 
-/// A set-up is its files and variables. `<a>` stands for the keys of user `a`, `ROLE/` for a role ARN's start, and
-/// `~` for the home. In variables, `KEYS=a` exports a's keys, and `FLAG=p` passes `--profile p`.
+/// A set-up is its files and variables. `<a>` stands for the keys of user `a`, `ROLE/` for a role
+/// ARN's start, and `~` for the home. In variables, `KEYS=a` exports a's keys, and `FLAG=p` passes
+/// `--profile p`.
 struct Case {
     config: &'static str,
     credentials: &'static str,

@@ -39,7 +39,8 @@ fn the_provider_and_kubeconfig_examples_work() {
         .says("1 added");
 
     let rest = format!(
-        "clusters: [{{ name: prod, cluster: {{ server: '{}', certificate-authority: ../cluster/ca.pem }} }}]",
+        "clusters: [{{ name: prod, cluster: {{ server: '{}', certificate-authority: \
+         ../cluster/ca.pem }} }}]",
         cluster.url
     );
     rig.write(".kube/config", format!("{}{rest}\n", example("yaml")));

@@ -10,8 +10,11 @@ fn with_process(script: &str) -> Rig {
     let keys = rig.aws.session("helper");
     rig.write(
         "keys",
-        json!({ "Version": 1, "AccessKeyId": keys.id, "SecretAccessKey": keys.secret, "SessionToken": keys.token })
-            .to_string(),
+        json!({
+            "Version": 1, "AccessKeyId": keys.id,
+            "SecretAccessKey": keys.secret, "SessionToken": keys.token,
+        })
+        .to_string(),
     );
     rig.write("helper", script);
     rig.write(

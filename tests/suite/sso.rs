@@ -12,7 +12,10 @@ pub fn rig() -> Rig {
     let place = "sso_start_url = https://made-up.awsapps.com/start\nsso_region = eu-west-1";
     rig.write(
         ".aws/config",
-        format!("[default]\n{role}\nsso_session = work\n[sso-session work]\n{place}\n[profile old]\n{role}\n{place}"),
+        format!(
+            "[default]\n{role}\nsso_session = work\n[sso-session work]\n{place}\n\
+             [profile old]\n{role}\n{place}"
+        ),
     );
     rig
 }

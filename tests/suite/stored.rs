@@ -1,5 +1,5 @@
-//! What earlier releases stored still opens. `tests/stored` is a cache folder that format version 1 wrote, for
-//! made-up keys: add to it, and never change it.
+//! What earlier releases stored still opens. `tests/stored` is a cache folder that format version 1
+//! wrote, for made-up keys: add to it, and never change it.
 
 use crate::rig::Rig;
 use crate::simulator::{role_arn, token_url};

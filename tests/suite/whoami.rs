@@ -55,7 +55,8 @@ fn each_hop_is_shown_with_its_origin() {
         ".aws/credentials",
         format!("[base]\n{}", rig.aws.user("dev").as_settings()),
     );
-    let args = "whoami -i prod --profile p --role arn:aws:iam::111122223333:role/team/last --plan-role first --phase apply --output json";
+    let args = "whoami -i prod --profile p --role arn:aws:iam::111122223333:role/team/last \
+                --plan-role first --phase apply --output json";
     let report = rig.run(args).ok().leaks_nothing().json();
     let column = |report: &Value, key: &str| {
         report["chain"]
@@ -143,7 +144,10 @@ fn it_exits_as_token_would_and_shows_tokens_last_failure() {
     let run = rig.unset("TG_CTX_COMMAND").run("whoami");
     run.ok()
         .stdout_has("s ago, at 20")
-        .stdout_has("/stack\n              exit 10: refused: arn:aws:iam::111122223333:role/plan is a plan role")
+        .stdout_has(
+            "/stack\n              exit 10: refused: \
+             arn:aws:iam::111122223333:role/plan is a plan role",
+        )
         .leaks_nothing();
     rig.write(".cache/ekstoken/last-failure.json", "{");
     rig.run("whoami").ok();
@@ -181,14 +185,26 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
     );
     let users = format!(
         "users:
-- {{ name: aws, user: {{ exec: {{ command: /usr/bin/aws, args: [--region, us-east-2, eks, get-token, --cluster-name, 123], env: [{{ name: AWS_PROFILE, value: p }}] }} }} }}
-- {{ name: authenticator, user: {{ exec: {{ command: aws-iam-authenticator, args: [token, -i, prod, -r, '{role}'], env: null }} }} }}
+- name: aws
+  user:
+    exec:
+      command: /usr/bin/aws
+      args: [--region, us-east-2, eks, get-token, --cluster-name, 123]
+      env: [{{ name: AWS_PROFILE, value: p }}]
+- name: authenticator
+  user:
+    exec:
+      command: aws-iam-authenticator
+      args: [token, -i, prod, -r, '{role}']
+      env: null
 - name: ekstoken
   user:
     exec:
       command: ekstoken
       args: [token, -i, prod, --expect-role, r]
-      env: [{{ name: AWS_ACCESS_KEY_ID, value: {} }}, {{ name: AWS_SECRET_ACCESS_KEY, value: '{}' }}]
+      env:
+      - {{ name: AWS_ACCESS_KEY_ID, value: {} }}
+      - {{ name: AWS_SECRET_ACCESS_KEY, value: '{}' }}
 - {{ name: wrapper, user: {{ exec: {{ command: ./login.sh }} }} }}
 - {{ name: static, user: {{ token: abc }} }}
 ",
@@ -241,5 +257,5 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
             "args: }[token, -i, prod, --expect",
         ),
     );
-    rig.run("whoami --context aws").fails(3, "users, line 8");
+    rig.run("whoami --context aws").fails(3, "users, line 18");
 }

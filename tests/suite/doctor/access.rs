@@ -50,7 +50,9 @@ fn write_aws_auth(rig: &Rig, cluster: &Cluster, roles: &[&str], tail: &str) {
         .map(|role| format!("- rolearn: {}\n  username: u\n", role_arn(role)))
         .collect();
     let data = json!({ "mapRoles": lines + tail });
-    let map = json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "name": "aws-auth" }, "data": data });
+    let map = json!({
+        "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "name": "aws-auth" }, "data": data,
+    });
     cluster
         .admin(
             rig,
@@ -183,7 +185,8 @@ fn each_cause_of_a_401_is_named() {
         &["eks:ListAccessEntries", "the usual cause"],
     );
 
-    // With no EKS permission at all, a context is enough for every check that the cluster itself answers.
+    // With no EKS permission at all, a context is enough for every check that the cluster itself
+    // answers.
     rig.aws.world().eks.outsiders.push(user_arn("dev"));
     cluster.use_exec(&rig, "v1", "token --cluster-name prod");
     let diagnosis = rig.doctor("");

@@ -20,7 +20,8 @@ struct Diagnosis<'a> {
 }
 
 impl Rig {
-    /// Every run is held to the contract: no secret, a remedy for each finding, and exit 11 just when one failed.
+    /// Every run is held to the contract: no secret, a remedy for each finding, and exit 11 just
+    /// when one failed.
     #[track_caller]
     fn doctor(&self, options: &str) -> Diagnosis<'_> {
         let run = self.run(&format!("doctor --output json {options}"));
@@ -57,8 +58,10 @@ impl Rig {
         let exec =
             json!({ "command": "aws", "args": shlex::split(&format!("eks get-token {args}")) });
         let config = json!({
-            "current-context": "test", "contexts": [{ "name": "test", "context": { "cluster": entry, "user": "me" } }],
-            "clusters": [{ "name": entry, "cluster": cluster }], "users": [{ "name": "me", "user": { "exec": exec } }],
+            "current-context": "test",
+            "contexts": [{ "name": "test", "context": { "cluster": entry, "user": "me" } }],
+            "clusters": [{ "name": entry, "cluster": cluster }],
+            "users": [{ "name": "me", "user": { "exec": exec } }],
         });
         self.write(".kube/config", config.to_string());
     }

@@ -60,10 +60,13 @@ fn rights_are_held_against_the_phase() {
         healthy.run
     );
     let policy = json!({
-        "arn": format!("arn:aws:eks::aws:cluster-access-policy/{ADMIN_VIEW}"), "scope": { "type": "cluster", "namespaces": [] },
+        "arn": format!("arn:aws:eks::aws:cluster-access-policy/{ADMIN_VIEW}"),
+        "scope": { "type": "cluster", "namespaces": [] },
     });
     let plan = json!({
-        "role": "plan", "arn": format!("arn:aws:sts::{ACCOUNT}:assumed-role/reader/EKSGetTokenAuth"), "role_arn": role_arn("reader"),
+        "role": "plan",
+        "arn": format!("arn:aws:sts::{ACCOUNT}:assumed-role/reader/EKSGetTokenAuth"),
+        "role_arn": role_arn("reader"),
         "username": role_arn("reader"), "groups": [ADMIN_VIEW, "system:authenticated"],
         "access_entry": role_arn("reader"), "access_policies": [policy],
     });

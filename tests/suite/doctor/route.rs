@@ -1,4 +1,5 @@
-//! The way to the cluster, and where tokens go. The servers here are not Kubernetes, and only record what they get.
+//! The way to the cluster, and where tokens go. The servers here are not Kubernetes, and only
+//! record what they get.
 
 use base64::Engine;
 use serde_json::{Value, json};
@@ -248,9 +249,19 @@ fn a_context_is_gathered_from_several_files_with_its_variables() {
         ".aws/credentials",
         format!("[café]\n{}", rig.aws.user("ana").as_settings()),
     );
-    let first = "\u{feff}current-context: café\r\ncontexts:\r\n  - name: café\r\n    context: {cluster: c, user: u}\r\nusers:\r\n\
-        - name: u\r\n  user:\r\n    token: static\r\n    exec:\r\n      command: aws-iam-authenticator\r\n      \
-        args: [token, -i, prod]\r\n      env: [{name: AWS_PROFILE, value: café}]";
+    let first = "\u{feff}current-context: café
+contexts:
+  - name: café
+    context: {cluster: c, user: u}
+users:
+- name: u
+  user:
+    token: static
+    exec:
+      command: aws-iam-authenticator
+      args: [token, -i, prod]
+      env: [{name: AWS_PROFILE, value: café}]"
+        .replace('\n', "\r\n");
     let second = format!(
         "clusters:\n- name: c\n  cluster:\n    server: {}/\n    certificate-authority: ca.pem\n",
         server.log.url

@@ -1,4 +1,5 @@
-//! The troubleshooting page's error texts, drawn from the real programs, beside what doctor makes of each.
+//! The troubleshooting page's error texts, drawn from the real programs, beside what doctor makes
+//! of each.
 
 use super::{CLOSED, MANUAL};
 use crate::rig::{CLUSTER, Cluster, Module, Rig, Run};
@@ -15,7 +16,11 @@ resource "kubernetes_config_map_v1" "typed" {
   }
 }
 resource "kubernetes_manifest" "untyped" {
-  manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "untyped", namespace = "default" } }
+  manifest = {
+    apiVersion = "v1"
+    kind       = "ConfigMap"
+    metadata   = { name = "untyped", namespace = "default" }
+  }
 }
 "#;
 

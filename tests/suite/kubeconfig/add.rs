@@ -61,7 +61,10 @@ fn a_new_file_is_private_and_adding_again_changes_nothing() {
     });
     let expected = json!({
         "apiVersion": "v1", "kind": "Config", "current-context": arn,
-        "clusters": [{ "name": arn, "cluster": { "server": "https://prod.example", "certificate-authority-data": "Q0E=" } }],
+        "clusters": [{
+            "name": arn,
+            "cluster": { "server": "https://prod.example", "certificate-authority-data": "Q0E=" },
+        }],
         "contexts": [{ "name": arn, "context": { "cluster": arn, "user": arn } }],
         "users": [{ "name": arn, "user": { "exec": exec } }],
     });
@@ -199,12 +202,34 @@ fn all_follows_pages_and_skips_what_is_not_ready() {
 fn adding_again_keeps_what_the_user_wrote() {
     let (rig, arn) = (Rig::with_clusters(&["prod"]), arn("prod"));
     let before = format!(
-        "# Mine\nkind: Config\napiVersion: v1\ncurrent-context: prod\nusers:\n  - name: prod\n    user:\n      as: me\n      \
-         exec:\n        apiVersion: client.authentication.k8s.io/v1beta1\n        command: aws # the tool\n        \
-         args: [eks, get-token]\n        env:\n          - {{name: AWS_PROFILE, value: old}}\n          - {{name: A, value: b}}\n\
-         contexts:\n  - name: prod\n    context: {{cluster: '{arn}', user: prod, namespace: shop}}\n\
-         clusters:\n  - name: local\n    cluster:\n      certificate-authority: ../ca.pem\n  - name: {arn}\n    cluster:\n      \
-         server: https://old.example\n      insecure-skip-tls-verify: true\n      x-owner: team # unknown\n"
+        "# Mine
+kind: Config
+apiVersion: v1
+current-context: prod
+users:
+  - name: prod
+    user:
+      as: me
+      exec:
+        apiVersion: client.authentication.k8s.io/v1beta1
+        command: aws # the tool
+        args: [eks, get-token]
+        env:
+          - {{name: AWS_PROFILE, value: old}}
+          - {{name: A, value: b}}
+contexts:
+  - name: prod
+    context: {{cluster: '{arn}', user: prod, namespace: shop}}
+clusters:
+  - name: local
+    cluster:
+      certificate-authority: ../ca.pem
+  - name: {arn}
+    cluster:
+      server: https://old.example
+      insecure-skip-tls-verify: true
+      x-owner: team # unknown
+"
     );
     rig.write(CONFIG, &before);
     rig.run("kubeconfig add --name prod --user-alias prod")
@@ -212,13 +237,20 @@ fn adding_again_keeps_what_the_user_wrote() {
         .stdout_has("Updated context prod");
     let after = before
         .replace("command: aws", "command: ekstoken")
-        .replace("eks, get-token", r#""token", "--cluster-name", "prod", "--region", "eu-west-1""#)
+        .replace(
+            "eks, get-token",
+            r#""token", "--cluster-name", "prod", "--region", "eu-west-1""#,
+        )
         .replace("          - {name: AWS_PROFILE, value: old}\n", "")
         .replace(
             "b}\n",
-            "b}\n        installHint: \"Install ekstoken and put it on PATH. It signs in to this EKS cluster.\"\n",
+            "b}\n        installHint: \"Install ekstoken and put it on PATH. \
+             It signs in to this EKS cluster.\"\n",
         )
-        .replace("old.example\n      insecure-skip-tls-verify: true", "prod.example");
+        .replace(
+            "old.example\n      insecure-skip-tls-verify: true",
+            "prod.example",
+        );
     assert_eq!(
         rig.read(CONFIG),
         after + "      certificate-authority-data: Q0E=\n"

@@ -4,7 +4,8 @@ use super::CONFIG;
 use crate::rig::{Cluster, Rig, ekstoken};
 use crate::simulator::{role_arn, user_arn};
 
-/// Each would end a string, start a comment or a template, or change type, if it were written as it is.
+/// Each would end a string, start a comment or a template, or change type, if it were written as it
+/// is.
 const ODD_NAMES: [&str; 7] = [
     "it's \"x\"",
     "a #b",

@@ -30,7 +30,7 @@ users:
     x-owner: team
 - name: wrapped
   user:
-    exec: {apiVersion: client.authentication.k8s.io/v1, command: aws-vault, args: [exec, p, --, aws]}
+    exec: {apiVersion: client.authentication.k8s.io/v1, command: aws-vault, args: [exec, p]}
 - name: old
   user:
     exec:
@@ -41,15 +41,23 @@ users:
 
 /// This spells out the record that `--revert` reads, which is a released format.
 pub fn after() -> String {
-    let record = "    extensions:\n    - name: ekstoken/revert\n      extension:\n        version: 1\n        replaced:\n";
+    let record = "    extensions:
+    - name: ekstoken/revert
+      extension:
+        version: 1
+        replaced:
+";
     let converted = BEFORE
         .replace("aws # slow", "ekstoken # slow")
         .replace("team\n", &format!("team\n{record}          command: aws\n"))
         .replace("v1alpha1", "v1beta1")
         .replace("'/opt/aws-iam-authenticator'", "ekstoken");
     format!(
-        "{converted}{record}          command: /opt/aws-iam-authenticator\n          \
-         apiVersion: client.authentication.k8s.io/v1alpha1\n        spelling:\n          command: \"'/opt/aws-iam-authenticator'\"\n"
+        r#"{converted}{record}          command: /opt/aws-iam-authenticator
+          apiVersion: client.authentication.k8s.io/v1alpha1
+        spelling:
+          command: "'/opt/aws-iam-authenticator'"
+"#
     )
 }
 
@@ -165,7 +173,9 @@ fn what_is_not_understood_is_left_alone() {
             "its apiVersion is not one",
         ),
     ] {
-        let mut exec = json!({ "apiVersion": "client.authentication.k8s.io/v1", "command": "aws", "args": args });
+        let mut exec = json!({
+            "apiVersion": "client.authentication.k8s.io/v1", "command": "aws", "args": args,
+        });
         exec[key] = value;
         let text = json!({ "users": [{ "name": "u", "user": { "exec": exec } }] }).to_string();
         rig.write(CONFIG, &text);
@@ -255,7 +265,10 @@ fn the_aws_clis_file_works_without_the_cli_and_reverts_after_kubectl_rewrites_it
     rig.run("kubeconfig convert --revert").ok();
     assert_eq!(rig.read(CONFIG), original);
 
-    let hint = "'/opt/aws-iam-authenticator'\n      installHint: |\n          Install it.\n          Retry.";
+    let hint = "'/opt/aws-iam-authenticator'
+      installHint: |
+          Install it.
+          Retry.";
     let odd = BEFORE
         .replace("'/opt/aws-iam-authenticator'", hint)
         .replace("x-owner: team", "extensions: [{name: z, extension: {}}]");

@@ -134,7 +134,8 @@ fn anothers_lock_is_awaited_and_never_removed() {
         .stderr_has(".kube/config.lock");
     rig.run("kubeconfig convert --dry-run").ok();
 
-    // Locks are taken in the order of their names, so the first shows that the second is being waited for.
+    // Locks are taken in the order of their names, so the first shows that the second is being
+    // waited for.
     lock.set_modified(SystemTime::now() + Duration::from_secs(60))
         .unwrap();
     let waiting = rig.start(
@@ -151,7 +152,8 @@ fn anothers_lock_is_awaited_and_never_removed() {
     assert_eq!(rig.read(CONFIG), format!("# Theirs\n{}", after()));
 }
 
-/// A limit on file size has the system kill the process inside its write, which no timed signal could be sure of.
+/// A limit on file size has the system kill the process inside its write, which no timed signal
+/// could be sure of.
 #[test]
 fn a_kill_in_mid_write_leaves_the_old_file_and_the_next_run_recovers() {
     let padding = "# Padding\n".repeat(2_000);

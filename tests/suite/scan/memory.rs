@@ -31,7 +31,8 @@ fn memory_does_not_grow_with_the_state() {
             .unwrap()
     };
     let resources = |size: usize| {
-        let resource = r#"{"type":"t","name":"n","instances":[{"attributes":{"id":"an ordinary value","n":1}}]},"#;
+        let resource =
+            r#"{"type":"t","name":"n","instances":[{"attributes":{"id":"a value","n":1}}]},"#;
         resource.repeat(size / resource.len())
     };
 

@@ -14,7 +14,9 @@ const CLEAN_STATE: &str = r#"{"version":4,"terraform_version":"1.15.5","resource
 
 fn state_with(token: &str, cluster: &str) -> String {
     let instances = json!([{ "attributes": { "name": cluster, "token": token } }]);
-    let resource = json!({ "mode": "data", "type": "aws_eks_cluster_auth", "name": "this", "instances": instances });
+    let resource = json!({
+        "mode": "data", "type": "aws_eks_cluster_auth", "name": "this", "instances": instances,
+    });
     format!(
         "{:#}",
         json!({ "version": 4, "terraform_version": "1.15.5", "resources": [resource] })

@@ -12,11 +12,13 @@ provider "aws" {
 }
 "#;
 
-/// Plans as the plan role and applies as the apply role, with each way of giving the provider a token.
+/// Plans as the plan role and applies as the apply role, with each way of giving the provider a
+/// token.
 fn a_frozen_token_fails_the_apply_and_the_scan(program: &'static str) {
     let mut rig = Rig::new();
     let cluster = Cluster::start(&rig);
-    // The AWS provider would put an override in its token. It signs offline, and a stray call would meet this proxy.
+    // The AWS provider would put an override in its token. It signs offline, and a stray call would
+    // meet this proxy.
     let simulator = rig.aws.url.clone();
     rig.unset("AWS_ENDPOINT_URL").set("HTTPS_PROXY", simulator);
     let main = |source: &str, login: &str, map: &str| {
@@ -27,7 +29,8 @@ fn a_frozen_token_fails_the_apply_and_the_scan(program: &'static str) {
         );
         format!(
             "{AWS_PROVIDER}{source}provider \"kubernetes\" {{\n{place}\n{login}\n}}\n\
-             resource \"kubernetes_config_map_v1\" \"{map}\" {{\nmetadata {{ name = \"{map}\" }}\n}}\n"
+             resource \"kubernetes_config_map_v1\" \"{map}\" {{\n\
+             metadata {{ name = \"{map}\" }}\n}}\n"
         )
     };
     let module = Module::init(
@@ -182,7 +185,8 @@ fn real_plans_give_every_address_alike_in_both_forms() {
             "{program}"
         );
 
-        // A removal replays nothing of the resource, and a token written into the source is replayed.
+        // A removal replays nothing of the resource, and a token written into the source is
+        // replayed.
         rig.write(
             "module/main.tf",
             format!("{AWS_PROVIDER}locals {{ token = {token:?} }}"),

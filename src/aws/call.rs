@@ -1,109 +1,155 @@
-//! One call to a service, described well enough to say why it failed.
+//! One call to a service, and the error that explains each way in which it can fail.
 
-use aws_smithy_xml::decode::{Document, try_data};
-use serde_json::Value;
+use serde::de::DeserializeOwned;
 
-use super::rejection::Rejection;
+use super::rejection::{self, Rejection};
 use crate::base::error::{Error, Kind, Result};
-use crate::http::{Client, Request};
+use crate::base::text::shortened;
+use crate::http::{Client, ClockSkew, Request};
 
+/// The codes that a wrong clock can cause.
+const CLOCK_CODES: [&str; 4] = [
+    "SignatureDoesNotMatch",
+    "InvalidSignatureException",
+    "RequestTimeTooSkewed",
+    "RequestExpired",
+];
+
+/// What an error message needs to know about a call.
 pub struct Call<'a> {
-    /// What is asked, as in "STS AssumeRole for ARN".
+    /// What is being asked, as in "STS AssumeRole for ARN".
     pub action: &'a str,
-    /// The request's secrets, in case the reply quotes them.
+    /// The request's secrets, which are hidden if the reply quotes them.
     pub secrets: &'a [&'a str],
-    /// The remedy for a plain denial.
+    /// The remedy for a rejection that has no more specific one.
     pub if_denied: &'a str,
 }
 
 impl Call<'_> {
-    /// Sends the request, and gives what `read` finds in the body of a successful reply.
-    pub fn send<T>(
-        &self,
-        client: &Client,
-        request: &Request,
-        read: impl FnOnce(&str) -> Option<T>,
-    ) -> Result<T> {
-        let reply = client.send(request).map_err(|error| self.unsent(error))?;
+    /// Sends the request, and returns the body of a successful reply.
+    pub fn send(&self, client: &Client, request: &Request) -> Result<String> {
+        let reply = client
+            .send(request, rejection::is_retryable)
+            .map_err(|error| self.unanswered(error))?;
         if !reply.status().is_success() {
-            return Err(Rejection::read(&reply).into_error(self, client.skew()));
+            return Err(self.rejected(&Rejection::read(&reply), client.skew()));
         }
-        read(&String::from_utf8_lossy(reply.body())).ok_or_else(|| self.unreadable())
+        Ok(String::from_utf8_lossy(reply.body()).into_owned())
     }
 
-    pub fn json<T>(
+    /// Sends the request, and reads a successful reply as JSON.
+    pub fn send_for_json<T: DeserializeOwned>(
         &self,
         client: &Client,
         request: &Request,
-        read: impl FnOnce(Value) -> Option<T>,
     ) -> Result<T> {
-        self.send(client, request, |body| {
-            read(serde_json::from_str(body).ok()?)
-        })
+        let body = self.send(client, request)?;
+        serde_json::from_str(&body).map_err(|_| self.unreadable())
     }
 
-    pub(super) fn unsent(&self, error: Error) -> Error {
+    /// The error for a request that got no reply.
+    pub(super) fn unanswered(&self, error: Error) -> Error {
         Error {
             cause: format!("{} failed: {}", self.action, error.cause),
             ..error
         }
     }
 
-    /// The body is never quoted: it may hold credentials.
+    /// The error for a successful reply that lacks what was asked for. It never quotes the body,
+    /// which may hold credentials.
     pub fn unreadable(&self) -> Error {
         Kind::Rejected.error(
             format!("{} gave no usable answer", self.action),
             "Check any proxy and endpoint override",
         )
     }
-}
 
-/// A GET, or with a body a POST.
-pub fn request(url: &str, headers: &[(&str, &str)], body: Option<String>) -> Result<Request> {
-    let start = ureq::http::Request::builder()
-        .method(if body.is_some() { "POST" } else { "GET" })
-        .uri(url);
-    let built = headers
-        .iter()
-        .fold(start, |request, &(name, value)| request.header(name, value))
-        .body(body.unwrap_or_default().into_bytes());
-    built.map_err(|_| {
-        Kind::Input.error(
-            "a token or a URL holds characters that HTTP cannot carry",
-            "Sign in again, and check any endpoint override",
-        )
-    })
-}
+    /// The error for an error reply.
+    pub fn rejected(&self, rejection: &Rejection, skew: Option<ClockSkew>) -> Error {
+        let code = rejection.error.code.as_deref().unwrap_or_default();
+        let cause = format!("{} failed ({})", self.action, self.detail(rejection));
+        let error = if rejection.is_retryable {
+            Kind::Unreachable.error(format!("{cause}, after retries"), "Try again shortly")
+        } else if let Some(skew) = skew
+            && CLOCK_CODES.contains(&code)
+        {
+            Kind::Rejected.error(format!("{cause}; {skew}"), "Correct this machine's clock")
+        } else if matches!(code, "ExpiredToken" | "ExpiredTokenException") {
+            Kind::SignIn.error(cause, "Sign in again, or get new credentials")
+        } else {
+            Kind::Rejected.error(cause, self.remedy(code))
+        };
+        Error {
+            aws: Some(rejection.error.clone()),
+            ..error
+        }
+    }
 
-/// The text of the first element of that name. In STS's replies, no name that we read appears twice.
-pub fn xml_text(xml: &str, name: &str) -> Option<String> {
-    let mut document = Document::new(xml);
-    let start = std::iter::from_fn(|| document.next_start_element())
-        .find(|element| element.local() == name)?;
-    Some(
-        try_data(&mut document.scoped_to(start))
-            .ok()?
-            .trim()
-            .to_owned(),
-    )
-    .filter(|text| !text.is_empty())
+    /// AWS's code and message, without the request's secrets.
+    fn detail(&self, rejection: &Rejection) -> String {
+        let mut message = rejection.message.clone();
+        for secret in self.secrets {
+            if !secret.is_empty() {
+                message = message.replace(secret, "[hidden]");
+            }
+        }
+        let mut detail = rejection.error.to_string();
+        if !message.is_empty() {
+            detail += &format!(": {}", shortened(&message, 400));
+        }
+        detail.trim_end_matches('.').to_owned()
+    }
+
+    fn remedy(&self, code: &str) -> &str {
+        match code {
+            "SignatureDoesNotMatch" | "InvalidSignatureException" => {
+                "Check that the secret key is the one that belongs to the key ID"
+            }
+            "InvalidClientTokenId" | "UnrecognizedClientException" => {
+                "Check that the key is active, that its session token is set, \
+                 and that the account has this region enabled"
+            }
+            "RegionDisabledException" => {
+                "Activate STS in that region, or give another with --region"
+            }
+            "ValidationError" => {
+                "Correct that value; a role assumed from another role lasts an hour at most"
+            }
+            _ => self.if_denied,
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn error(status: u16, body: &str) -> Error {
+        let reply = ureq::http::Response::builder()
+            .status(status)
+            .body(body.into())
+            .unwrap();
+        let call = Call {
+            action: "Call",
+            secrets: &["hush", ""],
+            if_denied: "Ask",
+        };
+        call.rejected(&Rejection::read(&reply), None)
+    }
+
     #[test]
-    fn xml_is_read_through_layout_and_escapes() {
-        let xml = "<?xml version='1.0'?>\n<R xmlns='x'>\n <Empty/>\n <A><Token>\n a&#43;b&amp;c </Token></A></R>";
-        assert_eq!(xml_text(xml, "Token").unwrap(), "a+b&c");
-        assert_eq!(
-            [
-                xml_text(xml, "Empty"),
-                xml_text(xml, "Absent"),
-                xml_text("<html", "A")
-            ],
-            [None, None, None]
-        );
+    fn replies_map_to_exit_codes() {
+        let throttled = error(400, "<Error><Code>Throttling</Code></Error>");
+        assert_eq!(throttled.kind, Kind::Unreachable);
+        assert_eq!(error(502, "<html>").kind, Kind::Unreachable);
+        assert_eq!(error(403, "<Code>ExpiredToken</Code>").kind, Kind::SignIn);
+        assert!(error(403, r#"{"__type":"com.aws#AccessDeniedException"}"#).is_access_denied());
+    }
+
+    #[test]
+    fn a_reply_cannot_hand_a_secret_back() {
+        let body = r#"{"message":"bad hush here\nx-amz-security-token:other"}"#;
+        let message = error(403, body).to_string();
+        assert_eq!(message, "Call failed (HTTP 403: bad [hidden] here). Ask.");
     }
 }

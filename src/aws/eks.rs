@@ -5,19 +5,20 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::aws::Service;
-use crate::aws::call::Call;
-use crate::aws::credentials::Credentials;
-use crate::aws::sigv4::{RESERVED, Signing};
+use super::call::Call;
+use super::client::AwsClient;
+use super::credentials::Credentials;
+use super::endpoints::Service;
+use super::sigv4::{self, RESERVED};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ClusterName, Endpoint};
-use crate::broker::Broker;
 
-/// At 100 items a page. It ends a server that hands out tokens for ever.
+/// The most pages, of 100 items each, that are read from a server that always offers another.
 const MAX_PAGES: usize = 1000;
 
+/// A client for EKS in one region, as one identity.
 pub struct Eks<'a> {
-    broker: &'a Broker<'a>,
+    aws: &'a AwsClient<'a>,
     credentials: &'a Credentials,
     endpoint: Endpoint,
 }
@@ -68,87 +69,79 @@ impl Cluster {
         matches!(self.status.as_str(), "ACTIVE" | "UPDATING")
     }
 
-    /// What tokens must name in place of the cluster's name, for the Outposts clusters that go by ID.
+    /// The ID that tokens must carry in place of the name, for Outposts clusters that go by ID.
     pub fn token_id(&self) -> Option<&str> {
-        self.outpost_config
-            .as_ref()
-            .filter(|outpost| outpost.etcd_instance_type.is_none())
-            .and(self.id.as_deref())
+        let outpost = self.outpost_config.as_ref()?;
+        if outpost.etcd_instance_type.is_some() {
+            return None;
+        }
+        self.id.as_deref()
     }
 }
 
 impl<'a> Eks<'a> {
-    /// `flag` is `--endpoint-url`.
+    /// `endpoint_url` is the flag of that name, which takes precedence over any other override.
     pub fn new(
-        broker: &'a Broker<'a>,
+        aws: &'a AwsClient<'a>,
         credentials: &'a Credentials,
-        flag: Option<&Endpoint>,
+        endpoint_url: Option<&Endpoint>,
     ) -> Result<Self> {
-        if broker.endpoints.is_global {
+        if aws.region().is_none() {
             return Err(Kind::Usage.error(
                 "no region is set, and clusters are looked up by region",
                 "Add --region",
             ));
         }
-        let endpoint = flag
-            .cloned()
-            .unwrap_or(broker.endpoints.for_calls(Service::Eks, &broker.settings)?);
+        let configured = aws.endpoint(Service::Eks)?;
         Ok(Self {
-            broker,
+            aws,
             credentials,
-            endpoint,
+            endpoint: endpoint_url.cloned().unwrap_or(configured),
         })
     }
 
     pub fn describe_cluster(&self, name: &ClusterName) -> Result<Cluster> {
-        self.get("DescribeCluster", &["clusters", name.as_str()], "cluster")
-            .map_err(|error| match error.aws_code.as_deref() {
-                Some("ResourceNotFoundException") => Error {
-                    cause: format!(
-                        "there is no cluster {name} in {} in this account",
-                        self.broker.endpoints.region
-                    ),
-                    remedy: "Check the name and --region, and the account with `ekstoken whoami`"
-                        .to_owned(),
-                    ..error
-                },
-                _ => error,
-            })
+        let region = self.aws.signing_region();
+        match self.get("DescribeCluster", &["clusters", name.as_str()], "cluster") {
+            Err(error) if error.is_not_found() => Err(Error {
+                cause: format!("there is no cluster {name} in {region} in this account"),
+                remedy: "Check the name and --region, and the account with `ekstoken whoami`"
+                    .to_owned(),
+                ..error
+            }),
+            result => result,
+        }
     }
 
-    /// One field of an operation's reply. Each part of `path` is escaped as one segment.
+    /// Calls an operation, and returns one field of its reply.
     pub fn get<T: DeserializeOwned>(
         &self,
         operation: &str,
         path: &[&str],
         field: &str,
     ) -> Result<T> {
-        self.call(operation, path, "", |reply| {
-            T::deserialize(&reply[field]).ok()
-        })
+        let page = self.get_page(operation, &self.url(path), field)?;
+        Ok(page.content)
     }
 
-    /// The items of `field` over every page.
+    /// Calls a paginated operation, and returns the items of `field` from every page.
     pub fn list<T: DeserializeOwned>(
         &self,
         operation: &str,
         path: &[&str],
         field: &str,
     ) -> Result<Vec<T>> {
-        let (mut items, mut query) = (Vec::new(), "?maxResults=100".to_owned());
+        let first_url = format!("{}?maxResults=100", self.url(path));
+        let mut url = first_url.clone();
+        let mut items = Vec::new();
         for _ in 0..MAX_PAGES {
-            let read = |page: Value| Some((Vec::<T>::deserialize(&page[field]).ok()?, page));
-            let (more, page) = self.call(operation, path, &query, read)?;
-            items.extend(more);
-            match page["nextToken"].as_str().filter(|token| !token.is_empty()) {
-                Some(token) => {
-                    query = format!(
-                        "?maxResults=100&nextToken={}",
-                        utf8_percent_encode(token, RESERVED)
-                    )
-                }
-                None => return Ok(items),
+            let page: Page<Vec<T>> = self.get_page(operation, &url, field)?;
+            items.extend(page.content);
+            if page.next_token.is_empty() {
+                return Ok(items);
             }
+            let token = utf8_percent_encode(&page.next_token, RESERVED);
+            url = format!("{first_url}&nextToken={token}");
         }
         Err(Kind::Rejected.error(
             format!("EKS {operation} went past the limit of {MAX_PAGES} pages"),
@@ -156,39 +149,40 @@ impl<'a> Eks<'a> {
         ))
     }
 
-    fn call<T>(
+    /// The URL of a resource. Each part of `path` is escaped as one segment.
+    fn url(&self, path: &[&str]) -> String {
+        let mut url = self.endpoint.to_string();
+        for segment in path {
+            url.push('/');
+            url.extend(utf8_percent_encode(segment, RESERVED));
+        }
+        url
+    }
+
+    fn get_page<T: DeserializeOwned>(
         &self,
         operation: &str,
-        path: &[&str],
-        query: &str,
-        read: impl FnOnce(Value) -> Option<T>,
-    ) -> Result<T> {
-        let path: String = path
-            .iter()
-            .map(|part| format!("/{}", utf8_percent_encode(part, RESERVED)))
-            .collect();
-        let Broker {
-            endpoints,
-            host,
-            client,
-            ..
-        } = self.broker;
-        let signing = Signing {
-            credentials: self.credentials,
-            service: "eks",
-            region: &endpoints.region,
-            now: host.clock.now(),
+        url: &str,
+        field: &str,
+    ) -> Result<Page<T>> {
+        let signing = self.aws.signing("eks", self.credentials);
+        let request = sigv4::signed_request(&signing, url, &[], None)?;
+        let call = Call {
+            action: &format!("EKS {operation}"),
+            secrets: &self.credentials.secrets_to_hide(),
+            if_denied: &format!("Check that this identity may call eks:{operation}"),
         };
-        let request = signing.request(&format!("{}{path}{query}", self.endpoint), &[], None)?;
-        let (action, if_denied) = (
-            format!("EKS {operation}"),
-            format!("Check that this identity may call eks:{operation}"),
-        );
-        Call {
-            action: &action,
-            secrets: &self.credentials.expose(),
-            if_denied: &if_denied,
-        }
-        .json(client, &request, read)
+        let reply: Value = call.send_for_json(self.aws.http(), &request)?;
+        Ok(Page {
+            content: T::deserialize(&reply[field]).map_err(|_| call.unreadable())?,
+            next_token: reply["nextToken"].as_str().unwrap_or_default().to_owned(),
+        })
     }
+}
+
+/// The wanted field of one reply.
+struct Page<T> {
+    content: T,
+    /// Empty on the last page.
+    next_token: String,
 }

@@ -1,6 +1,6 @@
 //! Where each service is: its public host, and any override.
 
-use super::Settings;
+use super::config::Settings;
 use super::partition::Partition;
 use crate::base::error::Result;
 use crate::base::names::{Endpoint, Region};
@@ -27,7 +27,7 @@ impl Service {
     }
 
     /// The endpoint that the user configured, in the AWS CLI's order.
-    pub fn overridden(self, settings: &Settings) -> Result<Option<Endpoint>> {
+    pub(super) fn endpoint_override(self, settings: &Settings) -> Result<Option<Endpoint>> {
         if settings.is_on(
             "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
             "ignore_configured_endpoint_urls",
@@ -61,9 +61,9 @@ impl Service {
 #[derive(Clone, Debug)]
 pub struct Endpoints {
     /// The region that requests are signed for: us-east-1 when none is set.
-    pub region: Region,
+    signing_region: Region,
     /// No region is set, or it is `aws-global`.
-    pub is_global: bool,
+    is_global: bool,
     fips: bool,
     dual_stack: bool,
 }
@@ -88,7 +88,7 @@ impl Endpoints {
                 .or(region.as_str().strip_suffix("-fips"))
         });
         Self {
-            region: plain
+            signing_region: plain
                 .and_then(|name| name.parse().ok())
                 .or(region.cloned())
                 .unwrap_or_else(Region::us_east_1),
@@ -99,18 +99,24 @@ impl Endpoints {
     }
 
     pub fn partition(&self) -> &'static str {
-        Partition::of(&self.region).name
+        Partition::of(&self.signing_region).name
     }
 
-    /// Where our own calls go: the user's override, else the public endpoint.
-    pub fn for_calls(&self, service: Service, settings: &Settings) -> Result<Endpoint> {
-        Ok(service
-            .overridden(settings)?
-            .unwrap_or_else(|| self.public(service)))
+    /// The region, unless none is set or it is `aws-global`.
+    pub fn region(&self) -> Option<&Region> {
+        if self.is_global {
+            None
+        } else {
+            Some(&self.signing_region)
+        }
     }
 
-    fn public(&self, service: Service) -> Endpoint {
-        let partition = Partition::of(&self.region);
+    pub fn signing_region(&self) -> &Region {
+        &self.signing_region
+    }
+
+    pub fn public(&self, service: Service) -> Endpoint {
+        let partition = Partition::of(&self.signing_region);
         let label = match service {
             Service::Sso => "portal.sso",
             Service::SsoOidc => "oidc",
@@ -127,7 +133,7 @@ impl Endpoints {
         } else {
             partition.domain
         };
-        Endpoint::https(&format!("{label}.{}.{domain}", self.region))
+        Endpoint::https(&format!("{label}.{}.{domain}", self.signing_region))
     }
 
     /// The URL inside a token. Overrides have no say: the cluster accepts only STS's public names.

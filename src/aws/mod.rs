@@ -1,6 +1,7 @@
 //! AWS: its shared configuration, names, credentials and APIs.
 
 pub mod call;
+mod client;
 pub mod config;
 pub mod credentials;
 pub mod eks;
@@ -10,7 +11,10 @@ pub mod partition;
 pub mod rejection;
 pub mod sdk;
 pub mod sigv4;
+pub mod sso;
 pub mod sts;
+pub mod xml;
 
+pub use client::{AwsClient, ClientOptions};
 pub use config::{Ini, Origin, Profile, Section, Setting, Settings};
-pub use endpoints::{Endpoints, Service};
+pub use endpoints::Service;

@@ -1,11 +1,14 @@
-//! Reading AWS's error replies, and saying what each one calls for.
+//! Reading AWS's error replies.
 
-use super::call::{Call, xml_text};
-use crate::base::error::{Error, Kind};
+use serde_json::Value;
+
+use super::xml::xml_text;
+use crate::base::error::AwsError;
 use crate::base::text::shortened;
-use crate::http::Response;
+use crate::http::{self, Response};
 
-const THROTTLING: [&str; 5] = [
+/// Codes that call for another attempt, whatever the status that they come with.
+const RETRYABLE_CODES: [&str; 5] = [
     "Throttling",
     "ThrottlingException",
     "TooManyRequestsException",
@@ -13,121 +16,72 @@ const THROTTLING: [&str; 5] = [
     "IDPCommunicationError",
 ];
 
+/// An error reply from AWS.
 pub struct Rejection {
-    status: u16,
-    code: String,
-    message: String,
+    pub(super) error: AwsError,
+    /// The first line of AWS's message, which may quote a secret from the request.
+    pub(super) message: String,
+    pub(super) is_retryable: bool,
 }
 
 impl Rejection {
-    /// Takes STS's XML, or the JSON of the other services. A reply with no code goes by its status.
+    /// Reads STS's XML, or the JSON of the other services.
     pub fn read(reply: &Response) -> Self {
         let body = String::from_utf8_lossy(reply.body());
-        let json: serde_json::Value = serde_json::from_str(&body).unwrap_or_default();
-        let field = |names: &[&str]| names.iter().find_map(|name| json[name].as_str());
-        let [xml_code, xml_message] = ["Code", "Message"].map(|name| xml_text(&body, name));
-        let header = reply
-            .headers()
-            .get("x-amzn-errortype")
-            .and_then(|value| value.to_str().ok());
-        let code = header
-            .or(field(&["__type", "code"]))
-            .or(xml_code.as_deref())
-            .and_then(|code| code.split(':').next()?.rsplit('#').next());
-        let message = field(&["message", "Message", "error_description"])
-            .or(xml_message.as_deref())
+        let json: Value = serde_json::from_str(&body).unwrap_or_default();
+
+        let code = error_type_header(reply)
+            .or_else(|| first_field(&json, &["__type", "code"]))
+            .or_else(|| xml_text(&body, "Code"))
+            .map(|code| bare_code(&code));
+        let has_retryable_code = code
+            .as_deref()
+            .is_some_and(|code| RETRYABLE_CODES.contains(&code));
+
+        let message = first_field(&json, &["message", "Message", "error_description"])
+            .or_else(|| xml_text(&body, "Message"))
             .unwrap_or_default();
+        // After a bad signature, the later lines quote the request with its session token.
+        let first_line = message.lines().next().unwrap_or_default();
+
         Self {
-            status: reply.status().as_u16(),
-            code: code.map_or_else(
-                || format!("HTTP {}", reply.status().as_u16()),
-                |code| shortened(code, 60).into_owned(),
-            ),
-            // On a bad signature the later lines quote the request, session token and all.
-            message: message.lines().next().unwrap_or_default().to_owned(),
+            error: AwsError {
+                status: reply.status().as_u16(),
+                code,
+            },
+            message: first_line.to_owned(),
+            is_retryable: has_retryable_code || http::has_retryable_status(reply),
         }
     }
 
-    /// Whether trying again may help.
-    pub fn is_retryable(&self) -> bool {
-        matches!(self.status, 429 | 500..) || THROTTLING.contains(&self.code.as_str())
-    }
-
-    pub fn into_error(self, call: &Call, skew: Option<String>) -> Error {
-        let Call {
-            action,
-            secrets,
-            if_denied,
-        } = *call;
-        let secrets = secrets.iter().filter(|secret| !secret.is_empty());
-        let message = secrets.fold(self.message.clone(), |message, secret| {
-            message.replace(secret, "[hidden]")
-        });
-        let detail = if message.is_empty() {
-            self.code.clone()
-        } else {
-            format!("{}: {}", self.code, shortened(&message, 400))
-        };
-        let cause = format!("{action} failed ({})", detail.trim_end_matches('.'));
-        let error = match (self.code.as_str(), skew) {
-            _ if self.is_retryable() => Kind::Unreachable.error(format!("{cause}, after retries"), "Try again shortly"),
-            ("SignatureDoesNotMatch" | "InvalidSignatureException" | "RequestTimeTooSkewed" | "RequestExpired", Some(skew)) => {
-                Kind::Rejected.error(format!("{cause}; {skew}"), "Correct this machine's clock")
-            }
-            ("ExpiredToken" | "ExpiredTokenException", _) => Kind::SignIn.error(cause, "Sign in again, or get new credentials"),
-            ("SignatureDoesNotMatch" | "InvalidSignatureException", _) => {
-                Kind::Rejected.error(cause, "Check that the secret key is the one that belongs to the key ID")
-            }
-            ("InvalidClientTokenId" | "UnrecognizedClientException", _) => Kind::Rejected
-                .error(cause, "Check that the key is active, that its session token is set, and that the account has this region enabled"),
-            ("RegionDisabledException", _) => Kind::Rejected.error(cause, "Activate STS in that region, or give another with --region"),
-            ("ValidationError", _) => Kind::Rejected.error(cause, "Correct that value; a role assumed from another role lasts an hour at most"),
-            _ => Kind::Rejected.error(cause, if_denied),
-        };
-        Error {
-            aws_code: Some(self.code),
-            ..error
-        }
+    /// Whether the signature was refused for its date. STS says so only in the message: the code
+    /// is the same as for a wrong key.
+    pub fn is_mistimed_signature(&self) -> bool {
+        self.message.contains("Signature expired")
+            || self.message.contains("Signature not yet current")
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Whether a reply from AWS is a failure that another attempt may get past.
+pub fn is_retryable(reply: &Response) -> bool {
+    !reply.status().is_success() && Rejection::read(reply).is_retryable
+}
 
-    fn error(status: u16, body: &str) -> Error {
-        let reply = ureq::http::Response::builder()
-            .status(status)
-            .body(body.into())
-            .unwrap();
-        Rejection::read(&reply).into_error(
-            &Call {
-                action: "Call",
-                secrets: &["hush", ""],
-                if_denied: "Ask",
-            },
-            None,
-        )
-    }
+fn error_type_header(reply: &Response) -> Option<String> {
+    let value = reply.headers().get("x-amzn-errortype")?;
+    value.to_str().ok().map(str::to_owned)
+}
 
-    #[test]
-    fn replies_map_to_exit_codes() {
-        assert_eq!(
-            error(400, "<Error><Code>Throttling</Code></Error>").kind,
-            Kind::Unreachable
-        );
-        assert_eq!(error(502, "<html>").kind, Kind::Unreachable);
-        assert_eq!(error(403, "<Code>ExpiredToken</Code>").kind, Kind::SignIn);
-        assert!(error(403, r#"{"__type":"com.aws#AccessDeniedException"}"#).is_access_denied());
-    }
+fn first_field(json: &Value, names: &[&str]) -> Option<String> {
+    let text = names.iter().find_map(|name| json[name].as_str())?;
+    Some(text.to_owned())
+}
 
-    #[test]
-    fn a_reply_cannot_hand_a_secret_back() {
-        let message = error(
-            403,
-            r#"{"message":"bad hush here\nx-amz-security-token:other"}"#,
-        )
-        .to_string();
-        assert_eq!(message, "Call failed (HTTP 403: bad [hidden] here). Ask.");
-    }
+/// The `Code` in `namespace#Code:url`, where both the namespace and the URL are optional.
+fn bare_code(full: &str) -> String {
+    let without_url = full.split_once(':').map_or(full, |(start, _)| start);
+    let code = without_url
+        .rsplit_once('#')
+        .map_or(without_url, |(_, end)| end);
+    shortened(code, 60).into_owned()
 }

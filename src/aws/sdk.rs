@@ -1,7 +1,9 @@
-//! Runs aws-config's providers over our client, so that proxies, roots and retries apply to them too.
+//! Running aws-config's providers over our HTTP client, so that our proxies, root certificates and
+//! retries apply to them too.
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use aws_config::BehaviorVersion;
 use aws_config::provider_config::ProviderConfig;
@@ -15,48 +17,55 @@ use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
 
 use super::call::Call;
-use super::rejection::Rejection;
+use super::rejection::{self, Rejection};
 use crate::base::error::{Error, Result};
 use crate::base::names::{Endpoint, Region};
-use crate::http::{Client, Response};
+use crate::http::{Client, Response, RetryPolicy};
 
-/// What went wrong on the wire. The SDK's own errors are never shown: they can quote a reply's body.
-enum Fault {
-    Unsent(Error),
+/// Why a request failed. It is shown in place of the SDK's own error, which can quote a reply's
+/// body.
+enum RequestFailure {
+    Unanswered(Error),
     Rejected(Rejection),
 }
 
+/// The HTTP connector that aws-config's providers are given.
 #[derive(Clone)]
 pub struct Sdk {
     client: Client,
-    redirect: Option<Endpoint>,
-    fault: Arc<Mutex<Option<Fault>>>,
+    endpoint_override: Option<Endpoint>,
+    last_failure: Arc<Mutex<Option<RequestFailure>>>,
 }
 
 impl Sdk {
-    pub fn over(client: Client) -> Self {
+    /// With an `endpoint_override`, every request goes there. aws-config's providers have no
+    /// setting for that.
+    pub fn new(client: Client, endpoint_override: Option<Endpoint>) -> Self {
         Self {
             client,
-            redirect: None,
-            fault: Arc::default(),
+            endpoint_override,
+            last_failure: Arc::default(),
         }
     }
 
-    /// Sends every request to `endpoint`. aws-config's providers take no endpoint from us otherwise.
-    pub fn redirected(self, endpoint: Option<Endpoint>) -> Self {
-        Self {
-            redirect: endpoint,
-            ..self
-        }
+    /// For a link-local service, which is reached without a proxy and answers at once or never.
+    pub fn link_local(client: &Client, attempts: u32, attempt_timeout: Duration) -> Self {
+        let retry_policy = RetryPolicy {
+            attempts,
+            connect: attempt_timeout,
+            read: attempt_timeout,
+            ..client.retry_policy()
+        };
+        Self::new(client.direct(retry_policy), None)
     }
 
     pub fn provider_config(&self, region: &Region) -> ProviderConfig {
-        (ProviderConfig::empty()
+        ProviderConfig::empty()
             .with_behavior_version(Some(BehaviorVersion::latest()))
-            .with_http_client(self.http_client()))
-        .with_region(Some(aws_config::Region::new(region.to_string())))
-        .with_sleep_impl(TokioSleep::new())
-        .with_retry_config(RetryConfig::disabled())
+            .with_http_client(self.http_client())
+            .with_region(Some(aws_config::Region::new(region.to_string())))
+            .with_sleep_impl(TokioSleep::new())
+            .with_retry_config(RetryConfig::disabled())
     }
 
     /// Waits for a provider's answer.
@@ -69,13 +78,22 @@ impl Sdk {
             .enable_time()
             .build()
             .map_err(Error::internal)?;
-        runtime.block_on(answer).map_err(|_| {
-            match self.fault.lock().ok().and_then(|mut fault| fault.take()) {
-                Some(Fault::Unsent(error)) => call.unsent(error),
-                Some(Fault::Rejected(rejection)) => rejection.into_error(call, self.client.skew()),
-                None => call.unreadable(),
+        if let Ok(value) = runtime.block_on(answer) {
+            return Ok(value);
+        }
+        Err(match self.last_failure().take() {
+            Some(RequestFailure::Unanswered(error)) => call.unanswered(error),
+            Some(RequestFailure::Rejected(rejection)) => {
+                call.rejected(&rejection, self.client.skew())
             }
+            None => call.unreadable(),
         })
+    }
+
+    fn last_failure(&self) -> MutexGuard<'_, Option<RequestFailure>> {
+        self.last_failure
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn http_client(&self) -> SharedHttpClient {
@@ -84,35 +102,30 @@ impl Sdk {
     }
 
     fn send(&self, request: HttpRequest) -> Result<Response> {
-        let mut request = request
-            .try_into_http1x()
-            .map_err(Error::internal)?
-            .map(|body| body.bytes().unwrap_or_default().to_vec());
-        if let Some(endpoint) = &self.redirect {
+        let request = request.try_into_http1x().map_err(Error::internal)?;
+        let mut request = request.map(|body| body.bytes().unwrap_or_default().to_vec());
+        if let Some(endpoint) = &self.endpoint_override {
             let url = format!("{endpoint}{}", request.uri().path());
             *request.uri_mut() = url.parse().map_err(Error::internal)?;
         }
-        self.client.send(&request)
+        self.client.send(&request, rejection::is_retryable)
     }
 }
 
 impl HttpConnector for Sdk {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
-        let outcome = self.send(request);
-        if let Ok(mut fault) = self.fault.lock() {
-            *fault = match &outcome {
-                Ok(reply) => {
-                    (!reply.status().is_success()).then(|| Fault::Rejected(Rejection::read(reply)))
-                }
-                Err(error) => Some(Fault::Unsent(error.clone())),
-            };
+        let result = self.send(request);
+        *self.last_failure() = match &result {
+            Ok(reply) if reply.status().is_success() => None,
+            Ok(reply) => Some(RequestFailure::Rejected(Rejection::read(reply))),
+            Err(error) => Some(RequestFailure::Unanswered(error.clone())),
+        };
+        if let Ok(reply) = result
+            && let Ok(reply) = HttpResponse::try_from(reply.map(SdkBody::from))
+        {
+            return HttpConnectorFuture::ready(Ok(reply));
         }
-        let reply = outcome
-            .ok()
-            .and_then(|reply| HttpResponse::try_from(reply.map(SdkBody::from)).ok());
-        HttpConnectorFuture::ready(
-            reply.ok_or_else(|| ConnectorError::other("no reply".into(), None)),
-        )
+        HttpConnectorFuture::ready(Err(ConnectorError::other("no reply".into(), None)))
     }
 }
 

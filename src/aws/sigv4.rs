@@ -1,26 +1,27 @@
 //! Signature Version 4.
 
+use std::time::Duration;
+
 use aws_sigv4::http_request::{
-    SignableBody, SignableRequest, SigningInstructions, SigningSettings,
+    SignableBody, SignableRequest, SignatureLocation, SigningInstructions, SigningSettings,
 };
 use aws_sigv4::sign::v4::SigningParams;
 use chrono::{DateTime, Utc};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
-use crate::aws::credentials::Credentials;
+use super::credentials::Credentials;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::Region;
-use crate::http;
-use crate::http::Request;
+use crate::http::{self, Request};
 
-/// What SigV4 escapes in a URL.
+/// The characters that SigV4 escapes in a URL.
 pub const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
     .remove(b'.')
     .remove(b'~');
 
-/// Who signs, for what, and when.
+/// Who signs, for which service and region, and when.
 pub struct Signing<'a> {
     pub credentials: &'a Credentials,
     pub service: &'static str,
@@ -28,66 +29,77 @@ pub struct Signing<'a> {
     pub now: DateTime<Utc>,
 }
 
-impl Signing<'_> {
-    /// As [`http::request`], with the signature in its headers.
-    pub fn request(
-        &self,
-        url: &str,
-        headers: &[(&str, &str)],
-        body: Option<String>,
-    ) -> Result<Request> {
-        let (method, bytes) = body
-            .as_ref()
-            .map_or(("GET", &[][..]), |body| ("POST", body.as_bytes()));
-        let signable = SignableRequest::new(
-            method,
-            url,
-            headers.iter().copied(),
-            SignableBody::Bytes(bytes),
-        );
-        let signed = self.sign(
-            signable.map_err(Error::internal)?,
-            SigningSettings::default(),
-        )?;
-        http::request(
-            url,
-            &headers
-                .iter()
-                .copied()
-                .chain(signed.headers())
-                .collect::<Vec<(&str, &str)>>(),
-            body,
-        )
-    }
+/// Builds a request as [`http::request`] does, with a signature in its headers.
+pub(super) fn signed_request(
+    signing: &Signing,
+    url: &str,
+    headers: &[(&str, &str)],
+    body: Option<String>,
+) -> Result<Request> {
+    let unsigned = signable(url, headers, body.as_deref())?;
+    let signature = sign(signing, unsigned, SigningSettings::default())?;
+    let mut headers = headers.to_vec();
+    headers.extend(signature.headers());
+    http::request(url, &headers, body)
+}
 
-    pub fn sign(
-        &self,
-        request: SignableRequest,
-        settings: SigningSettings,
-    ) -> Result<SigningInstructions> {
-        if [&self.credentials.key_id, self.credentials.expose()[1]]
-            .iter()
-            .any(|text| text.contains(char::is_control))
-        {
-            return Err(Kind::Input.error(
-                "the key ID or session token holds a control character",
-                "Copy the credentials again",
-            ));
-        }
-        let identity = self.credentials.for_sdk().into();
-        let params = SigningParams::builder()
-            .identity(&identity)
-            .region(self.region.as_str())
-            .name(self.service);
-        let params = params
-            .time(self.now.into())
-            .settings(settings)
-            .build()
-            .map_err(Error::internal)?
-            .into();
-        Ok(aws_sigv4::http_request::sign(request, &params)
-            .map_err(Error::internal)?
-            .into_parts()
-            .0)
+/// Presigns a GET, and returns the query parameters to add to its URL, not yet escaped.
+///
+/// A presigned GetCallerIdentity is an EKS token. Only `token::mint` may call this, because it
+/// demands the guard's permit first.
+pub fn presign(
+    signing: &Signing,
+    url: &str,
+    headers: &[(&str, &str)],
+    expires_in: Duration,
+) -> Result<Vec<(&'static str, String)>> {
+    let mut settings = SigningSettings::default();
+    settings.signature_location = SignatureLocation::QueryParams;
+    settings.expires_in = Some(expires_in);
+    let signature = sign(signing, signable(url, headers, None)?, settings)?;
+    let (_, parameters) = signature.into_parts();
+    Ok(parameters
+        .into_iter()
+        .map(|(name, value)| (name, value.into_owned()))
+        .collect())
+}
+
+fn signable<'a>(
+    url: &'a str,
+    headers: &[(&'a str, &'a str)],
+    body: Option<&'a str>,
+) -> Result<SignableRequest<'a>> {
+    let method = if body.is_some() { "POST" } else { "GET" };
+    let body = SignableBody::Bytes(body.unwrap_or_default().as_bytes());
+    SignableRequest::new(method, url, headers.iter().copied(), body).map_err(Error::internal)
+}
+
+fn sign(
+    signing: &Signing,
+    request: SignableRequest,
+    settings: SigningSettings,
+) -> Result<SigningInstructions> {
+    let credentials = signing.credentials;
+    if credentials.key_id.contains(char::is_control)
+        || credentials
+            .expose_session_token()
+            .contains(char::is_control)
+    {
+        return Err(Kind::Input.error(
+            "the key ID or session token holds a control character",
+            "Copy the credentials again",
+        ));
     }
+    let identity = credentials.for_sdk().into();
+    let params = SigningParams::builder()
+        .identity(&identity)
+        .region(signing.region.as_str())
+        .name(signing.service)
+        .time(signing.now.into())
+        .settings(settings)
+        .build()
+        .map_err(Error::internal)?;
+    let output = aws_sigv4::http_request::sign(request, &params.into()).map_err(Error::internal)?;
+    let (instructions, _signature) = output.into_parts();
+    Ok(instructions)
 }

@@ -2,181 +2,183 @@
 
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::aws::call::Call;
-use crate::aws::call::xml_text;
-use crate::aws::credentials::Credentials;
-use crate::aws::iam::{Identity, RoleArn};
-use crate::aws::sigv4::Signing;
+use super::call::Call;
+use super::client::AwsClient;
+use super::credentials::{Credentials, IssuedCredentials, ResolvedCredentials};
+use super::endpoints::Service;
+use super::iam::{Identity, RoleArn};
+use super::sigv4;
+use super::xml::xml_text;
 use crate::base::error::Result;
-use crate::base::names::{Endpoint, ExternalId, Region, SessionDuration, SessionName};
+use crate::base::names::{Endpoint, ExternalId, SessionDuration, SessionName};
 use crate::base::text::parse_time;
-use crate::broker::cache::Entry;
-use crate::broker::sources::mfa::Mfa;
-use crate::http;
-use crate::http::Client;
-use crate::http::Request;
-use crate::os::host::Clock;
+use crate::http::{self, Request};
 
-/// Everything that goes into assuming a role.
+const FORM_HEADERS: &[(&str, &str)] = &[("content-type", "application/x-www-form-urlencoded")];
+
+/// A role to assume, and the options for its session.
 #[derive(Clone)]
 pub struct AssumeRoleRequest {
     pub role: RoleArn,
     pub external_id: Option<ExternalId>,
-    /// With none, the session is named after the time, which is no part of the cache key.
-    pub session: Option<SessionName>,
+    /// Without a name, the session is named after the current time.
+    pub session_name: Option<SessionName>,
     pub duration: Option<SessionDuration>,
-    pub mfa: Option<Mfa>,
+    pub mfa_serial: Option<String>,
 }
 
 impl AssumeRoleRequest {
-    /// What affects the result, beside the role. Both the request and the cache key are made from this.
-    pub fn inputs(&self) -> [Option<String>; 4] {
-        [
-            self.external_id.as_ref().map(ExternalId::to_string),
-            self.session.as_ref().map(SessionName::to_string),
-            self.duration.map(|duration| duration.seconds().to_string()),
-            self.mfa.as_ref().map(|mfa| mfa.serial.clone()),
-        ]
+    /// A request with no external ID, no MFA and STS's default duration.
+    pub fn new(role: RoleArn, session_name: Option<SessionName>) -> Self {
+        Self {
+            role,
+            external_id: None,
+            session_name,
+            duration: None,
+            mfa_serial: None,
+        }
     }
 }
 
+/// A client for STS. It always calls a regional endpoint, because sessions from the global one do
+/// not work in the newer regions.
 pub struct Sts<'a> {
-    pub client: &'a Client,
-    pub region: &'a Region,
-    pub endpoint: Endpoint,
-    pub clock: Clock,
+    aws: &'a AwsClient<'a>,
+    endpoint: Endpoint,
 }
 
-impl Sts<'_> {
+impl<'a> Sts<'a> {
+    pub fn new(aws: &'a AwsClient<'a>) -> Result<Self> {
+        let endpoint = aws.endpoint(Service::Sts)?;
+        Ok(Self { aws, endpoint })
+    }
+
+    /// Asks which principal the credentials belong to.
     pub fn caller_identity(&self, caller: &Credentials) -> Result<Identity> {
-        let if_denied = "Check the credentials, and any policy on the VPC endpoint";
         let call = Call {
             action: "STS GetCallerIdentity",
-            secrets: &caller.expose(),
-            if_denied,
+            secrets: &caller.secrets_to_hide(),
+            if_denied: "Check the credentials, and any policy on the VPC endpoint",
         };
-        call.send(
-            self.client,
-            &self.request("GetCallerIdentity", &[], Some(caller))?,
-            identity,
-        )
+        let request = self.signed_request(caller, Form::new("GetCallerIdentity"))?;
+        let reply = call.send(self.aws.http(), &request)?;
+        read_identity(&reply).ok_or_else(|| call.unreadable())
+    }
+
+    /// Returns the credentials with [`Self::caller_identity`]'s answer attached.
+    pub fn identify(&self, caller: &Credentials) -> Result<ResolvedCredentials> {
+        let identity = self.caller_identity(caller)?;
+        Ok(ResolvedCredentials::from_sts(
+            caller.clone(),
+            Some(identity),
+        ))
     }
 
     pub fn assume_role(
         &self,
         caller: &Credentials,
-        assumption: &AssumeRoleRequest,
-        code: Option<&SecretString>,
-    ) -> Result<Entry> {
-        let (code, [secret, token]) = (code.map(ExposeSecret::expose_secret), caller.expose());
-        let if_denied = match code {
-            Some(_) => "Try the next MFA code, and check the role's trust policy",
-            None => {
-                "Check the role's trust policy, its external ID, and that the caller may call sts:AssumeRole"
-            }
-        };
-        let action = format!("STS AssumeRole for {}", assumption.role);
-        let request = self.request(
-            "AssumeRole",
-            &self.parameters(assumption, ("TokenCode", code)),
-            Some(caller),
-        )?;
-        Call {
-            action: &action,
-            secrets: &[secret, token, code.unwrap_or_default()],
-            if_denied,
+        request: &AssumeRoleRequest,
+        mfa_code: Option<&SecretString>,
+    ) -> Result<IssuedCredentials> {
+        let mut form = self.role_form("AssumeRole", request);
+        let mut secrets = caller.secrets_to_hide();
+        let mut if_denied = "Check the role's trust policy, its external ID, \
+                             and that the caller may call sts:AssumeRole";
+        if let Some(code) = mfa_code {
+            form.add("TokenCode", code.expose_secret());
+            secrets.push(code.expose_secret());
+            if_denied = "Try the next MFA code, and check the role's trust policy";
         }
-        .send(self.client, &request, entry)
+        let call = Call {
+            action: &format!("STS AssumeRole for {}", request.role),
+            secrets: &secrets,
+            if_denied,
+        };
+        let reply = call.send(self.aws.http(), &self.signed_request(caller, form)?)?;
+        read_session(&reply).ok_or_else(|| call.unreadable())
     }
 
     pub fn assume_role_with_web_identity(
         &self,
         token: &SecretString,
-        assumption: &AssumeRoleRequest,
-    ) -> Result<Entry> {
-        let token = token.expose_secret();
-        let if_denied =
-            "Check that the role's trust policy accepts this token's issuer, audience and subject";
-        let action = format!("STS AssumeRoleWithWebIdentity for {}", assumption.role);
-        let parameters = self.parameters(assumption, ("WebIdentityToken", Some(token)));
-        let request = self.request("AssumeRoleWithWebIdentity", &parameters, None)?;
-        Call {
-            action: &action,
-            secrets: &[token],
-            if_denied,
-        }
-        .send(self.client, &request, entry)
+        request: &AssumeRoleRequest,
+    ) -> Result<IssuedCredentials> {
+        let mut form = self.role_form("AssumeRoleWithWebIdentity", request);
+        form.add("WebIdentityToken", token.expose_secret());
+        let call = Call {
+            action: &format!("STS AssumeRoleWithWebIdentity for {}", request.role),
+            secrets: &[token.expose_secret()],
+            if_denied: "Check that the role's trust policy accepts this token's issuer, \
+                        audience and subject",
+        };
+        let unsigned = http::request(&self.url(), FORM_HEADERS, Some(form.finish()))?;
+        let reply = call.send(self.aws.http(), &unsigned)?;
+        read_session(&reply).ok_or_else(|| call.unreadable())
     }
 
-    fn parameters(
-        &self,
-        assumption: &AssumeRoleRequest,
-        proof: (&'static str, Option<&str>),
-    ) -> Vec<(&'static str, String)> {
-        let generated = || format!("ekstoken-{}", self.clock.now().timestamp());
-        let [external_id, session, duration, serial] = assumption.inputs();
-        let all = [
-            ("RoleArn", Some(assumption.role.to_string())),
-            ("RoleSessionName", session.or_else(|| Some(generated()))),
-            ("ExternalId", external_id),
-            ("DurationSeconds", duration),
-            ("SerialNumber", serial),
-            (proof.0, proof.1.map(str::to_owned)),
-        ];
-        all.into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect()
+    /// The parameters that both ways of assuming a role share.
+    fn role_form(&self, action: &str, request: &AssumeRoleRequest) -> Form {
+        let session_name = match &request.session_name {
+            Some(name) => name.to_string(),
+            None => format!("ekstoken-{}", self.aws.now().timestamp()),
+        };
+        let mut form = Form::new(action);
+        form.add("RoleArn", request.role.as_str());
+        form.add("RoleSessionName", &session_name);
+        if let Some(id) = &request.external_id {
+            form.add("ExternalId", &id.to_string());
+        }
+        if let Some(duration) = request.duration {
+            form.add("DurationSeconds", &duration.seconds().to_string());
+        }
+        if let Some(serial) = &request.mfa_serial {
+            form.add("SerialNumber", serial);
+        }
+        form
     }
 
-    fn request(
-        &self,
-        action: &str,
-        parameters: &[(&str, String)],
-        caller: Option<&Credentials>,
-    ) -> Result<Request> {
-        let mut form = url::form_urlencoded::Serializer::new(String::new());
-        let body = form
-            .extend_pairs([("Action", action), ("Version", "2011-06-15")])
-            .extend_pairs(parameters)
-            .finish();
-        let (url, headers) = (
-            format!("{}/", self.endpoint),
-            [("content-type", "application/x-www-form-urlencoded")],
-        );
-        match caller {
-            Some(credentials) => Signing {
-                credentials,
-                service: "sts",
-                region: self.region,
-                now: self.clock.now(),
-            }
-            .request(&url, &headers, Some(body)),
-            None => http::request(&url, &headers, Some(body)),
-        }
+    fn signed_request(&self, caller: &Credentials, form: Form) -> Result<Request> {
+        let signing = self.aws.signing("sts", caller);
+        sigv4::signed_request(&signing, &self.url(), FORM_HEADERS, Some(form.finish()))
+    }
+
+    fn url(&self) -> String {
+        format!("{}/", self.endpoint)
     }
 }
 
-fn identity(reply: &str) -> Option<Identity> {
+/// The URL-encoded body of a request.
+struct Form(url::form_urlencoded::Serializer<'static, String>);
+
+impl Form {
+    fn new(action: &str) -> Self {
+        let mut form = Self(url::form_urlencoded::Serializer::new(String::new()));
+        form.add("Action", action);
+        form.add("Version", "2011-06-15");
+        form
+    }
+
+    fn add(&mut self, name: &str, value: &str) {
+        self.0.append_pair(name, value);
+    }
+
+    fn finish(mut self) -> String {
+        self.0.finish()
+    }
+}
+
+fn read_identity(reply: &str) -> Option<Identity> {
     xml_text(reply, "Arn")?.parse().ok()
 }
 
-fn entry(reply: &str) -> Option<Entry> {
-    let [id, secret, token, expires] = [
-        "AccessKeyId",
-        "SecretAccessKey",
-        "SessionToken",
-        "Expiration",
-    ]
-    .map(|name| xml_text(reply, name));
-    let expires = parse_time(&expires?)?;
-    Some(Entry {
-        credentials: Some(Credentials::new(
-            &id?,
-            &secret?,
-            Some(&token?),
-            Some(expires),
-        )),
-        identity: identity(reply),
+fn read_session(reply: &str) -> Option<IssuedCredentials> {
+    let key_id = xml_text(reply, "AccessKeyId")?;
+    let secret_key = xml_text(reply, "SecretAccessKey")?;
+    let session_token = xml_text(reply, "SessionToken")?;
+    let expires = parse_time(&xml_text(reply, "Expiration")?)?;
+    let credentials = Credentials::new(&key_id, &secret_key, Some(&session_token), Some(expires));
+    Some(IssuedCredentials {
+        resolved: ResolvedCredentials::from_sts(credentials, read_identity(reply)),
         expires,
     })
 }

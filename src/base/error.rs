@@ -22,25 +22,45 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Both parts are sentences without their full stop. Neither may hold a secret.
+    /// Makes an error of this kind. The cause and the remedy are sentences without their full
+    /// stops, and neither may hold a secret.
     pub fn error(self, cause: impl Into<String>, remedy: impl Into<String>) -> Error {
         Error {
             kind: self,
             cause: cause.into(),
             remedy: remedy.into(),
-            aws_code: None,
+            aws: None,
             is_certificate_fault: false,
         }
     }
 }
 
+/// The status and code of an error reply from AWS.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AwsError {
+    pub status: u16,
+    /// Such as `AccessDenied`. A reply from a proxy or a load balancer has none.
+    pub code: Option<String>,
+}
+
+/// Shows the code, or the status if there is no code.
+impl fmt::Display for AwsError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.code {
+            Some(code) => f.write_str(code),
+            None => write!(f, "HTTP {}", self.status),
+        }
+    }
+}
+
+/// A failure, in the form in which the user is told of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub kind: Kind,
     pub cause: String,
     pub remedy: String,
-    /// The error code in AWS's reply, when AWS is the one that said no.
-    pub aws_code: Option<String>,
+    /// Set when the failure is an error reply from AWS.
+    pub aws: Option<AwsError>,
     /// A server was reached, but its certificate was not trusted.
     pub is_certificate_fault: bool,
 }
@@ -57,11 +77,36 @@ impl Error {
         self.kind as u8
     }
 
+    /// The code in AWS's reply, if the failure is such a reply and it has one.
+    pub fn aws_code(&self) -> Option<&str> {
+        self.aws.as_ref()?.code.as_deref()
+    }
+
+    /// Whether AWS knows the caller, and does not allow it the action.
     pub fn is_access_denied(&self) -> bool {
         matches!(
-            self.aws_code.as_deref(),
+            self.aws_code(),
             Some("AccessDenied" | "AccessDeniedException")
         )
+    }
+
+    /// Whether AWS says that the thing asked about does not exist.
+    pub fn is_not_found(&self) -> bool {
+        self.aws_code() == Some("ResourceNotFoundException")
+    }
+
+    /// Whether AWS does not accept the bearer token that it was given.
+    pub fn is_unauthorized(&self) -> bool {
+        self.aws.as_ref().is_some_and(|reply| match &reply.code {
+            Some(code) => code == "UnauthorizedException",
+            None => reply.status == 401,
+        })
+    }
+
+    /// Whether AWS's reply may mean that the credentials themselves are no good. An outage or a
+    /// denied action says nothing against them.
+    pub fn may_be_bad_credentials(&self) -> bool {
+        self.aws.is_some() && self.kind != Kind::Unreachable && !self.is_access_denied()
     }
 }
 

@@ -1,213 +1,184 @@
-//! The STS exchanges, each through the cache.
-
-use std::time::Duration;
+//! The exchanges with STS, each made through the cache.
+//!
+//! The order and spelling of each cache key's inputs belong to the stored format.
 
 use chrono::TimeDelta;
 use secrecy::ExposeSecret;
 
-use super::{AssumeRoleRequest, Broker, OidcSource, Step};
+use super::cache::{CacheKey, Cached, DEFAULT_WAIT, Entry, Exchange, Presented, RENEW_WITHIN};
+use super::setup::Broker;
+use super::sources::mfa;
+use super::sources::oidc::OidcTokenSource;
+use super::sources::process::HelperCommand;
+use super::steps::Steps;
 use crate::aws::credentials::{Credentials, ResolvedCredentials};
-use crate::aws::iam::Identity;
-use crate::aws::sts::Sts;
-use crate::aws::{Origin, Service};
-use crate::base::error::{Error, Result};
+use crate::aws::sts::{AssumeRoleRequest, Sts};
+use crate::aws::{AwsClient, Service};
+use crate::base::error::Result;
 use crate::base::text::masked_key;
-use crate::broker::cache::{CacheKey, DEFAULT_WAIT, Entry, Exchange, Outcome, RENEW_WITHIN};
 
-/// A key never changes hands, but its user can be renamed.
-const IDENTITY_KEPT: TimeDelta = TimeDelta::hours(12);
-/// How long before a caller asks again for the role that it already is: a trust policy can change.
-const SELF_KEPT: TimeDelta = TimeDelta::hours(1);
+/// How long an identity is cached. A key never changes hands, but its user can be renamed.
+const IDENTITY_LIFETIME: TimeDelta = TimeDelta::hours(12);
+/// How long it is cached that a role may not assume itself. Its trust policy can change.
+const SELF_DENIAL_LIFETIME: TimeDelta = TimeDelta::hours(1);
 
-impl Broker<'_> {
-    /// Learns whose credentials these are, unless STS has said already.
-    pub fn identify(&self, signer: &mut ResolvedCredentials) -> Result<Identity> {
-        if let Some(identity) = &signer.identity {
-            return Ok(identity.clone());
-        }
-        let (entry, outcome) = self.identity_entry(&signer.credentials)?;
-        self.trail.borrow_mut().lookups.push(outcome);
-        Ok(signer
-            .identity
-            .insert(
-                entry
-                    .identity
-                    .ok_or_else(|| Error::internal("an identity's entry has none"))?,
+/// What to do when STS denies a role to the caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnDenied {
+    Fail,
+    /// If the caller already is that role, go on with the caller's own credentials.
+    KeepCaller,
+}
+
+/// Returns the credentials with their identity, which is looked up unless it is known.
+pub fn identify(
+    broker: &Broker,
+    caller: &ResolvedCredentials,
+    steps: &mut Steps,
+) -> Result<ResolvedCredentials> {
+    if caller.identity().is_some() {
+        return Ok(caller.clone());
+    }
+    let credentials = caller.credentials();
+    let key = CacheKey {
+        exchange: Exchange::CallerIdentity,
+        subject: masked_key(&credentials.key_id),
+        presented: Presented::Credentials(credentials),
+        inputs: vec![sts_scope(broker.aws())?],
+    };
+    let fetch = || fetch_identity(broker.aws(), credentials);
+    let cached = broker.cache().obtain(&key, DEFAULT_WAIT, fetch)?;
+    steps.push_identity_lookup(cached.status);
+    Ok(cached.entry.into_credentials())
+}
+
+fn fetch_identity(aws: &AwsClient, credentials: &Credentials) -> Result<Entry> {
+    let mut expires = aws.now() + IDENTITY_LIFETIME;
+    if let Some(credentials_expire) = credentials.expires {
+        // The margin keeps the entry fresh for as long as the credentials work.
+        expires = expires.min(credentials_expire + RENEW_WITHIN);
+    }
+    let caller = Sts::new(aws)?.identify(credentials)?;
+    Ok(Entry::Caller { caller, expires })
+}
+
+/// One call of AssumeRole.
+pub struct AssumeRole<'a> {
+    pub caller: &'a ResolvedCredentials,
+    pub request: &'a AssumeRoleRequest,
+    /// The program that gives the MFA code, if a person is not to be asked for it.
+    pub mfa_process: Option<&'a HelperCommand>,
+    pub on_denied: OnDenied,
+}
+
+impl AssumeRole<'_> {
+    pub fn obtain(&self, broker: &Broker, steps: &mut Steps) -> Result<Cached> {
+        let (exchange, wait) = if self.request.mfa_serial.is_some() {
+            // The process that holds the lock may be waiting for someone to type a code.
+            (
+                Exchange::MfaSession,
+                broker.interaction().timeout + DEFAULT_WAIT,
             )
-            .clone())
-    }
-
-    fn identity_entry(&self, caller: &Credentials) -> Result<(Entry, Outcome)> {
-        let [secret, token] = caller.expose();
-        self.cached(
-            Exchange::CallerIdentity,
-            &masked_key(&caller.key_id),
-            &[&caller.key_id, secret, token],
-            &[],
-            DEFAULT_WAIT,
-            || {
-                let longest = self.host.clock.now() + IDENTITY_KEPT;
-                let expires = caller
-                    .expires
-                    .map_or(longest, |expires| longest.min(expires + RENEW_WITHIN));
-                Ok(Entry {
-                    credentials: None,
-                    identity: Some(self.ask_identity(caller)?),
-                    expires,
-                })
-            },
-        )
-    }
-
-    /// Asks STS, whatever the cache holds.
-    pub fn ask_identity(&self, caller: &Credentials) -> Result<Identity> {
-        self.sts()?.caller_identity(caller)
-    }
-
-    /// With `or_stay`, a caller that is denied the role that it already is goes on signing as itself.
-    pub fn assume(
-        &self,
-        caller: &ResolvedCredentials,
-        assumption: &AssumeRoleRequest,
-        origin: Origin,
-        or_stay: bool,
-    ) -> Result<ResolvedCredentials> {
-        let fetch = || {
-            let code = assumption
-                .mfa
-                .as_ref()
-                .map(|mfa| {
-                    mfa.code(
-                        self.host.is_interactive(),
-                        self.human_wait,
-                        &self.login_command(),
-                    )
-                })
-                .transpose()?;
-            self.sts()?
-                .assume_role(&caller.credentials, assumption, code.as_ref())
-                .or_else(|error| {
-                    let own = (or_stay && error.is_access_denied())
-                        .then(|| self.identify(&mut caller.clone()).ok())
-                        .flatten();
-                    let identity = own
-                        .filter(|own| own.is_same_principal(assumption.role.identity()))
-                        .ok_or(error)?;
-                    Ok(Entry {
-                        credentials: None,
-                        identity: Some(identity),
-                        expires: self.host.clock.now() + SELF_KEPT,
-                    })
-                })
-        };
-        let (exchange, wait) = match assumption.mfa {
-            Some(_) => (Exchange::MfaSession, self.human_wait + DEFAULT_WAIT),
-            None => (Exchange::AssumeRole, DEFAULT_WAIT),
-        };
-        let [secret, token] = caller.credentials.expose();
-        let inputs = [
-            &assumption.inputs().map(Option::unwrap_or_default)[..],
-            &[or_stay.to_string()],
-        ]
-        .concat();
-        let (entry, outcome) = self.cached(
-            exchange,
-            assumption.role.as_str(),
-            &[&caller.credentials.key_id, secret, token],
-            &inputs,
-            wait,
-            fetch,
-        )?;
-        let what = match (&entry.credentials, &assumption.mfa) {
-            (None, _) => format!("already {}, which may not assume itself", assumption.role),
-            (Some(_), Some(_)) => format!("assumes {} with MFA", assumption.role),
-            (Some(_), None) => format!("assumes {}", assumption.role),
-        };
-        let signer = ResolvedCredentials {
-            credentials: entry
-                .credentials
-                .unwrap_or_else(|| caller.credentials.clone()),
-            identity: entry.identity,
-        };
-        self.record(
-            Step {
-                what,
-                origin,
-                cache: Some(outcome),
-            },
-            signer,
-        )
-    }
-
-    pub fn exchange_oidc(
-        &self,
-        source: &OidcSource,
-        audience: Option<&str>,
-        assumption: &AssumeRoleRequest,
-        origin: Origin,
-    ) -> Result<ResolvedCredentials> {
-        let usual_audience = if self.endpoints.partition() == "aws-cn" {
-            "sts.amazonaws.com.cn"
         } else {
-            "sts.amazonaws.com"
+            (Exchange::AssumeRole, DEFAULT_WAIT)
         };
-        let proof = source.proof(&self.host.env, audience.unwrap_or(usual_audience))?;
-        let secrets = [
-            proof.secret.expose_secret(),
-            proof.request_url.as_deref().unwrap_or_default(),
-        ];
-        let (entry, outcome) = self.cached(
-            Exchange::WebIdentity,
-            assumption.role.as_str(),
-            &secrets,
-            &assumption.inputs().map(Option::unwrap_or_default),
-            DEFAULT_WAIT,
-            || {
-                self.sts()?
-                    .assume_role_with_web_identity(&proof.token(&self.client)?, assumption)
-            },
-        )?;
-        self.record_issued(
-            format!("web identity from {source} assumes {}", assumption.role),
-            origin,
-            (entry, outcome),
-        )
+        let keeps_caller = self.on_denied == OnDenied::KeepCaller;
+        let mut inputs = session_inputs(self.request);
+        inputs.push(keeps_caller.to_string());
+        inputs.push(sts_scope(broker.aws())?);
+        let key = CacheKey {
+            exchange,
+            subject: self.request.role.to_string(),
+            presented: Presented::Credentials(self.caller.credentials()),
+            inputs,
+        };
+        broker
+            .cache()
+            .obtain(&key, wait, || self.fetch(broker, steps))
     }
 
-    /// The region is no part of the key: a session from one regional STS works throughout the partition.
-    fn cached(
-        &self,
-        exchange: Exchange,
-        subject: &str,
-        secrets: &[&str],
-        inputs: &[String],
-        wait: Duration,
-        fetch: impl FnOnce() -> Result<Entry>,
-    ) -> Result<(Entry, Outcome)> {
-        let overridden = Service::Sts.overridden(&self.settings)?;
-        let place = overridden
-            .as_ref()
-            .map_or(self.endpoints.partition(), |endpoint| endpoint.as_str());
-        let inputs: Vec<&str> = inputs.iter().map(String::as_str).chain([place]).collect();
-        self.cache.obtain(
-            &CacheKey {
-                exchange,
-                subject,
-                secrets,
-                inputs: &inputs,
-                wait,
-            },
-            fetch,
-        )
+    fn fetch(&self, broker: &Broker, steps: &mut Steps) -> Result<Entry> {
+        let mut mfa_code = None;
+        if let Some(serial) = &self.request.mfa_serial {
+            let interaction = broker.interaction();
+            mfa_code = Some(mfa::code(
+                serial,
+                self.mfa_process,
+                interaction,
+                broker.settings(),
+            )?);
+        }
+        let sts = Sts::new(broker.aws())?;
+        let error =
+            match sts.assume_role(self.caller.credentials(), self.request, mfa_code.as_ref()) {
+                Ok(issued) => return Ok(Entry::Issued(issued)),
+                Err(error) => error,
+            };
+        if self.on_denied == OnDenied::KeepCaller
+            && error.is_access_denied()
+            && let Ok(caller) = identify(broker, self.caller, steps)
+            && let Some(identity) = caller.identity()
+            && identity.is_same_principal(self.request.role.identity())
+        {
+            let expires = broker.aws().now() + SELF_DENIAL_LIFETIME;
+            return Ok(Entry::Caller { caller, expires });
+        }
+        Err(error)
     }
+}
 
-    /// Always a regional endpoint: sessions from the global one do not work in the newer regions.
-    fn sts(&self) -> Result<Sts<'_>> {
-        Ok(Sts {
-            client: &self.client,
-            region: &self.endpoints.region,
-            endpoint: self.endpoints.for_calls(Service::Sts, &self.settings)?,
-            clock: self.host.clock,
-        })
+pub fn assume_role_with_web_identity(
+    broker: &Broker,
+    source: &OidcTokenSource,
+    request: &AssumeRoleRequest,
+) -> Result<Cached> {
+    let aws = broker.aws();
+    let mut inputs = session_inputs(request);
+    inputs.push(sts_scope(aws)?);
+    let key = CacheKey {
+        exchange: Exchange::WebIdentity,
+        subject: request.role.to_string(),
+        presented: Presented::Oidc {
+            secret: source.secret.expose_secret(),
+            request_url: source.request_url.as_deref(),
+        },
+        inputs,
+    };
+    broker.cache().obtain(&key, DEFAULT_WAIT, || {
+        let sts = Sts::new(aws)?;
+        let token = source.token(aws.http())?;
+        let issued = sts.assume_role_with_web_identity(&token, request)?;
+        Ok(Entry::Issued(issued))
+    })
+}
+
+/// The options of a request that affect the session, each empty when it is not set.
+fn session_inputs(request: &AssumeRoleRequest) -> Vec<String> {
+    // Every field is named, so that a new one cannot be left out of the key unnoticed.
+    let AssumeRoleRequest {
+        role: _,
+        external_id,
+        session_name,
+        duration,
+        mfa_serial,
+    } = request;
+    vec![
+        text_or_empty(external_id.as_ref()),
+        text_or_empty(session_name.as_ref()),
+        text_or_empty(duration.map(|duration| duration.seconds())),
+        text_or_empty(mfa_serial.as_ref()),
+    ]
+}
+
+fn text_or_empty(value: Option<impl ToString>) -> String {
+    value.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+/// Where an answer from STS is valid: at the endpoint override, or else in the whole partition.
+/// The region is left out, because a session from one regional endpoint works in all of them.
+fn sts_scope(aws: &AwsClient) -> Result<String> {
+    match aws.endpoint_override(Service::Sts)? {
+        Some(endpoint) => Ok(endpoint.as_str().to_owned()),
+        None => Ok(aws.partition().to_owned()),
     }
 }

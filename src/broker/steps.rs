@@ -1,55 +1,82 @@
-//! The record of how the broker got from a source to the signer.
+//! The record of how credentials were obtained, which `whoami`, `doctor` and `--debug` show.
 
+use std::fmt;
+
+use super::cache::{CacheStatus, EntryId};
 use crate::aws::Origin;
-use crate::base::error::Error;
-use crate::broker::cache::{EntryId, Outcome};
+use crate::base::error::{Error, Result};
 
+/// A result, with the steps that were taken towards it. A failure has steps too.
+#[must_use]
+pub struct Traced<T> {
+    pub result: Result<T>,
+    pub steps: Steps,
+}
+
+/// One source that gave credentials, or one role that was assumed.
 #[derive(Clone, Debug)]
 pub struct Step {
-    pub what: String,
+    pub description: String,
+    /// The flag, variable or profile that called for this step.
     pub origin: Origin,
     /// `None` for a source that is never cached.
-    pub cache: Option<Outcome>,
+    pub cache: Option<CacheStatus>,
 }
 
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, from {}", self.description, self.origin)?;
+        if let Some(status) = &self.cache {
+            write!(f, " (cache: {})", status.name())?;
+        }
+        Ok(())
+    }
+}
+
+/// The steps from a source to the credentials that sign, in order.
 #[derive(Clone, Debug, Default)]
-pub struct Trail {
-    pub steps: Vec<Step>,
-    /// Look-ups of who some credentials belong to.
-    pub lookups: Vec<Outcome>,
+pub struct Steps {
+    steps: Vec<Step>,
+    /// Identity lookups are not shown as steps, but they go through the cache as well.
+    identity_lookups: Vec<CacheStatus>,
 }
 
-impl Trail {
-    fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
-        self.steps
-            .iter()
-            .filter_map(|step| step.cache.as_ref())
-            .chain(&self.lookups)
+impl Steps {
+    pub(super) fn push(&mut self, step: Step) {
+        self.steps.push(step);
     }
 
-    pub fn entries_used(&self) -> impl Iterator<Item = &EntryId> {
-        self.outcomes().filter_map(|outcome| match outcome {
-            Outcome::Hit(id) | Outcome::Stale(id, _) => Some(id),
-            Outcome::Stored | Outcome::NotStored => None,
-        })
+    pub(super) fn push_identity_lookup(&mut self, status: CacheStatus) {
+        self.identity_lookups.push(status);
     }
 
+    /// The first step is the source, so its origin says where the user's credentials came from.
+    pub fn iter(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter()
+    }
+
+    /// Whether anything was taken from the cache rather than from AWS.
+    pub fn used_cache(&self) -> bool {
+        self.entries_used().next().is_some()
+    }
+
+    /// Whether some step got a session that the cache did not keep.
+    pub fn has_unstored_session(&self) -> bool {
+        self.iter()
+            .any(|step| matches!(step.cache, Some(CacheStatus::NotStored)))
+    }
+
+    /// Why a cache entry that expires soon could not be renewed, if one was used in spite of that.
     pub fn failed_renewal(&self) -> Option<&Error> {
-        self.outcomes().find_map(|outcome| {
-            if let Outcome::Stale(_, error) = outcome {
-                Some(error)
-            } else {
-                None
-            }
-        })
+        self.cache_statuses().find_map(CacheStatus::renewal_error)
     }
-}
 
-impl std::fmt::Display for Step {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}, from {}", self.what, self.origin)?;
-        self.cache
-            .as_ref()
-            .map_or(Ok(()), |outcome| write!(f, " (cache: {})", outcome.name()))
+    pub(super) fn entries_used(&self) -> impl Iterator<Item = &EntryId> {
+        self.cache_statuses().filter_map(CacheStatus::entry_used)
+    }
+
+    fn cache_statuses(&self) -> impl Iterator<Item = &CacheStatus> {
+        let of_steps = self.iter().filter_map(|step| step.cache.as_ref());
+        of_steps.chain(&self.identity_lookups)
     }
 }

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use super::authenticator::ConfigFile;
-use crate::aws::Origin;
 use crate::aws::iam::{RoleArn, RolePattern};
+use crate::aws::{ClientOptions, Origin};
 use crate::base::error::{Kind, Result};
 use crate::base::names::{
     ClusterName, Endpoint, ExternalId, SessionDuration, SessionName, Timeout,
 };
+use crate::broker::cache::Renewal;
 use crate::broker::{self, OidcSource};
 use crate::cli::args::{Dialect, Options};
 use crate::guard::Policy;
@@ -100,10 +101,13 @@ impl Request {
                     .cache_store()
                     .or(env.parsed("EKSTOKEN_CACHE")?)
                     .unwrap_or_default(),
-                ca_bundle: options.network.ca_bundle.clone(),
-                unverified_tls: options.compat.no_verify_ssl,
+                renewal: Renewal::WhenDue,
+                network: ClientOptions {
+                    ca_bundle: options.network.ca_bundle.clone(),
+                    unverified_tls: options.compat.no_verify_ssl,
+                    retry_policy: retry_policy(options, timeout),
+                },
                 timeout,
-                retry_policy: retry_policy(options, timeout),
             },
         };
         request.check()?;
@@ -169,17 +173,15 @@ fn declared_phase(options: &Options, env: &Environment) -> Result<Vec<Signal>> {
 }
 
 fn retry_policy(options: &Options, timeout: Option<Timeout>) -> RetryPolicy {
-    let usual = RetryPolicy::default();
+    let usual = RetryPolicy::with_timeout(timeout);
     // The AWS CLI takes 0 for no limit. Here the deadline still holds.
     let limit = |seconds: Option<u16>| {
         seconds
             .map(|seconds| Duration::from_secs(if seconds == 0 { 3_600 } else { seconds.into() }))
     };
-    let deadline = timeout.map_or(usual.deadline, |timeout| timeout.0);
     RetryPolicy {
-        deadline,
         connect: limit(options.compat.cli_connect_timeout).unwrap_or(usual.connect),
-        read: limit(options.compat.cli_read_timeout).unwrap_or(usual.read.max(deadline / 2)),
+        read: limit(options.compat.cli_read_timeout).unwrap_or(usual.read),
         ..usual
     }
 }

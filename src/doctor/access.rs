@@ -165,9 +165,10 @@ impl Checks<'_> {
                 ..request.clone()
             };
             read(
-                &Session::open(&request, self.session.broker.host)
+                &Session::open(&request, self.session.broker.host())
                     .ok()?
                     .permit(self.evidence)
+                    .result
                     .ok()?,
             )
         };

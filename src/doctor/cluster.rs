@@ -152,9 +152,7 @@ fn describe(sought: &TargetCluster, lookup: &Lookup) -> Result<Cluster, Outcome>
         .ask(|eks| eks.describe_cluster(&sought.name))
         .map_err(|unanswered| match unanswered {
             LookupError::NotAsked(outcome) => outcome,
-            LookupError::Failed(error)
-                if error.aws_code.as_deref() == Some("ResourceNotFoundException") =>
-            {
+            LookupError::Failed(error) if error.is_not_found() => {
                 let account = lookup.account.unwrap_or_default();
                 let detail = format!(
                     "there is no cluster {} in {region} in account {account}",

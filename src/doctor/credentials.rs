@@ -4,6 +4,7 @@ use super::outcome::{Cause, Check, Outcome, Status};
 use super::report::{Profile, Report};
 use crate::aws::iam::Identity;
 use crate::base::error::{Error, Kind, Result};
+use crate::broker::Steps;
 use crate::guard::phase::Evidence;
 use crate::guard::phase::Phase;
 use crate::guard::phase::Signal;
@@ -29,6 +30,8 @@ struct CredentialChecks<'a> {
     parts: Vec<Part>,
     /// Whether AWS has answered, and so shown its time.
     has_reply: bool,
+    /// The steps of the latest sign-in.
+    steps: Steps,
 }
 
 pub fn check(session: &Session, evidence: &Evidence, report: &mut Report) -> Vec<Part> {
@@ -37,6 +40,7 @@ pub fn check(session: &Session, evidence: &Evidence, report: &mut Report) -> Vec
         report,
         parts: Vec::new(),
         has_reply: false,
+        steps: Steps::default(),
     };
     let request = session.request;
     let is_by_phase = request.role.is_none() && request.policy.pair().is_some();
@@ -49,7 +53,8 @@ pub fn check(session: &Session, evidence: &Evidence, report: &mut Report) -> Vec
         Err(_) if is_by_phase && evidence.phase() != Phase::Apply => Some(Stage::Plan),
         Err(_) => stage_of(evidence.phase()),
     };
-    casting.cast(role, signed_in.map_err(|error| failure(error, session)));
+    let signed_in = signed_in.map_err(|error| failure(error, &casting.steps));
+    casting.cast(role, signed_in);
 
     if !request.policy.plan.is_empty() && !request.policy.apply.is_empty() {
         for other in [Stage::Plan, Stage::Apply]
@@ -73,8 +78,9 @@ impl CredentialChecks<'_> {
     /// Always asks STS, since the cluster will. Gives the player, and how its credentials came about.
     fn sign_in(&mut self, evidence: &Evidence) -> Result<(SignedIn, Outcome)> {
         let broker = &self.session.broker;
-        broker.trail.take();
-        let player = (self.session.permit(evidence)).and_then(|permit| {
+        let permit = self.session.permit(evidence);
+        self.steps = permit.steps;
+        let player = permit.result.and_then(|permit| {
             Ok(SignedIn {
                 identity: broker.ask_identity(permit.credentials())?,
                 permit,
@@ -83,12 +89,12 @@ impl CredentialChecks<'_> {
         self.has_reply |= player
             .as_ref()
             .err()
-            .is_none_or(|error| error.aws_code.is_some());
+            .is_none_or(|error| error.aws.is_some());
         let player = player?;
         let outcome = Outcome::ok(player.identity.to_string());
         Ok((
             player,
-            outcome.noting(broker.trail.borrow().steps.iter().map(ToString::to_string)),
+            outcome.noting(self.steps.iter().map(ToString::to_string)),
         ))
     }
 
@@ -106,7 +112,7 @@ impl CredentialChecks<'_> {
         self.sign_in(&evidence)
             .map_err(|error| match is_denial(&error) {
                 true => Outcome::from(error).counted_as(Status::NotRun),
-                false => failure(error, self.session),
+                false => failure(error, &self.steps),
             })
     }
 
@@ -132,7 +138,7 @@ impl CredentialChecks<'_> {
         if self.session.is_profile_shadowed() {
             let detail = format!(
                 "exported credentials shadow the profile {}",
-                self.session.broker.settings.profile.name
+                self.session.broker.settings().profile.name
             );
             self.report.add(
                 Check::Credentials,
@@ -142,8 +148,8 @@ impl CredentialChecks<'_> {
     }
 
     fn check_clock(&mut self) {
-        let outcome = match self.session.broker.client.skew() {
-            Some(skew) => Cause::ClockSkew.fails(skew, "Correct this machine's clock"),
+        let outcome = match self.session.broker.aws().skew() {
+            Some(skew) => Cause::ClockSkew.fails(skew.to_string(), "Correct this machine's clock"),
             None if self.has_reply => Outcome::ok("within 4 minutes of AWS's"),
             None => Outcome::blocked("needs a reply from AWS"),
         };
@@ -156,18 +162,8 @@ fn is_denial(error: &Error) -> bool {
 }
 
 /// Doctor changes nothing, so it leaves evicting a rejected session to `whoami`.
-fn failure(error: Error, session: &Session) -> Outcome {
-    let is_cached = session
-        .broker
-        .trail
-        .borrow()
-        .entries_used()
-        .next()
-        .is_some();
-    let may_be_stale = is_cached
-        && error.aws_code.is_some()
-        && error.kind != Kind::Unreachable
-        && !is_denial(&error);
+fn failure(error: Error, steps: &Steps) -> Outcome {
+    let may_be_stale = steps.used_cache() && error.may_be_bad_credentials();
     let note = "a cached session was used: `ekstoken whoami` with the same options evicts one that STS rejects";
     Outcome::from(error).noting(may_be_stale.then(|| note.to_owned()))
 }

@@ -5,19 +5,19 @@ use std::cell::OnceCell;
 use super::cluster::TargetCluster;
 use super::credentials::{Part, SignedIn};
 use super::outcome::{Cause, Outcome};
-use crate::aws::Origin;
+use crate::aws::AwsClient;
 use crate::aws::credentials::Credentials;
 use crate::aws::eks::Eks;
 use crate::aws::iam::Identity;
 use crate::base::error::{Error, Result};
 use crate::base::names::{Endpoint, Region};
-use crate::broker::{self, Broker};
+use crate::broker::Resolver;
 use crate::session::Session;
 
 pub struct Lookup<'a> {
     session: &'a Session<'a>,
-    /// For the cluster's region, where that is not the region that tokens are signed for.
-    regional: Option<Broker<'a>>,
+    /// A client for the cluster's region, which need not be the one that tokens are signed for.
+    aws: AwsClient<'a>,
     flag: Option<&'a Endpoint>,
     players: Vec<&'a SignedIn>,
     /// The cluster's. An identity of another account would find nothing, or a stranger of the same name.
@@ -38,19 +38,11 @@ impl<'a> Lookup<'a> {
         sought: &'a TargetCluster,
         parts: &'a [Part],
         flag: Option<&'a Endpoint>,
-    ) -> Result<Self> {
-        let signed_for = session.broker.region.as_ref().map(|(region, _)| region);
-        let regional = sought
-            .region
-            .clone()
-            .filter(|region| Some(region) != signed_for)
-            .map(|region| {
-                let options = broker::Options {
-                    region: Some((region, Origin::Default)),
-                    ..session.request.broker.clone()
-                };
-                Broker::new(session.broker.host, &options)
-            });
+    ) -> Self {
+        let aws = match &sought.region {
+            Some(region) => session.broker.aws().for_region(region),
+            None => session.broker.aws().clone(),
+        };
         let players: Vec<&SignedIn> = parts
             .iter()
             .filter_map(|part| part.player.as_ref())
@@ -61,24 +53,18 @@ impl<'a> Lookup<'a> {
                 .as_deref()
                 .unwrap_or(player.identity.account())
         });
-        Ok(Self {
+        Self {
             session,
-            regional: regional.transpose()?,
+            aws,
             flag,
             players,
             account,
             caller: OnceCell::new(),
-        })
-    }
-
-    fn broker(&self) -> &Broker<'a> {
-        self.regional.as_ref().unwrap_or(&self.session.broker)
+        }
     }
 
     pub fn region(&self) -> Option<&Region> {
-        Some(&self.broker().endpoints)
-            .filter(|endpoints| !endpoints.is_global)
-            .map(|endpoints| &endpoints.region)
+        self.aws.region()
     }
 
     /// Tries the signers, then the caller that assumed their roles: a role made for the cluster often has no IAM
@@ -99,7 +85,7 @@ impl<'a> Lookup<'a> {
             .chain(caller)
             .filter(|(identity, _)| identity.account() == account)
         {
-            match Eks::new(self.broker(), credentials, self.flag).and_then(|eks| call(&eks)) {
+            match Eks::new(&self.aws, credentials, self.flag).and_then(|eks| call(&eks)) {
                 Err(error) if error.is_access_denied() => denial = denial.or(Some(error)),
                 answer => return answer.map_err(LookupError::Failed),
             }
@@ -121,8 +107,12 @@ impl<'a> Lookup<'a> {
         let find = || {
             let assumes = request.oidc.is_none()
                 && (request.role.is_some() || request.policy.pair().is_some());
-            let mut caller = assumes.then(|| broker.caller())?.ok()?;
-            Some((broker.identify(&mut caller).ok()?, caller.credentials))
+            let mut resolver = Resolver::new(broker);
+            let mut caller = assumes.then(|| resolver.caller())?.ok()?;
+            Some((
+                resolver.identify(&mut caller).ok()?,
+                caller.into_credentials(),
+            ))
         };
         self.caller.get_or_init(find).as_ref()
     }

@@ -44,12 +44,12 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
         &sought,
         &parts,
         target.options.network.endpoint_url.as_ref(),
-    )?;
+    );
     let cluster = cluster::check(&sought, &lookup, &mut report);
     let api = endpoint::check(
         cluster.as_ref(),
         context.as_ref(),
-        &session.broker.client,
+        session.broker.aws().http(),
         &mut report,
     );
     let namespace = context

@@ -131,13 +131,12 @@ impl Policy {
         if self.needs_identity(evidence.phase()) {
             self.judge(
                 signer
-                    .identity
-                    .as_ref()
+                    .identity()
                     .ok_or_else(|| Error::internal("the guard was given no identity"))?,
                 evidence,
             )?;
         }
-        Ok(Permit(signer.credentials))
+        Ok(Permit(signer.into_credentials()))
     }
 }
 
@@ -186,10 +185,7 @@ mod tests {
                 .parse()
                 .unwrap()
         });
-        ResolvedCredentials {
-            credentials: Credentials::new("id", "secret", None, None),
-            identity,
-        }
+        ResolvedCredentials::for_test(Credentials::new("id", "secret", None, None), identity)
     }
 
     #[test]

@@ -1,57 +1,36 @@
 //! Sending one request, with retries inside a deadline.
 
+use std::io::Cursor;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use chrono::TimeDelta;
-use ureq::Agent;
+use ureq::http::Uri;
 use ureq::tls::TlsConfig;
+use ureq::{Agent, Proxy, SendBody};
 
-use super::Roots;
 use super::proxy::Proxies;
-use crate::aws::rejection::Rejection;
+use super::request::{Request, Response};
+use super::retry::{RetryPolicy, backoff};
+use super::skew::ClockSkew;
+use super::trust::Roots;
 use crate::base::error::{Error, Kind, Result};
 use crate::os::env::Environment;
 use crate::os::files::MIB;
 use crate::os::host::Clock;
 
-pub type Request = ureq::http::Request<Vec<u8>>;
-pub type Response = ureq::http::Response<Vec<u8>>;
-
 const MAX_REPLY: u64 = 16 * MIB;
-/// AWS takes signatures up to five minutes off. Its SDKs speak of skew from four.
-const NOTABLE_SKEW: TimeDelta = TimeDelta::minutes(4);
 
-/// How long one call may take.
-#[derive(Clone, Copy, Debug)]
-pub struct RetryPolicy {
-    /// For all attempts together.
-    pub deadline: Duration,
-    pub attempts: u32,
-    pub connect: Duration,
-    pub read: Duration,
-}
-
-impl Default for RetryPolicy {
-    fn default() -> Self {
-        Self {
-            deadline: Duration::from_secs(20),
-            attempts: 5,
-            connect: Duration::from_secs(5),
-            read: Duration::from_secs(10),
-        }
-    }
-}
-
-/// Costs nothing until it sends: loading the roots takes longer than the rest of a run.
+/// An HTTP client. It loads its root certificates on the first https request, because that takes
+/// longer than the rest of a run.
 #[derive(Clone)]
 pub struct Client {
-    pub retry_policy: RetryPolicy,
+    retry_policy: RetryPolicy,
     roots: Roots,
     proxies: Proxies,
     clock: Clock,
-    secure_agent: Arc<OnceLock<Result<Agent>>>,
-    skew: Arc<OnceLock<TimeDelta>>,
+    tls_agent: Arc<OnceLock<Result<Agent>>>,
+    /// Shared with every client that is made from this one.
+    skew: Arc<OnceLock<ClockSkew>>,
 }
 
 impl Client {
@@ -61,12 +40,12 @@ impl Client {
             roots,
             proxies: Proxies::from_env(env),
             clock,
-            secure_agent: Arc::default(),
+            tls_agent: Arc::default(),
             skew: Arc::default(),
         }
     }
 
-    /// For link-local services, which no proxy can reach.
+    /// A client for link-local services, which no proxy can reach.
     pub fn direct(&self, retry_policy: RetryPolicy) -> Self {
         Self {
             retry_policy,
@@ -75,157 +54,147 @@ impl Client {
         }
     }
 
-    /// For a cluster, which has an authority of its own and may have a proxy of its own.
+    /// A client for a cluster, which has its own certificate authority and may have its own proxy.
     pub fn for_cluster(
         &self,
         roots: Roots,
         proxy_url: Option<&str>,
         retry_policy: RetryPolicy,
     ) -> Self {
-        let proxies = proxy_url.map_or_else(|| self.proxies.clone(), Proxies::of_cluster);
+        let proxies = match proxy_url {
+            Some(url) => Proxies::of_cluster(url),
+            None => self.proxies.clone(),
+        };
         Self {
             retry_policy,
             roots,
             proxies,
-            secure_agent: Arc::default(),
+            tls_agent: Arc::default(),
             ..self.clone()
         }
     }
 
-    /// Says how far off this machine's clock is, if a reply's date showed it to be far enough to matter.
-    pub fn skew(&self) -> Option<String> {
-        let skew = *self.skew.get()?;
-        let side = if skew > TimeDelta::zero() {
-            "ahead of"
-        } else {
-            "behind"
-        };
-        Some(format!(
-            "clock skew: this machine is {} {side} the server",
-            crate::base::text::span(skew)
-        ))
+    pub fn retry_policy(&self) -> RetryPolicy {
+        self.retry_policy
     }
 
-    /// Returns the last reply whatever its status. Redirects are not followed, so a secret goes only where it is sent.
-    pub fn send(&self, request: &Request) -> Result<Response> {
-        let proxy = self.proxies.for_uri(request.uri())?;
-        let secure = [
-            Some(request.uri()),
-            proxy.as_ref().map(|(_, proxy)| proxy.uri()),
-        ]
-        .iter()
-        .flatten()
-        .any(|uri| uri.scheme_str() == Some("https"));
-        let agent = match secure {
-            true => self
-                .secure_agent
-                .get_or_init(|| self.roots.tls().map(agent))
-                .clone()?,
-            false => agent(TlsConfig::default()),
-        };
-        let end = Instant::now() + self.retry_policy.deadline;
+    /// The error of this machine's clock, if a reply has shown one that matters.
+    pub fn skew(&self) -> Option<ClockSkew> {
+        self.skew.get().copied()
+    }
+
+    /// Sends the request and returns the last reply, whatever its status.
+    ///
+    /// It is sent again after a network failure, and after a reply for which `is_retryable` holds.
+    /// Redirects are not followed, so a secret goes only where it was addressed.
+    pub fn send(&self, request: &Request, is_retryable: fn(&Response) -> bool) -> Result<Response> {
+        let (proxy_name, proxy) = self.proxies.for_uri(request.uri())?.unzip();
+        let agent = self.agent_for(request.uri(), proxy.as_ref())?;
+        let deadline = Instant::now() + self.retry_policy.deadline;
         let mut attempt: u32 = 1;
         loop {
-            let outcome = self.attempt(
-                &agent,
-                request,
-                proxy.as_ref().map(|(_, proxy)| proxy.clone()),
-                end,
-            );
-            let may_pass = match &outcome {
-                Ok(reply) => !reply.status().is_success() && Rejection::read(reply).is_retryable(),
-                Err(error) => {
-                    !is_certificate_fault(error)
-                        && !matches!(error, ureq::Error::BodyExceedsLimit(_))
-                }
+            let result = self.send_once(&agent, request, proxy.clone(), deadline);
+            let may_retry = match &result {
+                Ok(reply) => is_retryable(reply),
+                Err(error) => is_retryable_failure(error),
             };
-            // From 100 ms, doubling, and spread so that parallel callers do not return together.
-            let pause =
-                Duration::from_millis(50 << attempt.min(6)).mul_f64(0.5 + fastrand::f64() / 2.0);
-            if !may_pass || attempt >= self.retry_policy.attempts || Instant::now() + pause >= end {
-                return outcome
-                    .map_err(|error| unreachable(request, proxy.map(|(name, _)| name), &error));
+            let pause = backoff(attempt);
+            let is_last_attempt =
+                attempt >= self.retry_policy.attempts || Instant::now() + pause >= deadline;
+            if !may_retry || is_last_attempt {
+                return result.map_err(|error| unreachable(request.uri(), proxy_name, &error));
             }
             std::thread::sleep(pause);
             attempt += 1;
         }
     }
 
-    fn attempt(
+    fn agent_for(&self, uri: &Uri, proxy: Option<&Proxy>) -> Result<Agent> {
+        let needs_tls = is_https(uri) || proxy.is_some_and(|proxy| is_https(proxy.uri()));
+        if !needs_tls {
+            return Ok(new_agent(TlsConfig::default()));
+        }
+        let agent = self
+            .tls_agent
+            .get_or_init(|| self.roots.tls().map(new_agent));
+        agent.clone()
+    }
+
+    fn send_once(
         &self,
         agent: &Agent,
         request: &Request,
-        proxy: Option<ureq::Proxy>,
-        end: Instant,
+        proxy: Option<Proxy>,
+        deadline: Instant,
     ) -> std::result::Result<Response, ureq::Error> {
-        let (parts, body) = request.clone().into_parts();
-        let body = if parts.method == "GET" {
-            ureq::SendBody::none()
-        } else {
-            ureq::SendBody::from_owned_reader(std::io::Cursor::new(body))
-        };
-        let mut sent = ureq::http::Request::from_parts(parts, body);
-        if request.method() != "GET" {
-            sent.headers_mut()
-                .insert("content-length", request.body().len().into());
-        }
-        let sent = (agent.configure_request(sent).proxy(proxy))
-            .timeout_global(Some(end.saturating_duration_since(Instant::now())))
+        let request = agent
+            .configure_request(sendable(request))
+            .proxy(proxy)
+            .timeout_global(Some(deadline.saturating_duration_since(Instant::now())))
             .timeout_connect(Some(self.retry_policy.connect))
-            .timeout_recv_response(Some(self.retry_policy.read));
-        let (parts, mut body) = agent.run(sent.build())?.into_parts();
-        let date = parts
-            .headers
-            .get("date")
-            .and_then(|date| crate::base::text::parse_time(date.to_str().ok()?));
-        if let Some(skew) = date
-            .map(|date| self.clock.now() - date)
-            .filter(|skew| skew.abs() > NOTABLE_SKEW)
-        {
+            .timeout_recv_response(Some(self.retry_policy.read))
+            .build();
+        let (head, mut body) = agent.run(request)?.into_parts();
+        if let Some(skew) = ClockSkew::from_headers(&head.headers, self.clock.now()) {
             self.skew.get_or_init(|| skew);
         }
-        Ok(Response::from_parts(
-            parts,
-            body.with_config().limit(MAX_REPLY).read_to_vec()?,
-        ))
+        let body = body.with_config().limit(MAX_REPLY).read_to_vec()?;
+        Ok(Response::from_parts(head, body))
     }
 }
 
-fn agent(tls: TlsConfig) -> Agent {
+/// A copy of the request in ureq's form: a GET has no body, and any other states its length.
+fn sendable(request: &Request) -> ureq::http::Request<SendBody<'static>> {
+    let (mut head, bytes) = request.clone().into_parts();
+    if head.method == "GET" {
+        return ureq::http::Request::from_parts(head, SendBody::none());
+    }
+    head.headers.insert("content-length", bytes.len().into());
+    let body = SendBody::from_owned_reader(Cursor::new(bytes));
+    ureq::http::Request::from_parts(head, body)
+}
+
+fn is_https(uri: &Uri) -> bool {
+    uri.scheme_str() == Some("https")
+}
+
+fn new_agent(tls: TlsConfig) -> Agent {
     crate::os::static_glibc::use_built_in_name_services();
-    let config = Agent::config_builder()
+    Agent::config_builder()
         .tls_config(tls)
         .proxy(None)
         .http_status_as_error(false)
-        .max_redirects(0);
-    config
+        .max_redirects(0)
         .user_agent(concat!("ekstoken/", env!("CARGO_PKG_VERSION")))
         .build()
         .into()
 }
 
+fn is_retryable_failure(error: &ureq::Error) -> bool {
+    !is_certificate_fault(error) && !matches!(error, ureq::Error::BodyExceedsLimit(_))
+}
+
 fn is_certificate_fault(error: &ureq::Error) -> bool {
-    let tls = match error {
+    let tls_error = match error {
         ureq::Error::Rustls(tls) => Some(tls),
         ureq::Error::Io(io) => io
             .get_ref()
             .and_then(|inner| inner.downcast_ref::<rustls::Error>()),
         _ => None,
     };
-    matches!(tls, Some(rustls::Error::InvalidCertificate(_)))
+    matches!(tls_error, Some(rustls::Error::InvalidCertificate(_)))
 }
 
-/// Names the host alone: a URL's query may hold a signature.
-fn unreachable(request: &Request, proxy: Option<&str>, error: &ureq::Error) -> Error {
-    let host = request.uri().host().unwrap_or_default();
-    let port = request
-        .uri()
-        .port()
-        .map(|port| format!(":{port}"))
-        .unwrap_or_default();
-    let route = proxy
-        .map(|name| format!(" through the proxy in {name}"))
-        .unwrap_or_default();
+/// The error for a request that got no reply. It names only the host and port, because a URL's
+/// query may hold a signature.
+fn unreachable(uri: &Uri, proxy_name: Option<&str>, error: &ureq::Error) -> Error {
+    let mut route = uri.host().unwrap_or_default().to_owned();
+    if let Some(port) = uri.port() {
+        route += &format!(":{port}");
+    }
+    if let Some(name) = proxy_name {
+        route += &format!(" through the proxy in {name}");
+    }
     let reason = match error {
         ureq::Error::Timeout(_) => "timed out".to_owned(),
         ureq::Error::Io(io) => io.to_string(),
@@ -233,17 +202,13 @@ fn unreachable(request: &Request, proxy: Option<&str>, error: &ureq::Error) -> E
         other => other.to_string(),
     };
     let is_certificate_fault = is_certificate_fault(error);
-    let remedy = match is_certificate_fault {
-        true => {
-            "If a proxy or a private CA signs for that host, put its certificate in AWS_CA_BUNDLE"
-        }
-        false => "Check the network, the region, HTTPS_PROXY and any endpoint override",
+    let remedy = if is_certificate_fault {
+        "If a proxy or a private CA signs for that host, put its certificate in AWS_CA_BUNDLE"
+    } else {
+        "Check the network, the region, HTTPS_PROXY and any endpoint override"
     };
     Error {
         is_certificate_fault,
-        ..Kind::Unreachable.error(
-            format!("cannot reach {host}{port}{route}: {reason}"),
-            remedy,
-        )
+        ..Kind::Unreachable.error(format!("cannot reach {route}: {reason}"), remedy)
     }
 }

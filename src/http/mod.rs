@@ -1,9 +1,15 @@
-//! The one HTTP client. Every call, aws-config's included, gets the same proxies, roots, retries and deadline.
+//! The one HTTP client. Every call, aws-config's included, gets the same proxies, root
+//! certificates, retries and deadline.
 
 mod client;
 mod proxy;
+mod request;
+mod retry;
+mod skew;
 mod trust;
 
-pub use crate::aws::call::request;
-pub use client::{Client, Request, Response, RetryPolicy};
+pub use client::Client;
+pub use request::{Request, Response, request};
+pub use retry::{RetryPolicy, has_retryable_status};
+pub use skew::ClockSkew;
 pub use trust::Roots;

@@ -15,6 +15,7 @@ use crate::base::text::{self, shortened};
 use crate::http::Client;
 use crate::http::RetryPolicy;
 use crate::http::Roots;
+use crate::http::has_retryable_status;
 use crate::token::Token;
 
 /// How to reach a cluster. Has no `Debug`: a proxy's URL may hold a password.
@@ -90,7 +91,7 @@ impl ClusterClient {
         // A private endpoint is silent from outside, and every attempt would wait for it in full.
         let retry_policy = RetryPolicy {
             attempts: 2,
-            ..client.retry_policy
+            ..client.retry_policy()
         };
         let client = client.for_cluster(
             server.roots.clone(),
@@ -108,7 +109,7 @@ impl ClusterClient {
         let request = Request::get(format!("{}/version", self.url))
             .body(Vec::new())
             .map_err(Error::internal)?;
-        self.client.send(&request).map(drop)
+        self.client.send(&request, has_retryable_status).map(drop)
     }
 
     pub fn visit(&self, token: Token) -> AuthenticatedClient {
@@ -191,7 +192,7 @@ impl AuthenticatedClient {
             );
         let reply = request
             .map_err(Error::internal)
-            .and_then(|request| client.send(&request))
+            .and_then(|request| client.send(&request, has_retryable_status))
             .map_err(Fault::Other)?;
 
         // A server that quotes the request must not get the token into a report.

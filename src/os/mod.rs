@@ -7,4 +7,5 @@ pub mod exec_info;
 pub mod files;
 pub mod host;
 pub mod static_glibc;
+pub mod subprocess;
 pub mod terminal;

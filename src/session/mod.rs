@@ -3,9 +3,10 @@
 use crate::aws::Origin;
 use crate::aws::credentials::ResolvedCredentials;
 use crate::aws::iam::RoleArn;
+use crate::aws::sts::AssumeRoleRequest;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ClusterName, SessionName};
-use crate::broker::{AssumeRoleRequest, Broker, Chain};
+use crate::broker::{Broker, Chain, OnDenied, Resolver, Traced};
 use crate::cli::request::Request;
 use crate::guard::phase::Evidence;
 use crate::guard::phase::Phase;
@@ -48,7 +49,7 @@ impl<'a> Session<'a> {
     /// The evidence, unless no declared role makes it matter.
     pub fn relevant_evidence(&self) -> Evidence {
         if self.request.policy.depends_on_phase() {
-            evidence(self.request, self.broker.host)
+            evidence(self.request, self.broker.host())
         } else {
             Evidence::default()
         }
@@ -56,18 +57,20 @@ impl<'a> Session<'a> {
 
     /// Whether exported credentials sign in place of the profile's own.
     pub fn is_profile_shadowed(&self) -> bool {
-        let settings = &self.broker.settings;
+        let settings = self.broker.settings();
         self.request.oidc.is_none()
             && Chain::choose(settings).is_ok_and(|chain| chain.shadows_profile(settings))
     }
 
-    pub fn permit(&self, evidence: &Evidence) -> Result<Permit> {
-        self.judge_request(evidence)?;
-        let mut signer = self.resolve(evidence)?.signer;
-        if self.request.policy.needs_identity(evidence.phase()) {
-            self.broker.identify(&mut signer)?;
-        }
-        self.request.policy.admit(signer, evidence)
+    pub fn permit(&self, evidence: &Evidence) -> Traced<Permit> {
+        Resolver::trace(&self.broker, |resolver| {
+            self.judge_request(evidence)?;
+            let mut signer = self.resolve(resolver, evidence)?.signer;
+            if self.request.policy.needs_identity(evidence.phase()) {
+                resolver.identify(&mut signer)?;
+            }
+            self.request.policy.admit(signer, evidence)
+        })
     }
 
     /// A role that would be refused is not assumed first. This can only refuse: the verdict is on what STS reports.
@@ -78,33 +81,33 @@ impl<'a> Session<'a> {
     }
 
     pub fn mint(&self, permit: &Permit, cluster: &ClusterName) -> Result<SignedToken> {
-        let endpoints = &self.broker.endpoints;
+        let aws = self.broker.aws();
         let url = self
             .request
             .token_url
             .clone()
-            .unwrap_or_else(|| endpoints.for_token());
+            .unwrap_or_else(|| aws.token_endpoint());
         token::mint(
             permit,
             cluster,
             &url,
-            &endpoints.region,
-            self.broker.host.clock.now(),
+            aws.signing_region(),
+            self.broker.host().clock.now(),
         )
     }
 
     /// Which role signs: the one asked for, else the phase's, else the caller.
-    pub fn resolve(&self, evidence: &Evidence) -> Result<Resolved> {
+    pub fn resolve(&self, resolver: &mut Resolver, evidence: &Evidence) -> Result<Resolved> {
         let (request, broker) = (self.request, &self.broker);
         if let Some((source, origin)) = &request.oidc {
             let session = request
                 .session_name
                 .clone()
-                .or(broker.host.env.parsed("AWS_ROLE_SESSION_NAME")?);
+                .or(broker.host().env.parsed("AWS_ROLE_SESSION_NAME")?);
             let assumption = self.assumption(self.oidc_role(evidence.phase())?, session)?;
             return Ok(Resolved {
                 caller: None,
-                signer: broker.exchange_oidc(
+                signer: resolver.exchange_oidc(
                     source,
                     request.oidc_audience.as_deref(),
                     &assumption,
@@ -112,10 +115,12 @@ impl<'a> Session<'a> {
                 )?,
             });
         }
-        let caller = broker.caller()?;
+        let caller = resolver.caller()?;
         match (&request.role, request.policy.pair()) {
-            (Some((role, origin)), _) => self.assume(caller, role, origin.clone(), true),
-            (None, Some(pair)) => self.assume_for_phase(caller, &pair, evidence),
+            (Some((role, origin)), _) => {
+                self.assume(resolver, caller, role, origin.clone(), OnDenied::KeepCaller)
+            }
+            (None, Some(pair)) => self.assume_for_phase(resolver, caller, &pair, evidence),
             (None, None) => Ok(Resolved {
                 caller: None,
                 signer: caller,
@@ -125,11 +130,12 @@ impl<'a> Session<'a> {
 
     fn assume_for_phase(
         &self,
+        resolver: &mut Resolver,
         mut caller: ResolvedCredentials,
         pair: &RolePair,
         evidence: &Evidence,
     ) -> Result<Resolved> {
-        let identity = self.broker.identify(&mut caller)?;
+        let identity = resolver.identify(&mut caller)?;
         let role = pair.for_phase(evidence.phase());
         if [role, &pair.apply]
             .iter()
@@ -140,47 +146,49 @@ impl<'a> Session<'a> {
                 signer: caller,
             });
         }
-        let origin = Origin::Flag(if role == &pair.apply {
-            "the apply role"
+        let origin = if role == &pair.apply {
+            Origin::ApplyRole
         } else {
-            "the plan role"
-        });
-        self.assume(caller, role, origin, false).map_err(|error| {
-            match self.request.policy.judge(&identity, evidence) {
-                Err(refusal)
-                    if error.is_access_denied() && self.request.policy.is_plan_role(&identity) =>
-                {
-                    Kind::Refused.error(
-                        format!("{}, and it may not assume {role}", refusal.cause),
-                        "Run the job as the apply role, or as an identity that may assume it",
-                    )
-                }
-                _ => error,
-            }
-        })
+            Origin::PlanRole
+        };
+        self.assume(resolver, caller, role, origin, OnDenied::Fail)
+            .map_err(
+                |error| match self.request.policy.judge(&identity, evidence) {
+                    Err(refusal)
+                        if error.is_access_denied()
+                            && self.request.policy.is_plan_role(&identity) =>
+                    {
+                        Kind::Refused.error(
+                            format!("{}, and it may not assume {role}", refusal.cause),
+                            "Run the job as the apply role, or as an identity that may assume it",
+                        )
+                    }
+                    _ => error,
+                },
+            )
     }
 
     fn assume(
         &self,
+        resolver: &mut Resolver,
         mut caller: ResolvedCredentials,
         role: &RoleArn,
         origin: Origin,
-        or_stay: bool,
+        on_denied: OnDenied,
     ) -> Result<Resolved> {
         let session = match self.request.forward_session_name {
             // A user has no session, and gets the usual name.
-            true => self
-                .broker
+            true => resolver
                 .identify(&mut caller)?
                 .session_name()
                 .and_then(|name| name.parse().ok()),
             false => self.request.session_name.clone(),
         };
-        let signer = self.broker.assume(
+        let signer = resolver.assume(
             &caller,
             &self.assumption(role.clone(), session)?,
             origin,
-            or_stay,
+            on_denied,
         )?;
         Ok(Resolved {
             caller: Some(caller),
@@ -199,10 +207,10 @@ impl<'a> Session<'a> {
         } = self.request;
         Ok(AssumeRoleRequest {
             role,
-            session: Some(session),
+            session_name: Some(session),
             external_id: external_id.clone(),
             duration: *duration,
-            mfa: None,
+            mfa_serial: None,
         })
     }
 
@@ -210,12 +218,17 @@ impl<'a> Session<'a> {
         match (&self.request.role, self.request.policy.pair()) {
             (Some((role, _)), _) => Ok(role.clone()),
             (None, Some(pair)) => Ok(pair.for_phase(phase).clone()),
-            (None, None) => self.broker.host.env.parsed("AWS_ROLE_ARN")?.ok_or_else(|| {
-                Kind::Usage.error(
-                    "an OIDC sign-in needs a role",
-                    "Give --role-arn, or one full ARN each to --plan-role and --apply-role",
-                )
-            }),
+            (None, None) => self
+                .broker
+                .host()
+                .env
+                .parsed("AWS_ROLE_ARN")?
+                .ok_or_else(|| {
+                    Kind::Usage.error(
+                        "an OIDC sign-in needs a role",
+                        "Give --role-arn, or one full ARN each to --plan-role and --apply-role",
+                    )
+                }),
         }
     }
 }

@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use aws_sigv4::http_request::{SignableBody, SignableRequest, SignatureLocation, SigningSettings};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use percent_encoding::utf8_percent_encode;
 
 use super::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Token};
-use crate::aws::sigv4::{RESERVED, Signing};
-use crate::base::error::{Error, Kind, Result};
+use crate::aws::sigv4::{self, RESERVED, Signing};
+use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Endpoint, Region};
 use crate::guard::Permit;
 
@@ -49,25 +48,21 @@ pub fn mint(
         )
     })?;
 
-    let mut settings = SigningSettings::default();
-    settings.signature_location = SignatureLocation::QueryParams;
     // The verifier only checks that this is at most 900.
-    settings.expires_in = Some(Duration::from_secs(60));
+    let expires_in = Duration::from_secs(60);
 
     let mut url = format!("{sts}/?Action=GetCallerIdentity&Version=2011-06-15");
-    let headers = [(CLUSTER_HEADER, cluster.as_str())].into_iter();
-    let request = SignableRequest::new("GET", url.clone(), headers, SignableBody::Bytes(&[]))
-        .map_err(Error::internal)?;
-    let signed = Signing {
+    let headers = [(CLUSTER_HEADER, cluster.as_str())];
+    let signing = Signing {
         credentials: permit.credentials(),
         service: "sts",
         region,
         now,
-    }
-    .sign(request, settings)?;
+    };
+    let signed = sigv4::presign(&signing, &url, &headers, expires_in)?;
     for (name, value) in PARAMETERS
         .iter()
-        .filter_map(|wanted| signed.params().iter().find(|(name, _)| name == wanted))
+        .filter_map(|wanted| signed.iter().find(|(name, _)| name == wanted))
     {
         url.extend(
             ["&", name, "="]

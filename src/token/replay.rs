@@ -6,10 +6,10 @@ use secrecy::ExposeSecret;
 use super::rules::{self, Rule};
 use super::{CLUSTER_HEADER, Presigned, Problem};
 use crate::aws::call::Call;
-use crate::aws::call::xml_text;
 use crate::aws::iam::Identity;
-use crate::aws::rejection::Rejection;
+use crate::aws::rejection::{Rejection, is_retryable};
 use crate::aws::sigv4::RESERVED;
+use crate::aws::xml::xml_text;
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Endpoint};
 use crate::http;
@@ -51,7 +51,7 @@ pub fn replay(
     let Some(request) = request else {
         return Ok(Answer::NotAsked);
     };
-    let reply = client.send(&request)?;
+    let reply = client.send(&request, is_retryable)?;
     if !reply.status().is_success() {
         return rejection(&reply, url, client).map(Answer::Rejected);
     }
@@ -87,22 +87,19 @@ fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Probl
         .map(|secret| utf8_percent_encode(secret, RESERVED).to_string());
     let sent: Vec<String> = escaped.chain(secrets.iter().flatten().cloned()).collect();
     let sent: Vec<&str> = sent.iter().map(String::as_str).collect();
-    let error = Rejection::read(reply).into_error(
-        &Call {
-            secrets: &sent,
-            ..ASKING
-        },
-        client.skew(),
-    );
-    let code = error.aws_code.as_deref().unwrap_or_default();
-    if error.kind == Kind::Unreachable || code.starts_with("HTTP ") {
+    let call = Call {
+        secrets: &sent,
+        ..ASKING
+    };
+    let rejection = Rejection::read(reply);
+    let error = call.rejected(&rejection, client.skew());
+    if error.kind == Kind::Unreachable || error.aws_code().is_none() {
         return Err(error);
     }
-    let is_mistimed = ["Signature expired", "Signature not yet current"]
-        .iter()
-        .any(|words| error.cause.contains(words));
-    let remedy = match code {
-        _ if is_mistimed => "Get a new token, and check the clock of the machine that makes it",
+    let remedy = match error.aws_code().unwrap_or_default() {
+        _ if rejection.is_mistimed_signature() => {
+            "Get a new token, and check the clock of the machine that makes it"
+        }
         "SignatureDoesNotMatch" => {
             "Check the cluster's name: the token is for another cluster, was altered, or has the wrong secret key"
         }

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use super::profile::{Profile, SharedFiles};
 use crate::base::error::{Kind, Result};
 use crate::base::names::ProfileName;
+use crate::base::text::shell_word;
 use crate::os::env::Environment;
 
 /// Where a setting came from.
@@ -14,9 +15,16 @@ use crate::os::env::Environment;
 pub enum Origin {
     Flag(&'static str),
     Variable(&'static str),
-    Profile { name: ProfileName, file: PathBuf },
+    Profile {
+        name: ProfileName,
+        file: PathBuf,
+    },
     File(PathBuf),
     InstanceMetadata,
+    /// The phase chose the plan role.
+    PlanRole,
+    /// The phase chose the apply role.
+    ApplyRole,
     Default,
 }
 
@@ -27,6 +35,8 @@ impl fmt::Display for Origin {
             Self::Profile { name, file } => write!(f, "profile {name} in {}", file.display()),
             Self::File(path) => path.display().fmt(f),
             Self::InstanceMetadata => f.write_str("instance metadata"),
+            Self::PlanRole => f.write_str("the plan role"),
+            Self::ApplyRole => f.write_str("the apply role"),
             Self::Default => f.write_str("the default"),
         }
     }
@@ -75,7 +85,7 @@ impl<'a> Settings<'a> {
                     ),
                     format!(
                         "Correct the name, or add [profile {}] to the config file",
-                        crate::base::text::shell_word(name.as_str())
+                        shell_word(name.as_str())
                     ),
                 ));
             }
@@ -86,6 +96,25 @@ impl<'a> Settings<'a> {
             profile,
             chosen_by,
         })
+    }
+
+    /// Whether `--profile` chose the profile, rather than a variable or the default.
+    pub fn is_profile_from_flag(&self) -> bool {
+        matches!(self.chosen_by, Origin::Flag(_))
+    }
+
+    /// What to append to a suggested command so that it uses this profile: ` --profile NAME`, or
+    /// nothing when no profile was chosen.
+    pub fn profile_argument(&self) -> String {
+        if self.chosen_by == Origin::Default {
+            return String::new();
+        }
+        format!(" --profile {}", shell_word(self.profile.name.as_str()))
+    }
+
+    /// The command that signs in to this profile.
+    pub fn login_command(&self) -> String {
+        format!("ekstoken login{}", self.profile_argument())
     }
 
     /// The first of `variables` that is set, else the profile's `key`.

@@ -1,99 +1,96 @@
-//! What an entry holds: a label in the clear, and a sealed body. Both belong to format version 1.
+//! What a cache entry holds, and the JSON that is encrypted to store it.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{CacheKey, Keyring};
-use crate::aws::credentials::Credentials;
+use super::key::Presented;
+use crate::aws::credentials::{Credentials, IssuedCredentials, ResolvedCredentials};
 use crate::aws::iam::Identity;
 
-pub(super) const FORMAT_VERSION: u32 = 1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Exchange {
-    AssumeRole,
-    MfaSession,
-    WebIdentity,
-    Sso,
-    CallerIdentity,
-}
-
-impl Exchange {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::AssumeRole => "assume-role",
-            Self::MfaSession => "mfa-session",
-            Self::WebIdentity => "web-identity",
-            Self::Sso => "sso",
-            Self::CallerIdentity => "caller-identity",
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Label {
-    pub version: u32,
-    pub exchange: Exchange,
-    pub subject: String,
-    /// The keyring that holds part of the entry's key, if one does.
-    pub keyring: Option<Keyring>,
-    pub expires: DateTime<Utc>,
-}
-
-impl Label {
-    pub(super) fn new(slot: &CacheKey, keyring: Option<Keyring>, expires: DateTime<Utc>) -> Self {
-        Self {
-            version: FORMAT_VERSION,
-            exchange: slot.exchange,
-            subject: slot.subject.to_owned(),
-            keyring,
-            expires,
-        }
-    }
-}
-
+/// AWS's answer to one exchange.
 #[derive(Clone, Debug)]
-pub struct Entry {
-    /// What AWS issued. `None` means that the credentials that were presented go on signing.
-    pub credentials: Option<Credentials>,
-    pub identity: Option<Identity>,
-    pub expires: DateTime<Utc>,
+pub enum Entry {
+    /// New credentials.
+    Issued(IssuedCredentials),
+    /// The credentials that were presented, with their identity. Only the identity is stored.
+    Caller {
+        caller: ResolvedCredentials,
+        expires: DateTime<Utc>,
+    },
 }
 
+/// The stored form of an entry.
 #[derive(Serialize, Deserialize)]
 struct Body {
-    /// Key ID, secret key and session token.
+    /// The key ID, secret key and session token of issued credentials.
     keys: Option<[String; 3]>,
     identity: Option<Identity>,
     expires: DateTime<Utc>,
 }
 
 impl Entry {
+    pub fn expires(&self) -> DateTime<Utc> {
+        match self {
+            Self::Issued(issued) => issued.expires,
+            Self::Caller { expires, .. } => *expires,
+        }
+    }
+
+    /// The credentials to go on with.
+    pub fn into_credentials(self) -> ResolvedCredentials {
+        match self {
+            Self::Issued(issued) => issued.resolved,
+            Self::Caller { caller, .. } => caller,
+        }
+    }
+
     pub(super) fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {
-        let keys = self.credentials.as_ref().map(|credentials| {
-            let [secret, token] = credentials.expose();
-            [&credentials.key_id, secret, token].map(str::to_owned)
-        });
+        let (keys, identity) = match self {
+            Self::Issued(IssuedCredentials { resolved, .. }) => {
+                let credentials = resolved.credentials();
+                let keys = [
+                    credentials.key_id.clone(),
+                    credentials.expose_secret_key().to_owned(),
+                    credentials.expose_session_token().to_owned(),
+                ];
+                (Some(keys), resolved.identity())
+            }
+            Self::Caller { caller, .. } => (None, caller.identity()),
+        };
         serde_json::to_vec(&Body {
             keys,
-            identity: self.identity.clone(),
-            expires: self.expires,
+            identity: identity.cloned(),
+            expires: self.expires(),
         })
     }
 
-    pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let Body {
+    /// Reads a body that was decrypted with a key derived from `presented`. That derivation is
+    /// what proves that a stored identity belongs to the presented credentials.
+    #[allow(
+        clippy::disallowed_methods,
+        reason = "this is where a sealed entry is opened"
+    )]
+    pub(super) fn from_bytes(bytes: &[u8], presented: Presented) -> Option<Self> {
+        let Ok(Body {
             keys,
             identity,
             expires,
-        } = serde_json::from_slice(bytes).ok()?;
-        let credentials = keys
-            .map(|[id, secret, token]| Credentials::new(&id, &secret, Some(&token), Some(expires)));
-        Some(Self {
-            credentials,
-            identity,
-            expires,
-        })
+        }) = serde_json::from_slice(bytes)
+        else {
+            return None;
+        };
+        match (keys, presented) {
+            (Some([key_id, secret_key, token]), _) => {
+                let credentials =
+                    Credentials::new(&key_id, &secret_key, Some(&token), Some(expires));
+                let resolved = ResolvedCredentials::from_sealed_entry(credentials, identity);
+                Some(Self::Issued(IssuedCredentials { resolved, expires }))
+            }
+            (None, Presented::Credentials(credentials)) => {
+                let caller = ResolvedCredentials::from_sealed_entry(credentials.clone(), identity);
+                Some(Self::Caller { caller, expires })
+            }
+            (None, _) => None,
+        }
     }
 }

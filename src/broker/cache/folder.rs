@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::entry::FORMAT_VERSION;
-use super::lock::{Lock, Wait};
-use super::seal::EntryCipher;
-use super::{DEFAULT_WAIT, Entry, EntryId, Label};
+use super::entry::Entry;
+use super::label::{FORMAT_VERSION, Label};
+use super::lock::{DEFAULT_WAIT, Lock, Wait};
+use super::seal::{EntryCipher, EntryId};
 use crate::base::error::{Error, Kind, Result};
 use crate::os::files::{self, MIB};
 
@@ -39,13 +39,19 @@ impl Folder {
         self.0.join(format!("{name}.lock"))
     }
 
-    pub fn lock_named(&self, name: &str) -> Wait<()> {
+    pub fn lock_named(&self, name: &str) -> Option<Lock> {
         let digest = hex::encode(ring::digest::digest(&ring::digest::SHA256, name.as_bytes()));
-        Lock::wait(&self.lock_path(&digest), DEFAULT_WAIT, || None)
+        match Lock::wait(&self.lock_path(&digest), DEFAULT_WAIT, || None) {
+            Wait::Done(()) => None,
+            Wait::OurTurn(lock) => lock,
+        }
     }
 
-    pub fn read(&self, seal: &EntryCipher) -> Option<Entry> {
-        Entry::from_bytes(seal.open(&mut files::read(&self.0.join(seal.id.as_str()), MIB).ok()?)?)
+    pub fn read(&self, seal: &EntryCipher) -> Option<Vec<u8>> {
+        Some(
+            seal.open(&mut files::read(&self.0.join(seal.id.as_str()), MIB).ok()?)?
+                .to_vec(),
+        )
     }
 
     /// The file's time is set to the expiry, so that pruning need not open it. There is no sync: a file that a
@@ -55,7 +61,7 @@ impl Folder {
             .close(&serde_json::to_vec(label)?, entry.to_bytes()?)
             .ok_or(ErrorKind::Other)?;
         files::replace_private(&self.0.join(seal.id.as_str()), &file, |file| {
-            drop(file.set_modified(entry.expires.into()));
+            drop(file.set_modified(entry.expires().into()));
             Ok(())
         })
     }

@@ -1,18 +1,14 @@
-//! The system's keyrings. One holds a random key for each cache folder, without which no entry there can be found or
-//! opened. The entries stay in files because keyrings are small: Windows takes 2,560 bytes an item, and Linux
-//! 20,000 bytes a user, while one session token can pass 2,000.
+//! The system's keyrings, used only in ways that never show a prompt.
 
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use keyring_core::{CredentialStore, Entry};
-use ring::rand::SystemRandom;
+use keyring_core::{CredentialStore, Entry as Item};
 use secrecy::{ExposeSecret, SecretString};
 
-use super::folder::Folder;
-use crate::base::error::Result;
+use crate::os::deadline;
 use crate::os::env::Environment;
 
 /// A keyring that takes longer than this is stuck, or is showing a prompt.
@@ -27,172 +23,146 @@ pub enum Keyring {
     CredentialManager,
 }
 
-pub struct WrappingKey {
-    pub keyring: Keyring,
-    secret: SecretString,
-    #[cfg(target_os = "linux")]
-    name: String,
-}
+/// The keyring is absent, locked, failing or too slow. The cache treats all of these alike.
+pub struct Unavailable;
 
-impl WrappingKey {
-    pub fn expose(&self) -> &[u8] {
-        self.secret.expose_secret().as_bytes()
-    }
-
-    /// The kernel gives a user 200 keys, so ours expires: an hour after the longest session that could be stored now.
-    pub fn keep(&self) {
-        #[cfg(target_os = "linux")]
-        if self.keyring == Keyring::Kernel
-            && let Some(entry) = self.keyring.entry(&self.name)
-            && let Some(item) = entry
-                .as_any()
-                .downcast_ref::<linux_keyutils_keyring_store::Cred>()
-        {
-            item.session
-                .search(&item.description)
-                .and_then(|key| key.set_timeout(13 * 3600))
-                .ok();
-        }
+impl<E: std::error::Error> From<E> for Unavailable {
+    fn from(_: E) -> Self {
+        Self
     }
 }
 
 impl Keyring {
-    /// The keyrings to try, in order. The kernel's comes first: it answers in microseconds, Secret Service in tens
-    /// of milliseconds.
-    pub fn candidates(env: &Environment) -> Result<Vec<Self>> {
-        let has_bus = || {
-            env.get("DBUS_SESSION_BUS_ADDRESS").is_some() || env.path("XDG_RUNTIME_DIR").is_some()
-        };
-        Ok(
-            match (
-                std::env::consts::OS,
-                env.parsed::<Self>("EKSTOKEN_KEYRING")?,
-            ) {
-                ("macos", _) => vec![Self::Keychain],
-                ("windows", _) => vec![Self::CredentialManager],
-                (_, Some(Self::Kernel)) => vec![Self::Kernel],
-                (_, chosen) => [
-                    chosen.is_none().then_some(Self::Kernel),
-                    has_bus().then_some(Self::SecretService),
-                ]
-                .into_iter()
-                .flatten()
-                .collect(),
-            },
-        )
+    /// The keyrings to try, in order. On Linux the kernel's comes first: it answers in
+    /// microseconds, and Secret Service in tens of milliseconds.
+    pub(super) fn candidates(env: &Environment) -> crate::base::error::Result<Vec<Self>> {
+        let chosen: Option<Self> = env.parsed("EKSTOKEN_KEYRING")?;
+        if cfg!(target_os = "macos") {
+            return Ok(vec![Self::Keychain]);
+        }
+        if cfg!(windows) {
+            return Ok(vec![Self::CredentialManager]);
+        }
+        let mut keyrings = Vec::new();
+        if chosen != Some(Self::SecretService) {
+            keyrings.push(Self::Kernel);
+        }
+        if chosen != Some(Self::Kernel) && has_session_bus(env) {
+            keyrings.push(Self::SecretService);
+        }
+        Ok(keyrings)
     }
 
-    /// Reads the folder's key, making it if there is none. `None` when this keyring cannot be used without a prompt.
-    pub(super) fn wrapping_key(self, folder: &Folder) -> Option<WrappingKey> {
-        let name = name(folder);
-        let read = || {
-            self.ask(&name, |entry| match entry.get_password() {
-                Ok(secret) => Some(Some(secret)),
-                Err(keyring_core::Error::NoEntry) => Some(None),
-                Err(_) => None,
-            })
-        };
-        let secret = read()?.or_else(|| {
-            let _lock = folder.lock_named("keyring");
-            read()?.or_else(|| {
-                let secret = hex::encode(
-                    ring::rand::generate::<[u8; 32]>(&SystemRandom::new())
-                        .ok()?
-                        .expose(),
-                );
-                self.ask(&name, move |entry| {
-                    entry
-                        .set_password(&secret)
-                        .ok()
-                        .and_then(|()| entry.get_password().ok())
-                })
-            })
-        })?;
-        Some(WrappingKey {
-            keyring: self,
-            secret: secret.into(),
-            #[cfg(target_os = "linux")]
-            name,
+    /// The secret of this name, or `None` if the keyring answers that it has none.
+    pub(super) fn read(self, name: &str) -> Result<Option<SecretString>, Unavailable> {
+        self.with_item(name, |item| match item.get_password() {
+            Ok(secret) => Ok(Some(secret.into())),
+            Err(keyring_core::Error::NoEntry) => Ok(None),
+            Err(_) => Err(Unavailable),
         })
     }
 
-    pub(super) fn forget(self, folder: &Folder) {
-        self.ask(&name(folder), |entry| entry.delete_credential().ok());
-    }
-
-    fn ask<T: Send + 'static>(
+    /// Stores a secret, and returns what the keyring holds afterwards.
+    pub(super) fn write(
         self,
         name: &str,
-        question: impl FnOnce(&Entry) -> Option<T> + Send + 'static,
-    ) -> Option<T> {
-        let name = name.to_owned();
-        let ask = move || question(&self.entry(&name)?);
-        // A system call cannot hang, and is not worth a thread.
+        secret: SecretString,
+    ) -> Result<SecretString, Unavailable> {
+        self.with_item(name, move |item| {
+            item.set_password(secret.expose_secret())?;
+            Ok(item.get_password()?.into())
+        })
+    }
+
+    pub(super) fn delete(self, name: &str) {
+        let _ = self.with_item(name, |item| Ok(item.delete_credential()?));
+    }
+
+    /// Restarts the item's expiry, in the one keyring whose items have one.
+    pub(super) fn extend_life(self, name: &str) {
         if self == Self::Kernel {
-            ask()
-        } else {
-            crate::os::deadline::within(ANSWER_WITHIN, ask)?
+            let _ = self.with_item(name, set_kernel_timeout);
         }
     }
 
-    fn entry(self, name: &str) -> Option<Entry> {
-        Entry::new_in_store(&self.open()?, "ekstoken", name).ok()
+    fn with_item<T: Send + 'static>(
+        self,
+        name: &str,
+        work: impl FnOnce(&Item) -> Result<T, Unavailable> + Send + 'static,
+    ) -> Result<T, Unavailable> {
+        let name = name.to_owned();
+        let open_and_work = move || {
+            let item = Item::new_in_store(&self.open()?, "ekstoken", &name)?;
+            work(&item)
+        };
+        // The kernel's system calls cannot hang, so they are not worth a thread.
+        if self == Self::Kernel {
+            return open_and_work();
+        }
+        deadline::within(ANSWER_WITHIN, open_and_work).unwrap_or(Err(Unavailable))
     }
 
-    fn open(self) -> Option<Arc<CredentialStore>> {
+    fn open(self) -> Result<Arc<CredentialStore>, Unavailable> {
         match self {
             #[cfg(target_os = "linux")]
             Self::Kernel => {
-                // This gives a session keyring to a process with none. The store does it too, but after choosing where
-                // to search, and so misses on its first look.
-                linux_keyutils::KeyRing::get_persistent(linux_keyutils::KeyRingIdentifier::Session)
-                    .ok();
-                Some(linux_keyutils_keyring_store::Store::new().ok()?)
+                use linux_keyutils::{KeyRing, KeyRingIdentifier};
+                // This gives a session keyring to a process that has none. The store does so too,
+                // but only after it has chosen where to search, so its first search would miss.
+                let _ = KeyRing::get_persistent(KeyRingIdentifier::Session);
+                Ok(linux_keyutils_keyring_store::Store::new()?)
             }
             #[cfg(target_os = "linux")]
             Self::SecretService => {
-                // The store would ask to unlock or create the collection, so look first.
-                let service = secret_service::blocking::SecretService::connect(
-                    secret_service::EncryptionType::Plain,
-                )
-                .ok()?;
-                service
-                    .get_default_collection()
-                    .ok()?
-                    .ensure_unlocked()
-                    .ok()?;
-                Some(zbus_secret_service_keyring_store::Store::new().ok()?)
+                use secret_service::EncryptionType;
+                use secret_service::blocking::SecretService;
+                // The store would ask the user to unlock or create the collection, so check first.
+                let service = SecretService::connect(EncryptionType::Plain)?;
+                service.get_default_collection()?.ensure_unlocked()?;
+                Ok(zbus_secret_service_keyring_store::Store::new()?)
             }
             #[cfg(target_os = "macos")]
             Self::Keychain => {
-                // Prompts stay off for the rest of the run.
-                std::mem::forget(
-                    security_framework::os::macos::keychain::SecKeychain::disable_user_interaction(
-                    )
-                    .ok()?,
-                );
-                Some(apple_native_keyring_store::keychain::Store::new().ok()?)
+                use security_framework::os::macos::keychain::SecKeychain;
+                // Dropping this guard would turn prompts back on, so it is kept for the whole run.
+                let no_prompts = SecKeychain::disable_user_interaction()?;
+                std::mem::forget(no_prompts);
+                Ok(apple_native_keyring_store::keychain::Store::new()?)
             }
             #[cfg(windows)]
-            Self::CredentialManager => Some(windows_native_keyring_store::Store::new().ok()?),
-            _ => None,
+            Self::CredentialManager => Ok(windows_native_keyring_store::Store::new()?),
+            _ => Err(Unavailable),
         }
     }
 }
 
-fn name(folder: &Folder) -> String {
-    let digest = ring::digest::digest(
-        &ring::digest::SHA256,
-        folder.path().as_os_str().as_encoded_bytes(),
-    );
-    format!("cache-{}", hex::encode(&digest.as_ref()[..8]))
+fn has_session_bus(env: &Environment) -> bool {
+    env.get("DBUS_SESSION_BUS_ADDRESS").is_some() || env.path("XDG_RUNTIME_DIR").is_some()
+}
+
+/// The kernel allows a user 200 keys, so ours expires: an hour after the longest possible session.
+#[cfg(target_os = "linux")]
+fn set_kernel_timeout(item: &Item) -> Result<(), Unavailable> {
+    const LIFETIME_SECONDS: usize = 13 * 3600;
+    let stored: &linux_keyutils_keyring_store::Cred =
+        item.as_any().downcast_ref().ok_or(Unavailable)?;
+    let key = stored
+        .session
+        .search(&stored.description)
+        .map_err(|_| Unavailable)?;
+    key.set_timeout(LIFETIME_SECONDS).map_err(|_| Unavailable)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn set_kernel_timeout(_: &Item) -> Result<(), Unavailable> {
+    Err(Unavailable)
 }
 
 impl FromStr for Keyring {
     type Err = String;
 
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        match &*text.to_ascii_lowercase() {
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_ascii_lowercase().as_str() {
             "kernel" => Ok(Self::Kernel),
             "secret-service" => Ok(Self::SecretService),
             _ => Err("the keyring is kernel or secret-service".to_owned()),

@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 
+/// How long to wait for another process's network call before making our own.
+pub const DEFAULT_WAIT: Duration = Duration::from_secs(10);
+
 const HEARTBEAT: Duration = Duration::from_millis(500);
 const SILENT_FOR: Duration = Duration::from_secs(4);
 

@@ -6,8 +6,7 @@ use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundK
 use ring::hkdf::{HKDF_SHA256, Salt};
 use ring::rand::SystemRandom;
 
-use super::CacheKey;
-use super::keyring::WrappingKey;
+use super::key::CacheKey;
 use crate::base::error::{Error, Result};
 
 /// An entry's file name.
@@ -26,13 +25,9 @@ pub struct EntryCipher {
 }
 
 impl EntryCipher {
-    pub fn derive(slot: &CacheKey, wrapping: Option<&WrappingKey>) -> Result<Self> {
-        // JSON keeps the parts apart: ("ab", "c") and ("a", "bc") must differ.
-        let material =
-            serde_json::to_vec(&(slot.exchange, slot.subject, slot.secrets, slot.inputs))
-                .map_err(Error::internal)?;
-        let root =
-            Salt::new(HKDF_SHA256, wrapping.map_or(&[], WrappingKey::expose)).extract(&material);
+    pub fn derive(slot: &CacheKey, wrapping: Option<&[u8]>) -> Result<Self> {
+        let material = slot.to_bytes().map_err(Error::internal)?;
+        let root = Salt::new(HKDF_SHA256, wrapping.unwrap_or_default()).extract(&material);
         let mut id = [0_u8; 32];
         root.expand(&[b"ekstoken 1 name"], HKDF_SHA256)
             .and_then(|okm| okm.fill(&mut id))
@@ -79,31 +74,30 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::broker::cache::{DEFAULT_WAIT, Exchange};
+    use crate::broker::cache::{Exchange, Presented};
 
-    fn seal(secrets: &[&str], inputs: &[&str]) -> EntryCipher {
-        EntryCipher::derive(
-            &CacheKey {
-                exchange: Exchange::AssumeRole,
-                subject: "role",
-                secrets,
-                inputs,
-                wait: DEFAULT_WAIT,
+    fn cipher(secret: &str, url: &str, input: &str) -> EntryCipher {
+        let key = CacheKey {
+            exchange: Exchange::WebIdentity,
+            subject: "role".to_owned(),
+            presented: Presented::Oidc {
+                secret,
+                request_url: Some(url),
             },
-            None,
-        )
-        .unwrap()
+            inputs: vec![input.to_owned()],
+        };
+        EntryCipher::derive(&key, None).unwrap()
     }
 
     #[test]
     fn only_the_same_secrets_and_inputs_find_or_open_an_entry() {
-        let ours = seal(&["ab", "c"], &["d"]);
+        let ours = cipher("ab", "c", "d");
         let file = ours.close(b"label", b"body".to_vec()).unwrap();
         assert_eq!(ours.open(&mut file.clone()), Some(&b"body"[..]));
         for other in [
-            seal(&["a", "bc"], &["d"]),
-            seal(&["ab"], &["c", "d"]),
-            seal(&["ab", "c"], &["e"]),
+            cipher("a", "bc", "d"),
+            cipher("ab", "", "cd"),
+            cipher("ab", "c", "e"),
         ] {
             assert_ne!(other.id, ours.id);
             assert_eq!(other.open(&mut file.clone()), None);
@@ -115,7 +109,7 @@ mod tests {
 
         #[test]
         fn a_changed_or_cut_file_never_opens(at in 0..38_usize, flip in 1..=255_u8) {
-            let seal = seal(&["secret"], &[]);
+            let seal = cipher("secret", "", "");
             let mut file = seal.close(b"label", b"body".to_vec()).unwrap();
             prop_assert!(seal.open(&mut file.clone()[..at]).is_none());
             file[at] ^= flip;

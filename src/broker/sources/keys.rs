@@ -79,7 +79,7 @@ fn key_text(setting: &Setting) -> Result<&str> {
 
 /// `AWS_CREDENTIAL_FILE` of the first EC2 tools, then boto 2's files. The AWS CLI still reads both, and takes them
 /// before a container's or an instance's role.
-pub fn from_older_files(env: &Environment) -> Result<Option<(Credentials, PathBuf)>> {
+pub fn from_legacy_files(env: &Environment) -> Result<Option<(Credentials, PathBuf)>> {
     if let Some(path) = env.get("AWS_CREDENTIAL_FILE").map(|path| env.expand(path)) {
         let text = files::read_named(&path, MIB, "AWS_CREDENTIAL_FILE")?;
         let value = |name: &str| {

@@ -1,82 +1,54 @@
-//! Getting a one-time code, from a program or from the person at the terminal.
-
-use std::io::{IsTerminal, Write};
-use std::time::Duration;
+//! Getting an MFA code, from a program or from the person at the terminal.
 
 use secrecy::{ExposeSecret, SecretString};
 
-use super::process::CommandLine;
-use crate::aws::Profile;
+use super::process::{HelperCommand, Interaction};
+use crate::aws::Settings;
 use crate::base::error::{Kind, Result};
+use crate::base::text::printable;
+use crate::os::subprocess::Terminal;
+use crate::os::terminal::prompt;
 
-#[derive(Clone)]
-pub struct Mfa {
-    pub serial: String,
-    process: Option<CommandLine>,
+/// The current code of the device `serial`, from the profile's `mfa_process` if it has one.
+pub fn code(
+    serial: &str,
+    mfa_process: Option<&HelperCommand>,
+    interaction: Interaction,
+    settings: &Settings,
+) -> Result<SecretString> {
+    let answer = match mfa_process {
+        Some(command) => command
+            .output(interaction)
+            .map_err(|error| format!("but {}", error.cause)),
+        None => ask_person(serial, interaction),
+    };
+    answer.and_then(six_digits).map_err(|problem| {
+        Kind::SignIn.error(
+            format!("an MFA code for {serial} is needed, {problem}"),
+            format!("Run `{}` in a terminal", settings.login_command()),
+        )
+    })
 }
 
-impl Mfa {
-    pub fn of(profile: &Profile) -> Result<Option<Self>> {
-        let Some(serial) = profile.filled("mfa_serial") else {
-            return Ok(None);
-        };
-        let process = profile
-            .filled("mfa_process")
-            .map(CommandLine::of)
-            .transpose()?;
-        Ok(Some(Self {
-            serial: serial.text()?.to_owned(),
-            process,
-        }))
-    }
+/// An answer, or the end of the sentence that says why there is none.
+type MfaAnswer = std::result::Result<SecretString, String>;
 
-    /// `login` is the command that gets the code ahead of time.
-    pub fn code(&self, interactive: bool, limit: Duration, login: &str) -> Result<SecretString> {
-        let needed = |problem: &str| {
-            Kind::SignIn.error(
-                format!("an MFA code for {} is needed, {problem}", self.serial),
-                format!("Run `{login}` in a terminal"),
-            )
-        };
-        let answer = match &self.process {
-            Some(process) => process
-                .output(interactive, limit)
-                .map_err(|error| needed(&format!("but {}", error.cause)))?,
-            None if interactive => self.prompt(limit).ok_or_else(|| {
-                needed(&format!("and none was typed within {} s", limit.as_secs()))
-            })?,
-            None => return Err(needed("and there is no terminal to ask on")),
-        };
-        // Authenticator apps show the code as two groups.
-        let code: String = answer.expose_secret().split_whitespace().collect();
-        if code.len() == 6 && code.bytes().all(|byte| byte.is_ascii_digit()) {
-            Ok(code.into())
-        } else {
-            Err(needed("and the answer was not six digits"))
-        }
+fn ask_person(serial: &str, interaction: Interaction) -> MfaAnswer {
+    if interaction.terminal == Terminal::Unavailable {
+        return Err("and there is no terminal to ask on".to_owned());
     }
+    let question = format!("MFA code for {}: ", printable(serial));
+    let seconds = interaction.timeout.as_secs();
+    prompt(&question, interaction.timeout)
+        .ok_or_else(|| format!("and none was typed within {seconds} s"))
+}
 
-    fn prompt(&self, limit: Duration) -> Option<SecretString> {
-        let question = format!(
-            "MFA code for {}: ",
-            crate::base::text::printable(&self.serial)
-        );
-        // Some clients capture stderr while they pass the terminal on as stdin.
-        match (!std::io::stderr().is_terminal())
-            .then(|| crate::os::files::terminal().ok())
-            .flatten()
-        {
-            Some(mut terminal) => terminal.write_all(question.as_bytes()),
-            None => std::io::stderr().write_all(question.as_bytes()),
-        }
-        .ok()?;
-        crate::os::deadline::within(limit, || {
-            std::io::stdin()
-                .lines()
-                .next()
-                .and_then(|line| line.ok())
-                .unwrap_or_default()
-                .into()
-        })
+fn six_digits(answer: SecretString) -> MfaAnswer {
+    // Authenticator apps show the code in two groups, and people type it that way.
+    let code: String = answer.expose_secret().split_whitespace().collect();
+    if code.len() == 6 && code.bytes().all(|byte| byte.is_ascii_digit()) {
+        Ok(code.into())
+    } else {
+        Err("and the answer was not six digits".to_owned())
     }
 }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use secrecy::{ExposeSecret, SecretString};
 
+use crate::aws::AwsClient;
 use crate::aws::call::Call;
 use crate::base::error::{Kind, Result};
 use crate::http;
@@ -29,8 +30,16 @@ pub struct OidcTokenSource {
     pub request_url: Option<String>,
 }
 
+/// The audience that STS expects in a token, unless the role's trust policy says otherwise.
+pub fn default_audience(aws: &AwsClient) -> &'static str {
+    match aws.partition() {
+        "aws-cn" => "sts.amazonaws.com.cn",
+        _ => "sts.amazonaws.com",
+    }
+}
+
 impl OidcSource {
-    pub fn proof(&self, env: &Environment, audience: &str) -> Result<OidcTokenSource> {
+    pub fn open(&self, env: &Environment, audience: &str) -> Result<OidcTokenSource> {
         let (secret, request_url) = match self {
             Self::File(path) => (
                 files::read_named(path, MIB, "the web identity setting")?,
@@ -76,9 +85,9 @@ impl OidcTokenSource {
             secrets: &[bearer],
             if_denied: ALLOW_GITHUB,
         };
-        call.json(client, &request, |reply| {
-            reply["value"].as_str().map(SecretString::from)
-        })
+        let reply: serde_json::Value = call.send_for_json(client, &request)?;
+        let token = reply["value"].as_str().ok_or_else(|| call.unreadable())?;
+        Ok(token.into())
     }
 }
 

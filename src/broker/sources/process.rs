@@ -12,17 +12,25 @@ use crate::aws::credentials::Credentials;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::{decode, parse_time, shortened};
 use crate::os::files::MIB;
+use crate::os::subprocess::Terminal;
+
+/// Whether a helper program or a prompt can reach a person, and how long it may take.
+#[derive(Clone, Copy)]
+pub struct Interaction {
+    pub terminal: Terminal,
+    pub timeout: Duration,
+}
 
 /// Split into words, and run with no shell. Messages name only the program: arguments may hold secrets.
 #[derive(Clone)]
-pub struct CommandLine {
+pub struct HelperCommand {
     setting: String,
     program: String,
     args: Vec<String>,
 }
 
-impl CommandLine {
-    pub fn of(setting: &Setting) -> Result<Self> {
+impl HelperCommand {
+    pub fn parse(setting: &Setting) -> Result<Self> {
         let mut words = split(setting.whole(), cfg!(windows))
             .ok_or_else(|| setting.error("a quote is not closed"))?
             .into_iter();
@@ -46,9 +54,10 @@ impl CommandLine {
     }
 
     /// What the program prints. It gets the terminal when there is one, and never a piped stdin.
-    pub fn output(&self, interactive: bool, limit: Duration) -> Result<SecretString> {
+    pub fn output(&self, interaction: Interaction) -> Result<SecretString> {
+        let limit = interaction.timeout;
         let end = Instant::now() + limit;
-        let (stdin, stderr) = if interactive {
+        let (stdin, stderr) = if interaction.terminal == Terminal::Available {
             (Stdio::inherit(), Stdio::inherit())
         } else {
             (Stdio::null(), Stdio::piped())
@@ -95,12 +104,12 @@ impl CommandLine {
         }
     }
 
-    pub fn credentials(&self, interactive: bool, limit: Duration) -> Result<Credentials> {
+    pub fn credentials(&self, interaction: Interaction) -> Result<Credentials> {
         let invalid = |problem: &str| Error {
             kind: Kind::Input,
             ..self.failure(problem)
         };
-        let output = self.output(interactive, limit)?;
+        let output = self.output(interaction)?;
         let json: serde_json::Value = serde_json::from_str(output.expose_secret())
             .map_err(|_| invalid("did not print JSON"))?;
         if json["Version"].as_f64() != Some(1.0) {

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use crate::base::error::Result;
 use crate::base::table::{Table, Tone, write_json};
 use crate::base::text::{relative, timestamp};
-use crate::broker::cache::{Cache, Label, Store};
+use crate::broker::cache::{Cache, Label, Renewal, Store};
 use crate::cli::args::ReportFormat;
 use crate::os::host::Host;
 
 pub fn list(format: ReportFormat, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let labels = Cache::new(Store::File, host)?.list()?;
+    let labels = Cache::new(Store::File, Renewal::WhenDue, host)?.list()?;
     if format == ReportFormat::Json {
         let entry = |label: &Label| json!({ "kind": label.exchange, "subject": label.subject, "keyring": label.keyring, "expires": timestamp(label.expires) });
         return write_json(
@@ -43,7 +43,7 @@ pub fn list(format: ReportFormat, host: &Host, out: &mut dyn Write) -> Result<()
 }
 
 pub fn clear(host: &Host, out: &mut dyn Write) -> Result<()> {
-    let removed = Cache::new(Store::File, host)?.clear()?;
+    let removed = Cache::new(Store::File, Renewal::WhenDue, host)?.clear()?;
     Ok(writeln!(
         out,
         "Removed {removed} cached {}.",

@@ -6,18 +6,16 @@ use chrono::{DateTime, Utc};
 use secrecy::ExposeSecret;
 use serde::Serialize;
 
-use crate::aws::Service;
 use crate::aws::iam::Identity;
+use crate::aws::{AwsClient, ClientOptions, Service, Settings};
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Region};
 use crate::base::table::Tone::{Bad, Good, Plain, Warning};
 use crate::base::table::{Table, write_json};
 use crate::base::text::{self, moment};
-use crate::broker::Broker;
-use crate::broker::cache::Store;
 use crate::cli::args::Inspect;
-use crate::cli::args::{Dialect, Options, ReportFormat};
-use crate::cli::request::Request;
+use crate::cli::args::ReportFormat;
+use crate::http::RetryPolicy;
 use crate::os::files::MIB;
 use crate::os::host::Host;
 use crate::token::{self, Answer, ExtractedToken, Presigned, Problem};
@@ -110,22 +108,20 @@ fn input(inspect: &Inspect) -> Result<String> {
 }
 
 fn ask(url: &Presigned, cluster: &ClusterName, inspect: &Inspect, host: &Host) -> Result<Answer> {
-    let mut options = Options::default();
-    // The token names its own host. Any region keeps the broker from asking instance metadata for one.
-    options.identity.region = Some(Region::us_east_1());
-    options.identity.profile = inspect.profile.clone();
-    options.network.cache_store = Some(Store::None);
-    options.network.timeout = inspect.timeout;
-    options.network.ca_bundle = inspect.ca_bundle.clone();
-    let broker = Broker::new(
-        host,
-        &Request::new(&options, Dialect::AwsCli, &host.env)?.broker,
-    )?;
+    let timeout = inspect.timeout.or(host.env.parsed("EKSTOKEN_TIMEOUT")?);
+    let network = ClientOptions {
+        ca_bundle: inspect.ca_bundle.clone(),
+        unverified_tls: false,
+        retry_policy: RetryPolicy::with_timeout(timeout),
+    };
+    let settings = Settings::load(&host.env, inspect.profile.as_ref())?;
+    // The client needs no region, because the token names its own host.
+    let aws = AwsClient::new(settings, &network, host.clock);
     token::replay(
         url,
         cluster,
-        Service::Sts.overridden(&broker.settings)?,
-        &broker.client,
+        aws.endpoint_override(Service::Sts)?,
+        aws.http(),
     )
 }
 

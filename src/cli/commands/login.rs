@@ -1,11 +1,11 @@
-//! `login`: the interactive part, done ahead of time.
+//! `login`: signs in ahead of time, so that `token` need not ask for anything.
 
 use std::io::Write;
 
-use crate::base::error::{Kind, Result};
+use crate::base::error::{Error, Kind, Result};
 use crate::base::text::{printable, relative};
-use crate::broker::cache::Outcome;
-use crate::broker::{Chain, DeviceCode, Source};
+use crate::broker::cache::Renewal;
+use crate::broker::{Broker, Chain, DeviceCode, Resolver, Source, Traced};
 use crate::cli::args::{Dialect, Login};
 use crate::cli::failure::warn;
 use crate::cli::request::Request;
@@ -13,74 +13,69 @@ use crate::os::host::Host;
 use crate::session::Session;
 
 pub fn run(login: &Login, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let request = Request::new(&login.options, Dialect::Own, &host.env)?;
-    let mut session = Session::open(&request, host)?;
-    session.broker.cache.renew_all = login.force;
-    let (broker, evidence) = (&session.broker, session.relevant_evidence());
+    let mut request = Request::new(&login.options, Dialect::Own, &host.env)?;
+    if login.force {
+        request.broker.renewal = Renewal::Forced;
+    }
+    let session = Session::open(&request, host)?;
+    let broker = &session.broker;
+    let evidence = session.relevant_evidence();
     session.judge_request(&evidence)?;
 
-    let chain = request
-        .oidc
-        .is_none()
-        .then(|| Chain::choose(&broker.settings))
-        .transpose()?;
-    if let Some(Chain {
-        source: Source::Sso(role),
-        ..
-    }) = &chain
-        && (login.force || !broker.is_signed_in(role)?)
-    {
-        broker.sso_sign_in(role, |code| {
-            show(&code, !login.no_browser && host.is_interactive())
-        })?;
+    // An OIDC sign-in does not use the profile's chain.
+    let mut needs_mfa = false;
+    if request.oidc.is_none() {
+        let chain = Chain::choose(broker.settings())?;
+        sign_in_to_sso(&chain, login, broker)?;
+        needs_mfa = chain.needs_mfa();
     }
-    let mut signer = session.resolve(&evidence)?.signer;
-    let identity = broker.identify(&mut signer)?;
-    request.policy.judge(&identity, &evidence)?;
 
-    let asked_for_code = chain.is_some_and(|chain| {
-        chain
-            .hops
-            .iter()
-            .any(|(assumption, _)| assumption.mfa.is_some())
+    let Traced { result, steps } = Resolver::trace(broker, |resolver| {
+        let mut signer = session.resolve(resolver, &evidence)?.signer;
+        let identity = resolver.identify(&mut signer)?;
+        Ok((identity, signer.credentials().expires))
     });
-    if asked_for_code
-        && broker
-            .trail
-            .borrow()
-            .steps
-            .iter()
-            .any(|step| matches!(step.cache, Some(Outcome::NotStored)))
-    {
-        let cause = format!(
-            "the MFA code was accepted, but the session could not be kept (cache: {})",
-            broker.cache.describe()
-        );
-        return Err(Kind::Input.error(
-            cause,
-            "Check EKSTOKEN_CACHE, and that the cache folder can be written",
-        ));
+    let (identity, expires) = result?;
+    request.policy.judge(&identity, &evidence)?;
+    if needs_mfa && steps.has_unstored_session() {
+        return Err(session_not_kept(broker));
     }
-    let expiry = signer.credentials.expires.map(|expires| {
-        format!(
-            " The session expires {}.",
-            relative(expires, host.clock.now())
-        )
-    });
-    Ok(writeln!(
-        out,
-        "Signed in as {}.{}",
-        printable(&identity.to_string()),
-        expiry.unwrap_or_default()
-    )?)
+
+    write!(out, "Signed in as {}.", printable(&identity.to_string()))?;
+    if let Some(expires) = expires {
+        let when = relative(expires, host.clock.now());
+        write!(out, " The session expires {when}.")?;
+    }
+    Ok(writeln!(out)?)
 }
 
-fn show(code: &DeviceCode, open_browser: bool) {
-    warn(&format!(
-        "to sign in, open {} and confirm the code {}",
-        code.url, code.user_code
-    ));
-    if open_browser && code.url.starts_with("https://") {
-        drop(open::that_detached(code.url));
+/// Signs in if the chain starts at SSO, unless its sign-in still works and `--force` is absent.
+fn sign_in_to_sso(chain: &Chain, login: &Login, broker: &Broker) -> Result<()> {
+    let Source::Sso(profile) = &chain.source else {
+        return Ok(());
+    };
+    let sso = broker.sso(profile);
+    if !login.force && sso.is_signed_in()? {
+        return Ok(());
     }
+    sso.sign_in(|code| show_code(&code, login, broker.host()))
+}
+
+fn show_code(code: &DeviceCode, login: &Login, host: &Host) {
+    let DeviceCode { url, user_code } = code;
+    warn(&format!(
+        "to sign in, open {url} and confirm the code {user_code}"
+    ));
+    if !login.no_browser && host.is_interactive() && url.starts_with("https://") {
+        // If no browser opens, the person still has the URL.
+        let _ = open::that_detached(url);
+    }
+}
+
+fn session_not_kept(broker: &Broker) -> Error {
+    let cache = broker.describe_cache();
+    Kind::Input.error(
+        format!("the MFA code was accepted, but the session could not be kept (cache: {cache})"),
+        "Check EKSTOKEN_CACHE, and that the cache folder can be written",
+    )
 }

@@ -27,25 +27,22 @@ pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write
 
     let permit = session.permit(&session.relevant_evidence());
     if options.output.debug {
-        session
-            .broker
-            .trail
-            .borrow()
+        permit
             .steps
             .iter()
             .for_each(|step| warn(&format!("debug: {step}")));
     }
-    let minted = session.mint(&permit?, cluster)?;
+    let minted = session.mint(&permit.result?, cluster)?;
 
     if host.exec.is_some_and(|exec| exec.version.is_none()) {
         warn("KUBERNETES_EXEC_INFO names no known version, so the reply is v1beta1.");
     }
-    if let Some(skew) = session.broker.client.skew() {
+    if let Some(skew) = session.broker.aws().skew() {
         warn(&format!(
             "{skew}. The cluster may reject this token until the clock is corrected."
         ));
     }
-    if let Some(error) = session.broker.trail.borrow().failed_renewal() {
+    if let Some(error) = permit.steps.failed_renewal() {
         warn(&format!(
             "using cached credentials that expire soon, because {error}"
         ));
@@ -60,7 +57,7 @@ fn reply(options: &Options, dialect: Dialect, session: &Session) -> Result<Reply
     // A client needs JSON whatever AWS's config says. A script that picks one field may count on that config.
     let configured = session
         .broker
-        .settings
+        .settings()
         .text("AWS_DEFAULT_OUTPUT", "output")
         .filter(|_| dialect == Dialect::AwsCli && options.output.query.is_some());
     let format = options

@@ -78,7 +78,7 @@ written_as_displayed!(RolePattern, SessionName, Stage, String);
 
 impl FlagValue for Store {
     fn to_args(&self, flag: String) -> Result<Vec<String>> {
-        Ok(with_value(flag, format!("{self:?}").to_lowercase()))
+        Ok(with_value(flag, self.to_string()))
     }
 }
 

@@ -128,6 +128,5 @@ fn stage_parser() -> impl TypedValueParser<Value = Stage> {
 }
 
 fn store_parser() -> impl TypedValueParser<Value = Store> {
-    PossibleValuesParser::new(["auto", "keyring", "file", "none"])
-        .try_map(|name| name.parse::<Store>())
+    PossibleValuesParser::new(Store::ALL.map(Store::name)).try_map(|name| name.parse::<Store>())
 }

@@ -72,7 +72,7 @@ fn entry_options(mut options: Options, session: &Session) -> Result<Options> {
 
 /// The profile that a variable chose, unless other credentials beat it: pinning it would then change who signs.
 fn profile_in_use(session: &Session) -> Option<ProfileName> {
-    let settings = &session.broker.settings;
+    let settings = session.broker.settings();
     if !matches!(settings.chosen_by, Origin::Variable(_)) || session.request.oidc.is_some() {
         return None;
     }
@@ -82,7 +82,7 @@ fn profile_in_use(session: &Session) -> Option<ProfileName> {
             "exported credentials beat profile {name}, so it is not pinned. To pin it, add --profile."
         ));
     }
-    let is_beaten = chain.hops.is_empty() && matches!(chain.origin, Origin::Variable(_));
+    let is_beaten = chain.is_from_variables();
     (!is_beaten).then(|| name.clone())
 }
 

@@ -3,9 +3,10 @@
 use crate::aws::Origin;
 use crate::aws::credentials::ResolvedCredentials;
 use crate::aws::eks::{Cluster, Eks};
+use crate::aws::sts::AssumeRoleRequest;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::ClusterName;
-use crate::broker::AssumeRoleRequest;
+use crate::broker::{OnDenied, Resolver};
 use crate::cli::args::Add;
 use crate::cli::failure::warn;
 use crate::session::Session;
@@ -22,8 +23,8 @@ pub fn clusters(add: &Add, session: &Session) -> Result<Vec<Cluster>> {
     };
     let signer = signer(add, session)?;
     let eks = Eks::new(
-        &session.broker,
-        &signer.credentials,
+        session.broker.aws(),
+        signer.credentials(),
         add.options.network.endpoint_url.as_ref(),
     )?;
     if let Some(name) = name {
@@ -40,7 +41,7 @@ pub fn clusters(add: &Add, session: &Session) -> Result<Vec<Cluster>> {
     if clusters.is_empty() {
         let cause = format!(
             "there is no cluster in {} in this account",
-            session.broker.endpoints.region
+            session.broker.aws().signing_region()
         );
         let none = Kind::Rejected.error(
             cause,
@@ -65,27 +66,22 @@ pub fn parse_name(name: &str) -> Result<ClusterName> {
 
 /// The caller, and not the entry's role, which may have no rights outside the cluster. A CI token has only its role.
 fn signer(add: &Add, session: &Session) -> Result<ResolvedCredentials> {
+    let mut resolver = Resolver::new(&session.broker);
     let caller = match session.request.oidc {
-        Some(_) => session.resolve(&session.relevant_evidence())?.signer,
-        None => session.broker.caller()?,
+        Some(_) => {
+            session
+                .resolve(&mut resolver, &session.relevant_evidence())?
+                .signer
+        }
+        None => resolver.caller()?,
     };
     let Some(role) = add.assume_role_arn.clone() else {
         return Ok(caller);
     };
-    let naming = Some(SESSION_NAME.parse().map_err(Error::internal)?);
-    let assumption = AssumeRoleRequest {
-        role,
-        session: naming,
-        external_id: None,
-        duration: None,
-        mfa: None,
-    };
-    session.broker.assume(
-        &caller,
-        &assumption,
-        Origin::Flag("--assume-role-arn"),
-        true,
-    )
+    let session_name = SESSION_NAME.parse().map_err(Error::internal)?;
+    let request = AssumeRoleRequest::new(role, Some(session_name));
+    let origin = Origin::Flag("--assume-role-arn");
+    resolver.assume(&caller, &request, origin, OnDenied::KeepCaller)
 }
 
 fn usable(eks: &Eks, name: &ClusterName) -> Result<Cluster> {

@@ -11,6 +11,7 @@ use crate::aws::iam::Identity;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::ClusterName;
 use crate::base::table::write_json;
+use crate::broker::{Resolver, Steps, Traced};
 use crate::cli::args::{OutputFormat, Target};
 use crate::cli::last_failure::LastFailure;
 use crate::guard::phase::Evidence;
@@ -90,8 +91,11 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
         ..Report::default()
     };
     let outcome = Session::open(&request, host).and_then(|session| {
-        let outcome = report.identify(&session, &evidence);
-        report.describe(&session);
+        let Traced {
+            result: outcome,
+            steps,
+        } = report.identify(&session, &evidence);
+        report.describe(&session, &steps);
         session.judge_request(&evidence)?;
         request.policy.judge(&outcome?, &evidence)
     });
@@ -110,42 +114,54 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
 }
 
 impl Report {
-    fn identify(&mut self, session: &Session, evidence: &Evidence) -> Result<Identity> {
+    fn identify(&mut self, session: &Session, evidence: &Evidence) -> Traced<Identity> {
         let broker = &session.broker;
-        let ask = || -> Result<(Resolved, Identity)> {
-            let resolved = session.resolve(evidence)?;
-            let identity = broker.ask_identity(&resolved.signer.credentials)?;
-            Ok((resolved, identity))
+        let ask = || {
+            Resolver::trace(broker, |resolver| {
+                let resolved = session.resolve(resolver, evidence)?;
+                let identity = broker.ask_identity(resolved.signer.credentials())?;
+                Ok((resolved, identity))
+            })
         };
-        let (Resolved { caller, signer }, identity) = ask().or_else(|error| {
-            // A wrong clock or a denied role says nothing against the cached credentials.
-            let is_rejection = error.aws_code.is_some()
-                && error.kind != Kind::Unreachable
-                && !error.is_access_denied();
-            self.cache_evicted =
-                is_rejection && broker.client.skew().is_none() && broker.evict_used();
-            if self.cache_evicted {
-                ask()
-            } else {
-                Err(error)
-            }
-        })?;
+        let mut asked = ask();
+        // A wrong clock says nothing against the cached credentials.
+        self.cache_evicted = asked
+            .result
+            .as_ref()
+            .is_err_and(Error::may_be_bad_credentials)
+            && broker.aws().skew().is_none()
+            && asked.steps.used_cache();
+        if self.cache_evicted {
+            broker.evict(&asked.steps);
+            asked = ask();
+        }
+        Traced {
+            result: asked
+                .result
+                .map(|(resolved, identity)| self.record(session, resolved, identity)),
+            steps: asked.steps,
+        }
+    }
+
+    fn record(&mut self, session: &Session, resolved: Resolved, identity: Identity) -> Identity {
+        let broker = &session.broker;
+        let Resolved { caller, signer } = resolved;
         self.caller = caller.map_or(Some(identity.clone()), |mut caller| {
-            broker.identify(&mut caller).ok()
+            Resolver::new(broker).identify(&mut caller).ok()
         });
         self.account = Some(identity.account().to_owned());
         self.role_arn = identity.role_arn();
-        self.expires = signer.credentials.expires;
+        self.expires = signer.credentials().expires;
         self.seconds_left = self
             .expires
-            .map(|expires| (expires - broker.host.clock.now()).num_seconds());
-        Ok(self.arn.insert(identity).clone())
+            .map(|expires| (expires - broker.host().clock.now()).num_seconds());
+        self.arn.insert(identity).clone()
     }
 
-    fn describe(&mut self, session: &Session) {
+    fn describe(&mut self, session: &Session, steps: &Steps) {
         let broker = &session.broker;
-        let settings = &broker.settings;
-        self.region = broker.region.as_ref().map(|(region, origin)| Sourced {
+        let settings = broker.settings();
+        self.region = broker.configured_region().map(|(region, origin)| Sourced {
             name: region.to_string(),
             origin: origin.to_string(),
         });
@@ -158,12 +174,12 @@ impl Report {
             });
         self.profile_shadowed = session.is_profile_shadowed();
         let link = |step: &crate::broker::Step| Link {
-            step: step.what.clone(),
+            step: step.description.clone(),
             origin: step.origin.to_string(),
             cache: step.cache.as_ref().map(|outcome| outcome.name()),
         };
-        self.chain = broker.trail.borrow().steps.iter().map(link).collect();
-        self.cache = Some(broker.cache.describe());
-        self.clock_skew = broker.client.skew();
+        self.chain = steps.iter().map(link).collect();
+        self.cache = Some(broker.describe_cache());
+        self.clock_skew = broker.aws().skew().map(|skew| skew.to_string());
     }
 }

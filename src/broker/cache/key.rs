@@ -1,0 +1,69 @@
+//! What identifies a cache entry. The bytes of a key belong to the stored format.
+
+use serde::{Deserialize, Serialize};
+
+use crate::aws::credentials::Credentials;
+
+/// The kinds of request whose answers are cached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Exchange {
+    AssumeRole,
+    MfaSession,
+    WebIdentity,
+    Sso,
+    CallerIdentity,
+}
+
+impl Exchange {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AssumeRole => "assume-role",
+            Self::MfaSession => "mfa-session",
+            Self::WebIdentity => "web-identity",
+            Self::Sso => "sso",
+            Self::CallerIdentity => "caller-identity",
+        }
+    }
+}
+
+/// The secret that an exchange presents. Only someone who holds it can find or open the entry.
+#[derive(Clone, Copy)]
+pub enum Presented<'a> {
+    Credentials(&'a Credentials),
+    /// An OIDC token, or the bearer token and URL with which a job requests one.
+    Oidc {
+        secret: &'a str,
+        request_url: Option<&'a str>,
+    },
+    SsoAccessToken(&'a str),
+}
+
+/// One exchange, with everything that decides its result.
+pub struct CacheKey<'a> {
+    pub exchange: Exchange,
+    /// The role or key that `cache list` shows. It is stored in the clear.
+    pub subject: String,
+    pub presented: Presented<'a>,
+    /// Whatever else affects the answer.
+    pub inputs: Vec<String>,
+}
+
+impl CacheKey<'_> {
+    /// The key as JSON, which keeps its parts apart: ("ab", "c") and ("a", "bc") must differ.
+    pub(super) fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {
+        let secrets: &[&str] = match self.presented {
+            Presented::Credentials(credentials) => &[
+                &credentials.key_id,
+                credentials.expose_secret_key(),
+                credentials.expose_session_token(),
+            ],
+            Presented::Oidc {
+                secret,
+                request_url,
+            } => &[secret, request_url.unwrap_or_default()],
+            Presented::SsoAccessToken(token) => &[token],
+        };
+        serde_json::to_vec(&(self.exchange, &self.subject, secrets, &self.inputs))
+    }
+}

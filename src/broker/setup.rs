@@ -1,0 +1,143 @@
+//! The broker itself: the settings, region, AWS client and cache of one run.
+
+use std::time::Duration;
+
+use super::cache::{Cache, Renewal, Store};
+use super::sources::instance::{self, InstanceMetadata};
+use super::sources::process::Interaction;
+use super::sources::sso::{SsoProfile, SsoSource};
+use super::steps::Steps;
+use crate::aws::credentials::Credentials;
+use crate::aws::iam::Identity;
+use crate::aws::sts::Sts;
+use crate::aws::{AwsClient, ClientOptions, Origin, Settings};
+use crate::base::error::{Error, Kind, Result};
+use crate::base::names::{ProfileName, Region, Timeout};
+use crate::os::host::Host;
+use crate::os::subprocess::Terminal;
+
+/// How long to wait for a person, or for a helper program that may itself be waiting for one.
+const DEFAULT_PROMPT_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// The choices that reach the broker from the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub profile: Option<ProfileName>,
+    pub region: Option<(Region, Origin)>,
+    pub store: Store,
+    pub renewal: Renewal,
+    pub network: ClientOptions,
+    /// The limit for prompts and helper programs. The limit for calls is in `network`.
+    pub timeout: Option<Timeout>,
+}
+
+/// Everything that getting credentials depends on. It does not change once it is made.
+pub struct Broker<'a> {
+    host: &'a Host,
+    aws: AwsClient<'a>,
+    region: Option<(Region, Origin)>,
+    cache: Cache,
+    prompt_timeout: Duration,
+    /// Set when instance metadata did not answer for the region, so that it is waited for once.
+    metadata_unreachable: Option<Error>,
+}
+
+impl<'a> Broker<'a> {
+    /// Reads the AWS files, and asks instance metadata for the region if nothing else names one.
+    pub fn new(host: &'a Host, options: &Options) -> Result<Self> {
+        let settings = Settings::load(&host.env, options.profile.as_ref())?;
+        let mut region = match &options.region {
+            Some(given) => Some(given.clone()),
+            None => settings.find(&["AWS_REGION", "AWS_DEFAULT_REGION"], "region")?,
+        };
+        let mut aws = AwsClient::new(settings, &options.network, host.clock);
+
+        let mut metadata_unreachable = None;
+        if region.is_none()
+            && let Some(metadata) = InstanceMetadata::new(&aws)?
+        {
+            match metadata.region() {
+                Ok(Some(found)) => region = Some((found, Origin::InstanceMetadata)),
+                Err(error) if error.kind == Kind::Unreachable => metadata_unreachable = Some(error),
+                Ok(None) | Err(_) => {}
+            }
+        }
+        if let Some((region, _)) = &region {
+            aws = aws.for_region(region);
+        }
+
+        Ok(Self {
+            host,
+            aws,
+            region,
+            cache: Cache::new(options.store, options.renewal, host)?,
+            prompt_timeout: options
+                .timeout
+                .map_or(DEFAULT_PROMPT_TIMEOUT, |timeout| timeout.0),
+            metadata_unreachable,
+        })
+    }
+
+    pub fn host(&self) -> &'a Host {
+        self.host
+    }
+
+    pub fn aws(&self) -> &AwsClient<'a> {
+        &self.aws
+    }
+
+    pub fn settings(&self) -> &Settings<'a> {
+        self.aws.settings()
+    }
+
+    /// The region as the user wrote it, and where.
+    pub fn configured_region(&self) -> Option<&(Region, Origin)> {
+        self.region.as_ref()
+    }
+
+    /// Asks STS which principal the credentials belong to, whatever the cache holds.
+    pub fn ask_identity(&self, credentials: &Credentials) -> Result<Identity> {
+        Sts::new(&self.aws)?.caller_identity(credentials)
+    }
+
+    /// The SSO sign-in that a profile uses.
+    pub fn sso<'s>(&'s self, profile: &'s SsoProfile) -> SsoSource<'s> {
+        SsoSource::new(profile, &self.aws, &self.cache)
+    }
+
+    /// Where the cache keeps its entries, in words.
+    pub fn describe_cache(&self) -> String {
+        self.cache.describe()
+    }
+
+    /// Removes the cache entries that these steps used.
+    pub fn evict(&self, steps: &Steps) {
+        for id in steps.entries_used() {
+            self.cache.evict(id);
+        }
+    }
+
+    pub(super) fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    pub(super) fn interaction(&self) -> Interaction {
+        let terminal = if self.host.is_interactive() {
+            Terminal::Available
+        } else {
+            Terminal::Unavailable
+        };
+        Interaction {
+            terminal,
+            timeout: self.prompt_timeout,
+        }
+    }
+
+    /// The credentials of the EC2 instance's role. The inner error says why it has none to give.
+    pub(super) fn instance_credentials(&self) -> Result<instance::RoleLookup> {
+        if let Some(error) = &self.metadata_unreachable {
+            return Ok(instance::RoleLookup::Failed(error.clone()));
+        }
+        instance::look_up_role(&self.aws)
+    }
+}

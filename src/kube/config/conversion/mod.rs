@@ -1,16 +1,16 @@
 //! Switching a file's exec entries to ekstoken and back.
 
 mod record;
-mod step;
 #[cfg(test)]
 mod tests;
+mod user_edit;
 
 use std::collections::HashMap;
 
 use serde_json::Value;
 
 pub use self::record::without_record;
-use self::step::{CheckArguments, Step};
+use self::user_edit::{CheckArguments, Step};
 use super::{Kubeconfig, Revision};
 use crate::base::error::Result;
 use crate::kube::yaml::{Node, NodeId, Spellings};

@@ -1,7 +1,7 @@
 //! The kubeconfig files on disk: opening them under their locks, and saving changes.
 
 mod disk;
-mod form;
+mod encoding;
 mod lock;
 
 use std::collections::{BTreeMap, HashSet};
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use self::form::Form;
+use self::encoding::Form;
 use self::lock::Lock;
 use crate::base::error::{Error, Kind, Result};
 use crate::kube::yaml::{self, Document, Node, ParseError, Spellings};

@@ -8,10 +8,13 @@ use serde_json::{Map, Value};
 use crate::aws::iam::RoleArn;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ClusterName, ExternalId, Region, SessionName};
+use crate::kube::yaml;
 use crate::os::files::{self, MIB};
 
-/// `defaultRole` is absent on purpose. The authenticator documents it but never reads it, so honouring it would
-/// change who signs.
+/// The settings of the file that `--config` names.
+///
+/// `defaultRole` is left out on purpose. The authenticator documents it but never reads it, so
+/// honouring it would change who signs.
 #[derive(Default)]
 pub struct ConfigFile {
     pub cluster: Option<ClusterName>,
@@ -23,42 +26,49 @@ pub struct ConfigFile {
     pub token_only: bool,
 }
 
-struct Keys<'a> {
-    path: &'a Path,
-    values: Map<String, Value>,
-}
-
 impl ConfigFile {
     pub fn load(path: &Path) -> Result<Self> {
-        let values: Option<Map<String, Value>> =
-            crate::kube::yaml::parse(&files::read_named(path, MIB, "--config")?, path)?;
-        let keys = Keys {
+        let text = files::read_named(path, MIB, "--config")?;
+        let values: Option<Map<String, Value>> = yaml::parse(&text, path)?;
+        let raw = RawSettings {
             path,
             values: values.unwrap_or_default(),
         };
         Ok(Self {
-            cluster: keys.parsed("clusterID")?,
-            role: keys.parsed("role")?,
-            external_id: keys.parsed("externalID")?,
-            session_name: keys.parsed("sessionName")?,
-            region: keys.parsed("region")?,
-            forward_session_name: keys.is_on("forwardSessionName")?,
-            token_only: keys.is_on("tokenOnly")?,
+            cluster: raw.parsed("clusterID")?,
+            role: raw.parsed("role")?,
+            external_id: raw.parsed("externalID")?,
+            session_name: raw.parsed("sessionName")?,
+            region: raw.parsed("region")?,
+            forward_session_name: raw.is_on("forwardSessionName")?,
+            token_only: raw.is_on("tokenOnly")?,
         })
     }
 }
 
-impl Keys<'_> {
-    /// The authenticator ignores letter case in keys, and takes an empty value as none.
+/// The file's top-level keys and values, before they are checked.
+struct RawSettings<'a> {
+    path: &'a Path,
+    values: Map<String, Value>,
+}
+
+impl RawSettings<'_> {
+    /// A setting's value. The authenticator ignores the letter case of keys.
+    fn get(&self, key: &str) -> Option<&Value> {
+        for (name, value) in &self.values {
+            if name.eq_ignore_ascii_case(key) {
+                return Some(value);
+            }
+        }
+        None
+    }
+
+    /// A setting as text. The authenticator takes an empty one as unset.
     fn text(&self, key: &str) -> Result<Option<String>> {
-        match self
-            .values
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(key))
-            .map(|(_, value)| value)
-        {
+        match self.get(key) {
             None | Some(Value::Null) => Ok(None),
-            Some(Value::String(text)) => Ok(Some(text.clone()).filter(|text| !text.is_empty())),
+            Some(Value::String(text)) if text.is_empty() => Ok(None),
+            Some(Value::String(text)) => Ok(Some(text.clone())),
             Some(Value::Array(_) | Value::Object(_)) => {
                 Err(self.error(key, "it takes a single value"))
             }
@@ -67,20 +77,24 @@ impl Keys<'_> {
     }
 
     fn parsed<T: FromStr<Err = String>>(&self, key: &str) -> Result<Option<T>> {
-        self.text(key)?
-            .map(|text| {
-                text.parse()
-                    .map_err(|problem: String| self.error(key, &problem))
-            })
-            .transpose()
+        let Some(text) = self.text(key)? else {
+            return Ok(None);
+        };
+        match text.parse() {
+            Ok(value) => Ok(Some(value)),
+            Err(problem) => Err(self.error(key, &problem)),
+        }
     }
 
     fn is_on(&self, key: &str) -> Result<bool> {
-        self.text(key)?.map_or(Ok(false), |text| {
-            text.to_lowercase()
-                .parse()
-                .map_err(|_| self.error(key, "it is true or false"))
-        })
+        let Some(text) = self.text(key)? else {
+            return Ok(false);
+        };
+        match text.to_lowercase().as_str() {
+            "true" => Ok(true),
+            "false" => Ok(false),
+            _ => Err(self.error(key, "it is true or false")),
+        }
     }
 
     fn error(&self, key: &str, problem: &str) -> Error {

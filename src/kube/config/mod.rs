@@ -1,17 +1,21 @@
-//! Kubeconfigs: reading contexts out of them, and changing them without disturbing what else they hold.
+//! Kubeconfigs: reading contexts from them, and changing them without disturbing what else they
+//! hold.
 
 mod addition;
 mod context;
 mod conversion;
 mod exec_entry;
+mod merged;
+mod placement;
 mod preview;
+mod schema;
 mod store;
 
-pub use addition::{Addition, Placement};
-pub use context::{Context, search_path};
-pub use conversion::{Direction, Outcome, switch};
+pub use addition::Addition;
+pub use context::Context;
+pub use conversion::{Direction, FileSwitch, UserOutcome, switch};
 pub use exec_entry::ExecEntry;
+pub use merged::search_path;
+pub use placement::Placement;
 pub use preview::{write_diff, write_masked};
-pub use store::{Access, Kubeconfig, KubeconfigSet, Revision};
-
-const MAX_FILE: u64 = 64 * crate::os::files::MIB;
+pub use store::{Access, Kubeconfig, KubeconfigSet};

@@ -1,70 +1,113 @@
-//! From the parser's events to nodes, within the limits.
+//! Building a tree from the parser's events, within the limits on size and depth.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use granit_parser::{Event, Options, Parser, ScalarStyle, StructureStyle};
-use serde_json::Value;
+use granit_parser::{Event, Options, Parser, StructureStyle};
+use serde::de::IgnoredAny;
 
-use super::document::{Shape, Stored};
-use super::{MAX_VALUES, NodeId, ParseError};
+use super::error::ParseError;
+use super::scalar::Scalar;
+use super::tree::{NodeData, NodeId, Shape, Tree};
 
-const DEEPEST: usize = 64;
+/// The most values in a document, with its aliases expanded. A context takes about 45.
+const MAX_VALUES: usize = 4_000_000;
+const MAX_DEPTH: usize = 64;
 /// Text counts towards [`MAX_VALUES`] too, or aliases of one long scalar could fill the memory.
 const BYTES_PER_VALUE: usize = 64;
+/// The parser's anchor number for a node that has none.
+const NO_ANCHOR: usize = 0;
+const NOT_YAML: &str = "this is not valid YAML";
 
-/// The nodes of the first document, and where any further one starts.
-pub(super) fn build(text: &str) -> Result<(Vec<Stored>, usize), ParseError> {
-    Builder {
-        text,
-        ..Builder::default()
+/// The outcome of reading one event. The error is the problem to report at the event's line.
+type EventResult = Result<(), &'static str>;
+
+/// Parses the first document of a text.
+pub fn build(text: String) -> Result<Tree, ParseError> {
+    if u32::try_from(text.len()).is_err() {
+        return Err(ParseError {
+            line: 1,
+            problem: "the text is over the limit of 4 GiB",
+        });
     }
-    .build()
+    let mut builder = Builder {
+        text: &text,
+        ..Builder::default()
+    };
+    let end = builder.read_first_document()?;
+    if builder.nodes.is_empty() {
+        builder.push(Shape::Null, end..end, NO_ANCHOR);
+    }
+
+    let Builder { nodes, decoded, .. } = builder;
+    let is_json = nodes[0].is_flow && serde_json::from_str::<IgnoredAny>(&text).is_ok();
+    Ok(Tree {
+        text,
+        nodes,
+        decoded,
+        end,
+        is_json,
+        lines: OnceCell::new(),
+    })
 }
 
 #[derive(Default)]
 struct Builder<'a> {
     text: &'a str,
-    nodes: Vec<Stored>,
-    /// The collections being read, each with its anchor's number.
-    open: Vec<(NodeId, usize)>,
-    anchors: HashMap<usize, NodeId>,
-    /// The end of the last token.
+    nodes: Vec<NodeData>,
+    decoded: Vec<Box<str>>,
+    /// The collections that have started and not ended, outermost first.
+    open: Vec<MeasuredNode>,
+    /// The complete nodes that have an anchor, by the anchor's number.
+    anchors: HashMap<usize, MeasuredNode>,
+    /// The offset at which the last complete node ends.
     cursor: usize,
 }
 
+/// A node, with how many values and levels it has when its aliases are expanded.
+#[derive(Clone, Copy)]
+struct MeasuredNode {
+    id: NodeId,
+    anchor: usize,
+    values: usize,
+    depth: usize,
+}
+
 impl Builder<'_> {
-    fn build(mut self) -> Result<(Vec<Stored>, usize), ParseError> {
+    /// Returns the offset at which the document ends.
+    fn read_first_document(&mut self) -> Result<usize, ParseError> {
         let mut options = Options::default();
         options.set_emit_comments(false);
-        let mut end = self.text.len();
         for parsed in Parser::new_from_str_with_options(self.text, options) {
             let (event, span) = parsed.map_err(|error| ParseError {
                 line: error.marker().line(),
-                problem: "this is not valid YAML",
+                problem: NOT_YAML,
             })?;
-            let range = span.byte_range().unwrap_or_default();
             if matches!(event, Event::DocumentEnd { .. }) {
-                let rest = &self.text[self.cursor..];
-                end = ["\n---", "\n..."]
-                    .iter()
-                    .filter_map(|mark| rest.find(mark))
-                    .min()
-                    .map_or(end, |at| self.cursor + at + 1);
-                break;
+                return Ok(self.next_document_marker());
             }
-            self.take(event, range).map_err(|problem| ParseError {
-                line: span.start.line(),
-                problem,
-            })?;
+            let range = span.byte_range().unwrap_or_default();
+            self.read_event(event, range)
+                .map_err(|problem| ParseError {
+                    line: span.start.line(),
+                    problem,
+                })?;
         }
-        if self.nodes.is_empty() {
-            self.push(Shape::Scalar(Value::Null), end..end, 0);
-        }
-        Ok((self.nodes, end))
+        Ok(self.text.len())
     }
 
-    fn take(&mut self, event: Event, span: Range<usize>) -> Result<(), &'static str> {
+    /// The offset of the next `---` or `...` line, or else the end of the text.
+    fn next_document_marker(&self) -> usize {
+        let rest = &self.text[self.cursor..];
+        let markers = [rest.find("\n---"), rest.find("\n...")];
+        match markers.into_iter().flatten().min() {
+            Some(offset) => self.cursor + offset + 1,
+            None => self.text.len(),
+        }
+    }
+
+    fn read_event(&mut self, event: Event, span: Range<usize>) -> EventResult {
         match event {
             Event::Scalar {
                 value,
@@ -73,141 +116,113 @@ impl Builder<'_> {
                 tag,
                 ..
             } => {
-                let size = 1 + value.len() / BYTES_PER_VALUE;
-                let value = if style.is_plain() && tag.is_none() {
-                    plain_value(&value)
-                } else {
-                    value.into()
-                };
-                let id = self.push(
-                    Shape::Scalar(value),
-                    self.scalar_span(style, span),
-                    anchor_id,
-                );
-                self.nodes[id.0].size = size;
-                self.close(id, anchor_id)
+                let scalar = Scalar::new(value, style, tag.as_deref());
+                self.add_scalar(&scalar, span, anchor_id)
             }
-            Event::Alias { anchor_id, .. } => {
-                let target = *self
-                    .anchors
-                    .get(&anchor_id)
-                    .ok_or("this alias is inside its own anchor")?;
-                let id = self.push(Shape::Alias(target), span, 0);
-                (self.nodes[id.0].size, self.nodes[id.0].depth) =
-                    (self.nodes[target.0].size, self.nodes[target.0].depth);
-                self.close(id, 0)
-            }
+            Event::Alias { anchor_id, .. } => self.add_alias(anchor_id, span),
             Event::SequenceStart {
                 style, anchor_id, ..
-            }
-            | Event::MappingStart {
+            } => self.start_collection(Shape::List, style, span, anchor_id),
+            Event::MappingStart {
                 style, anchor_id, ..
-            } => {
-                let is_list = matches!(event, Event::SequenceStart { .. });
-                let id = self.push(
-                    if is_list {
-                        Shape::List(vec![])
-                    } else {
-                        Shape::Map(vec![])
-                    },
-                    span,
-                    anchor_id,
-                );
-                self.nodes[id.0].is_flow = style == StructureStyle::Flow;
-                self.open.push((id, anchor_id));
-                Ok(())
-            }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let (id, anchor) = self.open.pop().ok_or("this is not valid YAML")?;
-                let node = &mut self.nodes[id.0];
-                node.span.end = if node.is_flow && !span.is_empty() {
-                    span.end
-                } else {
-                    self.cursor
-                };
-                self.close(id, anchor)
-            }
+            } => self.start_collection(Shape::Map, style, span, anchor_id),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end_collection(span),
             _ => Ok(()),
         }
     }
 
-    fn push(&mut self, shape: Shape, span: Range<usize>, anchor: usize) -> NodeId {
-        let parent = self.open.last().map(|(id, _)| *id);
-        self.nodes.push(Stored {
-            shape,
-            span,
-            parent,
-            is_flow: false,
-            is_anchored: anchor != 0,
-            size: 1,
-            depth: 1,
-        });
-        NodeId(self.nodes.len() - 1)
+    fn add_scalar(&mut self, scalar: &Scalar, span: Range<usize>, anchor: usize) -> EventResult {
+        let span = scalar.span(self.text, self.cursor, span);
+        let shape = match scalar.shape_in_place(&self.text[span.clone()]) {
+            Some(shape) => shape,
+            None => {
+                let index = self.decoded.len() as u32;
+                self.decoded.push(scalar.value().into());
+                Shape::Decoded(index)
+            }
+        };
+        let mut node = self.push(shape, span, anchor);
+        node.values += scalar.value().len() / BYTES_PER_VALUE;
+        self.complete(node)
     }
 
-    fn close(&mut self, id: NodeId, anchor: usize) -> Result<(), &'static str> {
-        let Stored {
-            size,
-            depth,
-            parent,
-            ref span,
-            ..
-        } = self.nodes[id.0];
-        self.cursor = span.end;
-        if anchor != 0 {
-            self.anchors.insert(anchor, id);
+    fn add_alias(&mut self, anchor: usize, span: Range<usize>) -> EventResult {
+        let Some(&target) = self.anchors.get(&anchor) else {
+            return Err("this alias is inside its own anchor");
+        };
+        let mut node = self.push(Shape::Alias(target.id), span, NO_ANCHOR);
+        node.values = target.values;
+        node.depth = target.depth;
+        self.complete(node)
+    }
+
+    fn start_collection(
+        &mut self,
+        shape: Shape,
+        style: StructureStyle,
+        span: Range<usize>,
+        anchor: usize,
+    ) -> EventResult {
+        let node = self.push(shape, span, anchor);
+        self.nodes[node.id.index()].is_flow = style == StructureStyle::Flow;
+        self.open.push(node);
+        Ok(())
+    }
+
+    /// A collection ends at its closing bracket, or else where its last child does.
+    fn end_collection(&mut self, bracket: Range<usize>) -> EventResult {
+        let node = self.open.pop().ok_or(NOT_YAML)?;
+        let after = NodeId::new(self.nodes.len());
+        let data = &mut self.nodes[node.id.index()];
+        let has_bracket = data.is_flow && !bracket.is_empty();
+        let end = if has_bracket {
+            bracket.end
+        } else {
+            self.cursor
+        };
+        data.span.end = end as u32;
+        data.after = after;
+        self.complete(node)
+    }
+
+    /// Adds a node to the innermost open collection.
+    fn push(&mut self, shape: Shape, span: Range<usize>, anchor: usize) -> MeasuredNode {
+        let id = NodeId::new(self.nodes.len());
+        self.nodes.push(NodeData {
+            shape,
+            span: span.start as u32..span.end as u32,
+            parent: self.open.last().map_or(NodeId::ROOT, |parent| parent.id),
+            after: id.next(),
+            is_flow: false,
+            is_anchored: anchor != NO_ANCHOR,
+        });
+        MeasuredNode {
+            id,
+            anchor,
+            values: 1,
+            depth: 1,
         }
-        let Some(parent) = parent.map(|parent| &mut self.nodes[parent.0]) else {
+    }
+
+    /// Lets aliases refer to a node, and counts it towards its parent's limits.
+    fn complete(&mut self, node: MeasuredNode) -> EventResult {
+        self.cursor = self.nodes[node.id.index()].span.end as usize;
+        if node.anchor != NO_ANCHOR {
+            self.anchors.insert(node.anchor, node);
+        }
+        let Some(parent) = self.open.last_mut() else {
             return Ok(());
         };
-        if let Shape::List(children) | Shape::Map(children) = &mut parent.shape {
-            children.push(id);
+        parent.values += node.values;
+        parent.depth = parent.depth.max(node.depth + 1);
+        if parent.values > MAX_VALUES {
+            return Err(
+                "with its aliases expanded, the file is over the limit of 4 million values",
+            );
         }
-        (parent.size, parent.depth) = (parent.size + size, parent.depth.max(depth + 1));
-        match (parent.size > MAX_VALUES, parent.depth > DEEPEST) {
-            (true, _) => {
-                Err("with its aliases expanded, the file is over the limit of 4 million values")
-            }
-            (_, true) => Err("this is nested past the limit of 64 levels"),
-            _ => Ok(()),
+        if parent.depth > MAX_DEPTH {
+            return Err("this is nested past the limit of 64 levels");
         }
-    }
-
-    /// The parser puts a missing value before its colon, and gives a block scalar its body but not its header.
-    fn scalar_span(&self, style: ScalarStyle, span: Range<usize>) -> Range<usize> {
-        if style.is_omitted() && self.text[span.start..].starts_with(':') {
-            return span.start + 1..span.start + 1;
-        }
-        if !style.is_literal() && !style.is_folded() {
-            return span;
-        }
-        let mut is_comment = false;
-        let header = self.text[self.cursor..span.end].find(|c| {
-            is_comment = c == '#' || (is_comment && c != '\n' && c != '\r');
-            !is_comment && (c == '|' || c == '>')
-        });
-        let start = header.map_or(span.start, |at| self.cursor + at);
-        let whole = self.text[start..span.end].trim_end_matches(' ');
-        let keeps_blank_lines = whole
-            .split_whitespace()
-            .next()
-            .is_some_and(|header| header.contains('+'));
-        let kept = match keeps_blank_lines {
-            true => whole
-                .strip_suffix("\r\n")
-                .or(whole.strip_suffix(['\n', '\r']))
-                .unwrap_or(whole),
-            false => whole.trim_end_matches([' ', '\n', '\r']),
-        };
-        start..start + kept.len()
-    }
-}
-
-fn plain_value(text: &str) -> Value {
-    match text {
-        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "true" | "True" | "TRUE" => Value::Bool(true),
-        "false" | "False" | "FALSE" => Value::Bool(false),
-        _ => text.parse().map_or_else(|_| text.into(), Value::Number),
+        Ok(())
     }
 }

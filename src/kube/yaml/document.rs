@@ -1,119 +1,73 @@
-//! A text parsed into nodes that know where they are in it.
+//! A parsed text, whose nodes know their place in it.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
-use serde_json::Value;
+use super::builder;
+use super::error::ParseError;
+use super::lines::Lines;
+use super::node::Node;
+use super::tree::{NodeId, Tree};
+use super::work::count_work;
 
-use super::{Node, NodeId, builder, count_work};
-
-/// The first document of a text, which is all that Kubernetes clients read. Has no `Debug`: it may hold secrets.
-pub struct Document {
-    text: String,
-    /// In the order of the text, so the root is first.
-    pub(super) nodes: Vec<Stored>,
-    line_starts: Vec<usize>,
-    /// Where any further document starts.
-    pub end: usize,
-    pub is_json: bool,
-}
-
-pub(super) struct Stored {
-    pub shape: Shape,
-    /// Without any anchor or tag, and without the comments and blank lines that follow.
-    pub span: Range<usize>,
-    pub parent: Option<NodeId>,
-    pub is_flow: bool,
-    pub is_anchored: bool,
-    /// How many values, and how many levels, it has with its aliases expanded.
-    pub size: usize,
-    pub depth: usize,
-}
-
-pub(super) enum Shape {
-    Scalar(Value),
-    Alias(NodeId),
-    List(Vec<NodeId>),
-    /// Keys and values in turn.
-    Map(Vec<NodeId>),
-}
-
-/// Why a text cannot be read. It never quotes the text.
-#[derive(Debug, PartialEq, Eq)]
-pub struct ParseError {
-    pub line: usize,
-    pub problem: &'static str,
-}
+/// The first document of a text, which is the only one that Kubernetes clients read.
+///
+/// It has no `Debug`, since it may hold secrets.
+pub struct Document(Tree);
 
 impl Document {
     pub fn parse(text: String) -> Result<Self, ParseError> {
         count_work(text.len());
-        let (nodes, end) = builder::build(&text)?;
-        let breaks = text
-            .match_indices(['\n', '\r'])
-            .filter(|(at, _)| !text[*at..].starts_with("\r\n"));
-        let line_starts = std::iter::once(0)
-            .chain(breaks.map(|(at, _)| at + 1))
-            .collect();
-        let is_json =
-            nodes[0].is_flow && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
-        let document = Self {
-            text,
-            nodes,
-            line_starts,
-            end,
-            is_json,
-        };
-        let flaw = document.nodes().find_map(map_flaw);
-        flaw.map_or(Ok(document), Err)
+        let document = Self(builder::build(text)?);
+        for node in document.nodes() {
+            if node.is_map() {
+                check_map(node)?;
+            }
+        }
+        Ok(document)
     }
 
+    /// The whole text, with any further documents.
     pub fn text(&self) -> &str {
-        &self.text
+        &self.0.text
+    }
+
+    /// The text up to the end of the first document.
+    pub fn first_document_text(&self) -> &str {
+        &self.0.text[..self.0.end]
     }
 
     pub fn root(&self) -> Node<'_> {
-        self.node(NodeId(0))
+        Node::new(&self.0, NodeId::ROOT)
     }
 
+    /// Every node, in the order of the text.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
-        (0..self.nodes.len()).map(|index| self.node(NodeId(index)))
+        (0..self.0.nodes.len()).map(|index| Node::new(&self.0, NodeId::new(index)))
     }
 
-    pub(super) fn node(&self, id: NodeId) -> Node<'_> {
-        count_work(1);
-        Node { document: self, id }
+    pub(super) fn is_json(&self) -> bool {
+        self.0.is_json
     }
 
-    /// Counted from 1.
-    pub(super) fn line_at(&self, at: usize) -> usize {
-        self.line_starts.partition_point(|&start| start <= at)
-    }
-
-    /// With its line end.
-    pub(super) fn line(&self, number: usize) -> Range<usize> {
-        self.line_starts[number - 1]
-            ..self
-                .line_starts
-                .get(number)
-                .copied()
-                .unwrap_or(self.text.len())
+    pub(super) fn lines(&self) -> &Lines {
+        self.0.lines()
     }
 }
 
-/// What the parser lets through, but clients refuse or disagree on.
-fn map_flaw(map: Node) -> Option<ParseError> {
+/// Refuses what the parser lets through, but clients refuse or disagree on.
+fn check_map(map: Node) -> Result<(), ParseError> {
     let mut seen = HashSet::new();
-    let repeated = map
-        .pairs()
-        .map(|(key, _)| key)
-        .find(|key| !seen.insert(key.as_key()));
-    let unmergeable = map
-        .merge_sources()
-        .into_iter()
-        .find(|source| !source.resolved().is_map());
-    (repeated.map(|key| key.flaw("this key is given twice")))
-        .or(unmergeable.map(|source| source.flaw("only maps can be merged with <<")))
+    for (key, _) in map.written_pairs() {
+        if !key.is_merge_key() && !seen.insert(key.as_key()) {
+            return Err(key.error("this key is given twice"));
+        }
+    }
+    for source in map.merge_sources() {
+        if !source.resolved().is_map() {
+            return Err(source.error("only maps can be merged with <<"));
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -121,7 +75,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_flaw_has_its_line() {
+    fn an_error_has_its_line() {
         let levels = (1..12)
             .map(|level| format!("- &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9)));
         let chain = (1..99).map(|level| format!("- &a{level} [*a{}]\n", level - 1));
@@ -141,10 +95,10 @@ mod tests {
                 "64 levels",
             ),
         ] {
-            let flaw = Document::parse(text).err().unwrap();
+            let error = Document::parse(text).err().unwrap();
             assert!(
-                flaw.line == line && flaw.problem.contains(words),
-                "{flaw:?}"
+                error.line == line && error.problem.contains(words),
+                "{error:?}"
             );
         }
     }
@@ -152,6 +106,6 @@ mod tests {
     #[test]
     fn json_escapes_are_read() {
         let document = Document::parse(r#"{"a":"\ud83d\ude00\/\u00e9"}"#.to_owned()).unwrap();
-        assert_eq!(document.root().text("a"), Some("😀/é"));
+        assert_eq!(document.root().get_str("a"), Some("😀/é"));
     }
 }

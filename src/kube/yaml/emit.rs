@@ -1,90 +1,138 @@
-//! Writing values as YAML, laid out as kubectl does it. Flow style is always JSON, so a JSON file stays one.
+//! Writing values as YAML, laid out as kubectl lays them out.
 
 use serde_json::Value;
 
-/// YAML 1.1, which Kubernetes clients read, takes these for other types in some letter case.
+/// Words that YAML 1.1, which Kubernetes clients read, does not take for strings.
 const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+/// The spaces in one level of indentation, in our YAML and in serde_json's JSON.
+const INDENT: usize = 2;
 
-/// An entry of a map, or with no key an item of a list.
-pub type Member<'a> = (Option<&'a str>, &'a Value);
+/// YAML's two ways to write a collection.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// With indentation.
+    Block,
+    /// With brackets and braces. We always write it as JSON, so that a JSON file stays one.
+    Flow,
+}
 
+/// An entry of a map, or an item of a list.
+pub struct Member<'a> {
+    /// `None` for an item.
+    pub key: Option<&'a str>,
+    pub value: &'a Value,
+}
+
+impl<'a> Member<'a> {
+    pub fn entry(key: &'a str, value: &'a Value) -> Self {
+        Self {
+            key: Some(key),
+            value,
+        }
+    }
+
+    pub fn item(value: &'a Value) -> Self {
+        Self { key: None, value }
+    }
+}
+
+/// The entries of a map, or the items of a list. A scalar has none.
 pub fn members(value: &Value) -> Vec<Member<'_>> {
     match value {
         Value::Object(map) => map
             .iter()
-            .map(|(key, value)| (Some(key.as_str()), value))
+            .map(|(key, value)| Member::entry(key, value))
             .collect(),
-        Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
+        Value::Array(items) => items.iter().map(Member::item).collect(),
         _ => Vec::new(),
     }
 }
 
-/// On one line.
-pub fn inline(value: &Value, in_flow: bool) -> String {
+/// A value on one line, for use inside a collection of this style.
+pub fn inline(value: &Value, surrounding: Style) -> String {
     match value {
-        Value::String(text) if !in_flow && is_plain(text) => text.clone(),
-        _ => escaped(&value.to_string()),
+        Value::String(text) if surrounding == Style::Block && can_be_plain(text) => text.clone(),
+        _ => escape_for_yaml(&value.to_string()),
     }
 }
 
-/// Lines in block style, which end in `\n`.
+/// Members in block style, starting at this column. Every line ends in `\n`.
 pub fn block(members: &[Member], column: usize) -> String {
-    let margin = " ".repeat(column);
-    let member = |&(key, value): &Member| {
-        let (key, inner) = (
-            key.map(|key| inline(&key.into(), false)),
-            self::members(value),
-        );
-        match key {
-            Some(key) if inner.is_empty() => format!("{margin}{key}: {}\n", inline(value, false)),
-            Some(key) => format!(
-                "{margin}{key}:\n{}",
-                block(&inner, column + if value.is_array() { 0 } else { 2 })
-            ),
-            None if inner.is_empty() => format!("{margin}- {}\n", inline(value, false)),
-            None => format!("{margin}- {}", block(&inner, column + 2).trim_start()),
-        }
-    };
-    members.iter().map(member).collect()
+    let mut text = String::new();
+    for member in members {
+        let lines = match member.key {
+            Some(key) => block_entry(key, member.value, column),
+            None => block_item(member.value, column),
+        };
+        text.push_str(&" ".repeat(column));
+        text.push_str(&lines);
+    }
+    text
 }
 
-/// Indented JSON that starts on a line with this margin.
-pub fn indented(value: &Value, margin: &str, step: &str) -> String {
+fn block_entry(key: &str, value: &Value, column: usize) -> String {
+    let key = inline(&Value::from(key), Style::Block);
+    let children = members(value);
+    if children.is_empty() {
+        return format!("{key}: {}\n", inline(value, Style::Block));
+    }
+    let lines = block(&children, column_below_key(column, value));
+    format!("{key}:\n{lines}")
+}
+
+fn block_item(value: &Value, column: usize) -> String {
+    let children = members(value);
+    if children.is_empty() {
+        return format!("- {}\n", inline(value, Style::Block));
+    }
+    let lines = block(&children, column + INDENT);
+    format!("- {}", lines.trim_start())
+}
+
+/// The column of a collection below its key. kubectl indents a map, but not a list.
+pub fn column_below_key(key_column: usize, collection: &Value) -> usize {
+    if collection.is_array() {
+        key_column
+    } else {
+        key_column + INDENT
+    }
+}
+
+/// JSON on several lines, for a value that starts on a line with this margin.
+///
+/// `indent` is the text of one level of indentation.
+pub fn indented_json(value: &Value, margin: &str, indent: &str) -> String {
     let json = format!("{value:#}");
-    let lines = json.lines().map(|line| {
+    let mut lines = Vec::new();
+    for line in json.lines() {
         let content = line.trim_start_matches(' ');
-        step.repeat((line.len() - content.len()) / 2) + &escaped(content)
-    });
-    lines.collect::<Vec<String>>().join(&format!("\n{margin}"))
+        let level = (line.len() - content.len()) / INDENT;
+        lines.push(indent.repeat(level) + &escape_for_yaml(content));
+    }
+    lines.join(&format!("\n{margin}"))
 }
 
-fn is_plain(text: &str) -> bool {
-    text.strip_prefix("--")
-        .unwrap_or(text)
-        .starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_./:@+=,-".contains(c))
-        && !text.ends_with(':')
-        && !KEYWORDS
-            .iter()
-            .any(|keyword| keyword.eq_ignore_ascii_case(text))
+/// Whether a string is sure to read back as itself without quotes.
+fn can_be_plain(text: &str) -> bool {
+    let word = text.strip_prefix("--").unwrap_or(text);
+    let starts_safely = word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/');
+    let is_keyword = KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
+    starts_safely && text.chars().all(is_safe_unquoted) && !text.ends_with(':') && !is_keyword
 }
 
-/// JSON leaves these characters as they are, but YAML forbids them or takes them for line ends.
-fn escaped(json: &str) -> String {
+fn is_safe_unquoted(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "_./:@+=,-".contains(character)
+}
+
+/// Escapes the characters that JSON allows, but YAML forbids or takes for line ends.
+fn escape_for_yaml(json: &str) -> String {
     let mut text = String::with_capacity(json.len());
-    for c in json.chars() {
-        match c {
-            '\u{7f}'..='\u{9f}'
-            | '\u{2028}'
-            | '\u{2029}'
-            | '\u{feff}'
-            | '\u{fffe}'
-            | '\u{ffff}' => {
-                text.push_str(&format!("\\u{:04x}", u32::from(c)));
+    for character in json.chars() {
+        match u32::from(character) {
+            code @ (0x7f..=0x9f | 0x2028 | 0x2029 | 0xfeff | 0xfffe | 0xffff) => {
+                text.push_str(&format!("\\u{code:04x}"));
             }
-            _ => text.push(c),
+            _ => text.push(character),
         }
     }
     text

@@ -1,188 +1,268 @@
-//! Finding one's way in a document, through its aliases and merge keys.
+//! Walking a document, through its aliases and merge keys.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::document::{Shape, Stored};
-use super::{Document, ParseError, emit};
+use super::emit::{self, Style};
+use super::error::ParseError;
+use super::tree::{NodeData, NodeId, Shape, Tree};
+use super::work::count_work;
 
 const MERGE_KEY: &str = "<<";
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(pub(super) usize);
-
+/// A scalar, a list, a map or an alias, at its place in a document.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    pub(super) document: &'a Document,
+    tree: &'a Tree,
     pub id: NodeId,
 }
 
+/// The data, as a client sees it: aliases are followed and merge keys are applied.
 impl<'a> Node<'a> {
-    /// The value of a key, at the place where it is written, which several keys may share.
+    /// The value of a key. Through an alias, several keys may lead to the same node.
     pub fn get(self, key: &str) -> Option<Self> {
-        self.entries()
-            .into_iter()
-            .find(|(name, _)| *name == key)
-            .map(|(_, value)| value)
+        let (_, value) = self.entries().into_iter().find(|(name, _)| *name == key)?;
+        Some(value)
     }
 
-    pub fn text(self, key: &str) -> Option<&'a str> {
-        self.get(key)?.scalar()?.as_str()
+    /// The value of a key, if it is a string.
+    pub fn get_str(self, key: &str) -> Option<&'a str> {
+        self.get(key)?.as_str()
     }
 
-    /// A map's own entries, and then those that it inherits. Empty for anything else.
+    /// A map's own entries, and then those that it inherits. Empty for anything but a map.
     pub fn entries(self) -> Vec<(&'a str, Self)> {
-        let own = self.pairs().filter(|(key, _)| !key.is_merge_key());
-        let mut entries: Vec<_> = own
-            .map(|(key, value)| (key.as_key(), value.resolved()))
-            .collect();
-        let inherited: Vec<_> = self
-            .merge_sources()
-            .into_iter()
-            .flat_map(|map| map.resolved().entries())
-            .collect();
-        if !inherited.is_empty() {
-            let mut seen: HashSet<&str> = entries.iter().map(|(key, _)| *key).collect();
-            entries.extend(inherited.into_iter().filter(|(key, _)| seen.insert(key)));
+        let mut entries = Vec::new();
+        for (key, value) in self.written_pairs() {
+            if !key.is_merge_key() {
+                entries.push((key.as_key(), value.resolved()));
+            }
+        }
+        let sources = self.merge_sources();
+        if sources.is_empty() {
+            return entries;
+        }
+
+        let mut seen: HashSet<&str> = entries.iter().map(|(key, _)| *key).collect();
+        for source in sources {
+            for (key, value) in source.resolved().entries() {
+                if seen.insert(key) {
+                    entries.push((key, value));
+                }
+            }
         }
         entries
     }
 
-    /// A list's items. Empty for anything else.
+    /// A list's items. Empty for anything but a list.
     pub fn items(self) -> impl Iterator<Item = Self> {
         self.written_items().map(Self::resolved)
     }
 
-    pub fn scalar(self) -> Option<&'a Value> {
-        if let Shape::Scalar(value) = &self.stored().shape {
-            Some(value)
-        } else {
-            None
+    pub fn as_str(self) -> Option<&'a str> {
+        match self.shape() {
+            Shape::Plain => Some(self.source()),
+            Shape::Quoted => {
+                let source = self.source();
+                Some(&source[1..source.len() - 1])
+            }
+            Shape::Decoded(index) => Some(&self.tree.decoded[index as usize]),
+            _ => None,
         }
     }
 
     pub fn is_null(self) -> bool {
-        self.scalar().is_some_and(Value::is_null)
+        self.shape() == Shape::Null
+    }
+
+    pub fn is_bool(self) -> bool {
+        matches!(self.shape(), Shape::Bool(_))
+    }
+
+    pub fn is_scalar(self) -> bool {
+        !matches!(self.shape(), Shape::Alias(_) | Shape::List | Shape::Map)
     }
 
     pub fn is_map(self) -> bool {
-        matches!(self.stored().shape, Shape::Map(_))
+        self.shape() == Shape::Map
     }
 
     pub fn is_list(self) -> bool {
-        matches!(self.stored().shape, Shape::List(_))
+        self.shape() == Shape::List
     }
 
-    pub fn is_anchored(self) -> bool {
-        self.stored().is_anchored
-    }
-
+    /// A copy of the data.
     pub fn value(self) -> Value {
         self.value_with(&HashMap::new())
     }
 
-    /// The data, as it would be if these nodes held other values.
+    /// A copy of the data, as it would be if some nodes held other values.
     pub fn value_with(self, changed: &HashMap<NodeId, Value>) -> Value {
-        match (changed.get(&self.id), &self.stored().shape) {
-            (Some(value), _) | (None, Shape::Scalar(value)) => value.clone(),
-            (None, Shape::Alias(_)) => self.resolved().value_with(changed),
-            (None, Shape::List(_)) => self.items().map(|item| item.value_with(changed)).collect(),
-            (None, Shape::Map(_)) => self
-                .entries()
-                .into_iter()
-                .map(|(key, value)| (key, value.value_with(changed)))
-                .collect(),
+        if let Some(value) = changed.get(&self.id) {
+            return value.clone();
+        }
+        match self.shape() {
+            Shape::Null => Value::Null,
+            Shape::Bool(value) => Value::Bool(value),
+            Shape::Number => self.source().parse().map_or(Value::Null, Value::Number),
+            Shape::Plain | Shape::Quoted | Shape::Decoded(_) => Value::from(self.as_str()),
+            Shape::Alias(_) => self.resolved().value_with(changed),
+            Shape::List => self.items().map(|item| item.value_with(changed)).collect(),
+            Shape::Map => {
+                let entries = self.entries();
+                let mut map = Map::with_capacity(entries.len());
+                for (key, value) in entries {
+                    map.insert(key.to_owned(), value.value_with(changed));
+                }
+                Value::Object(map)
+            }
+        }
+    }
+}
+
+/// The text, as it is written.
+impl<'a> Node<'a> {
+    pub(super) fn new(tree: &'a Tree, id: NodeId) -> Self {
+        count_work(1);
+        Self { tree, id }
+    }
+
+    /// The node's offsets, without its anchor or tag.
+    pub fn span(self) -> Range<usize> {
+        let span = &self.data().span;
+        span.start as usize..span.end as usize
+    }
+
+    pub fn is_anchored(self) -> bool {
+        self.data().is_anchored
+    }
+
+    /// Whether the node has no children, as a scalar or an empty collection has none.
+    pub fn is_empty(self) -> bool {
+        self.data().after == self.id.next()
+    }
+
+    /// The node's text, if we would write its value in another way.
+    pub fn unusual_source(self) -> Option<&'a str> {
+        let usual = emit::inline(&self.value(), self.surrounding_style());
+        if self.source() == usual {
+            None
+        } else {
+            Some(self.source())
         }
     }
 
-    /// Adds up how often each node is reached from here.
-    pub fn count_uses(self, uses: &mut HashMap<NodeId, usize>) {
-        *uses.entry(self.id).or_default() += 1;
-        self.items()
-            .chain(self.entries().into_iter().map(|(_, value)| value))
-            .for_each(|node| node.count_uses(uses));
-    }
-
-    pub fn span(self) -> Range<usize> {
-        self.stored().span.clone()
-    }
-
-    /// How it is written, if that is not how we would write it.
-    pub fn unusual_spelling(self) -> Option<&'a str> {
-        Some(self.source())
-            .filter(|source| *source != emit::inline(&self.value(), self.is_in_flow()))
-    }
-
-    pub fn flaw(self, problem: &'static str) -> ParseError {
+    /// An error at the node's line.
+    pub fn error(self, problem: &'static str) -> ParseError {
         ParseError {
-            line: self.document.line_at(self.span().start),
+            line: self.line(),
             problem,
         }
     }
 
-    /// A map's keys and values as they are written. Empty for anything else.
-    pub fn pairs(self) -> impl Iterator<Item = (Self, Self)> {
-        let children = if let Shape::Map(children) = &self.stored().shape {
-            &children[..]
-        } else {
-            &[]
-        };
-        children
-            .chunks_exact(2)
-            .map(move |pair| (self.document.node(pair[0]), self.document.node(pair[1])))
+    /// A map's own keys and values, merge keys included. Empty for anything but a map.
+    pub fn written_pairs(self) -> impl Iterator<Item = (Self, Self)> {
+        let mut children = self.children_if(Shape::Map);
+        std::iter::from_fn(move || children.next().zip(children.next()))
     }
 
+    /// A list's items, with aliases not followed. Empty for anything but a list.
     pub(super) fn written_items(self) -> impl Iterator<Item = Self> {
-        let children = if let Shape::List(children) = &self.stored().shape {
-            &children[..]
-        } else {
-            &[]
-        };
-        children.iter().map(move |&id| self.document.node(id))
+        self.children_if(Shape::List)
     }
 
-    /// The maps, or aliases of maps, that a merge key names. The first one wins.
+    /// The node's children if it has this shape, and otherwise nothing.
+    fn children_if(self, shape: Shape) -> impl Iterator<Item = Self> {
+        let end = self.data().after;
+        let mut next = if self.shape() == shape {
+            self.id.next()
+        } else {
+            end
+        };
+        std::iter::from_fn(move || {
+            if next == end {
+                return None;
+            }
+            let child = Self::new(self.tree, next);
+            next = child.data().after;
+            Some(child)
+        })
+    }
+
+    /// The maps, or aliases of maps, that a map's merge keys name. The one that wins is first.
+    ///
+    /// As in kubectl, a later merge key beats an earlier one, and in a list the first map wins.
     pub(super) fn merge_sources(self) -> Vec<Self> {
-        match self.pairs().find(|(key, _)| key.is_merge_key()) {
-            Some((_, list)) if list.is_list() => list.written_items().collect(),
-            found => found.map(|(_, map)| map).into_iter().collect(),
+        let mut sources = Vec::new();
+        for (key, value) in self.written_pairs() {
+            if !key.is_merge_key() {
+                continue;
+            }
+            if value.is_list() {
+                let maps: Vec<Self> = value.written_items().collect();
+                sources.extend(maps.into_iter().rev());
+            } else {
+                sources.push(value);
+            }
         }
+        sources.reverse();
+        sources
     }
 
     pub(super) fn is_merge_key(self) -> bool {
         self.source() == MERGE_KEY
     }
 
+    /// The name that the node has as a key. A key that is not a string goes by its text.
     pub(super) fn as_key(self) -> &'a str {
         let node = self.resolved();
-        node.scalar()
-            .and_then(Value::as_str)
-            .unwrap_or(node.source())
+        node.as_str().unwrap_or(node.source())
     }
 
+    /// The node that an alias stands for. Any other node stands for itself.
     pub(super) fn resolved(self) -> Self {
-        if let Shape::Alias(target) = self.stored().shape {
-            self.document.node(target)
-        } else {
-            self
+        match self.shape() {
+            Shape::Alias(target) => Self::new(self.tree, target),
+            _ => self,
         }
     }
 
     pub(super) fn parent(self) -> Option<Self> {
-        self.stored().parent.map(|id| self.document.node(id))
+        if self.id == NodeId::ROOT {
+            return None;
+        }
+        Some(Self::new(self.tree, self.data().parent))
     }
 
-    pub(super) fn is_in_flow(self) -> bool {
-        self.document.is_json || self.parent().is_some_and(|parent| parent.stored().is_flow)
+    /// Whether the node is a collection in flow style.
+    pub(super) fn is_flow(self) -> bool {
+        self.data().is_flow
+    }
+
+    /// The style in which a value must be written to take this node's place.
+    pub(super) fn surrounding_style(self) -> Style {
+        if self.tree.is_json || self.parent().is_some_and(Self::is_flow) {
+            Style::Flow
+        } else {
+            Style::Block
+        }
+    }
+
+    pub(super) fn line(self) -> usize {
+        self.tree.lines().number_at(self.span().start)
     }
 
     pub(super) fn source(self) -> &'a str {
-        &self.document.text()[self.span()]
+        &self.tree.text[self.span()]
     }
 
-    pub(super) fn stored(self) -> &'a Stored {
-        &self.document.nodes[self.id.0]
+    pub(super) fn shape(self) -> Shape {
+        self.data().shape
+    }
+
+    fn data(self) -> &'a NodeData {
+        &self.tree.nodes[self.id.index()]
     }
 }

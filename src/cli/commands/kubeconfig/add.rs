@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{absolute, lookup, warn_if_not_installed};
+use super::editing::{absolute, warn_if_not_installed};
+use super::lookup;
 use crate::aws::Origin;
 use crate::aws::eks::Cluster;
 use crate::base::error::Result;

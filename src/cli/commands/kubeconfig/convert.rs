@@ -2,130 +2,188 @@
 
 use std::io::Write;
 
-use super::warn_if_not_installed;
-use crate::base::error::{Kind, Result};
+use super::editing::warn_if_not_installed;
+use crate::base::error::{Error, Kind, Result};
 use crate::base::table::{Table, Tone};
 use crate::base::text::printable;
 use crate::cli::args::Convert;
 use crate::cli::exec_entry::{check_arguments, is_token_request};
-use crate::kube::config::{self, Direction, Kubeconfig, KubeconfigSet, Outcome};
+use crate::kube::config::{self, Direction, FileSwitch, Kubeconfig, KubeconfigSet, UserOutcome};
 use crate::os::host::Host;
 
 pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let command = convert.editing.entry_command()?;
+    let editing = &convert.editing;
+    let command = editing.entry_command()?;
     let direction = if convert.revert {
         Direction::Revert
     } else {
         Direction::Convert(&command)
     };
-    let store = KubeconfigSet::open(&convert.editing.paths(host), convert.editing.access())?;
-    let (files, only) = scope(&store, convert.context.as_deref())?;
-    let switches = files
-        .iter()
-        .map(|file| config::switch(file, direction, only, check_arguments))
-        .collect::<Result<Vec<_>>>()?;
-    if let (Some(context), Some((_, Outcome::LeftAlone(reason)))) =
-        (&convert.context, switches[0].outcomes.first())
-    {
+    let kubeconfigs = KubeconfigSet::open(&editing.paths(host), editing.access())?;
+    let scope = Scope::of(&kubeconfigs, convert.context.as_deref())?;
+
+    // Every file is worked out before any is saved, so that an error here changes none.
+    let mut switches = Vec::new();
+    for file in &scope.files {
+        let switch = config::switch(file, direction, scope.only_user, check_arguments)?;
+        if let Some(context) = &convert.context {
+            refuse_if_left_alone(context, &switch)?;
+        }
+        switches.push(switch);
+    }
+
+    // The report is printed last, so that a slow reader cannot keep the files locked.
+    let mut report = Vec::new();
+    for (file, switch) in scope.files.iter().zip(&switches) {
+        if let Some(revision) = &switch.revision {
+            if editing.dry_run {
+                config::write_diff(revision, is_token_request, &mut report)?;
+            } else {
+                kubeconfigs.save(revision)?;
+            }
+        }
+        write_outcomes(file, switch, &Wording::of(convert), &mut report)?;
+    }
+    let changes_a_file = switches.iter().any(|switch| switch.revision.is_some());
+    if changes_a_file && !convert.revert {
+        warn_if_not_installed(&command, host);
+    }
+    drop(kubeconfigs);
+    out.write_all(&report)?;
+    Ok(())
+}
+
+/// The files and users to switch.
+struct Scope<'a> {
+    files: Vec<&'a Kubeconfig>,
+    only_user: Option<&'a str>,
+}
+
+impl<'a> Scope<'a> {
+    /// The user of the named context, or else every user of every file that exists.
+    fn of(kubeconfigs: &'a KubeconfigSet, context: Option<&str>) -> Result<Self> {
+        let mut files: Vec<&Kubeconfig> = kubeconfigs.files.iter().collect();
+        files.retain(|file| file.exists());
+        if files.is_empty() {
+            return Err(Kind::Input.error(
+                format!("there is no kubeconfig at {}", list_paths(kubeconfigs)),
+                "Name one with --kubeconfig, or run `ekstoken kubeconfig add`",
+            ));
+        }
+        match context {
+            Some(name) => Self::of_context(kubeconfigs, name),
+            None => Ok(Self {
+                files,
+                only_user: None,
+            }),
+        }
+    }
+
+    fn of_context(kubeconfigs: &'a KubeconfigSet, name: &str) -> Result<Self> {
+        let Some((_, item)) = kubeconfigs.find("contexts", name) else {
+            return Err(not_found(&format!("context {name}"), kubeconfigs));
+        };
+        let user = match item.get("context") {
+            Some(settings) => settings.get_str("user").unwrap_or_default(),
+            None => "",
+        };
+        let Some((file, _)) = kubeconfigs.find("users", user) else {
+            return Err(not_found(&format!("user for context {name}"), kubeconfigs));
+        };
+        Ok(Self {
+            files: vec![&kubeconfigs.files[file]],
+            only_user: Some(user),
+        })
+    }
+}
+
+fn not_found(what: &str, kubeconfigs: &KubeconfigSet) -> Error {
+    Kind::Input.error(
+        format!("there is no {what} in {}", list_paths(kubeconfigs)),
+        "Choose one of `kubectl config get-contexts`",
+    )
+}
+
+fn list_paths(kubeconfigs: &KubeconfigSet) -> String {
+    let mut paths = Vec::new();
+    for file in &kubeconfigs.files {
+        paths.push(file.path.display().to_string());
+    }
+    paths.join(" or ")
+}
+
+/// A context that was asked for by name must be switched, or the command fails.
+fn refuse_if_left_alone(context: &str, switch: &FileSwitch) -> Result<()> {
+    if let Some((_, UserOutcome::LeftAlone { reason })) = switch.outcomes.first() {
         return Err(Kind::Input.error(
             format!("context {context} was left alone: {reason}"),
             "Edit its user by hand, or write a new one with `ekstoken kubeconfig add`",
         ));
     }
+    Ok(())
+}
 
-    // Printed later, so that a slow reader cannot keep the files locked.
-    let mut report = Vec::new();
-    for (file, switch) in files.iter().zip(&switches) {
-        match &switch.revision {
-            Some(revision) if convert.editing.dry_run => {
-                config::write_diff(revision, is_token_request, &mut report)?
+/// The words of the report, which depend on `--revert` and `--dry-run`.
+struct Wording {
+    /// As in "nothing to convert".
+    verb: &'static str,
+    /// As in "converted 2 users".
+    done: &'static str,
+    /// As in "from aws".
+    preposition: &'static str,
+}
+
+impl Wording {
+    fn of(convert: &Convert) -> Self {
+        let dry_run = convert.editing.dry_run;
+        if convert.revert {
+            Self {
+                verb: "revert",
+                done: if dry_run { "would revert" } else { "reverted" },
+                preposition: "to",
             }
-            Some(revision) => store.save(revision)?,
-            None => {}
+        } else {
+            Self {
+                verb: "convert",
+                done: if dry_run {
+                    "would convert"
+                } else {
+                    "converted"
+                },
+                preposition: "from",
+            }
         }
-        write_outcomes(file, &switch.outcomes, convert, &mut report)?;
     }
-    if !convert.revert && switches.iter().any(|switch| switch.revision.is_some()) {
-        warn_if_not_installed(&command, host);
-    }
-    drop(store);
-    Ok(out.write_all(&report)?)
 }
 
-/// The files to go through, of which there is at least one, and the one user to switch if a context is named.
-fn scope<'a>(
-    store: &'a KubeconfigSet,
-    context: Option<&str>,
-) -> Result<(Vec<&'a Kubeconfig>, Option<&'a str>)> {
-    let absent = |what: String, remedy: &str| {
-        let paths: Vec<String> = store
-            .files
-            .iter()
-            .map(|file| file.path.display().to_string())
-            .collect();
-        Kind::Input.error(format!("there is no {what} {}", paths.join(" or ")), remedy)
-    };
-    let files: Vec<&Kubeconfig> = store.files.iter().filter(|file| file.exists()).collect();
-    if files.is_empty() {
-        return Err(absent(
-            "kubeconfig at".to_owned(),
-            "Name one with --kubeconfig, or run `ekstoken kubeconfig add`",
-        ));
-    }
-    let Some(name) = context else {
-        return Ok((files, None));
-    };
-    let remedy = "Choose one of `kubectl config get-contexts`";
-    let (_, context) = store
-        .find("contexts", name)
-        .ok_or_else(|| absent(format!("context {name} in"), remedy))?;
-    let user = context
-        .get("context")
-        .and_then(|context| context.text("user"))
-        .unwrap_or_default();
-    let (file, _) = store
-        .find("users", user)
-        .ok_or_else(|| absent(format!("user for context {name} in"), remedy))?;
-    Ok((vec![&store.files[file]], Some(user)))
-}
-
+/// Writes a row for each user, and then a summary of the file.
 fn write_outcomes(
     file: &Kubeconfig,
-    outcomes: &[(&str, Outcome)],
-    convert: &Convert,
+    switch: &FileSwitch,
+    wording: &Wording,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let (verb, done, way) = if convert.revert {
-        ("revert", "reverted", "to")
-    } else {
-        ("convert", "converted", "from")
-    };
-    let done = if convert.editing.dry_run {
-        format!("would {verb}")
-    } else {
-        done.to_owned()
-    };
     let mut table = Table::default();
-    for (user, outcome) in outcomes {
+    let mut switched = 0;
+    for (user, outcome) in &switch.outcomes {
         let (label, detail) = match outcome {
-            Outcome::Switched(program) => (Tone::Good.of(&done), format!("{way} {program}")),
-            Outcome::LeftAlone(reason) => (Tone::Warning.of("left alone"), reason.clone()),
+            UserOutcome::Switched { program } => {
+                switched += 1;
+                let detail = format!("{} {program}", wording.preposition);
+                (Tone::Good.of(wording.done), detail)
+            }
+            UserOutcome::LeftAlone { reason } => (Tone::Warning.of("left alone"), reason.clone()),
         };
         table.row([label, Tone::Plain.of(user), Tone::Plain.of(detail)]);
     }
     table.write(out)?;
-    let summary = match outcomes
-        .iter()
-        .filter(|(_, outcome)| matches!(outcome, Outcome::Switched(_)))
-        .count()
-    {
-        0 => format!("nothing to {verb}"),
-        1 => format!("{done} 1 user"),
-        count => format!("{done} {count} users"),
+
+    let summary = match switched {
+        0 => format!("nothing to {}", wording.verb),
+        1 => format!("{} 1 user", wording.done),
+        count => format!("{} {count} users", wording.done),
     };
-    Ok(writeln!(
-        out,
-        "{}: {summary}",
-        printable(&file.path.display().to_string())
-    )?)
+    let path = file.path.display().to_string();
+    writeln!(out, "{}: {summary}", printable(&path))?;
+    Ok(())
 }

@@ -1,136 +1,128 @@
-//! Switching a file's exec entries to ekstoken and back.
+//! Switching a file's exec entries to ekstoken, and back.
 
+mod anchors;
 mod record;
 #[cfg(test)]
 mod tests;
 mod user_edit;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
+use self::anchors::entangled_users;
 pub use self::record::without_record;
-use self::user_edit::{CheckArguments, Step};
-use super::{Kubeconfig, Revision};
+use self::user_edit::{CheckArguments, UserEdit};
+use super::store::{Kubeconfig, Revision};
 use crate::base::error::Result;
-use crate::kube::yaml::{Node, NodeId, Spellings};
+use crate::kube::yaml::{ExactTexts, Node};
 
-/// Anything else at the top level means nothing to a client, and is where people keep their anchors.
-const MEANINGFUL_KEYS: [&str; 4] = ["clusters", "contexts", "users", "current-context"];
+const SHARES_ANCHOR: &str = "it shares a YAML anchor with an entry that stays as it is";
 
 #[derive(Clone, Copy)]
 pub enum Direction<'a> {
-    /// To this command.
+    /// To ekstoken, which the entries will run as this command.
     Convert(&'a str),
+    /// Back to the program that each entry ran before.
     Revert,
 }
 
+/// What a switch does to one user.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// From or to this program.
-    Switched(String),
-    /// For this reason.
-    LeftAlone(String),
+pub enum UserOutcome {
+    /// `program` is the one that the user is converted from, or reverted to.
+    Switched {
+        program: String,
+    },
+    LeftAlone {
+        reason: String,
+    },
 }
 
-pub struct Switch<'a> {
+/// What a switch does to one file. Nothing has been saved.
+pub struct FileSwitch<'a> {
+    /// `None` if the file stays as it is.
     pub revision: Option<Revision<'a>>,
-    /// By the user's name. Users with nothing to switch are absent.
-    pub outcomes: Vec<(&'a str, Outcome)>,
+    /// Each user's name and outcome, in the file's order. Users with nothing to switch are absent.
+    pub outcomes: Vec<(&'a str, UserOutcome)>,
 }
 
-/// Switches every user of the file, or `only` the one of that name.
+/// Works out the switch of every user of a file, or of the one called `only_user`.
 pub fn switch<'a>(
     file: &'a Kubeconfig,
     direction: Direction,
-    only: Option<&str>,
+    only_user: Option<&str>,
     check_arguments: CheckArguments,
-) -> Result<Switch<'a>> {
+) -> Result<FileSwitch<'a>> {
+    // Both go by the user's index in the `users` list.
+    let mut edits: BTreeMap<usize, UserEdit> = BTreeMap::new();
+    let mut left_alone: HashMap<usize, String> = HashMap::new();
+
     let items: Vec<Node> = file.items("users").collect();
-    let plan = |item: &Node<'a>| {
-        let user = item
-            .get("user")
-            .filter(|_| only.is_none() || item.text("name") == only)?;
-        match direction {
+    for (index, item) in items.iter().enumerate() {
+        if only_user.is_some() && item.get_str("name") != only_user {
+            continue;
+        }
+        let Some(user) = item.get("user") else {
+            continue;
+        };
+        let planned = match direction {
             Direction::Convert(command) => {
-                Step::convert(user, command, &file.path, check_arguments)
+                UserEdit::convert(user, command, &file.path, check_arguments)
             }
-            Direction::Revert => Step::revert(user, check_arguments),
-        }
-        .transpose()
-    };
-    let mut plans: Vec<Plan> = items.iter().map(plan).collect();
-    drop_entangled(&mut plans, file.document.root());
-
-    let revision = revise(file, &plans)?;
-    let outcomes = items.iter().zip(plans).filter_map(|(item, plan)| {
-        let outcome = plan?.map_or_else(Outcome::LeftAlone, |step| Outcome::Switched(step.program));
-        Some((item.text("name").unwrap_or_default(), outcome))
-    });
-    Ok(Switch {
-        revision,
-        outcomes: outcomes.collect(),
-    })
-}
-
-/// What to do to one user, or why not.
-type Plan = Option<std::result::Result<Step, String>>;
-
-fn steps(plans: &[Plan]) -> impl Iterator<Item = &Step> {
-    plans.iter().flatten().flatten()
-}
-
-/// A value behind an anchor can change only if everything that uses it is being switched.
-fn drop_entangled(plans: &mut [Plan], root: Node) {
-    let mut uses: HashMap<NodeId, usize> = HashMap::new();
-    MEANINGFUL_KEYS
-        .iter()
-        .filter_map(|key| root.get(key))
-        .for_each(|node| node.count_uses(&mut uses));
-    let mut changers: HashMap<NodeId, Vec<usize>> = HashMap::new();
-    for (index, plan) in plans.iter().enumerate() {
-        for node in plan.iter().flatten().flat_map(|step| step.values.keys()) {
-            changers.entry(*node).or_default().push(index);
-        }
-    }
-    let is_held = |(node, by): &(&NodeId, &Vec<usize>)| uses.get(node) != Some(&by.len());
-    let mut held: Vec<NodeId> = changers
-        .iter()
-        .filter(is_held)
-        .map(|(node, _)| *node)
-        .collect();
-    while let Some(node) = held.pop() {
-        for index in changers.remove(&node).unwrap_or_default() {
-            let reason = "it shares a YAML anchor with an entry that stays as it is".to_owned();
-            if let Some(Ok(step)) = plans[index].replace(Err(reason)) {
-                held.extend(step.values.into_keys());
+            Direction::Revert => UserEdit::revert(user, check_arguments),
+        };
+        match planned {
+            Ok(None) => {}
+            Ok(Some(edit)) => {
+                edits.insert(index, edit);
+            }
+            Err(reason) => {
+                left_alone.insert(index, reason);
             }
         }
     }
+    for index in entangled_users(&edits, file.document.root()) {
+        edits.remove(&index);
+        left_alone.insert(index, SHARES_ANCHOR.to_owned());
+    }
+
+    let revision = revise(file, &edits)?;
+    let mut outcomes = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let name = item.get_str("name").unwrap_or_default();
+        if let Some(UserEdit { program, .. }) = edits.remove(&index) {
+            outcomes.push((name, UserOutcome::Switched { program }));
+        } else if let Some(reason) = left_alone.remove(&index) {
+            outcomes.push((name, UserOutcome::LeftAlone { reason }));
+        }
+    }
+    Ok(FileSwitch { revision, outcomes })
 }
 
-fn revise<'a>(file: &'a Kubeconfig, plans: &[Plan]) -> Result<Option<Revision<'a>>> {
-    let values: HashMap<NodeId, Value> =
-        steps(plans).flat_map(|step| step.values.clone()).collect();
+/// The file with all the edits made.
+fn revise<'a>(
+    file: &'a Kubeconfig,
+    edits: &BTreeMap<usize, UserEdit>,
+) -> Result<Option<Revision<'a>>> {
+    let mut values = HashMap::new();
+    let mut exact_texts = ExactTexts::new();
+    for edit in edits.values() {
+        values.extend(edit.values.clone());
+        exact_texts.extend(edit.exact_texts.clone());
+    }
     if values.is_empty() {
         return Ok(None);
     }
+
     let mut wanted = file.document.root().value_with(&values);
-    for (index, plan) in plans.iter().enumerate() {
-        let Some(Ok(step)) = plan else { continue };
+    for (&index, edit) in edits {
         let user = &mut wanted["users"][index]["user"];
-        match &step.extensions {
-            Some(extensions) => user["extensions"] = extensions.clone(),
-            None => drop(
-                user.as_object_mut()
-                    .map(|user| user.shift_remove("extensions")),
-            ),
+        if let Some(extensions) = &edit.extensions {
+            user["extensions"] = extensions.clone();
+        } else if let Value::Object(settings) = user {
+            settings.shift_remove("extensions");
         }
     }
-    file.revise(
-        &wanted,
-        &steps(plans)
-            .flat_map(|step| step.spellings.clone())
-            .collect::<Spellings>(),
-    )
+    file.revise(&wanted, &exact_texts)
 }

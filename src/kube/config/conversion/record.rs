@@ -1,4 +1,6 @@
-//! What `--revert` needs. It is kept among the user's `extensions`, which kubectl preserves when it rewrites a file.
+//! The record that `--revert` restores an entry from.
+//!
+//! It is kept among the user's `extensions`, which kubectl preserves when it rewrites a file.
 
 use std::collections::BTreeMap;
 
@@ -7,32 +9,23 @@ use serde_json::{Value, json};
 
 use crate::kube::yaml::Node;
 
-const NAME: &str = "ekstoken/revert";
+const EXTENSION_NAME: &str = "ekstoken/revert";
 const VERSION: u64 = 1;
 
-/// The fields that a conversion may replace. None of them holds a secret.
+/// The fields of a user that a conversion may replace. None of them holds a secret.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Field {
     Command,
     ApiVersion,
     InstallHint,
-    /// The user's own, when it was there but empty.
+    /// Recorded only if the user had the key, with nothing in it.
     Extensions,
 }
 
-/// A released format: files hold it.
-#[derive(Serialize, Deserialize)]
-pub struct Record {
-    version: u64,
-    pub replaced: BTreeMap<Field, Value>,
-    /// The exact text of those values that were quoted, folded or otherwise not written as we would write them.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub spelling: BTreeMap<Field, String>,
-}
-
 impl Field {
-    pub fn of(self, user: Node<'_>) -> Option<Node<'_>> {
+    /// The field's value in this user.
+    pub fn node_in(self, user: Node<'_>) -> Option<Node<'_>> {
         match self {
             Self::Command => user.get("exec")?.get("command"),
             Self::ApiVersion => user.get("exec")?.get("apiVersion"),
@@ -42,53 +35,67 @@ impl Field {
     }
 }
 
-impl Record {
+/// What a conversion replaced in one user. Kubeconfigs hold this format, so it must not change.
+#[derive(Serialize, Deserialize)]
+pub struct RevertRecord {
+    version: u64,
+    pub replaced: BTreeMap<Field, Value>,
+    /// The text of each old value that we would write in another way, such as a quoted one.
+    #[serde(
+        rename = "spelling",
+        default,
+        skip_serializing_if = "BTreeMap::is_empty"
+    )]
+    pub exact_texts: BTreeMap<Field, String>,
+}
+
+impl RevertRecord {
     pub fn new() -> Self {
         Self {
             version: VERSION,
             replaced: BTreeMap::new(),
-            spelling: BTreeMap::new(),
+            exact_texts: BTreeMap::new(),
         }
     }
 
-    /// The error is the reason to give the user.
+    /// A user's record, if it has one. The error is the reason for leaving the user alone.
     pub fn find(user: Node) -> Result<Option<Self>, String> {
-        let mut items = Field::Extensions.of(user).into_iter().flat_map(Node::items);
-        let Some(item) = items.find(|item| item.text("name") == Some(NAME)) else {
+        let Some(extensions) = Field::Extensions.node_in(user) else {
+            return Ok(None);
+        };
+        let mut items = extensions.items();
+        let Some(item) = items.find(|item| item.get_str("name") == Some(EXTENSION_NAME)) else {
             return Ok(None);
         };
         let record = item.get("extension").map(Node::value).unwrap_or_default();
-        if record["version"]
-            .as_u64()
-            .is_some_and(|version| version > VERSION)
+        if let Some(version) = record["version"].as_u64()
+            && version > VERSION
         {
             return Err("a newer ekstoken converted it".to_owned());
         }
-        serde_json::from_value(record)
-            .map(Some)
-            .map_err(|_| format!("its {NAME} extension is damaged"))
+        match serde_json::from_value(record) {
+            Ok(record) => Ok(Some(record)),
+            Err(_) => Err(format!("its {EXTENSION_NAME} extension is damaged")),
+        }
     }
 
-    pub fn note(&mut self, field: Field, node: Node) {
-        self.replaced.insert(field, node.value());
-        self.spelling.extend(
-            node.unusual_spelling()
-                .map(|spelling| (field, spelling.to_owned())),
-        );
+    /// Records the value that a field has before it is replaced.
+    pub fn remember(&mut self, field: Field, old: Node) {
+        self.replaced.insert(field, old.value());
+        if let Some(text) = old.unusual_source() {
+            self.exact_texts.insert(field, text.to_owned());
+        }
     }
 
-    pub fn as_extension(&self) -> Value {
-        json!({ "name": NAME, "extension": self })
+    /// The record as an item of `extensions`.
+    pub fn to_extension(&self) -> Value {
+        json!({ "name": EXTENSION_NAME, "extension": self })
     }
 }
 
-/// The other items of a user's `extensions`.
+/// The items of a user's `extensions`, other than the record.
 pub fn without_record(extensions: &Value) -> Vec<Value> {
-    extensions
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|item| item["name"] != NAME)
-        .cloned()
-        .collect()
+    let mut items = extensions.as_array().cloned().unwrap_or_default();
+    items.retain(|item| item["name"] != EXTENSION_NAME);
+    items
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::kube::config::ExecEntry;
+use crate::kube::config::exec_entry::ExecEntry;
 use crate::kube::yaml::WORK;
 
 const CONVERT: Direction = Direction::Convert("ekstoken");
@@ -16,9 +16,11 @@ fn check_arguments(entry: &ExecEntry, program: &str) -> std::result::Result<(), 
     Ok(())
 }
 
-fn switched(text: &str, direction: Direction, only: Option<&str>) -> (String, Vec<Outcome>) {
-    let file = Kubeconfig::of("config".as_ref(), "config".into(), Some(text.into())).unwrap();
-    let Switch { revision, outcomes } = switch(&file, direction, only, check_arguments).unwrap();
+fn switched(text: &str, direction: Direction, only: Option<&str>) -> (String, Vec<UserOutcome>) {
+    let file =
+        Kubeconfig::from_bytes("config".as_ref(), "config".into(), Some(text.into())).unwrap();
+    let FileSwitch { revision, outcomes } =
+        switch(&file, direction, only, check_arguments).unwrap();
     let text = revision.map_or(text.to_owned(), |revision| {
         revision.document.text().to_owned()
     });
@@ -29,7 +31,7 @@ fn switched(text: &str, direction: Direction, only: Option<&str>) -> (String, Ve
 }
 
 fn commands(text: &str) -> Vec<Value> {
-    let data: Value = crate::kube::yaml::parse(text, "config".as_ref()).unwrap();
+    let data: Value = serde_saphyr::from_str(text).unwrap();
     data["users"]
         .as_array()
         .unwrap()
@@ -44,10 +46,9 @@ fn every_layout_converts_and_comes_back_byte_for_byte() {
         format!("users:\n- name: a\n  user:\n    exec: {{command: aws, {EXEC}}}\n{rest}")
     };
     let block = |rest: &str| {
-        let start = "users:\n- name: a\n  user:\n    exec:\n      args: [eks, get-token, --cluster-name, c]";
-        format!(
-            "{start}\n      apiVersion: 'client.authentication.k8s.io/v1alpha1' # old\n      {rest}\n"
-        )
+        let start = "users:\n- name: a\n  user:\n    exec:\n      args: [eks, get-token]";
+        let version = "apiVersion: 'client.authentication.k8s.io/v1alpha1' # old";
+        format!("{start}\n      {version}\n      {rest}\n")
     };
     for text in [
         user("    extensions: null # none\n"),
@@ -59,19 +60,20 @@ fn every_layout_converts_and_comes_back_byte_for_byte() {
         block("command: !!str aws"),
         block("command: >- # folded\n        aws"),
         block("command:\n        aws"),
-        block(
-            "command: aws\n      installHint: |+\n        Install the CLI.\n\n        Then retry.\n\n# end",
-        ),
+        block("command: aws\n      installHint: |+\n        Install.\n\n        Retry.\n\n# end"),
         block("command: aws\n      installHint: a long hint\n        that kubectl folded"),
         format!("{{users: [{{name: a, user: {{exec: {{command: aws, {EXEC}}}, }}}}]}}\n"),
         format!(
-            "x: &x {{command: aws, {EXEC}}}\nusers:\n- user: {{exec: *x}}\n- user:\n    exec:\n      <<: *x\n"
+            "x: &x {{command: aws, {EXEC}}}\n\
+             users:\n- user: {{exec: *x}}\n- user:\n    exec:\n      <<: *x\n"
         ),
         format!(
-            "users:\n- user: &u\n    exec: {{command: aws, {EXEC}}}\n- user: *u\n- user:\n    <<: *u\n"
+            "users:\n- user: &u\n    exec: {{command: aws, {EXEC}}}\n\
+             - user: *u\n- user:\n    <<: *u\n"
         ),
         format!(
-            "users:\n- user:\n    exec: {{command: &c aws, {EXEC}}}\n- user:\n    exec: {{command: *c, {EXEC}}}\n"
+            "users:\n- user:\n    exec: {{command: &c aws, {EXEC}}}\n\
+             - user:\n    exec: {{command: *c, {EXEC}}}\n"
         ),
     ] {
         let (converted, _) = switched(&text, CONVERT, None);
@@ -107,7 +109,7 @@ fn an_anchor_never_carries_a_change_to_something_else() {
         let (text, outcomes) = switched(&format!("{first}{rest}"), CONVERT, only);
         assert_eq!(text, format!("{first}{rest}"));
         assert!(
-            matches!(&outcomes[0], Outcome::LeftAlone(reason) if reason.contains("anchor")),
+            matches!(&outcomes[0], UserOutcome::LeftAlone { reason } if reason.contains("anchor")),
             "{outcomes:?}"
         );
     }
@@ -132,7 +134,12 @@ fn a_revert_that_would_break_the_entry_is_not_made() {
         let edited = converted.replace(from, to);
         assert_eq!(
             switched(&edited, Direction::Revert, None),
-            (edited, vec![Outcome::LeftAlone(reason.into())])
+            (
+                edited,
+                vec![UserOutcome::LeftAlone {
+                    reason: reason.into()
+                }]
+            )
         );
     }
 }

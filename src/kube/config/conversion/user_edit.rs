@@ -1,163 +1,207 @@
-//! Whether one user can be switched, and how. `args` and `env` never change, so neither does who signs.
+//! Whether one user can be switched, and how.
+//!
+//! An edit never touches `args` or `env`, so it never changes who signs.
 
 use std::collections::HashMap;
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use serde_json::Value;
 
-use super::record::{Field, Record, without_record};
+use super::record::{Field, RevertRecord, without_record};
 use crate::kube::config::exec_entry::{ExecEntry, INSTALL_HINT};
-use crate::kube::yaml::{Node, NodeId, Spellings};
+use crate::kube::yaml::{ExactTexts, Node, NodeId};
 use crate::os::ancestry::program_name;
 use crate::os::exec_info::ApiVersion;
 
+/// How much of a command's file is read to find its `#!` line.
+const MAX_SHEBANG_BYTES: u64 = 256;
+
+/// Checks that an entry's arguments mean the same to ekstoken and to the named program. The error
+/// is the reason for leaving the user alone.
+///
+/// The caller supplies it, since it takes the command line's parser.
 pub type CheckArguments = fn(&ExecEntry, &str) -> Result<(), String>;
 
+/// The changes that switch one user.
 #[derive(Default)]
-pub struct Step {
-    /// The program that the entry leaves or goes back to.
+pub struct UserEdit {
+    /// The program that the user is converted from, or reverted to.
     pub program: String,
+    /// The new values of nodes in the exec entry.
     pub values: HashMap<NodeId, Value>,
-    pub spellings: Spellings,
-    /// The user's new `extensions`. With `None`, the key goes.
+    pub exact_texts: ExactTexts,
+    /// The user's new `extensions`. With `None`, the key is removed.
     pub extensions: Option<Value>,
 }
 
-/// `None` when there is nothing to do. The error is the reason for leaving the user alone.
-type Planned = Result<Option<Step>, String>;
-
-impl Step {
+impl UserEdit {
+    /// The edit that makes a user run ekstoken as `command`, or `None` if there is nothing to do.
+    ///
+    /// The error is the reason for leaving the user alone.
     pub fn convert(
         user: Node,
         command: &str,
         kubeconfig: &Path,
         check_arguments: CheckArguments,
-    ) -> Planned {
-        let Some(entry) = entry(user)?.filter(|entry| entry.program() != "ekstoken") else {
+    ) -> Result<Option<Self>, String> {
+        let Some(entry) = exec_entry(user)? else {
             return Ok(None);
         };
-        check_arguments(&entry, &entry.program())?;
-        if is_wrapper(&entry.command, kubeconfig) {
-            return Err(format!(
-                "{} is a script, which may choose who signs",
-                entry.command
-            ));
+        let program = entry.program();
+        if program == "ekstoken" {
+            return Ok(None);
         }
-        let upgrade = match api_version(user) {
-            Some(ApiVersion::V1Alpha1) => Some(ApiVersion::V1Beta1.as_str()),
-            Some(_) => None,
-            None => return Err("its apiVersion is not one that ekstoken knows".to_owned()),
+        check_arguments(&entry, &program)?;
+        if is_wrapper_script(&entry.command, kubeconfig) {
+            let script = &entry.command;
+            return Err(format!("{script} is a script, which may choose who signs"));
+        }
+        let Some(version) = api_version(user) else {
+            return Err("its apiVersion is not one that ekstoken knows".to_owned());
         };
-        let (mut step, mut record) = (
-            Self {
-                program: entry.program(),
-                ..Self::default()
-            },
-            Record::new(),
-        );
-        for (field, new) in [
-            (Field::Command, Some(command)),
-            (Field::ApiVersion, upgrade),
-            (Field::InstallHint, Some(INSTALL_HINT)),
-        ] {
-            if let Some((node, new)) = field.of(user).filter(is_text).zip(new) {
-                record.note(field, node);
-                step.values.insert(node.id, new.into());
+
+        let mut replacements = vec![
+            (Field::Command, command),
+            (Field::InstallHint, INSTALL_HINT),
+        ];
+        if version == ApiVersion::V1Alpha1 {
+            replacements.push((Field::ApiVersion, ApiVersion::V1Beta1.as_str()));
+        }
+        let mut record = RevertRecord::new();
+        let mut edit = Self {
+            program,
+            ..Self::default()
+        };
+        for (field, new_text) in replacements {
+            if let Some(old) = field.node_in(user)
+                && old.as_str().is_some()
+            {
+                record.remember(field, old);
+                edit.values.insert(old.id, Value::from(new_text));
+            }
+        }
+        edit.add_record(user, record)?;
+        Ok(Some(edit))
+    }
+
+    /// Puts the record at the end of the user's `extensions`.
+    fn add_record(&mut self, user: Node, mut record: RevertRecord) -> Result<(), String> {
+        let mut empty_list = None;
+        if let Some(list) = Field::Extensions.node_in(user) {
+            let is_list = list.is_list() || list.is_null();
+            if !is_list || list.is_anchored() {
+                return Err("its extensions are not a list of its own".to_owned());
+            }
+            if list.is_empty() {
+                record.remember(Field::Extensions, list);
+                empty_list = Some(list);
             }
         }
 
-        let list = Field::Extensions.of(user);
-        if list.is_some_and(|list| list.is_anchored() || !(list.is_list() || list.is_null())) {
-            return Err("its extensions are not a list of its own".to_owned());
+        let mut items = other_extensions(user);
+        items.push(record.to_extension());
+        let extensions = Value::Array(items);
+        if let Some(list) = empty_list {
+            // Written on one line, so that putting the old text back restores that line exactly.
+            self.exact_texts.insert(list.id, extensions.to_string());
         }
-        let empty_list = list.filter(|list| list.items().next().is_none());
-        empty_list
-            .into_iter()
-            .for_each(|list| record.note(Field::Extensions, list));
-        let extensions: Value = other_extensions(user)
-            .into_iter()
-            .chain([record.as_extension()])
-            .collect();
-        // On the same line, so that putting the old text back restores that line exactly.
-        step.spellings
-            .extend(empty_list.map(|list| (list.id, extensions.to_string())));
-        Ok(Some(Self {
-            extensions: Some(extensions),
-            ..step
-        }))
+        self.extensions = Some(extensions);
+        Ok(())
     }
 
-    pub fn revert(user: Node, check_arguments: CheckArguments) -> Planned {
-        let Some(mut record) = Record::find(user)? else {
+    /// The edit that undoes a user's conversion, or `None` if there is none to undo.
+    ///
+    /// The error is the reason for leaving the user alone.
+    pub fn revert(user: Node, check_arguments: CheckArguments) -> Result<Option<Self>, String> {
+        let Some(mut record) = RevertRecord::find(user)? else {
             return Ok(None);
         };
-        let Some(entry) = entry(user)?.filter(|entry| entry.program() == "ekstoken") else {
+        let Some(entry) = exec_entry(user)? else {
             return Ok(None);
         };
-        let command = record.replaced.get(&Field::Command).and_then(Value::as_str);
-        let program = program_name(command.ok_or("its record names no command")?);
+        if entry.program() != "ekstoken" {
+            return Ok(None);
+        }
+        let Some(Value::String(old_command)) = record.replaced.get(&Field::Command) else {
+            return Err("its record names no command".to_owned());
+        };
+        let program = program_name(old_command);
         check_arguments(&entry, &program)?;
+
+        // A conversion writes only `v1beta1`. Any other version is a later edit, which stays.
         if api_version(user) != Some(ApiVersion::V1Beta1) {
             record.replaced.remove(&Field::ApiVersion);
         }
-
+        let old_empty_list = record.replaced.remove(&Field::Extensions);
         let others = other_extensions(user);
-        let empty_list = record.replaced.remove(&Field::Extensions);
         let extensions = if others.is_empty() {
-            empty_list
+            old_empty_list
         } else {
-            Some(others.into())
+            Some(Value::Array(others))
         };
-        let values = record
-            .replaced
-            .into_iter()
-            .filter_map(|(field, value)| Some((field.of(user)?.id, value)));
-        let spellings = record
-            .spelling
-            .into_iter()
-            .filter_map(|(field, text)| Some((field.of(user)?.id, text)));
-        Ok(Some(Self {
+
+        let mut edit = Self {
             program,
-            values: values.collect(),
-            spellings: spellings.collect(),
             extensions,
-        }))
+            ..Self::default()
+        };
+        for (field, value) in record.replaced {
+            if let Some(node) = field.node_in(user) {
+                edit.values.insert(node.id, value);
+            }
+        }
+        for (field, text) in record.exact_texts {
+            if let Some(node) = field.node_in(user) {
+                edit.exact_texts.insert(node.id, text);
+            }
+        }
+        Ok(Some(edit))
     }
 }
 
-fn entry(user: Node) -> Result<Option<ExecEntry>, String> {
+/// A user's exec entry. As in kubectl, a number or a boolean does not pass for text here.
+fn exec_entry(user: Node) -> Result<Option<ExecEntry>, String> {
     let exec = user.get("exec").map(Node::value).unwrap_or_default();
     serde_json::from_value(exec)
         .map_err(|_| "its command, args or env hold something other than text".to_owned())
 }
 
 fn api_version(user: Node) -> Option<ApiVersion> {
-    ApiVersion::named(Field::ApiVersion.of(user)?.scalar()?)
-}
-
-fn is_text(node: &Node) -> bool {
-    node.scalar().is_some_and(Value::is_string)
+    let node = Field::ApiVersion.node_in(user)?;
+    ApiVersion::named(&node.value())
 }
 
 fn other_extensions(user: Node) -> Vec<Value> {
-    without_record(
-        &Field::Extensions
-            .of(user)
-            .map(Node::value)
-            .unwrap_or_default(),
-    )
+    match Field::Extensions.node_in(user) {
+        Some(list) => without_record(&list.value()),
+        None => Vec::new(),
+    }
 }
 
-/// Whether a command given by its path is a script with the real program's name. The AWS CLI may itself be a Python one.
-fn is_wrapper(command: &str, kubeconfig: &Path) -> bool {
-    let path = kubeconfig.with_file_name("").join(command);
-    let mut start = Vec::new();
-    if command.contains(std::path::is_separator) && path.is_file() {
-        drop(std::fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)));
+/// Whether a command is the path of a script, which may be a wrapper with the real program's name.
+///
+/// A Python script does not count, since the AWS CLI itself may be one.
+fn is_wrapper_script(command: &str, kubeconfig: &Path) -> bool {
+    if !command.contains(std::path::is_separator) {
+        return false;
     }
-    String::from_utf8_lossy(&start)
-        .lines()
-        .next()
-        .is_some_and(|line| line.starts_with("#!") && !line.contains("python"))
+    // A client takes a relative path as relative to the kubeconfig.
+    let path = kubeconfig.with_file_name("").join(command);
+    if !path.is_file() {
+        return false;
+    }
+    match first_line(&path) {
+        Ok(line) => line.starts_with("#!") && !line.contains("python"),
+        Err(_) => false,
+    }
+}
+
+fn first_line(path: &Path) -> io::Result<String> {
+    let mut start = Vec::new();
+    let file = File::open(path)?;
+    file.take(MAX_SHEBANG_BYTES).read_to_end(&mut start)?;
+    let text = String::from_utf8_lossy(&start);
+    Ok(text.lines().next().unwrap_or_default().to_owned())
 }

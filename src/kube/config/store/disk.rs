@@ -1,73 +1,88 @@
-//! Replacing a user's file so that a crash leaves the old one or the new, with its links, mode and owner.
+//! Reading and replacing a user's file. A crash leaves either the old contents or the new, and the
+//! file keeps its symlinks, mode and owner.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::kube::config::MAX_FILE;
+use tempfile::NamedTempFile;
+
 use crate::os::files::{self, DRAFT_PREFIX, MIB};
 
-/// As on Linux. Reading the file reports a loop.
+const MAX_FILE_BYTES: u64 = 64 * MIB;
+/// Linux's limit on a chain of symlinks. A loop is reported later, when the file is read.
 const MAX_LINKS: usize = 40;
 
-/// One spelling for a folder's entry, which may be a symlink and need not exist.
-pub fn name(path: &Path) -> PathBuf {
+/// The absolute path with its folder's symlinks resolved, so that one name has one spelling.
+///
+/// The name itself is not followed, and need not exist.
+pub fn canonical_name(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    folder
-        .zip(path.file_name())
-        .map(|(folder, name)| folder.join(name))
-        .unwrap_or(path)
+    if let Some(folder) = path.parent()
+        && let Some(name) = path.file_name()
+        && let Ok(folder) = folder.canonicalize()
+    {
+        return folder.join(name);
+    }
+    path
 }
 
-/// The file behind any symlinks, which need not exist either.
-pub fn target(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| Some(name(&link.parent()?.join(fs::read_link(link).ok()?)));
-    std::iter::successors(Some(name(path)), follow)
-        .take(MAX_LINKS)
-        .last()
-        .unwrap_or_default()
+/// The file behind any symlinks. It need not exist.
+pub fn follow_links(path: &Path) -> PathBuf {
+    let mut path = canonical_name(path);
+    for _ in 0..MAX_LINKS {
+        let (Some(folder), Ok(destination)) = (path.parent(), fs::read_link(&path)) else {
+            break;
+        };
+        path = canonical_name(&folder.join(destination));
+    }
+    path
 }
 
-/// False for a folder, a pipe, or a device such as `/dev/null`.
+/// Whether a path is a regular file or is free. A folder, a pipe or `/dev/null` is neither.
 pub fn is_replaceable(path: &Path) -> bool {
-    fs::metadata(path).map_or(true, |metadata| metadata.is_file())
+    match fs::metadata(path) {
+        Ok(metadata) => metadata.is_file(),
+        Err(_) => true,
+    }
 }
 
+/// A file's contents, or `None` if there is no such file.
 pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    files::read_if_present(path, MAX_FILE)
+    files::read_if_present(path, MAX_FILE_BYTES)
 }
 
-/// The caller holds the lock. `old` is what it read, since the AWS CLI and editors write without that lock.
+/// Replaces a file's contents with `new`, if it still holds `old`.
+///
+/// The caller holds the lock, but the AWS CLI and editors write without it. If one of them has
+/// changed the file, the error is [`ErrorKind::Interrupted`].
 pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
-    let (folder, name) = path
-        .parent()
-        .zip(path.file_name())
-        .ok_or(ErrorKind::InvalidInput)?;
-    let metadata = old.map(|_| fs::metadata(path)).transpose()?;
-    if metadata
-        .as_ref()
-        .is_some_and(|metadata| metadata.permissions().readonly())
+    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    let name = path.file_name().ok_or(ErrorKind::InvalidInput)?;
+    let old_metadata = match old {
+        Some(_) => Some(fs::metadata(path)?),
+        None => None,
+    };
+    if let Some(metadata) = &old_metadata
+        && metadata.permissions().readonly()
     {
         return Err(io::Error::other("it is read-only"));
     }
-    if new.len() as u64 > MAX_FILE {
+    if new.len() as u64 > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES / MIB;
         return Err(io::Error::other(format!(
-            "it would be over the limit of {} MiB",
-            MAX_FILE / MIB
+            "it would be over the limit of {limit} MiB"
         )));
     }
-    // A fixed name, so that what a killed run left behind, secrets and all, goes with the next.
-    let draft_name = OsString::from_iter([DRAFT_PREFIX.as_ref(), name]);
-    drop(fs::remove_file(folder.join(&draft_name)));
-    let mut draft = tempfile::Builder::new()
-        .prefix(&draft_name)
-        .rand_bytes(0)
-        .tempfile_in(folder)?;
+
+    let mut draft = create_draft(folder, name)?;
     draft.as_file_mut().write_all(new)?;
-    metadata.map_or(Ok(()), |metadata| copy_access(&metadata, draft.as_file()))?;
+    if let Some(metadata) = &old_metadata {
+        copy_owner_and_mode(metadata, draft.as_file())?;
+    }
     draft.as_file().sync_all()?;
+
     if read(draft.path())?.as_deref() != Some(new) {
         return Err(io::Error::other(
             "the new file did not read back as it was written",
@@ -80,17 +95,31 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
         ));
     }
     draft.persist(path)?;
-    // This makes the rename last through a power cut, on systems that can open a folder.
-    drop(File::open(folder).and_then(|folder| folder.sync_all()));
+    // Syncing the folder makes the rename survive a power cut. Some systems cannot open a folder.
+    if let Ok(folder) = File::open(folder) {
+        let _ = folder.sync_all();
+    }
     Ok(())
 }
 
-fn copy_access(from: &Metadata, to: &File) -> io::Result<()> {
+/// Creates the draft of the file `name`. The draft's own name is fixed, so that each run removes
+/// any draft, with its secrets, that a killed run left behind.
+fn create_draft(folder: &Path, name: &OsStr) -> io::Result<NamedTempFile> {
+    let mut draft_name = OsString::from(DRAFT_PREFIX);
+    draft_name.push(name);
+    let _ = fs::remove_file(folder.join(&draft_name));
+    tempfile::Builder::new()
+        .prefix(&draft_name)
+        .rand_bytes(0)
+        .tempfile_in(folder)
+}
+
+fn copy_owner_and_mode(from: &Metadata, to: &File) -> io::Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, fchown};
-        let now = to.metadata()?;
-        if (now.uid(), now.gid()) != (from.uid(), from.gid()) {
+        let current = to.metadata()?;
+        if (current.uid(), current.gid()) != (from.uid(), from.gid()) {
             fchown(to, Some(from.uid()), Some(from.gid())).map_err(|error| {
                 io::Error::other(format!("its owner and group cannot be kept: {error}"))
             })?;

@@ -1,53 +1,98 @@
-//! How a file was saved, so that it can be saved that way again.
+//! The encoding of a kubeconfig, kept so that the file can be written back as it came.
 
-use crate::base::text;
-use crate::kube::yaml::line_end;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::base::error::{Error, Kind, Result};
+use crate::kube::yaml::Lines;
+
+const BOM: &str = "\u{feff}";
 
 #[derive(Clone, Copy)]
-pub struct Form {
-    encoding: Encoding,
-    /// The line end that was added to a last line without one, so that edits can deal in whole lines.
-    added: &'static str,
+pub enum FileEncoding {
+    Utf8,
+    Utf8WithBom,
+    Utf16Le,
+    Utf16Be,
 }
 
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8 { bom: &'static str },
-    Utf16(fn(u16) -> [u8; 2]),
-    Latin1,
-}
-
-impl Form {
-    pub fn decode(bytes: &[u8]) -> (Self, String) {
-        let encoding = match bytes {
-            [0xff, 0xfe, ..] => Encoding::Utf16(u16::to_le_bytes),
-            [0xfe, 0xff, ..] => Encoding::Utf16(u16::to_be_bytes),
-            [0xef, 0xbb, 0xbf, ..] => Encoding::Utf8 { bom: "\u{feff}" },
-            _ if str::from_utf8(bytes).is_ok() => Encoding::Utf8 { bom: "" },
-            _ => Encoding::Latin1,
-        };
-        let text = text::decode(bytes.to_vec());
-        let added = if text.is_empty() || text.ends_with(['\n', '\r']) {
-            ""
+impl FileEncoding {
+    /// The text of the file at `path`, and its encoding: UTF-8, unless a BOM says otherwise.
+    ///
+    /// Invalid bytes are an error, as in kubectl. They could not be written back.
+    pub fn decode(bytes: &[u8], path: &Path) -> Result<(String, Self)> {
+        let (text, encoding, has_invalid_bytes) = UTF_8.decode(bytes);
+        if has_invalid_bytes {
+            return Err(invalid_bytes(&text, encoding, path));
+        }
+        let encoding = if encoding == UTF_16LE {
+            Self::Utf16Le
+        } else if encoding == UTF_16BE {
+            Self::Utf16Be
+        } else if text.len() < bytes.len() {
+            // The BOM is all that decoding drops from valid UTF-8.
+            Self::Utf8WithBom
         } else {
-            line_end(&text)
+            Self::Utf8
         };
-        (Self { encoding, added }, text + added)
+        Ok((text.into_owned(), encoding))
     }
 
-    /// `None` when the encoding lacks one of the characters.
-    pub fn encode(self, text: &str) -> Option<Vec<u8>> {
-        let text = text.strip_suffix(self.added).unwrap_or(text);
-        match self.encoding {
-            Encoding::Utf8 { bom } => Some([bom, text].concat().into_bytes()),
-            Encoding::Utf16(bytes) => Some(
-                [0xfeff]
-                    .into_iter()
-                    .chain(text.encode_utf16())
-                    .flat_map(bytes)
-                    .collect(),
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let utf16 = BOM.encode_utf16().chain(text.encode_utf16());
+        match self {
+            Self::Utf8 => text.as_bytes().to_vec(),
+            Self::Utf8WithBom => [BOM, text].concat().into_bytes(),
+            Self::Utf16Le => utf16.flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16Be => utf16.flat_map(u16::to_be_bytes).collect(),
+        }
+    }
+}
+
+/// `text` has the replacement character in place of the invalid bytes.
+fn invalid_bytes(text: &str, encoding: &'static Encoding, path: &Path) -> Error {
+    let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+    let line = Lines::of(text).number_at(offset);
+    let path = path.display();
+    Kind::Input.error(
+        format!("{path}, line {line}: this is not valid {}", encoding.name()),
+        "Correct that line, or save the file as UTF-8",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_written_back_as_it_came() {
+        let files: [&[u8]; 4] = [
+            b"a\xc3\xa9",
+            b"\xef\xbb\xbfa\xc3\xa9",
+            b"\xff\xfea\0\xe9\0",
+            b"\xfe\xff\0a\0\xe9",
+        ];
+        for bytes in files {
+            let (text, encoding) = FileEncoding::decode(bytes, Path::new("f")).unwrap();
+            assert_eq!(text, "aé");
+            assert_eq!(encoding.encode(&text), bytes);
+        }
+    }
+
+    #[test]
+    fn invalid_bytes_are_reported_with_the_encoding_and_the_line() {
+        let files: [(&[u8], &str); 3] = [
+            (b"a\r\nb\r\n# \xe9\r\n", "line 3: this is not valid UTF-8"),
+            (
+                b"\xff\xfe\n\0\0\xd8a\0",
+                "line 2: this is not valid UTF-16LE",
             ),
-            Encoding::Latin1 => text.chars().map(|c| u8::try_from(c).ok()).collect(),
+            (b"\xfe\xff\0a\0", "line 1: this is not valid UTF-16BE"),
+        ];
+        for (bytes, message) in files {
+            let error = FileEncoding::decode(bytes, Path::new("f")).err().unwrap();
+            assert_eq!(error.cause, format!("f, {message}"));
         }
     }
 }

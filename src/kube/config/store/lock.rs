@@ -1,92 +1,118 @@
 //! client-go's lock: whoever creates `FILE.lock` may write `FILE`.
 //!
-//! Such a lock outlives a holder that is killed. Ours are marked, and also locked through the system, which lets go
-//! when the holder dies. So we can take over one of our own, and never touch anyone else's.
+//! Such a lock file outlives a holder that is killed. So ours holds a mark, and we also take the
+//! operating system's lock on it, which is released when the holder dies. That lets us take over
+//! a lock file that ekstoken left behind, and never touch that of another program.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::base::error::{Kind, Result};
+use tempfile::NamedTempFile;
+
 use crate::os::files::DRAFT_PREFIX;
 
-const MARK: &str = "ekstoken ";
+/// How our lock files start. A random number follows, which tells one from another.
+const MARK_PREFIX: &str = "ekstoken ";
+const MAX_MARK_BYTES: u64 = 100;
 /// kubectl holds its lock for milliseconds, so one of this age is not going away.
 const ABANDONED_AFTER: Duration = Duration::from_secs(10);
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const MAX_WAIT: Duration = Duration::from_secs(60);
 
-pub struct Lock {
+/// A lock that we hold. Dropping it removes the lock file.
+pub struct KubeconfigLock {
     path: PathBuf,
-    _held: File,
+    /// The operating system's lock lasts while this is open.
+    _file: File,
 }
 
-impl Lock {
-    /// The outer error is a lock that stayed taken. The inner one is a folder in which no lock can be made.
-    pub fn take(guarded: &Path) -> Result<io::Result<Self>> {
-        let path = guarded.with_added_extension("lock");
+pub enum LockError {
+    /// Another process has the lock, and has not let go.
+    Taken { lock_path: PathBuf },
+    /// No lock file can be made, as in a read-only folder.
+    CannotCreate(io::Error),
+}
+
+impl KubeconfigLock {
+    /// Locks a kubeconfig, waiting for any other holder.
+    pub fn take(kubeconfig: &Path) -> Result<Self, LockError> {
+        let path = kubeconfig.with_added_extension("lock");
         let started = Instant::now();
         loop {
             match create(&path) {
+                Ok(file) => return Ok(Self { path, _file: file }),
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                created => return Ok(created.map(|held| Self { path, _held: held })),
+                Err(error) => return Err(LockError::CannotCreate(error)),
             }
-            let ours = File::open(&path)
-                .ok()
-                .and_then(|file| Some((mark(&file)?, file)));
-            let is_abandoned =
-                ours.is_none() && age(&path).is_some_and(|age| age > ABANDONED_AFTER);
-            // The holder may have finished rather than died, in which case the name is gone or is another file's.
-            if let Some((seen, file)) = ours
-                && file.try_lock().is_ok()
-                && File::open(&path).ok().and_then(|named| mark(&named)) == Some(seen)
-            {
-                return Ok(Ok(Self { path, _held: file }));
+            match MarkedFile::open(&path) {
+                Some(ours) if ours.take_over(&path) => {
+                    return Ok(Self {
+                        path,
+                        _file: ours.file,
+                    });
+                }
+                None if is_abandoned(&path) => break,
+                _ if started.elapsed() > MAX_WAIT => break,
+                _ => std::thread::sleep(Duration::from_millis(fastrand::u64(5..30))),
             }
-            if is_abandoned || started.elapsed() > LONGEST_WAIT {
-                let cause = format!("{} is locked by another program", guarded.display());
-                return Err(Kind::Input.error(
-                    cause,
-                    format!("If none is writing to it, remove {}", path.display()),
-                ));
-            }
-            std::thread::sleep(Duration::from_millis(fastrand::u64(5..30)));
         }
+        Err(LockError::Taken { lock_path: path })
     }
 }
 
-/// The file gets its name last, so that it is never seen unmarked or unheld.
+impl Drop for KubeconfigLock {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+/// Creates a lock file. It gets its name last, so that no one sees it unmarked or unlocked.
 fn create(path: &Path) -> io::Result<File> {
     if path.symlink_metadata().is_ok() {
         return Err(ErrorKind::AlreadyExists.into());
     }
-    let mut draft = tempfile::NamedTempFile::with_prefix_in(
-        DRAFT_PREFIX,
-        path.parent().ok_or(ErrorKind::NotFound)?,
-    )?;
+    let folder = path.parent().ok_or(ErrorKind::NotFound)?;
+    let mut draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder)?;
+    // Without the system's lock, a mark would invite others to take over while we are alive.
     if draft.as_file().try_lock().is_ok() {
-        writeln!(draft.as_file_mut(), "{MARK}{:032x}", fastrand::u128(..))?;
+        let number = fastrand::u128(..);
+        writeln!(draft.as_file_mut(), "{MARK_PREFIX}{number:032x}")?;
     }
     Ok(draft.persist_noclobber(path)?)
 }
 
-fn mark(file: &File) -> Option<String> {
-    io::read_to_string(file.take(100))
-        .ok()
-        .filter(|text| text.starts_with(MARK))
+/// A lock file that some ekstoken process created.
+struct MarkedFile {
+    file: File,
+    mark: String,
 }
 
-fn age(path: &Path) -> Option<Duration> {
-    path.symlink_metadata()
-        .ok()?
-        .modified()
-        .ok()?
-        .elapsed()
-        .ok()
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        drop(fs::remove_file(&self.path));
+impl MarkedFile {
+    /// `None` if the file is gone, cannot be read, or is another program's.
+    fn open(path: &Path) -> Option<Self> {
+        let Ok(file) = File::open(path) else {
+            return None;
+        };
+        match io::read_to_string((&file).take(MAX_MARK_BYTES)) {
+            Ok(mark) if mark.starts_with(MARK_PREFIX) => Some(Self { file, mark }),
+            _ => None,
+        }
     }
+
+    /// Tries to become the holder, which succeeds only if the last holder died.
+    fn take_over(&self, path: &Path) -> bool {
+        if self.file.try_lock().is_err() {
+            return false;
+        }
+        // The holder may have finished instead. Then the name is gone, or is that of a new file.
+        Self::open(path).is_some_and(|named| named.mark == self.mark)
+    }
+}
+
+fn is_abandoned(path: &Path) -> bool {
+    let Ok(modified) = path.symlink_metadata().and_then(|file| file.modified()) else {
+        return false;
+    };
+    modified.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)
 }

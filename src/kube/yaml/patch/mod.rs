@@ -1,4 +1,6 @@
-//! Changing a text as little as it takes for it to hold other data. This half finds what differs.
+//! Editing a text as little as it takes to make it hold other data.
+//!
+//! This file finds what differs. [`layout`] turns each difference into text.
 
 mod layout;
 #[cfg(test)]
@@ -6,53 +8,66 @@ mod tests;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use self::layout::{CacheKey, Layout};
-pub use self::layout::{Splice, spliced};
-use super::document::Shape;
+use self::layout::{Fate, Layout, WrittenMember};
+use super::document::Document;
 use super::emit::Member;
-use super::{Document, Node, NodeId};
+use super::node::Node;
+use super::tree::{NodeId, Shape};
 
-/// The exact text to write for a node that changes.
-pub type Spellings = HashMap<NodeId, String>;
+/// The exact text to write for some of the nodes that change, in place of our usual way.
+pub type ExactTexts = HashMap<NodeId, String>;
 
-/// The edited document, read back and found to hold exactly `wanted`. The text must end in a line end, or be empty.
-pub fn rewrite(document: &Document, wanted: &Value, spellings: &Spellings) -> Option<Document> {
+/// Edits a document so that it holds `wanted`. Its text must end in a line end, or be empty.
+///
+/// The edited text is parsed again, and the result is `None` unless it holds exactly `wanted`.
+pub fn rewrite(document: &Document, wanted: &Value, exact_texts: &ExactTexts) -> Option<Document> {
     let mut patch = Patch {
         layout: Layout::of(document),
-        spellings,
+        exact_texts,
         anchors: HashMap::new(),
     };
-    patch.update(document.root(), wanted, None);
-    let edited = Document::parse(patch.layout.finish()?).ok()?;
-    (edited.root().value() == *wanted && (edited.is_json || !document.is_json)).then_some(edited)
+    patch.update(WrittenMember::without_key(document.root()), wanted);
+    let text = patch.layout.finish()?;
+
+    let Ok(edited) = Document::parse(text) else {
+        return None;
+    };
+    let stopped_being_json = document.is_json() && !edited.is_json();
+    if stopped_being_json || edited.root().value() != *wanted {
+        return None;
+    }
+    Some(edited)
 }
 
+/// A walk over the document and the wanted data together, in the order of the text.
 struct Patch<'a> {
     layout: Layout<'a>,
-    spellings: &'a Spellings,
-    /// What each anchor will hold. An anchor that is going away is absent. Anchors precede their aliases.
+    exact_texts: &'a ExactTexts,
+    /// What each anchored node that has been passed will hold. One that is removed is absent.
     anchors: HashMap<NodeId, &'a Value>,
 }
 
 impl<'a> Patch<'a> {
-    fn update(&mut self, node: Node<'a>, wanted: &'a Value, key: Option<Node<'a>>) {
-        match (&node.stored().shape, wanted) {
-            (Shape::Alias(anchor), _) if self.anchors.get(anchor) == Some(&wanted) => {}
-            (Shape::Map(old), Value::Object(new)) if old.is_empty() == new.is_empty() => {
-                self.update_map(node, new)
+    fn update(&mut self, member: WrittenMember<'a>, wanted: &'a Value) {
+        let node = member.value;
+        // A collection that becomes empty, or stops being empty, is replaced whole.
+        match (node.shape(), wanted) {
+            (Shape::Map, Value::Object(entries)) if node.is_empty() == entries.is_empty() => {
+                self.update_map(node, entries);
             }
-            (Shape::List(old), Value::Array(new)) if old.is_empty() == new.is_empty() => {
-                self.update_list(node, new)
+            (Shape::List, Value::Array(items)) if node.is_empty() == items.is_empty() => {
+                self.update_list(node, items);
             }
-            (Shape::Scalar(old), _) if old == wanted => {}
-            _ => self.layout.replace(
-                CacheKey { key, value: node },
-                wanted,
-                self.spellings.get(&node.id),
-            ),
+            (Shape::Alias(anchor), _) if self.anchors.get(&anchor) == Some(&wanted) => {}
+            _ if node.is_scalar() && node.value() == *wanted => {}
+            _ => {
+                let exact_text = self.exact_texts.get(&node.id).map(String::as_str);
+                self.layout.replace(member, wanted, exact_text);
+            }
         }
         if node.is_anchored() {
             self.anchors.insert(node.id, wanted);
@@ -60,74 +75,91 @@ impl<'a> Patch<'a> {
     }
 
     fn update_map(&mut self, map: Node<'a>, wanted: &'a Map<String, Value>) {
-        // An inherited key can be overridden but not removed, so a merge that brings one too many has to go.
-        let inherited = self
-            .inherited(map)
-            .filter(|inherited| inherited.keys().all(|key| wanted.contains_key(key)));
-        let (mut slots, mut written) = (Vec::new(), HashSet::new());
-        for (key, value) in map.pairs() {
-            let new = wanted.get(key.as_key()).filter(|_| !key.is_merge_key());
-            if let Some(new) = new {
-                self.update(value, new, Some(key));
-                written.insert(key.as_key());
-            }
-            slots.push((
-                CacheKey {
-                    key: Some(key),
-                    value,
-                },
-                new.is_some() || (key.is_merge_key() && inherited.is_some()),
-            ));
-        }
-        let is_inherited = |key: &str, value: &Value| {
-            inherited.as_ref().and_then(|map| map.get(key)) == Some(value)
+        let (merge_fate, inherited) = match self.usable_inheritance(map, wanted) {
+            Some(inherited) => (Fate::Kept, inherited),
+            None => (Fate::Removed, Map::new()),
         };
-        let missing = wanted
-            .iter()
-            .filter(|(key, value)| !written.contains(key.as_str()) && !is_inherited(key, value));
-        let added: Vec<Member> = missing
-            .map(|(key, value)| (Some(key.as_str()), value))
-            .collect();
-        self.layout.resize(map, &slots, &added);
+
+        let mut members = Vec::new();
+        let mut kept_keys = HashSet::new();
+        for (key, value) in map.written_pairs() {
+            let member = WrittenMember::entry(key, value);
+            if key.is_merge_key() {
+                members.push((member, merge_fate));
+            } else if let Some(new_value) = wanted.get(key.as_key()) {
+                self.update(member, new_value);
+                kept_keys.insert(key.as_key());
+                members.push((member, Fate::Kept));
+            } else {
+                members.push((member, Fate::Removed));
+            }
+        }
+
+        let mut added = Vec::new();
+        for (key, value) in wanted {
+            if !kept_keys.contains(key.as_str()) && inherited.get(key) != Some(value) {
+                added.push(Member::entry(key, value));
+            }
+        }
+        self.layout.resize(map, &members, &added);
     }
 
-    /// What the merge key will bring, or `None` if it names an anchor that is going away.
-    fn inherited(&self, map: Node) -> Option<Map<String, Value>> {
+    /// The entries that a map's merge keys will bring, or `None` if the merge keys have to go.
+    ///
+    /// They go if they name an anchor that is removed. They also go if they bring a key that is
+    /// not wanted, since an inherited key can be overridden but not removed.
+    fn usable_inheritance(
+        &self,
+        map: Node,
+        wanted: &Map<String, Value>,
+    ) -> Option<Map<String, Value>> {
         let mut inherited = Map::new();
         for source in map.merge_sources().into_iter().rev() {
-            let value = match source.stored().shape {
+            let value = match source.shape() {
                 Shape::Alias(anchor) => Cow::Borrowed(*self.anchors.get(&anchor)?),
                 _ => Cow::Owned(source.value()),
             };
             inherited.extend(value.as_object()?.clone());
         }
+        if inherited.keys().any(|key| !wanted.contains_key(key)) {
+            return None;
+        }
         Some(inherited)
     }
 
-    /// Items pair up from the front. A list that shrinks loses the items before the tail that the two have in common.
+    /// Pairs the items that stay with the wanted ones, from the front, and appends the rest.
     fn update_list(&mut self, list: Node<'a>, wanted: &'a [Value]) {
         let items: Vec<Node> = list.written_items().collect();
-        let surplus = items.len().saturating_sub(wanted.len());
-        let from_the_end = items.iter().rev().zip(wanted.iter().rev());
-        let tail = from_the_end
-            .take_while(|(item, new)| surplus > 0 && item.value() == **new)
-            .count();
-        let removed = items.len() - tail - surplus..items.len() - tail;
-        let (mut slots, mut wanted) = (Vec::new(), wanted.iter());
-        for (index, value) in items.into_iter().enumerate() {
-            let new = if removed.contains(&index) {
-                None
+        let removed = items_to_remove(&items, wanted);
+
+        let mut members = Vec::new();
+        let mut unpaired = wanted.iter();
+        for (index, item) in items.into_iter().enumerate() {
+            let member = WrittenMember::without_key(item);
+            if !removed.contains(&index)
+                && let Some(new_value) = unpaired.next()
+            {
+                self.update(member, new_value);
+                members.push((member, Fate::Kept));
             } else {
-                wanted.next()
-            };
-            new.into_iter()
-                .for_each(|new| self.update(value, new, None));
-            slots.push((CacheKey { key: None, value }, new.is_some()));
+                members.push((member, Fate::Removed));
+            }
         }
-        self.layout.resize(
-            list,
-            &slots,
-            &wanted.map(|item| (None, item)).collect::<Vec<Member>>(),
-        );
+
+        let added: Vec<Member> = unpaired.map(Member::item).collect();
+        self.layout.resize(list, &members, &added);
     }
+}
+
+/// The items that a shrinking list loses: those just before the tail that it shares with `wanted`.
+fn items_to_remove(items: &[Node], wanted: &[Value]) -> Range<usize> {
+    if items.len() <= wanted.len() {
+        return 0..0;
+    }
+    let surplus = items.len() - wanted.len();
+    let mut end = items.len();
+    while end > surplus && items[end - 1].value() == wanted[end - 1 - surplus] {
+        end -= 1;
+    }
+    end - surplus..end
 }

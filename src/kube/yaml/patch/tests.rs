@@ -5,7 +5,7 @@ use super::*;
 
 fn rewritten(text: &str, wanted: &Value) -> String {
     let document = Document::parse(text.to_owned()).unwrap();
-    let edited = rewrite(&document, wanted, &Spellings::new());
+    let edited = rewrite(&document, wanted, &ExactTexts::new());
     edited
         .unwrap_or_else(|| panic!("cannot make {wanted} of {text:?}"))
         .text()
@@ -49,52 +49,58 @@ fn only_what_differs_is_touched() {
             "{\n\t\"a\": [\n\t\t1\n\t],\n\t\"b\": {\n\t\t\"c\": \"d\"\n\t}\n}\n",
         ),
     ] {
-        assert_eq!(
-            rewritten(
-                before,
-                &Document::parse(after.to_owned()).unwrap().root().value()
-            ),
-            after
-        );
+        let wanted = Document::parse(after.to_owned()).unwrap().root().value();
+        assert_eq!(rewritten(before, &wanted), after);
     }
 }
 
 #[test]
-fn a_spelling_that_reads_as_something_else_is_refused() {
-    for (text, spelling) in [
+fn an_exact_text_that_reads_as_something_else_is_refused() {
+    for (text, exact_text) in [
         ("a: b\n", "c\nd: e"),
         ("a: b\n", "'"),
         ("{\"a\": \"b\"}\n", "c"),
     ] {
         let document = Document::parse(text.to_owned()).unwrap();
-        let spellings =
-            Spellings::from([(document.root().get("a").unwrap().id, spelling.to_owned())]);
+        let exact_texts =
+            ExactTexts::from([(document.root().get("a").unwrap().id, exact_text.to_owned())]);
         assert!(
-            rewrite(&document, &json!({ "a": "c" }), &spellings).is_none(),
-            "{spelling}"
+            rewrite(&document, &json!({ "a": "c" }), &exact_texts).is_none(),
+            "{exact_text}"
         );
     }
 }
+
+/// Reads a text with another parser than the one that [`rewrite`] checks its own work with.
+fn read_independently(text: &str) -> Value {
+    serde_saphyr::from_str(text).unwrap_or_else(|error| panic!("{text:?}: {error}"))
+}
+
+/// Short strings, many of which mean something in YAML.
+const AWKWARD_TEXT: &str =
+    "(?s).{0,12}|[-a:#'\"$ {},\\[*&!|>%@`\\\\]{0,6}|(?i)no|null|0x1f|1e3|1:20";
+/// A few lines of YAML's syntax, put together at random.
+const ODD_DOCUMENT: &str =
+    "(( {0,2})(- )?(a|b|<<|é): ?(&x |\\*x|\\||>\\+|\\[c, |\\]|\\{a: |\\}|'|# é|é){0,2}\r?\n){0,5}";
 
 proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn any_text_stays_text(text in "(?s).{0,12}|[-a:#'\"$ {},\\[*&!|>%@`\\\\]{0,6}|(?i)no|null|0x1f|1e3|1:20") {
+    fn any_text_stays_text(text in AWKWARD_TEXT) {
         let wanted = json!({ "a": text, "b": [text, { "c": text }] });
         for before in ["", "a: x\nb: [y]\n", "{\n  \"a\": \"x\"\n}\n"] {
-            let read: Value = crate::kube::yaml::parse(&rewritten(before, &wanted), "f".as_ref()).unwrap();
-            prop_assert_eq!(&read, &wanted);
+            prop_assert_eq!(&read_independently(&rewritten(before, &wanted)), &wanted);
         }
     }
 
     #[test]
-    fn any_document_is_edited_correctly_or_not_at_all(
-        text in "(( {0,2})(- )?(a|b|<<|é): ?(&x |\\*x|\\||>\\+|\\[c, |\\]|\\{a: |\\}|'|# é|é){0,2}\r?\n){0,5}"
-    ) {
+    fn any_document_is_edited_correctly_or_not_at_all(text in ODD_DOCUMENT) {
         let wanted = json!({ "a": { "b": ["c"] }, "b": "d" });
-        if let Some(edited) = Document::parse(text).ok().and_then(|old| rewrite(&old, &wanted, &Spellings::new())) {
-            prop_assert_eq!(edited.root().value(), wanted);
+        if let Ok(document) = Document::parse(text)
+            && let Some(edited) = rewrite(&document, &wanted, &ExactTexts::new())
+        {
+            prop_assert_eq!(read_independently(edited.text()), wanted);
         }
     }
 }

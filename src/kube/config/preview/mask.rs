@@ -1,0 +1,115 @@
+//! Masking a kubeconfig's text. Any value may be a secret, so only known public ones are kept.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::base::error::{Error, Result};
+use crate::kube::config::exec_entry::ExecEntry;
+use crate::kube::yaml::{Document, Node, NodeId, Splice, apply_splices};
+
+/// Keys whose values are shown.
+const PUBLIC_KEYS: &[&str] = &[
+    "apiVersion",
+    "kind",
+    "current-context",
+    "name",
+    "cluster",
+    "user",
+    "namespace",
+    "server",
+    "proxy-url",
+    "tls-server-name",
+    "certificate-authority",
+    "certificate-authority-data",
+    "client-certificate",
+    "client-key",
+    "tokenFile",
+    "command",
+    "installHint",
+    "interactiveMode",
+    "extensions",
+    "version",
+];
+
+/// Variables of an exec entry whose values are shown.
+const PUBLIC_VARIABLES: &[&str] = &[
+    "AWS_PROFILE",
+    "AWS_DEFAULT_PROFILE",
+    "AWS_REGION",
+    "AWS_DEFAULT_REGION",
+    "AWS_STS_REGIONAL_ENDPOINTS",
+];
+
+/// Says whether an exec entry asks for a token, in which case its arguments are shown.
+///
+/// The caller supplies it, since it takes the command line's parser.
+pub type IsTokenRequest = fn(&ExecEntry) -> bool;
+
+/// The text of a document, with its comments and every value that may be a secret replaced.
+pub fn mask(document: &Document, is_token_request: IsTokenRequest) -> Result<String> {
+    let public = public_nodes(document, is_token_request);
+    let text = document.first_document_text();
+    let mut splices = Vec::new();
+    let mut previous_end = 0;
+    for node in document.nodes() {
+        if !node.is_scalar() {
+            continue;
+        }
+        let span = node.span();
+        mask_comments(text, previous_end..span.start, &mut splices);
+        previous_end = span.end;
+        let is_public = node.is_null() || node.is_bool() || public.contains(&node.id);
+        if !is_public || may_be_url_with_password(node) {
+            splices.push(Splice::new(span, "\"REDACTED\""));
+        }
+    }
+    mask_comments(text, previous_end..text.len(), &mut splices);
+    apply_splices(text, splices).ok_or_else(|| Error::internal("masks overlap"))
+}
+
+/// Every key, and the values that are known to hold no secret.
+fn public_nodes(document: &Document, is_token_request: IsTokenRequest) -> HashSet<NodeId> {
+    let mut public = HashSet::new();
+    for node in document.nodes() {
+        for (key, _) in node.written_pairs() {
+            public.insert(key.id);
+        }
+        for (key, value) in node.entries() {
+            if key == "args" && has_public_arguments(node, is_token_request) {
+                public.extend(value.items().map(|argument| argument.id));
+            } else if PUBLIC_KEYS.contains(&key) || (key == "value" && is_public_variable(node)) {
+                public.insert(value.id);
+            }
+        }
+    }
+    public
+}
+
+fn has_public_arguments(exec: Node, is_token_request: IsTokenRequest) -> bool {
+    match serde_json::from_value(exec.value()) {
+        Ok(entry) => is_token_request(&entry),
+        Err(_) => false,
+    }
+}
+
+fn is_public_variable(variable: Node) -> bool {
+    let name = variable.get_str("name").unwrap_or_default();
+    PUBLIC_VARIABLES.contains(&name)
+}
+
+fn may_be_url_with_password(scalar: Node) -> bool {
+    let text = scalar.as_str().unwrap_or_default();
+    text.contains("://") && text.contains('@')
+}
+
+/// Masks the comments in a gap between two scalars. An old token is often only commented out.
+fn mask_comments(text: &str, gap: Range<usize>, splices: &mut Vec<Splice>) {
+    let mut line_start = gap.start;
+    for line in text.get(gap).unwrap_or_default().split(['\n', '\r']) {
+        let line_end = line_start + line.len();
+        if let Some(offset) = line.find('#') {
+            splices.push(Splice::new(line_start + offset..line_end, "# ..."));
+        }
+        line_start = line_end + 1;
+    }
+}

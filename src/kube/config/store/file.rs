@@ -1,0 +1,131 @@
+//! One kubeconfig file, and a checked change to it.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::disk;
+use super::encoding::FileEncoding;
+use super::shape::check_shape;
+use crate::base::error::{Error, Kind, Result};
+use crate::kube::yaml::{self, Document, ExactTexts, Node, ParseError};
+use crate::os::files;
+
+/// A file that has been read for editing. One that does not exist counts as empty.
+pub struct Kubeconfig {
+    /// The path as the user gave it.
+    pub path: PathBuf,
+    pub document: Document,
+    /// The file that the path leads to, behind any symlinks.
+    pub(super) target: PathBuf,
+    /// What the file held, or `None` if there is no such file.
+    pub(super) bytes: Option<Vec<u8>>,
+    encoding: FileEncoding,
+    /// Edits deal in whole lines, so a last line without a line end is given this one. It is
+    /// taken off again when the file is saved.
+    added_line_end: &'static str,
+}
+
+/// A file's new contents, which have been parsed again and checked.
+pub struct Revision<'a> {
+    pub file: &'a Kubeconfig,
+    pub document: Document,
+}
+
+/// The text of a kubeconfig that will not be edited. A missing file counts as empty.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = read_bytes(path)?.unwrap_or_default();
+    let (text, _) = FileEncoding::decode(&bytes, path)?;
+    Ok(text)
+}
+
+fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    disk::read(path).map_err(|error| files::unreadable(path, &error))
+}
+
+impl Kubeconfig {
+    pub(super) fn load(path: &Path, target: PathBuf) -> Result<Self> {
+        Self::from_bytes(path, target, read_bytes(path)?)
+    }
+
+    pub fn from_bytes(path: &Path, target: PathBuf, bytes: Option<Vec<u8>>) -> Result<Self> {
+        let contents = bytes.as_deref().unwrap_or_default();
+        let (mut text, encoding) = FileEncoding::decode(contents, path)?;
+        let added_line_end = missing_line_end(&text);
+        text.push_str(added_line_end);
+
+        let document = Document::parse(text).map_err(|error| malformed(path, &error))?;
+        check_shape(document.root()).map_err(|error| malformed(path, &error))?;
+        Ok(Self {
+            path: path.to_owned(),
+            document,
+            target,
+            bytes,
+            encoding,
+            added_line_end,
+        })
+    }
+
+    pub fn exists(&self) -> bool {
+        self.bytes.is_some()
+    }
+
+    /// The items of `clusters`, `contexts` or `users`.
+    pub fn items(&self, list: &str) -> impl Iterator<Item = Node<'_>> + use<'_> {
+        let list = self.document.root().get(list);
+        list.into_iter().flat_map(Node::items)
+    }
+
+    /// The least change that makes the file hold `wanted`, or `None` if it already does.
+    ///
+    /// If the exact texts do not fit what is around them, the values are written in our own way.
+    pub fn revise(&self, wanted: &Value, exact_texts: &ExactTexts) -> Result<Option<Revision<'_>>> {
+        let edited = yaml::rewrite(&self.document, wanted, exact_texts)
+            .or_else(|| yaml::rewrite(&self.document, wanted, &ExactTexts::new()));
+        let Some(document) = edited else {
+            return Err(uneditable(&self.path));
+        };
+        if document.text() == self.document.text() {
+            return Ok(None);
+        }
+        Ok(Some(Revision {
+            file: self,
+            document,
+        }))
+    }
+}
+
+impl Revision<'_> {
+    /// The bytes to save, in the file's own encoding.
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        let text = self.document.text();
+        let text = text.strip_suffix(self.file.added_line_end).unwrap_or(text);
+        self.file.encoding.encode(text)
+    }
+}
+
+/// The line end that a text's last line lacks. It is empty if none is lacking.
+fn missing_line_end(text: &str) -> &'static str {
+    if text.is_empty() || text.ends_with(['\n', '\r']) {
+        ""
+    } else {
+        yaml::line_end(text)
+    }
+}
+
+fn malformed(path: &Path, error: &ParseError) -> Error {
+    Kind::Input.error(
+        format!("{}, line {}: {}", path.display(), error.line, error.problem),
+        "Correct the file",
+    )
+}
+
+fn uneditable(path: &Path) -> Error {
+    Kind::Input.error(
+        format!(
+            "cannot change {} safely: its YAML is laid out in a way that ekstoken cannot edit",
+            path.display()
+        ),
+        "Have kubectl rewrite it, as `kubectl config view --raw` prints it, and try again",
+    )
+}

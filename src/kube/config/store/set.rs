@@ -1,0 +1,130 @@
+//! The files of a search path, opened together for editing.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::disk;
+use super::file::{Kubeconfig, Revision};
+use super::lock::{KubeconfigLock, LockError};
+use crate::base::error::{Error, Kind, Result};
+use crate::kube::yaml::Node;
+use crate::os::files;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// No lock is taken, and nothing can be saved.
+    Read,
+    Write,
+}
+
+/// The lock of each path, or why it could not be created. That matters only if the file changes.
+type Locks = BTreeMap<PathBuf, io::Result<KubeconfigLock>>;
+
+/// The files of a search path. If they were opened for writing, they are locked while this lives.
+pub struct KubeconfigSet {
+    /// In the order of the search path, and each only once.
+    pub files: Vec<Kubeconfig>,
+    locks: Locks,
+}
+
+impl KubeconfigSet {
+    pub fn open(paths: &[PathBuf], access: Access) -> Result<Self> {
+        let locks = match access {
+            Access::Read => Locks::new(),
+            Access::Write => lock_all(paths)?,
+        };
+        let mut files = Vec::new();
+        let mut seen = HashSet::new();
+        for path in paths {
+            let target = disk::follow_links(path);
+            if seen.insert(target.clone()) {
+                files.push(Kubeconfig::load(path, target)?);
+            }
+        }
+        Ok(Self { files, locks })
+    }
+
+    /// Creates the folder of a file that may not exist yet, so that its lock has somewhere to go.
+    pub fn create_folder(path: &Path) -> Result<()> {
+        let target = disk::follow_links(path);
+        let Some(folder) = target.parent() else {
+            return Ok(());
+        };
+        files::create_private_folder(folder).map_err(|error| unwritable(path, &error))
+    }
+
+    /// The item of this name that kubectl would use, with the index of its file in [`Self::files`].
+    pub fn find(&self, list: &str, name: &str) -> Option<(usize, Node<'_>)> {
+        for (index, file) in self.files.iter().enumerate() {
+            for item in file.items(list) {
+                if item.get_str("name") == Some(name) {
+                    return Some((index, item));
+                }
+            }
+        }
+        None
+    }
+
+    pub fn save(&self, revision: &Revision) -> Result<()> {
+        let file = revision.file;
+        let Some(lock) = self.locks.get(&file.target) else {
+            let error = io::Error::other("it is not a regular file");
+            return Err(unwritable(&file.path, &error));
+        };
+        if let Err(error) = lock {
+            return Err(unwritable(&file.path, error));
+        }
+        disk::replace(&file.target, file.bytes.as_deref(), &revision.to_bytes())
+            .map_err(|error| unwritable(&file.path, &error))
+    }
+
+    /// What each file holds at this moment, for telling whether another program is writing to it.
+    pub fn snapshot(paths: &[PathBuf]) -> Vec<Option<Vec<u8>>> {
+        let mut contents = Vec::new();
+        for path in paths {
+            if disk::is_replaceable(path) {
+                contents.push(disk::read(path).unwrap_or_default());
+            } else {
+                contents.push(None);
+            }
+        }
+        contents
+    }
+}
+
+fn lock_all(paths: &[PathBuf]) -> Result<Locks> {
+    // kubectl locks the name that it was given, which may be a symlink or the file behind it.
+    // The set is sorted, so every process locks in one order and no two wait for each other.
+    let mut names = BTreeSet::new();
+    for path in paths {
+        names.insert(disk::canonical_name(path));
+        names.insert(disk::follow_links(path));
+    }
+    names.retain(|name| disk::is_replaceable(name));
+
+    let mut locks = Locks::new();
+    for name in names {
+        let lock = match KubeconfigLock::take(&name) {
+            Ok(lock) => Ok(lock),
+            Err(LockError::CannotCreate(error)) => Err(error),
+            Err(LockError::Taken { lock_path }) => {
+                return Err(Kind::Input.error(
+                    format!("{} is locked by another program", name.display()),
+                    format!("If none is writing to it, remove {}", lock_path.display()),
+                ));
+            }
+        };
+        locks.insert(name, lock);
+    }
+    Ok(locks)
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Error {
+    let remedy = if error.kind() == ErrorKind::Interrupted {
+        "Run the command again"
+    } else {
+        "Check that you may write to it and its folder, or name another file with --kubeconfig"
+    };
+    Kind::Input.error(format!("cannot write {}: {error}", path.display()), remedy)
+}

@@ -28,6 +28,7 @@ mod snippet;
 mod sources;
 mod sso;
 mod stored;
+mod stored_revert;
 mod terraform;
 mod token;
 mod transcripts;

@@ -85,7 +85,7 @@ impl Builder<'_> {
                 problem: NOT_YAML,
             })?;
             if matches!(event, Event::DocumentEnd { .. }) {
-                return Ok(self.next_document_marker());
+                return Ok(self.next_content());
             }
             let range = span.byte_range().unwrap_or_default();
             self.read_event(event, range)
@@ -97,14 +97,20 @@ impl Builder<'_> {
         Ok(self.text.len())
     }
 
-    /// The offset of the next `---` or `...` line, or else the end of the text.
-    fn next_document_marker(&self) -> usize {
-        let rest = &self.text[self.cursor..];
-        let markers = [rest.find("\n---"), rest.find("\n...")];
-        match markers.into_iter().flatten().min() {
-            Some(offset) => self.cursor + offset + 1,
-            None => self.text.len(),
+    /// The offset of the first thing after the last node that is neither space nor a comment.
+    ///
+    /// That is usually `---` or the end of the text. But a document also ends at a line that is
+    /// indented less than its root, or at the root's closing bracket.
+    fn next_content(&self) -> usize {
+        let mut offset = self.cursor;
+        for line in self.text[self.cursor..].split_inclusive(['\n', '\r']) {
+            let content = line.trim_start();
+            if !content.is_empty() && !content.starts_with('#') {
+                return offset + line.len() - content.len();
+            }
+            offset += line.len();
         }
+        offset
     }
 
     fn read_event(&mut self, event: Event, span: Range<usize>) -> EventResult {

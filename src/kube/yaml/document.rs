@@ -104,6 +104,26 @@ mod tests {
     }
 
     #[test]
+    fn the_first_document_ends_where_the_parser_stops() {
+        for (first, rest) in [
+            ("a: b # c\n\n# d\n", "---\nhush\n"),
+            ("a: b\r", "...\rhush\r"),
+            (" a: b\n", "token: hush\n"),
+            ("{a: b} ", "hush\n"),
+            ("a: |+\n  b\n\n", "---\n"),
+            ("a:\n", "---\n"),
+            ("a: &x\n", ""),
+            ("a: !!null\n", ""),
+            ("a:\n-\n", ""),
+            ("? a\n", ""),
+            ("---\n# a\n", ""),
+        ] {
+            let document = Document::parse(format!("{first}{rest}")).unwrap();
+            assert_eq!(document.first_document_text(), first);
+        }
+    }
+
+    #[test]
     fn json_escapes_are_read() {
         let document = Document::parse(r#"{"a":"\ud83d\ude00\/\u00e9"}"#.to_owned()).unwrap();
         assert_eq!(document.root().get_str("a"), Some("😀/é"));

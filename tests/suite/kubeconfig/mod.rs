@@ -4,5 +4,6 @@ mod add;
 mod add_with_peers;
 mod convert;
 mod files;
+mod reading;
 
 const CONFIG: &str = ".kube/config";

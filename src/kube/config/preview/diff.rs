@@ -11,8 +11,6 @@ use similar::{DiffOp, DiffableStr, group_diff_ops};
 const CONTEXT_LINES: usize = 3;
 
 /// The diff of two versions of the file `name`, or nothing if they are the same.
-///
-/// Each text must end in a line end, or be empty.
 pub fn unified_diff(name: &str, old: &str, new: &str) -> String {
     let old_lines = old.tokenize_lines();
     let new_lines = new.tokenize_lines();
@@ -27,6 +25,9 @@ pub fn unified_diff(name: &str, old: &str, new: &str) -> String {
         for operation in hunk {
             for change in operation.iter_changes(&old_lines, &new_lines) {
                 diff.push_str(&format!("{}{}", change.tag(), change.value()));
+                if !change.value().ends_with_newline() {
+                    diff.push('\n');
+                }
             }
         }
     }

@@ -100,7 +100,7 @@ proptest! {
         if let Ok(document) = Document::parse(text)
             && let Some(edited) = rewrite(&document, &wanted, &ExactTexts::new())
         {
-            prop_assert_eq!(read_independently(edited.text()), wanted);
+            prop_assert_eq!(read_independently(edited.first_document_text()), wanted);
         }
     }
 }

@@ -4,27 +4,17 @@ use std::borrow::Cow;
 
 pub use super::time::{moment, parse_time, relative, span, timestamp};
 
-/// Decodes a file as editors save it: UTF-8 with or without a BOM, UTF-16 with one, else Latin-1.
-pub fn decode(mut bytes: Vec<u8>) -> String {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| -> String {
-        String::from_utf16_lossy(
-            &units
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(unit)
-                .collect::<Vec<u16>>(),
-        )
-    };
-    match bytes.as_slice() {
-        [0xff, 0xfe, units @ ..] => return utf16(units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => return utf16(units, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
-        _ => {}
-    }
-    String::from_utf8(bytes)
-        .unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect())
+/// Turns a file's bytes into text: UTF-8, or UTF-16 when a BOM says so. A byte that is not valid
+/// becomes U+FFFD, which is harmless in a comment. See [`has_stray_bytes`] for text that is used.
+pub fn decode(bytes: Vec<u8>) -> String {
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
+    text.into_owned()
+}
+
+/// Whether decoded text shows that it was saved in another encoding. Latin-1 and its kin leave
+/// U+FFFD behind, and UTF-16 without a BOM leaves NULs.
+pub fn has_stray_bytes(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER) || text.contains('\0')
 }
 
 /// Escapes control characters, so that other people's text cannot add lines or drive the terminal.
@@ -32,33 +22,37 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return Cow::Borrowed(text);
     }
-    text.chars()
-        .map(|c| {
-            if c.is_control() {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if character.is_control() {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    Cow::Owned(escaped)
 }
 
-pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(most) {
+/// The text, cut after `max_chars` characters and marked with `...` if it is longer.
+pub fn shortened(text: &str, max_chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(max_chars) {
         Some((end, _)) => Cow::Owned(format!("{}...", &text[..end])),
         None => Cow::Borrowed(text),
     }
 }
 
-/// Enough of an access key ID to recognise it.
+/// Enough of an access key ID to recognise it. A short ID is hidden whole.
 pub fn masked_key(id: &str) -> String {
-    match (id.get(..4), id.get(id.len().saturating_sub(4)..)) {
-        (Some(start), Some(end)) if id.len() >= 16 => format!("{start}...{end}"),
-        _ => "...".to_owned(),
+    if id.len() >= 16
+        && let Some(start) = id.get(..4)
+        && let Some(end) = id.get(id.len() - 4..)
+    {
+        return format!("{start}...{end}");
     }
+    "...".to_owned()
 }
 
-/// One word of a command that the user is told to run.
+/// Quotes one word of a command that the user is told to run.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(Cow::Borrowed(word))
 }
@@ -68,17 +62,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_encoding_reads_alike() {
-        let forms: [&[u8]; 5] = [
+    fn utf8_and_utf16_read_alike() {
+        let forms: [&[u8]; 4] = [
             b"caf\xc3\xa9",
             b"\xef\xbb\xbfcaf\xc3\xa9",
-            b"caf\xe9",
             b"\xff\xfec\0a\0f\0\xe9\0",
             b"\xfe\xff\0c\0a\0f\0\xe9",
         ];
         for form in forms {
             assert_eq!(decode(form.to_vec()), "café");
         }
+    }
+
+    #[test]
+    fn a_stray_byte_spoils_only_itself() {
+        let text = decode(b"it\x92s caf\xc3\xa9".to_vec());
+        assert_eq!(text, "it\u{fffd}s café");
+        assert!(has_stray_bytes(&text));
+        assert!(!has_stray_bytes("café"));
     }
 
     #[test]

@@ -293,7 +293,7 @@ fn from_source_profile(
     visited: &mut Vec<ProfileName>,
 ) -> Result<Chain> {
     let name: ProfileName = setting.parsed()?;
-    let Some(source) = settings.files.profile(&name) else {
+    let Some(source) = settings.files.profile(&name)? else {
         let paths = settings.files.both_paths();
         return Err(setting.error(&format!("the profile {name} is not in {paths}")));
     };

@@ -1,9 +1,12 @@
 //! AWS's shared configuration, read as the AWS CLI reads it.
 
 mod ini;
+mod ini_lines;
 mod profile;
+mod section;
 mod settings;
 
-pub use ini::{Ini, Section, Setting};
+pub use ini::Ini;
 pub use profile::Profile;
+pub use section::{Section, Setting};
 pub use settings::{Origin, Settings};

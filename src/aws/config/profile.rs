@@ -1,15 +1,19 @@
 //! Profiles, which span the config file and the credentials file.
 
-use super::{Ini, Origin, Section, Setting};
+use super::Origin;
+use super::ini::Ini;
+use super::section::{Section, Setting};
 use crate::base::error::Result;
 use crate::base::names::ProfileName;
 use crate::os::env::Environment;
 
+/// AWS's config file and credentials file.
 pub struct SharedFiles {
     pub config: Ini,
     pub credentials: Ini,
 }
 
+/// A profile's section in each file. It is empty in a file that lacks the profile.
 #[derive(Clone)]
 pub struct Profile {
     pub name: ProfileName,
@@ -22,54 +26,81 @@ fn is_header(header: &str, kind: &str, name: &str) -> bool {
     if !header.starts_with(kind) {
         return false;
     }
-    if header
+    let has_quoting = header
         .bytes()
-        .any(|byte| matches!(byte, b'"' | b'\'' | b'\\'))
-    {
-        return shlex::split(header).is_some_and(|words| words.len() == 2 && words[1] == name);
+        .any(|byte| matches!(byte, b'"' | b'\'' | b'\\'));
+    if has_quoting {
+        let words = shlex::split(header).unwrap_or_default();
+        return words.len() == 2 && words[1] == name;
     }
-    header.trim_ascii_end().ends_with(name) && header.split_ascii_whitespace().skip(1).eq([name])
+    // This rules out nearly every header of a large file without splitting it.
+    if !header.trim_ascii_end().ends_with(name) {
+        return false;
+    }
+    header.split_ascii_whitespace().skip(1).eq([name])
+}
+
+/// Loads the file that `variable` names. An empty variable names no file, and does not fall back
+/// to the default one.
+fn load_file(env: &Environment, variable: &str, default_path: &str) -> Result<Ini> {
+    let path = match env.raw(variable) {
+        Some(path) => env.expand(&path.to_string_lossy()),
+        None => env.expand(default_path),
+    };
+    Ini::load(path)
+}
+
+/// The section for `name`, whose header passes `is_wanted`. A name beyond ASCII that is not found
+/// may be there in another encoding. That is an error, since half a profile can be another
+/// identity.
+fn find_section(
+    file: &Ini,
+    name: &str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Option<Section>> {
+    let section = file.section(is_wanted);
+    if section.is_none() && !name.is_ascii() {
+        file.check_names_are_utf8()?;
+    }
+    Ok(section)
 }
 
 impl SharedFiles {
     pub fn load(env: &Environment) -> Result<Self> {
-        let load = |variable: &str, usual: &str| -> Result<Ini> {
-            // An empty variable names no file, and does not fall back to the usual one.
-            let path = env
-                .raw(variable)
-                .map_or(usual.into(), |path| path.to_string_lossy());
-            Ini::load(env.expand(&path))
-        };
         Ok(Self {
-            config: load("AWS_CONFIG_FILE", "~/.aws/config")?,
-            credentials: load("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials")?,
+            config: load_file(env, "AWS_CONFIG_FILE", "~/.aws/config")?,
+            credentials: load_file(env, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials")?,
         })
     }
 
-    pub fn profile(&self, name: &ProfileName) -> Option<Profile> {
+    /// The profile, or `None` when neither file has it.
+    pub fn profile(&self, name: &ProfileName) -> Result<Option<Profile>> {
         let wanted = name.as_str();
-        let in_config = self.config.section(|header| {
-            is_header(header, "profile", wanted) || (header == "default" && wanted == header)
-        });
-        let in_credentials = self.credentials.section(|header| header == wanted);
-        (in_config.is_some() || in_credentials.is_some()).then(|| Profile {
+        let in_config = find_section(&self.config, wanted, |header| {
+            is_header(header, "profile", wanted) || (header == "default" && wanted == "default")
+        })?;
+        let in_credentials = find_section(&self.credentials, wanted, |header| header == wanted)?;
+        if in_config.is_none() && in_credentials.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(Profile {
             name: name.clone(),
             in_config: in_config.unwrap_or_default(),
             in_credentials: in_credentials.unwrap_or_default(),
-        })
+        }))
     }
 
     /// The `[sso-session NAME]` or `[services NAME]` that a profile's setting refers to.
     pub fn referred(&self, kind: &str, reference: &Setting) -> Result<Section> {
         let name = reference.text()?;
-        (self.config.section(|header| is_header(header, kind, name))).ok_or_else(|| {
-            reference.error(&format!(
-                "there is no [{kind} {name}] in {}",
-                self.config.path().display()
-            ))
+        let section = find_section(&self.config, name, |header| is_header(header, kind, name))?;
+        section.ok_or_else(|| {
+            let path = self.config.path().display();
+            reference.error(&format!("there is no [{kind} {name}] in {path}"))
         })
     }
 
+    /// "CONFIG or CREDENTIALS", for messages.
     pub fn both_paths(&self) -> String {
         format!(
             "{} or {}",
@@ -80,7 +111,7 @@ impl SharedFiles {
 }
 
 impl Profile {
-    /// The credentials file wins, key by key.
+    /// The setting for `key`. The credentials file wins, key by key.
     pub fn get(&self, key: &str) -> Option<&Setting> {
         self.in_credentials
             .get(key)

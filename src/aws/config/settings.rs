@@ -70,7 +70,7 @@ impl<'a> Settings<'a> {
                 "Unset it, or set it to a profile",
             )
         })?;
-        let profile = match files.profile(&name) {
+        let profile = match files.profile(&name)? {
             Some(profile) => profile,
             None if chosen_by == Origin::Default => Profile {
                 name,

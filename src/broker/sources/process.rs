@@ -31,7 +31,7 @@ pub struct HelperCommand {
 
 impl HelperCommand {
     pub fn parse(setting: &Setting) -> Result<Self> {
-        let mut words = split(setting.whole(), cfg!(windows))
+        let mut words = split(setting.multiline_text()?, cfg!(windows))
             .ok_or_else(|| setting.error("a quote is not closed"))?
             .into_iter();
         let program = words.next().ok_or_else(|| setting.error("it is empty"))?;

@@ -19,6 +19,7 @@ pub enum Fault {
     /// A folder with no plan or state under it.
     NothingInside,
     Encrypted,
+    WrongEncoding,
     /// With the line of the JSON, where that is known.
     Damaged(Option<u64>),
     TooDeep,
@@ -59,6 +60,10 @@ impl Fault {
             Self::Encrypted => (
                 "is encrypted, so its tokens cannot be seen".into(),
                 "Where the key is at hand, run `tofu show -json FILE | ekstoken scan -`",
+            ),
+            Self::WrongEncoding => (
+                "is neither UTF-8 nor UTF-16 with a byte order mark".into(),
+                "Save it as UTF-8",
             ),
             Self::Damaged(None) => ("is cut short or damaged".into(), WRITE_AGAIN),
             Self::Damaged(Some(line)) => (

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Take};
 
-use encoding_rs_io::DecodeReaderBytes;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use struson::reader::{JsonReader, JsonStreamReader, ReaderError, ReaderSettings, ValueType};
 
 use super::fault::{Fault, Outcome};
@@ -27,16 +27,13 @@ impl From<ReaderError> for Fault {
     }
 }
 
-/// UTF-8 from UTF-8 or UTF-16, which is what PowerShell's `>` writes. `head` is how `input` starts.
-pub(super) fn decoded(head: &[u8], input: impl Read) -> impl Read {
-    // The decoder goes by the byte order mark, and only with one does it replace the stray bytes of other encodings.
-    let missing_mark: &[u8] = match head {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..] => b"",
-        [_, 0, ..] => b"\xff\xfe",
-        [0, ..] => b"\xfe\xff",
-        _ => b"\xef\xbb\xbf",
-    };
-    DecodeReaderBytes::new(missing_mark.chain(input))
+/// UTF-8 from UTF-8, or from UTF-16 with a BOM, which is what PowerShell's `>` writes. A stray
+/// byte becomes U+FFFD. It cannot hide a token, because tokens are ASCII.
+pub(super) fn decoded(input: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .build(input)
 }
 
 pub(super) struct Json<'a> {

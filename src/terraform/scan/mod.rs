@@ -63,15 +63,27 @@ pub fn stream(mut input: impl Read) -> Outcome<Scanned> {
     let head = head(&mut input)?;
     let mut input = head.as_slice().chain(input);
     if !archive::is_zip(&head) {
-        return Findings::gather(|found| {
-            document::read(&mut json::decoded(&head, &mut input), Effect::Stored, found)
+        let scanned = Findings::gather(|found| {
+            document::read(&mut json::decoded(&mut input), Effect::Stored, found)
         });
+        return match scanned {
+            Err(Fault::Unknown) if is_undecoded_json(&head) => Err(Fault::WrongEncoding),
+            other => other,
+        };
     }
     let mut bytes: Vec<u8> = Vec::new();
     if input.take(MAX_PIPED_PLAN + 1).read_to_end(&mut bytes)? as u64 > MAX_PIPED_PLAN {
         return Err(Fault::PipedPlanTooLarge);
     }
     Findings::gather(|found| archive::read(Cursor::new(bytes), &head, found))
+}
+
+/// Whether an input starts like a JSON object with NULs between its characters. Such a file may be
+/// a state, so it must not be passed over as a file of another kind.
+fn is_undecoded_json(head: &[u8]) -> bool {
+    let text = crate::base::text::decode(head.to_vec());
+    let visible: String = text.chars().filter(char::is_ascii_graphic).collect();
+    text.contains('\0') && visible.starts_with("{\"")
 }
 
 fn head(input: &mut impl Read) -> Outcome<Vec<u8>> {

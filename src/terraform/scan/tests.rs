@@ -98,14 +98,9 @@ fn saved(value: Value, form: u8) -> Vec<u8> {
             .encode_utf16()
             .flat_map(u16::to_le_bytes)
             .collect(),
-        4 => format!("\u{feff}{value}")
+        _ => format!("\u{feff}{value}")
             .encode_utf16()
             .flat_map(u16::to_be_bytes)
-            .collect(),
-        _ => value
-            .to_string()
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
             .collect(),
     }
 }
@@ -153,7 +148,7 @@ proptest! {
             (json!("module.a[0].module.b"), json!(12), "module.a[0].module.b.", "[12]"),
             (json!("module.a[\"é\"]"), json!("x\"${y}"), "module.a[\"é\"].", r#"["x\"$${y}"]"#),
         ]),
-        form in 0..6_u8,
+        form in 0..5_u8,
     ) {
         let instances = json!([{ "index_key": "clean" }, { "index_key": key, "attributes": { "value": value } }]);
         let state = state(json!([{ "module": module, "mode": "managed", "type": "t", "name": "n", "instances": instances }]));
@@ -161,7 +156,7 @@ proptest! {
     }
 
     #[test]
-    fn a_shown_plan_tells_replayed_from_stored(value in hiding_place(), form in 0..6_u8) {
+    fn a_shown_plan_tells_replayed_from_stored(value in hiding_place(), form in 0..5_u8) {
         let resource = |mode: &str| json!({ "address": mode, "mode": mode, "values": value });
         let module = json!({ "child_modules": [{ "resources": [resource("data"), resource("managed")] }] });
         let shown = json!({

@@ -168,6 +168,7 @@ impl Report {
         self.profile = settings
             .files
             .profile(&settings.profile.name)
+            .unwrap_or_default()
             .map(|profile| Sourced {
                 name: profile.name.to_string(),
                 origin: settings.chosen_by.to_string(),

@@ -5,8 +5,8 @@ use std::io::{BufReader, Read, Seek};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::fault::{Fault, Outcome};
-use super::sightings::Findings;
+use super::error::{Fault, Outcome};
+use super::findings::Findings;
 use super::{Effect, Format, document, tfplan};
 use crate::os::files::MIB;
 

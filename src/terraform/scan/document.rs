@@ -3,9 +3,9 @@
 
 use std::io::Read;
 
-use super::fault::{Fault, Outcome};
+use super::error::{Fault, Outcome};
+use super::findings::{Findings, Mark};
 use super::json::Json;
-use super::sightings::{Findings, Mark};
 use super::{Effect, Format};
 
 /// The data source whose `name` is the cluster's.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Scanned;
-use super::fault::{Fault, Outcome};
+use super::error::{Fault, Outcome};
 
 /// `.terraform` holds providers, and other people's modules with their test data.
 const SKIPPED: [&str; 2] = [".git", ".terraform"];

@@ -5,8 +5,8 @@ use std::io::{Read, Take};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use struson::reader::{JsonReader, JsonStreamReader, ReaderError, ReaderSettings, ValueType};
 
-use super::fault::{Fault, Outcome};
-use super::sightings::Findings;
+use super::error::{Fault, Outcome};
+use super::findings::Findings;
 use crate::os::files::MIB;
 
 /// The schema of a custom resource nests over a hundred levels deep in a state.

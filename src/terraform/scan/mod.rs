@@ -2,12 +2,12 @@
 
 mod archive;
 mod document;
-mod fault;
+mod error;
+mod findings;
 mod folder;
 mod json;
 mod protobuf;
 mod search;
-mod sightings;
 #[cfg(test)]
 mod tests;
 mod tfplan;
@@ -18,13 +18,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use self::fault::Outcome;
+pub use self::error::Outcome;
+pub use self::findings::{Effect, Finding};
 pub use self::folder::folder;
 pub use self::search::without_tokens;
-pub use self::sightings::{Effect, Finding};
 
-use self::fault::Fault;
-use self::sightings::Findings;
+use self::error::Fault;
+use self::findings::Findings;
 use crate::os::files::MIB;
 
 /// A zip is read from its end, so one from a pipe is held in memory: a temporary file would put its tokens on disk.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::fault::{Fault, Outcome};
+use super::error::{Fault, Outcome};
 
 pub(super) enum Value<'a> {
     Number(u64),

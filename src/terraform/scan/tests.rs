@@ -306,14 +306,14 @@ fn an_endless_input_stops_at_its_limit() {
 fn the_findings_of_one_file_are_bounded() {
     let instance = |index: usize| json!({ "index_key": index, "attributes": "k8s-aws-v1.aHR0c" });
     for (count, truncated) in [
-        (sightings::MAX_SIGHTINGS, false),
-        (sightings::MAX_SIGHTINGS + 1, true),
+        (findings::MAX_SIGHTINGS, false),
+        (findings::MAX_SIGHTINGS + 1, true),
     ] {
         let state = state(json!([{ "instances": (0..count).map(instance).collect::<Value>() }]));
         let scanned = stream(&saved(state, 0)[..]).unwrap();
         assert_eq!(
             (scanned.findings.len(), scanned.truncated),
-            (sightings::MAX_SIGHTINGS, truncated)
+            (findings::MAX_SIGHTINGS, truncated)
         );
     }
 }

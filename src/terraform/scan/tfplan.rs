@@ -4,10 +4,10 @@
 use std::io::Read;
 
 use super::Effect;
-use super::fault::{Fault, Outcome};
+use super::error::{Fault, Outcome};
+use super::findings::{Findings, Mark};
 use super::protobuf::Value::{Bytes, Number};
 use super::protobuf::{Value, fields};
-use super::sightings::{Findings, Mark};
 
 const VERSION: u64 = 1;
 const VARIABLES: u64 = 2;

@@ -7,7 +7,7 @@ use std::io::Read;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::fault::Outcome;
+use super::error::Outcome;
 use super::search::{Search, without_tokens};
 use super::{Format, Scanned};
 use crate::base::names::{ClusterName, Region};

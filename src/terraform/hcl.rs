@@ -9,7 +9,7 @@ use crate::os::exec_info::ApiVersion;
 pub struct Expression(String);
 
 impl Expression {
-    /// Code of our own. A user's text goes through [`Self::text`].
+    /// An expression that we wrote. A user's text goes through [`Self::text`].
     pub fn code(code: &'static str) -> Self {
         Self(code.to_owned())
     }
@@ -17,26 +17,24 @@ impl Expression {
     /// A string literal in which nothing is interpolated.
     pub fn text(text: &str) -> Self {
         let mut literal = String::from('"');
-        for (at, c) in text.char_indices() {
+        let mut characters = text.chars().peekable();
+        while let Some(c) = characters.next() {
             match c {
                 '"' | '\\' => literal.extend(['\\', c]),
-                '$' | '%' if text[at + 1..].starts_with('{') => literal.extend([c, c]),
+                // `${` and `%{` open a template, unless their first character is doubled.
+                '$' | '%' if characters.peek() == Some(&'{') => literal.extend([c, c]),
                 _ if c.is_control() => literal.push_str(&format!("\\u{:04x}", u32::from(c))),
                 _ => literal.push(c),
             }
         }
-        Self(literal + "\"")
+        literal.push('"');
+        Self(literal)
     }
 
-    fn texts(texts: &[String]) -> Self {
-        Self(format!(
-            "[{}]",
-            texts
-                .iter()
-                .map(|text| Self::text(text).0)
-                .collect::<Vec<String>>()
-                .join(", ")
-        ))
+    /// A list of string literals.
+    fn list(texts: &[String]) -> Self {
+        let literals: Vec<String> = texts.iter().map(|text| Self::text(text).0).collect();
+        Self(format!("[{}]", literals.join(", ")))
     }
 }
 
@@ -60,6 +58,7 @@ impl Block {
         }
     }
 
+    /// This block with `inner` nested in it, after its attributes.
     pub fn around(self, inner: Self) -> Self {
         Self {
             inner: Some(Box::new(inner)),
@@ -69,17 +68,15 @@ impl Block {
 
     fn write(&self, margin: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{margin}{} {{", self.head)?;
-        let width = self
-            .attributes
-            .iter()
-            .map(|(name, _)| name.len())
-            .max()
-            .unwrap_or_default();
+        let name_widths = self.attributes.iter().map(|(name, _)| name.len());
+        let width = name_widths.max().unwrap_or_default();
         for (name, Expression(value)) in &self.attributes {
             writeln!(f, "{margin}  {name:width$} = {value}")?;
         }
         if let Some(inner) = &self.inner {
-            f.write_str(if self.attributes.is_empty() { "" } else { "\n" })?;
+            if !self.attributes.is_empty() {
+                writeln!(f)?;
+            }
             inner.write(&format!("{margin}  "), f)?;
         }
         writeln!(f, "{margin}}}")
@@ -92,7 +89,7 @@ impl fmt::Display for Block {
     }
 }
 
-/// What goes inside a provider's `exec`.
+/// The attributes of a provider's `exec` block.
 pub fn exec_attributes(command: &str, args: &[String]) -> Vec<(&'static str, Expression)> {
     vec![
         (
@@ -100,7 +97,7 @@ pub fn exec_attributes(command: &str, args: &[String]) -> Vec<(&'static str, Exp
             Expression::text(ApiVersion::V1Beta1.as_str()),
         ),
         ("command", Expression::text(command)),
-        ("args", Expression::texts(args)),
+        ("args", Expression::list(args)),
     ]
 }
 

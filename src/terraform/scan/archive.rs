@@ -5,25 +5,26 @@ use std::io::{BufReader, Read, Seek};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::error::{Fault, Outcome};
+use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
-use super::{Effect, Format, document, tfplan};
-use crate::os::files::MIB;
-
-/// For all members together.
-pub(super) const MAX_INFLATED: u64 = 2048 * MIB;
+use super::limits::MAX_INFLATED;
+use super::scanned::Effect;
+use super::{document, tfplan};
 
 const CHANGES: &str = "tfplan";
+/// The state as the plan refreshed it. An apply takes its data sources from here.
 const STATE: &str = "tfstate";
+/// The state as the previous run left it.
+const PREVIOUS_STATE: &str = "tfstate-prev";
+const CONFIGURATION_FOLDER: &str = "tfconfig/";
 /// Where the first member's name is in a zip.
-const FIRST_NAME_AT: usize = 30;
+const FIRST_NAME_OFFSET: usize = 30;
 
-impl From<ZipError> for Fault {
+impl From<ZipError> for ScanError {
     fn from(error: ZipError) -> Self {
-        if let ZipError::Io(error) = error {
-            error.into()
-        } else {
-            Self::Damaged(None)
+        match error {
+            ZipError::Io(error) => error.into(),
+            _ => Self::Damaged,
         }
     }
 }
@@ -32,75 +33,83 @@ pub(super) fn is_zip(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04")
 }
 
-/// `head` is how `input` starts, which is all that tells a cut plan from any other broken zip.
-pub(super) fn read(input: impl Read + Seek, head: &[u8], found: &mut Findings) -> Outcome<Format> {
-    let starts_like_a_plan = head
-        .get(FIRST_NAME_AT..)
-        .is_some_and(|name| name.starts_with(CHANGES.as_bytes()));
-    let mut archive = open(input).map_err(|fault| match fault {
-        Fault::Damaged(_) if !starts_like_a_plan => Fault::Unknown,
-        other => other,
-    })?;
+/// Searches every member of a saved plan. `head` is the first bytes of `input`.
+pub(super) fn read(
+    input: impl Read + Seek,
+    head: &[u8],
+    findings: &mut Findings,
+) -> ScanResult<()> {
+    let mut archive = match open(input) {
+        Err(ScanError::Damaged) if !starts_like_a_plan(head) => {
+            return Err(ScanError::NotPlanOrState);
+        }
+        other => other?,
+    };
     for index in 0..archive.len() {
         let mut member = archive.by_index(index)?;
-        let (name, size, mark) = (
-            String::from_utf8_lossy(member.name_raw()).into_owned(),
-            member.size(),
-            found.mark(),
-        );
-        read_member(
-            &name,
-            &mut BufReader::new(member.by_ref().take(size)),
-            found,
-        )
-        .map_err(|fault| match fault {
-            // A line of a member would mean nothing to the user.
-            Fault::Damaged(_) | Fault::Unknown => Fault::Damaged(None),
-            other => other,
-        })?;
-        // Reading at the end checks the checksum, and that the size which counted towards the limit was true.
-        if member.read(&mut [0])? > 0 {
-            return Err(Fault::Damaged(None));
+        let name = String::from_utf8_lossy(member.name_raw()).into_owned();
+        let stated_size = member.size();
+        let start = findings.checkpoint();
+
+        let mut contents = BufReader::new(member.by_ref().take(stated_size));
+        match read_member(&name, &mut contents, findings) {
+            // A line number within a member would mean nothing to the user.
+            Err(ScanError::DamagedAtLine(_) | ScanError::NotPlanOrState) => {
+                return Err(ScanError::Damaged);
+            }
+            other => other?,
         }
-        found.name_the_rest(mark, &name);
+        // A read at the end verifies the checksum, and the size that counted towards the limit.
+        if member.read(&mut [0])? > 0 {
+            return Err(ScanError::Damaged);
+        }
+        findings.set_missing_addresses(start, &name);
     }
-    Ok(Format::Plan)
+    Ok(())
 }
 
-/// Goes by the zip's directory, so that a file past the limit is refused before anything is inflated.
-fn open<R: Read + Seek>(input: R) -> Outcome<ZipArchive<R>> {
+/// The first member's name is all that tells a plan that was cut short from any other broken zip.
+fn starts_like_a_plan(head: &[u8]) -> bool {
+    head.get(FIRST_NAME_OFFSET..)
+        .is_some_and(|name| name.starts_with(CHANGES.as_bytes()))
+}
+
+/// Opens a zip and checks its directory, so that a plan past the limit is refused before anything
+/// is inflated.
+fn open<R: Read + Seek>(input: R) -> ScanResult<ZipArchive<R>> {
     let archive = ZipArchive::new(input)?;
-    if [CHANGES, STATE]
-        .iter()
-        .any(|name| archive.index_for_name(name).is_none())
-    {
-        return Err(Fault::Unknown);
+    if archive.index_for_name(CHANGES).is_none() || archive.index_for_name(STATE).is_none() {
+        return Err(ScanError::NotPlanOrState);
     }
-    // One member of a name would hide the other.
+    // Of two members with one name, one would hide the other.
     if archive.has_duplicate_names() {
-        return Err(Fault::Damaged(None));
+        return Err(ScanError::Damaged);
     }
-    let inflated = (0..archive.len()).try_fold(0_u64, |sum, index| {
-        archive
-            .by_index_data(index)
-            .map(|member| sum.saturating_add(member.size()))
-    })?;
+    let mut inflated: u64 = 0;
+    for index in 0..archive.len() {
+        let size = archive.by_index_data(index)?.size();
+        inflated = inflated.saturating_add(size);
+    }
     if inflated > MAX_INFLATED {
-        Err(Fault::InflatesTooFar)
-    } else {
-        Ok(archive)
+        return Err(ScanError::InflatesTooFar);
     }
+    Ok(archive)
 }
 
-fn read_member(name: &str, member: &mut dyn Read, found: &mut Findings) -> Outcome<()> {
-    let mark = found.mark();
+fn read_member(name: &str, member: &mut dyn Read, findings: &mut Findings) -> ScanResult<()> {
+    let start = findings.checkpoint();
     match name {
-        CHANGES => tfplan::read(member, found),
-        STATE => document::read(member, Effect::Replayed, found).map(drop),
-        "tfstate-prev" => document::read(member, Effect::Stored, found).map(drop),
-        _ if name.starts_with("tfconfig/") => found
-            .search(member)
-            .map(|()| found.set_effect(mark, Effect::Replayed)),
-        _ => found.search(member),
+        CHANGES => tfplan::read(member, findings)?,
+        STATE => {
+            document::read(member, Effect::Replayed, findings)?;
+        }
+        PREVIOUS_STATE => {
+            document::read(member, Effect::Stored, findings)?;
+        }
+        _ => findings.search(member)?,
     }
+    if name.starts_with(CONFIGURATION_FOLDER) {
+        findings.set_effect(start, Effect::Replayed);
+    }
+    Ok(())
 }

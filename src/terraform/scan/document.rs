@@ -1,260 +1,215 @@
-//! The layout of a state file and of `show -json`. It only gives tokens their address and effect: one in a place
-//! that is not known here is still found.
+//! The layout of a state file and of `show -json`. The layout only gives tokens their address and
+//! effect: a token in a place that is not known here is still found.
+//!
+//! `data_effect` is the effect of a token in a data source. An apply replays those in a plan's own
+//! copy of the state, and no others.
 
 use std::io::Read;
 
-use super::error::{Fault, Outcome};
-use super::findings::{Findings, Mark};
-use super::json::Json;
-use super::{Effect, Format};
+use super::error::{ScanError, ScanResult};
+use super::findings::{Checkpoint, Findings};
+use super::json::JsonWalker;
+use super::scanned::{Effect, FileKind};
+use super::top_level_keys::TopLevelKeys;
 
 /// The data source whose `name` is the cluster's.
 const CLUSTER_AUTH: &str = "aws_eks_cluster_auth";
 
-/// `of_data` is the effect of a token in a data source: a plan's own copy of the state replays those.
-pub(super) fn read(input: &mut dyn Read, of_data: Effect, found: &mut Findings) -> Outcome<Format> {
-    let mut signs = Signs::default();
-    let outcome = Json::document(input, found, |json, key| {
-        signs.note(key);
-        let mark = json.found.mark();
-        section(json, key, of_data)?;
-        json.found.name_the_rest(mark, key);
+/// A function that reads one JSON value.
+type ReadValue<'a> = fn(&mut JsonWalker<'a>) -> ScanResult<()>;
+
+/// Searches a JSON document, and says which kind it is.
+pub(super) fn read(
+    input: &mut dyn Read,
+    data_effect: Effect,
+    findings: &mut Findings,
+) -> ScanResult<FileKind> {
+    let mut keys = TopLevelKeys::default();
+    let walked = JsonWalker::document(input, findings, |json, key| {
+        keys.insert(key);
+        let start = json.findings.checkpoint();
+        top_level_value(json, key, data_effect)?;
+        json.findings.set_missing_addresses(start, key);
         Ok(())
     });
-    match outcome {
-        Err(fault @ Fault::Unreadable(_)) => Err(fault),
-        _ if signs.is_encrypted() => Err(Fault::Encrypted),
-        outcome => signs
-            .format()
-            .ok_or(Fault::Unknown)
-            .and_then(|format| outcome.map(|()| format)),
+    if let Err(ScanError::Unreadable(error)) = walked {
+        return Err(ScanError::Unreadable(error));
     }
+    if keys.is_encrypted() {
+        return Err(ScanError::Encrypted);
+    }
+    // A syntax error is damage only in a file that has shown itself to be a plan or a state.
+    let kind = keys.file_kind().ok_or(ScanError::NotPlanOrState)?;
+    walked?;
+    Ok(kind)
 }
 
-/// What the top-level keys say that the document is.
-#[derive(Default)]
-struct Signs {
-    version: bool,
-    lineage: bool,
-    format_version: bool,
-    terraform_version: bool,
-    plan: bool,
-    encrypted_data: bool,
-    sops: bool,
-    other: bool,
-}
-
-impl Signs {
-    fn note(&mut self, key: &str) {
-        *match key {
-            "version" => &mut self.version,
-            "lineage" => &mut self.lineage,
-            "format_version" => &mut self.format_version,
-            "terraform_version" => &mut self.terraform_version,
-            "planned_values" | "resource_changes" | "prior_state" | "configuration" => {
-                &mut self.plan
-            }
-            "encrypted_data" => &mut self.encrypted_data,
-            "sops" => &mut self.sops,
-            _ => &mut self.other,
-        } = true;
-    }
-
-    /// SOPS keeps a state's keys and encrypts its values.
-    fn is_encrypted(&self) -> bool {
-        self.encrypted_data || (self.sops && self.format().is_some())
-    }
-
-    fn format(&self) -> Option<Format> {
-        match self {
-            Self {
-                format_version: true,
-                plan: true,
-                ..
-            } => Some(Format::PlanJson),
-            // An empty state shows as `format_version` alone. `validate -json` and others have that key too.
-            Self {
-                format_version: true,
-                ..
-            } => (self.terraform_version || !self.other).then_some(Format::StateJson),
-            Self { version: true, .. } => {
-                (self.terraform_version || self.lineage).then_some(Format::State)
-            }
-            _ => None,
-        }
-    }
-}
-
-fn section(json: &mut Json, key: &str, of_data: Effect) -> Outcome<()> {
+fn top_level_value(json: &mut JsonWalker, key: &str, data_effect: Effect) -> ScanResult<()> {
     match key {
         // A state file.
-        "outputs" => named(json, "output.", Json::search),
-        "resources" => json.array(|json| resource(json, of_data)),
+        "outputs" => named_values(json, "output.", JsonWalker::search),
+        "resources" => json.array(|json| state_resource(json, data_effect)),
         // `show -json`.
-        "values" => shown_module(json, of_data),
+        "values" => shown_module(json, data_effect),
         "prior_state" => shown_module(json, Effect::Replayed),
         "planned_values" => replayed(json, |json| shown_module(json, Effect::Replayed)),
-        "variables" => replayed(json, |json| named(json, "var.", Json::search)),
-        "output_changes" => named(json, "output.", change),
-        "resource_changes" => json.array(|json| addressed(json, change)),
-        "resource_drift" => json.array(|json| addressed(json, Json::search)),
+        "variables" => replayed(json, |json| named_values(json, "var.", JsonWalker::search)),
+        "output_changes" => named_values(json, "output.", change),
+        "resource_changes" => json.array(|json| addressed_object(json, change)),
+        "resource_drift" => json.array(|json| addressed_object(json, JsonWalker::search)),
         "configuration" => replayed(json, configuration),
         _ => json.search(),
     }
 }
 
-fn replayed<'a>(
-    json: &mut Json<'a>,
-    read: impl FnOnce(&mut Json<'a>) -> Outcome<()>,
-) -> Outcome<()> {
-    let mark = json.found.mark();
-    read(json).map(|()| json.found.set_effect(mark, Effect::Replayed))
-}
-
-/// An object whose keys are names of one kind, such as `var.`.
-fn named<'a>(
-    json: &mut Json<'a>,
-    kind: &str,
-    read: fn(&mut Json<'a>) -> Outcome<()>,
-) -> Outcome<()> {
-    json.object(|json, name| {
-        let mark = json.found.mark();
-        read(json).map(|()| json.found.prefix(mark, &[kind, name]))
-    })
-}
-
-/// An object with an `address`, and perhaps a `change`.
-fn addressed<'a>(json: &mut Json<'a>, change: fn(&mut Json<'a>) -> Outcome<()>) -> Outcome<()> {
-    let (mark, mut address) = (json.found.mark(), String::new());
-    json.object(|json, key| match key {
-        "address" => json.text(&mut address),
-        "change" => change(json),
-        _ => json.search(),
-    })?;
-    json.found.prefix(mark, &[&address]);
+/// Reads a value in which an apply replays every token.
+fn replayed<'a>(json: &mut JsonWalker<'a>, read_value: ReadValue<'a>) -> ScanResult<()> {
+    let start = json.findings.checkpoint();
+    read_value(json)?;
+    json.findings.set_effect(start, Effect::Replayed);
     Ok(())
 }
 
-fn change(json: &mut Json) -> Outcome<()> {
-    json.object(|json, key| {
-        if key == "after" {
-            replayed(json, Json::search)
-        } else {
-            json.search()
-        }
+/// Reads an object whose keys are names. Each value's address is `prefix` and its name.
+fn named_values<'a>(
+    json: &mut JsonWalker<'a>,
+    prefix: &str,
+    read_value: ReadValue<'a>,
+) -> ScanResult<()> {
+    json.object(|json, name| {
+        let start = json.findings.checkpoint();
+        read_value(json)?;
+        json.findings.prefix_addresses(start, &[prefix, name]);
+        Ok(())
     })
 }
 
-/// The fields that a resource has in both forms.
+/// Reads an object with an `address`, and perhaps a `change`.
+fn addressed_object<'a>(json: &mut JsonWalker<'a>, read_change: ReadValue<'a>) -> ScanResult<()> {
+    let start = json.findings.checkpoint();
+    let mut address = String::new();
+    json.object(|json, key| match key {
+        "address" => json.string_into(&mut address),
+        "change" => read_change(json),
+        _ => json.search(),
+    })?;
+    json.findings.prefix_addresses(start, &[&address]);
+    Ok(())
+}
+
+/// Reads a planned change. An apply uses only its new value.
+fn change(json: &mut JsonWalker) -> ScanResult<()> {
+    json.object(|json, key| match key {
+        "after" => replayed(json, JsonWalker::search),
+        _ => json.search(),
+    })
+}
+
+/// A resource's `mode` and `type`, which a state file and `show -json` both give.
 #[derive(Default)]
-struct Sort {
+struct ResourceKind {
     mode: String,
     resource_type: String,
 }
 
-impl Sort {
-    fn read(&mut self, json: &mut Json, key: &str) -> Outcome<()> {
-        match key {
-            "mode" => json.text(&mut self.mode),
-            "type" => json.text(&mut self.resource_type),
-            _ => json.search(),
-        }
-    }
-
-    fn is_data(&self) -> bool {
+impl ResourceKind {
+    fn is_data_source(&self) -> bool {
         self.mode == "data"
     }
 
-    fn describe(&self, mark: Mark, of_data: Effect, found: &mut Findings) {
-        if self.is_data() {
-            found.set_effect(mark, of_data);
+    /// Settles the effect and the cluster of the resource's tokens.
+    fn describe_tokens(&self, start: Checkpoint, data_effect: Effect, findings: &mut Findings) {
+        if self.is_data_source() {
+            findings.set_effect(start, data_effect);
         }
         if self.resource_type != CLUSTER_AUTH {
-            found.unset_cluster(mark);
+            findings.unset_cluster(start);
         }
     }
 }
 
-fn attributes(json: &mut Json) -> Outcome<()> {
-    let (mark, mut name) = (json.found.mark(), String::new());
-    json.object(|json, key| {
-        if key == "name" {
-            json.text(&mut name)
-        } else {
-            json.search()
-        }
+/// Reads a resource's attributes, whose `name` may be a cluster's.
+fn attributes(json: &mut JsonWalker) -> ScanResult<()> {
+    let start = json.findings.checkpoint();
+    let mut name = String::new();
+    json.object(|json, key| match key {
+        "name" => json.string_into(&mut name),
+        _ => json.search(),
     })?;
-    json.found.set_cluster(mark, &name);
+    json.findings.set_cluster(start, &name);
     Ok(())
 }
 
-/// A resource of a state file, which spells its address out in parts.
-fn resource(json: &mut Json, of_data: Effect) -> Outcome<()> {
-    let (mark, mut sort, mut module, mut name) = (
-        json.found.mark(),
-        Sort::default(),
-        String::new(),
-        String::new(),
-    );
+/// Reads a resource of a state file, which gives its address in parts.
+fn state_resource(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> {
+    let start = json.findings.checkpoint();
+    let mut kind = ResourceKind::default();
+    let mut module = String::new();
+    let mut name = String::new();
     json.object(|json, key| match key {
-        "module" => json.text(&mut module),
-        "name" => json.text(&mut name),
-        "instances" => json.array(instance),
-        _ => sort.read(json, key),
+        "module" => json.string_into(&mut module),
+        "mode" => json.string_into(&mut kind.mode),
+        "type" => json.string_into(&mut kind.resource_type),
+        "name" => json.string_into(&mut name),
+        "instances" => json.array(state_instance),
+        _ => json.search(),
     })?;
-    let (dot, data) = (
-        if module.is_empty() { "" } else { "." },
-        if sort.is_data() { "data." } else { "" },
-    );
-    json.found
-        .prefix(mark, &[&module, dot, data, &sort.resource_type, ".", &name]);
-    sort.describe(mark, of_data, json.found);
+    let dot = if module.is_empty() { "" } else { "." };
+    let data = if kind.is_data_source() { "data." } else { "" };
+    let address = [&module, dot, data, &kind.resource_type, ".", &name];
+    json.findings.prefix_addresses(start, &address);
+    kind.describe_tokens(start, data_effect, json.findings);
     Ok(())
 }
 
-fn instance(json: &mut Json) -> Outcome<()> {
-    let (mark, mut index) = (json.found.mark(), String::new());
+fn state_instance(json: &mut JsonWalker) -> ScanResult<()> {
+    let start = json.findings.checkpoint();
+    let mut index = String::new();
     json.object(|json, key| match key {
-        "index_key" => json.index(&mut index),
+        "index_key" => json.index_into(&mut index),
         "attributes" => attributes(json),
         _ => json.search(),
     })?;
-    json.found.prefix(mark, &[&index]);
+    json.findings.prefix_addresses(start, &[&index]);
     Ok(())
 }
 
-/// A module of `show -json`, or one of the objects that lead to it.
-fn shown_module(json: &mut Json, of_data: Effect) -> Outcome<()> {
+/// Reads a module of `show -json`, or one of the objects that lead to it.
+fn shown_module(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> {
     json.object(|json, key| match key {
-        "values" | "root_module" => shown_module(json, of_data),
-        "child_modules" => json.array(|json| shown_module(json, of_data)),
-        "resources" => json.array(|json| shown_resource(json, of_data)),
-        "outputs" => named(json, "output.", Json::search),
+        "values" | "root_module" => shown_module(json, data_effect),
+        "child_modules" => json.array(|json| shown_module(json, data_effect)),
+        "resources" => json.array(|json| shown_resource(json, data_effect)),
+        "outputs" => named_values(json, "output.", JsonWalker::search),
         _ => json.search(),
     })
 }
 
-fn shown_resource(json: &mut Json, of_data: Effect) -> Outcome<()> {
-    let (mark, mut sort, mut address) = (json.found.mark(), Sort::default(), String::new());
+fn shown_resource(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> {
+    let start = json.findings.checkpoint();
+    let mut kind = ResourceKind::default();
+    let mut address = String::new();
     json.object(|json, key| match key {
-        "address" => json.text(&mut address),
+        "address" => json.string_into(&mut address),
+        "mode" => json.string_into(&mut kind.mode),
+        "type" => json.string_into(&mut kind.resource_type),
         "values" => attributes(json),
-        _ => sort.read(json, key),
+        _ => json.search(),
     })?;
-    json.found.prefix(mark, &[&address]);
-    sort.describe(mark, of_data, json.found);
+    json.findings.prefix_addresses(start, &[&address]);
+    kind.describe_tokens(start, data_effect, json.findings);
     Ok(())
 }
 
-/// Holds a token only where one is written out in the source.
-fn configuration(json: &mut Json) -> Outcome<()> {
+/// Reads a plan's configuration. It holds a token only where one is written out in the source.
+fn configuration(json: &mut JsonWalker) -> ScanResult<()> {
     json.object(|json, key| match key {
-        "provider_config" => named(json, "provider.", Json::search),
+        "provider_config" => named_values(json, "provider.", JsonWalker::search),
         "root_module" => configuration(json),
-        "resources" => json.array(|json| addressed(json, Json::search)),
-        "variables" => named(json, "var.", Json::search),
-        "outputs" => named(json, "output.", Json::search),
-        "module_calls" => named(json, "module.", Json::search),
+        "resources" => json.array(|json| addressed_object(json, JsonWalker::search)),
+        "variables" => named_values(json, "var.", JsonWalker::search),
+        "outputs" => named_values(json, "output.", JsonWalker::search),
+        "module_calls" => named_values(json, "module.", JsonWalker::search),
         _ => json.search(),
     })
 }

@@ -1,27 +1,24 @@
 //! Why a file could not be scanned. None of these quotes the file.
 
-use std::io;
+use std::{fmt, io};
 
-use super::MAX_PIPED_PLAN;
-use super::archive::MAX_INFLATED;
-use super::json::{DEEPEST, LONGEST_KEY};
+use super::limits::{MAX_DEPTH, MAX_INFLATED, MAX_KEY, MAX_PIPED_PLAN};
 use crate::base::error::{Error, Kind};
 use crate::os::files::MIB;
 
-pub type Outcome<T> = Result<T, Fault>;
+pub type ScanResult<T> = Result<T, ScanError>;
 
 #[derive(Debug)]
-pub enum Fault {
+pub enum ScanError {
     Unreadable(io::Error),
     Empty,
-    /// Nothing in it says that it is a plan or a state.
-    Unknown,
+    NotPlanOrState,
     /// A folder with no plan or state under it.
-    NothingInside,
+    NothingInFolder,
     Encrypted,
     WrongEncoding,
-    /// With the line of the JSON, where that is known.
-    Damaged(Option<u64>),
+    Damaged,
+    DamagedAtLine(u64),
     TooDeep,
     KeyTooLong,
     InflatesTooFar,
@@ -29,67 +26,65 @@ pub enum Fault {
 }
 
 /// An error that is not the system's comes from a decoder, and so from the file's contents.
-impl From<io::Error> for Fault {
+impl From<io::Error> for ScanError {
     fn from(error: io::Error) -> Self {
         if error.raw_os_error().is_some() {
             Self::Unreadable(error)
         } else {
-            Self::Damaged(None)
+            Self::Damaged
         }
     }
 }
 
-impl Fault {
+impl ScanError {
+    /// The error for the user, about the file called `name`.
     pub fn into_error(self, name: &str) -> Error {
-        const WRITE_AGAIN: &str = "Write or download it again";
-        const CHECK_ORIGIN: &str = "Check that Terraform or OpenTofu wrote it";
-        let (what, remedy): (String, &str) = match self {
-            Self::Unreadable(error) => (
-                format!("cannot be read: {error}"),
-                "Check the path, and that you may read it",
+        Kind::Input.error(format!("{name} {self}"), self.remedy())
+    }
+
+    fn remedy(&self) -> &'static str {
+        match self {
+            Self::Unreadable(_) => "Check the path, and that you may read it",
+            Self::Empty => "Check the command that wrote it",
+            Self::NotPlanOrState => {
+                "Give the file of `plan -out`, the output of `show -json` or a state file, \
+                 unpacked and with nothing added"
+            }
+            Self::NothingInFolder => "Name the files, or save a plan with `plan -out`",
+            Self::Encrypted => {
+                "Where the key is at hand, run `tofu show -json FILE | ekstoken scan -`"
+            }
+            Self::WrongEncoding => "Save it as UTF-8",
+            Self::Damaged | Self::DamagedAtLine(_) => "Write or download it again",
+            Self::TooDeep | Self::KeyTooLong => "Check that Terraform or OpenTofu wrote it",
+            Self::InflatesTooFar => "Scan the output of `show -json`, which may be of any size",
+            Self::PipedPlanTooLarge => "Give the plan's path",
+        }
+    }
+}
+
+/// The rest of a sentence that starts with the file's name.
+impl fmt::Display for ScanError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unreadable(error) => write!(f, "cannot be read: {error}"),
+            Self::Empty => write!(f, "is empty"),
+            Self::NotPlanOrState => write!(f, "is not a Terraform or OpenTofu plan or state"),
+            Self::NothingInFolder => write!(f, "holds no plan or state"),
+            Self::Encrypted => write!(f, "is encrypted, so its tokens cannot be seen"),
+            Self::WrongEncoding => write!(f, "is neither UTF-8 nor UTF-16 with a byte order mark"),
+            Self::Damaged => write!(f, "is cut short or damaged"),
+            Self::DamagedAtLine(line) => write!(f, "is cut short or damaged at line {line}"),
+            Self::TooDeep => write!(f, "nests deeper than the limit of {MAX_DEPTH} levels"),
+            Self::KeyTooLong => write!(f, "has a key over the limit of {} MiB", MAX_KEY / MIB),
+            Self::InflatesTooFar => {
+                write!(f, "inflates past the limit of {} MiB", MAX_INFLATED / MIB)
+            }
+            Self::PipedPlanTooLarge => write!(
+                f,
+                "is a binary plan over the limit of {} MiB for a pipe",
+                MAX_PIPED_PLAN / MIB
             ),
-            Self::Empty => ("is empty".into(), "Check the command that wrote it"),
-            Self::Unknown => (
-                "is not a Terraform or OpenTofu plan or state".into(),
-                "Give the file of `plan -out`, the output of `show -json` or a state file, unpacked and with nothing added",
-            ),
-            Self::NothingInside => (
-                "holds no plan or state".into(),
-                "Name the files, or save a plan with `plan -out`",
-            ),
-            Self::Encrypted => (
-                "is encrypted, so its tokens cannot be seen".into(),
-                "Where the key is at hand, run `tofu show -json FILE | ekstoken scan -`",
-            ),
-            Self::WrongEncoding => (
-                "is neither UTF-8 nor UTF-16 with a byte order mark".into(),
-                "Save it as UTF-8",
-            ),
-            Self::Damaged(None) => ("is cut short or damaged".into(), WRITE_AGAIN),
-            Self::Damaged(Some(line)) => (
-                format!("is cut short or damaged at line {line}"),
-                WRITE_AGAIN,
-            ),
-            Self::TooDeep => (
-                format!("nests deeper than the limit of {DEEPEST} levels"),
-                CHECK_ORIGIN,
-            ),
-            Self::KeyTooLong => (
-                format!("has a key over the limit of {} MiB", LONGEST_KEY / MIB),
-                CHECK_ORIGIN,
-            ),
-            Self::InflatesTooFar => (
-                format!("inflates past the limit of {} MiB", MAX_INFLATED / MIB),
-                "Scan the output of `show -json`, which may be of any size",
-            ),
-            Self::PipedPlanTooLarge => (
-                format!(
-                    "is a binary plan over the limit of {} MiB for a pipe",
-                    MAX_PIPED_PLAN / MIB
-                ),
-                "Give the plan's path",
-            ),
-        };
-        Kind::Input.error(format!("{name} {what}"), remedy)
+        }
     }
 }

@@ -1,174 +1,172 @@
-//! The tokens seen in one file. A reader meets a token before it knows what holds it, since JSON and protobuf put
-//! fields in any order. So it takes a [`Mark`], reads on, and then describes whatever was seen since.
+//! Collecting the tokens of one file. A reader meets a token before it knows what holds it, since
+//! JSON and protobuf put fields in any order. So it takes a [`Checkpoint`], reads on, and then
+//! describes whatever was found since.
 
 use std::collections::HashMap;
 use std::io::Read;
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
 
-use super::error::Outcome;
-use super::search::{Search, without_tokens};
-use super::{Format, Scanned};
-use crate::base::names::{ClusterName, Region};
+use super::error::ScanResult;
+use super::limits::{MAX_ADDRESS, MAX_FINDINGS};
+use super::scanned::{Effect, FileKind, Finding, ScannedFile};
+use super::search::{TokenSearch, without_tokens};
+use crate::base::names::ClusterName;
 use crate::base::text::shortened;
 use crate::token::Presigned;
 
-/// These two bound the memory that a file full of tokens can take.
-pub(super) const MAX_SIGHTINGS: usize = 5_000;
-const LONGEST_ADDRESS: usize = 400;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Effect {
-    /// An apply takes this token from the plan, and does not get a new one.
-    Replayed,
-    Stored,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Finding {
-    pub address: String,
-    pub effect: Effect,
-    pub expires: Option<DateTime<Utc>>,
-    pub access_key: Option<String>,
-    pub region: Option<Region>,
-    /// A token does not name its cluster, but the data source that made it does.
-    pub cluster: Option<ClusterName>,
-    #[serde(skip)]
-    fingerprint: u32,
-}
-
+/// A point in the reading of a file: how many tokens had been found by then.
 #[derive(Clone, Copy)]
-pub(super) struct Mark(usize);
+pub(super) struct Checkpoint(usize);
 
+/// The tokens found so far, in the order in which they were met.
 pub(super) struct Findings {
-    search: Search,
-    seen: Vec<Finding>,
+    search: TokenSearch,
+    list: Vec<Finding>,
     truncated: bool,
 }
 
 impl Findings {
-    /// Gives one finding for each token at each address, the replayed ones first.
-    pub fn gather(read: impl FnOnce(&mut Self) -> Outcome<Format>) -> Outcome<Scanned> {
-        let mut sightings = Self {
-            search: Search::new(),
-            seen: Vec::new(),
+    pub fn new() -> Self {
+        Self {
+            search: TokenSearch::new(),
+            list: Vec::new(),
             truncated: false,
-        };
-        let format = read(&mut sightings)?;
-        sightings.name_the_rest(Mark(0), "(top level)");
-        let Self {
-            seen: mut findings,
-            truncated,
-            ..
-        } = sightings;
+        }
+    }
 
-        let clusters: HashMap<u32, ClusterName> = findings
-            .iter()
-            .filter_map(|finding| Some((finding.fingerprint, finding.cluster.clone()?)))
-            .collect();
-        for finding in findings
-            .iter_mut()
-            .filter(|finding| finding.cluster.is_none())
-        {
+    /// Searches `input` to its end. Its tokens count as stored until they are said to be replayed.
+    pub fn search(&mut self, input: &mut dyn Read) -> ScanResult<()> {
+        self.search.run(input, |hit| {
+            if self.list.len() < MAX_FINDINGS {
+                self.list.push(new_finding(hit.url().as_ref()));
+            } else {
+                self.truncated = true;
+            }
+        })?;
+        Ok(())
+    }
+
+    /// Searches `input` to its end, and returns as much of its start as an address can use.
+    pub fn search_name(&mut self, input: &mut dyn Read) -> ScanResult<String> {
+        let max_bytes = MAX_ADDRESS * char::MAX.len_utf8();
+        let mut start: Vec<u8> = Vec::new();
+        input.take(max_bytes as u64).read_to_end(&mut start)?;
+        self.search(&mut start.as_slice().chain(input))?;
+        Ok(String::from_utf8_lossy(&start).into_owned())
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint(self.list.len())
+    }
+
+    fn since(&mut self, Checkpoint(count): Checkpoint) -> &mut [Finding] {
+        &mut self.list[count..]
+    }
+
+    /// Puts `parts` in front of each address. Addresses thus grow from the inside out.
+    pub fn prefix_addresses(&mut self, start: Checkpoint, parts: &[&str]) {
+        let findings = self.since(start);
+        if findings.is_empty() {
+            return;
+        }
+        let prefix = without_tokens(&parts.concat());
+        for finding in findings {
+            let address = format!("{prefix}{}", finding.address);
+            finding.address = shortened(&address, MAX_ADDRESS).into_owned();
+        }
+    }
+
+    /// Gives the tokens that are in no resource, variable or output the name of a part of the file.
+    pub fn set_missing_addresses(&mut self, start: Checkpoint, part: &str) {
+        for finding in self.since(start) {
+            if finding.address.is_empty() {
+                finding.address = shortened(&without_tokens(part), MAX_ADDRESS).into_owned();
+            }
+        }
+    }
+
+    pub fn set_effect(&mut self, start: Checkpoint, effect: Effect) {
+        for finding in self.since(start) {
+            finding.effect = effect;
+        }
+    }
+
+    /// Takes a resource's `name` for the cluster's name, if it can be one.
+    pub fn set_cluster(&mut self, start: Checkpoint, name: &str) {
+        for finding in self.since(start) {
+            finding.cluster = eks_cluster_name(name);
+        }
+    }
+
+    /// Undoes [`Self::set_cluster`], for a resource whose `name` is not a cluster's.
+    pub fn unset_cluster(&mut self, start: Checkpoint) {
+        for finding in self.since(start) {
+            finding.cluster = None;
+        }
+    }
+
+    /// Ends the scan of a file that was read to its end.
+    pub fn finish(mut self, kind: FileKind) -> ScannedFile {
+        self.set_missing_addresses(Checkpoint(0), "(top level)");
+        let mut findings = self.list;
+        share_clusters(&mut findings);
+        // Of the copies of a token at one address, the one with the worse effect is kept.
+        findings.sort_by_cached_key(|finding| (address_and_token(finding), finding.effect));
+        findings.dedup_by_key(|finding| address_and_token(finding));
+        findings.sort_by_key(|finding| finding.effect);
+        ScannedFile {
+            kind,
+            findings,
+            truncated: self.truncated,
+        }
+    }
+}
+
+/// A finding with no address yet. `url` is `None` when the token cannot be decoded.
+fn new_finding(url: Option<&Presigned>) -> Finding {
+    Finding {
+        address: String::new(),
+        effect: Effect::Stored,
+        expires: url.and_then(Presigned::expires),
+        access_key: url.and_then(Presigned::masked_key),
+        region: url.and_then(Presigned::region),
+        cluster: None,
+        fingerprint: url.map(Presigned::fingerprint).unwrap_or_default(),
+    }
+}
+
+/// Accepts only what EKS allows as a name, because the name is shown in the report.
+fn eks_cluster_name(name: &str) -> Option<ClusterName> {
+    let has_allowed_characters = name
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    if name.len() > 100 || !has_allowed_characters {
+        return None;
+    }
+    name.parse().ok()
+}
+
+/// Gives each copy of a token the cluster that another copy's data source names.
+fn share_clusters(findings: &mut [Finding]) {
+    let mut clusters: HashMap<u32, ClusterName> = HashMap::new();
+    for finding in findings.iter() {
+        if let Some(cluster) = &finding.cluster {
+            clusters.insert(finding.fingerprint, cluster.clone());
+        }
+    }
+    for finding in findings {
+        if finding.cluster.is_none() {
             finding.cluster = clusters.get(&finding.fingerprint).cloned();
         }
-        let identity = |finding: &Finding| {
-            (
-                finding.address.clone(),
-                finding.expires,
-                finding.fingerprint,
-            )
-        };
-        findings.sort_by_cached_key(|finding| (identity(finding), finding.effect));
-        findings.dedup_by_key(|finding| identity(finding));
-        findings.sort_by_key(|finding| finding.effect);
-        Ok(Scanned {
-            format,
-            findings,
-            truncated,
-        })
     }
+}
 
-    /// Reads `input` to its end. Its tokens count as stored until they are said to be replayed.
-    pub fn search(&mut self, input: &mut dyn Read) -> Outcome<()> {
-        Ok(self.search.run(input, |hit| {
-            if self.seen.len() == MAX_SIGHTINGS {
-                self.truncated = true;
-                return;
-            }
-            let url = hit.url();
-            let url = url.as_ref();
-            self.seen.push(Finding {
-                address: String::new(),
-                effect: Effect::Stored,
-                expires: url.and_then(Presigned::expires),
-                access_key: url.and_then(Presigned::masked_key),
-                region: url.and_then(Presigned::region),
-                cluster: None,
-                fingerprint: url.map(Presigned::fingerprint).unwrap_or_default(),
-            });
-        })?)
-    }
-
-    /// Searches `input`, and gives as much of it as an address can use.
-    pub fn text(&mut self, input: &mut dyn Read) -> Outcome<String> {
-        let mut head: Vec<u8> = Vec::new();
-        input
-            .take(4 * LONGEST_ADDRESS as u64)
-            .read_to_end(&mut head)?;
-        self.search(&mut head.as_slice().chain(input))?;
-        Ok(String::from_utf8_lossy(&head).into_owned())
-    }
-
-    pub fn mark(&self) -> Mark {
-        Mark(self.seen.len())
-    }
-
-    /// Puts `parts` in front of the addresses, which thus grow from the inside out.
-    pub fn prefix(&mut self, Mark(since): Mark, parts: &[&str]) {
-        if since < self.seen.len() {
-            let prefix = without_tokens(&parts.concat());
-            for finding in &mut self.seen[since..] {
-                finding.address =
-                    shortened(&format!("{prefix}{}", finding.address), LONGEST_ADDRESS)
-                        .into_owned();
-            }
-        }
-    }
-
-    /// Names the tokens that belong to no resource, variable or output after the part of the file that holds them.
-    pub fn name_the_rest(&mut self, Mark(since): Mark, part: &str) {
-        for finding in self.seen[since..]
-            .iter_mut()
-            .filter(|finding| finding.address.is_empty())
-        {
-            finding.address = shortened(&without_tokens(part), LONGEST_ADDRESS).into_owned();
-        }
-    }
-
-    pub fn set_effect(&mut self, Mark(since): Mark, effect: Effect) {
-        self.seen[since..]
-            .iter_mut()
-            .for_each(|finding| finding.effect = effect);
-    }
-
-    /// Takes only what EKS allows as a name: it is shown in the report, and other text could be anything.
-    pub fn set_cluster(&mut self, Mark(since): Mark, name: &str) {
-        let is_eks_name = name.len() <= 100
-            && name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        self.seen[since..]
-            .iter_mut()
-            .for_each(|finding| finding.cluster = name.parse().ok().filter(|_| is_eks_name));
-    }
-
-    /// For a resource of a type whose `name` is not a cluster's.
-    pub fn unset_cluster(&mut self, Mark(since): Mark) {
-        self.seen[since..]
-            .iter_mut()
-            .for_each(|finding| finding.cluster = None);
-    }
+/// The key that findings are sorted and told apart by.
+fn address_and_token(finding: &Finding) -> (String, Option<DateTime<Utc>>, u32) {
+    (
+        finding.address.clone(),
+        finding.expires,
+        finding.fingerprint,
+    )
 }

@@ -1,56 +1,60 @@
-//! Scanning every plan and state under a folder. A plan may have any name, so the contents decide what is one.
+//! Scanning every plan and state under a folder. A plan may have any name, so a file's contents
+//! decide whether it is one.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Scanned;
-use super::error::{Fault, Outcome};
+use walkdir::{DirEntry, WalkDir};
+
+use super::error::{ScanError, ScanResult};
+use super::input;
+use super::scanned::ScannedFile;
 
 /// `.terraform` holds providers, and other people's modules with their test data.
-const SKIPPED: [&str; 2] = [".git", ".terraform"];
-/// A name that promises a plan or a state makes other contents an error, and not a file to pass over.
-const ENDINGS: [&str; 4] = ["tfstate", "tfstate.backup", "tfplan", "tfplan.json"];
+const SKIPPED_FOLDERS: [&str; 2] = [".git", ".terraform"];
+/// A file whose name ends in one of these must be a plan or a state: other contents are an error.
+const PLAN_OR_STATE_ENDINGS: [&str; 4] = ["tfstate", "tfstate.backup", "tfplan", "tfplan.json"];
 
-/// In order of their paths, and never empty.
-pub fn folder(root: &Path) -> Vec<(PathBuf, Outcome<Scanned>)> {
-    let mut results: Vec<(PathBuf, Outcome<Scanned>)> = Vec::new();
-    let (mut folders, mut files) = (vec![root.to_owned()], Vec::<PathBuf>::new());
-    while let Some(folder) = folders.pop() {
-        if let Err(error) = list(&folder, &mut folders, &mut files) {
-            results.push((folder, Err(Fault::Unreadable(error))));
+/// Scans a folder. The results are in the order of their paths, and there is at least one.
+pub fn folder(root: &Path) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
+    let mut results: Vec<(PathBuf, ScanResult<ScannedFile>)> = Vec::new();
+    let walk = WalkDir::new(root).min_depth(1).into_iter();
+    for entry in walk.filter_entry(|entry| !is_skipped_folder(entry)) {
+        let path = match entry {
+            Ok(entry) => entry.into_path(),
+            Err(error) => {
+                let path = error.path().unwrap_or(root).to_owned();
+                let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
+                results.push((path, Err(ScanError::Unreadable(cause))));
+                continue;
+            }
+        };
+        // This takes in links to files, and leaves out pipes, which would block.
+        if !path.is_file() {
+            continue;
         }
-    }
-    for path in files {
-        match super::file(&path) {
-            Err(Fault::Unknown | Fault::Empty) if !has_telling_name(&path) => {}
-            outcome => results.push((path, outcome)),
+        match input::file(&path) {
+            Err(ScanError::NotPlanOrState | ScanError::Empty) if !is_named_plan_or_state(&path) => {
+            }
+            result => results.push((path, result)),
         }
     }
     if results.is_empty() {
-        results.push((root.to_owned(), Err(Fault::NothingInside)));
+        results.push((root.to_owned(), Err(ScanError::NothingInFolder)));
     }
     results.sort_by(|(one, _), (other, _)| one.cmp(other));
     results
 }
 
-/// Follows links to files but not to folders, so there is no loop. Leaves out pipes, which would block.
-fn list(folder: &Path, folders: &mut Vec<PathBuf>, files: &mut Vec<PathBuf>) -> io::Result<()> {
-    for entry in folder.read_dir()? {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() && !SKIPPED.iter().any(|name| entry.file_name() == *name) {
-            folders.push(entry.path());
-        } else if entry.path().is_file() {
-            files.push(entry.path());
-        }
-    }
-    Ok(())
+fn is_skipped_folder(entry: &DirEntry) -> bool {
+    let name = entry.file_name();
+    entry.file_type().is_dir() && SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped)
 }
 
-fn has_telling_name(path: &Path) -> bool {
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_ascii_lowercase();
-    ENDINGS.iter().any(|ending| name.ends_with(ending))
+fn is_named_plan_or_state(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    let name = name.to_string_lossy().to_ascii_lowercase();
+    PLAN_OR_STATE_ENDINGS
+        .iter()
+        .any(|ending| name.ends_with(ending))
 }

@@ -5,24 +5,23 @@ use std::io::{Read, Take};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use struson::reader::{JsonReader, JsonStreamReader, ReaderError, ReaderSettings, ValueType};
 
-use super::error::{Fault, Outcome};
+use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
-use crate::os::files::MIB;
+use super::limits::{MAX_DEPTH, MAX_KEY};
 
-/// The schema of a custom resource nests over a hundred levels deep in a state.
-pub(super) const DEEPEST: u32 = 512;
-/// Strings are streamed, but the parser holds a key whole.
-pub(super) const LONGEST_KEY: u64 = MIB;
+/// The parser. Its input is a `Take` so that a limit can be set while it reads a key.
+type JsonParser<'a> = JsonStreamReader<Take<&'a mut dyn Read>>;
 
-impl From<ReaderError> for Fault {
+impl From<ReaderError> for ScanError {
     fn from(error: ReaderError) -> Self {
         match error {
             ReaderError::MaxNestingDepthExceeded { .. } => Self::TooDeep,
             ReaderError::IoError { error, .. } => error.into(),
-            ReaderError::SyntaxError(error) => {
-                Self::Damaged(error.location.line_pos.map(|at| at.line + 1))
-            }
-            _ => Self::Damaged(None),
+            ReaderError::SyntaxError(error) => match error.location.line_pos {
+                Some(position) => Self::DamagedAtLine(position.line + 1),
+                None => Self::Damaged,
+            },
+            _ => Self::Damaged,
         }
     }
 }
@@ -36,119 +35,130 @@ pub(super) fn decoded(input: impl Read) -> impl Read {
         .build(input)
 }
 
-pub(super) struct Json<'a> {
-    reader: JsonStreamReader<Take<&'a mut dyn Read>>,
-    pub found: &'a mut Findings,
+/// A position in a JSON document, and the findings that its strings are searched into.
+pub(super) struct JsonWalker<'a> {
+    parser: JsonParser<'a>,
+    pub findings: &'a mut Findings,
 }
 
-impl<'a> Json<'a> {
+impl<'a> JsonWalker<'a> {
     /// Reads an input that must be one object and nothing more.
     pub fn document(
         input: &'a mut dyn Read,
-        found: &'a mut Findings,
-        member: impl FnMut(&mut Self, &str) -> Outcome<()>,
-    ) -> Outcome<()> {
+        findings: &'a mut Findings,
+        read_member: impl FnMut(&mut Self, &str) -> ScanResult<()>,
+    ) -> ScanResult<()> {
         let settings = ReaderSettings {
             track_path: false,
-            max_nesting_depth: Some(DEEPEST),
+            max_nesting_depth: Some(MAX_DEPTH),
             ..Default::default()
         };
-        let mut json = Self {
-            reader: JsonStreamReader::new_custom(input.take(u64::MAX), settings),
-            found,
-        };
-        if json.reader.peek()? != ValueType::Object {
-            return Err(Fault::Unknown);
+        let parser = JsonStreamReader::new_custom(input.take(u64::MAX), settings);
+        let mut json = Self { parser, findings };
+        if json.parser.peek()? != ValueType::Object {
+            return Err(ScanError::NotPlanOrState);
         }
-        json.object(member)?;
-        Ok(json.reader.consume_trailing_whitespace()?)
-    }
-
-    /// `member` gets each key, and must read its value. A value of another type is only searched.
-    pub fn object(
-        &mut self,
-        mut member: impl FnMut(&mut Self, &str) -> Outcome<()>,
-    ) -> Outcome<()> {
-        if self.reader.peek()? != ValueType::Object {
-            return self.search();
-        }
-        self.reader.begin_object()?;
-        while self.reader.has_next()? {
-            let key = self.key()?;
-            member(self, &key)?;
-        }
-        Ok(self.reader.end_object()?)
-    }
-
-    /// `item` must read one value. A value of another type is only searched.
-    pub fn array(&mut self, mut item: impl FnMut(&mut Self) -> Outcome<()>) -> Outcome<()> {
-        if self.reader.peek()? != ValueType::Array {
-            return self.search();
-        }
-        self.reader.begin_array()?;
-        while self.reader.has_next()? {
-            item(self)?;
-        }
-        Ok(self.reader.end_array()?)
-    }
-
-    /// Reads a value of any type.
-    pub fn search(&mut self) -> Outcome<()> {
-        match self.reader.peek()? {
-            ValueType::Object => self.object(|json, _| json.search()),
-            ValueType::Array => self.array(Self::search),
-            ValueType::String => self.found.search(&mut self.reader.next_string_reader()?),
-            _ => Ok(self.reader.skip_value()?),
-        }
-    }
-
-    /// Reads a value, and if it is a string puts its start in `text`.
-    pub fn text(&mut self, text: &mut String) -> Outcome<()> {
-        if self.reader.peek()? != ValueType::String {
-            return self.search();
-        }
-        *text = self.found.text(&mut self.reader.next_string_reader()?)?;
+        json.object(read_member)?;
+        json.parser.consume_trailing_whitespace()?;
         Ok(())
     }
 
-    /// Reads a `count` or `for_each` key, and writes it as an address does: `[0]` or `["a"]`.
-    pub fn index(&mut self, index: &mut String) -> Outcome<()> {
-        let key = match self.reader.peek()? {
-            ValueType::Number => self.held_whole(JsonReader::next_number_as_string)?,
-            ValueType::String => {
-                self.text(index)?;
-                serde_json::Value::from(index.as_str())
-                    .to_string()
-                    .replace("${", "$${")
-                    .replace("%{", "%%{")
-            }
+    /// Reads an object. `read_member` gets each key, and must read its value. A value of another
+    /// type is only searched.
+    pub fn object(
+        &mut self,
+        mut read_member: impl FnMut(&mut Self, &str) -> ScanResult<()>,
+    ) -> ScanResult<()> {
+        if self.parser.peek()? != ValueType::Object {
+            return self.search();
+        }
+        self.parser.begin_object()?;
+        while self.parser.has_next()? {
+            let key = self.key()?;
+            read_member(self, &key)?;
+        }
+        self.parser.end_object()?;
+        Ok(())
+    }
+
+    /// Reads an array. `read_item` must read one value. A value of another type is only searched.
+    pub fn array(
+        &mut self,
+        mut read_item: impl FnMut(&mut Self) -> ScanResult<()>,
+    ) -> ScanResult<()> {
+        if self.parser.peek()? != ValueType::Array {
+            return self.search();
+        }
+        self.parser.begin_array()?;
+        while self.parser.has_next()? {
+            read_item(self)?;
+        }
+        self.parser.end_array()?;
+        Ok(())
+    }
+
+    /// Reads a value of any type, only to search it.
+    pub fn search(&mut self) -> ScanResult<()> {
+        match self.parser.peek()? {
+            ValueType::Object => self.object(|json, _key| json.search()),
+            ValueType::Array => self.array(Self::search),
+            ValueType::String => self.findings.search(&mut self.parser.next_string_reader()?),
+            _ => Ok(self.parser.skip_value()?),
+        }
+    }
+
+    /// Reads a string, and puts its start in `text`. A value of another type is only searched.
+    pub fn string_into(&mut self, text: &mut String) -> ScanResult<()> {
+        if self.parser.peek()? != ValueType::String {
+            return self.search();
+        }
+        *text = self.string()?;
+        Ok(())
+    }
+
+    /// Reads a `count` or `for_each` key, and puts it in `index` as an address spells it: `[0]` or
+    /// `["a"]`. A value of another type is only searched.
+    pub fn index_into(&mut self, index: &mut String) -> ScanResult<()> {
+        let key = match self.parser.peek()? {
+            ValueType::Number => self.within_key_limit(JsonReader::next_number_as_string)?,
+            ValueType::String => quoted_as_in_address(self.string()?),
             _ => return self.search(),
         };
         *index = format!("[{key}]");
         Ok(())
     }
 
-    /// Only its start, because the keys of every open object are in memory together.
-    fn key(&mut self) -> Outcome<String> {
-        let key = self.held_whole(JsonReader::next_name_owned)?;
-        self.found.text(&mut key.as_bytes())
+    fn string(&mut self) -> ScanResult<String> {
+        let mut contents = self.parser.next_string_reader()?;
+        self.findings.search_name(&mut contents)
     }
 
-    fn held_whole(
-        &mut self,
-        read: impl FnOnce(&mut JsonStreamReader<Take<&'a mut dyn Read>>) -> Result<String, ReaderError>,
-    ) -> Outcome<String> {
-        // With room for the quotes and the colon.
-        self.reader.reader_mut().set_limit(LONGEST_KEY + 8);
-        let text = read(&mut self.reader);
-        let is_spent = self.reader.reader_mut().limit() == 0;
-        self.reader.reader_mut().set_limit(u64::MAX);
-        text.map_err(|error| {
-            if is_spent {
-                Fault::KeyTooLong
-            } else {
-                error.into()
-            }
-        })
+    /// Reads a key and returns only its start, since every open object has a key in memory.
+    fn key(&mut self) -> ScanResult<String> {
+        let key = self.within_key_limit(JsonReader::next_name_owned)?;
+        self.findings.search_name(&mut key.as_bytes())
     }
+
+    /// Reads a key or a number. The parser holds these whole, so its input is limited meanwhile.
+    fn within_key_limit(
+        &mut self,
+        read: impl FnOnce(&mut JsonParser<'a>) -> Result<String, ReaderError>,
+    ) -> ScanResult<String> {
+        // With room for the quotes and the colon.
+        self.parser.reader_mut().set_limit(MAX_KEY + 8);
+        let result = read(&mut self.parser);
+        let has_reached_limit = self.parser.reader_mut().limit() == 0;
+        self.parser.reader_mut().set_limit(u64::MAX);
+        match result {
+            Ok(text) => Ok(text),
+            Err(_) if has_reached_limit => Err(ScanError::KeyTooLong),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+/// Quotes a `for_each` key as JSON does, and escapes what HCL would take for a template.
+fn quoted_as_in_address(key: String) -> String {
+    let quoted = serde_json::Value::String(key).to_string();
+    quoted.replace("${", "$${").replace("%{", "%%{")
 }

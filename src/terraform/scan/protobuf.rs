@@ -2,42 +2,53 @@
 
 use std::io::{self, Read};
 
-use super::error::{Fault, Outcome};
+use super::error::{ScanError, ScanResult};
 
-pub(super) enum Value<'a> {
+// The wire types, which are the low three bits of a field's tag.
+const VARINT: u64 = 0;
+const FIXED_64: u64 = 1;
+const LENGTH_DELIMITED: u64 = 2;
+const FIXED_32: u64 = 5;
+
+pub(super) enum FieldValue<'a> {
     Number(u64),
     /// A string, bytes or a message, which must be read to its end.
     Bytes(&'a mut dyn Read),
 }
 
-/// Gives `field` the number and value of each field, until `message` ends.
-pub(super) fn fields(
+/// Gives `read_field` the number and value of each field, until `message` ends.
+pub(super) fn for_each_field(
     message: &mut dyn Read,
-    mut field: impl FnMut(u64, Value) -> Outcome<()>,
-) -> Outcome<()> {
-    while let Some(tag) = varint(message)? {
-        let mut number = || varint(message)?.ok_or(Fault::Damaged(None));
-        let length = match tag & 7 {
-            0 => {
-                field(tag >> 3, Value::Number(number()?))?;
+    mut read_field: impl FnMut(u64, FieldValue) -> ScanResult<()>,
+) -> ScanResult<()> {
+    while let Some(tag) = next_varint(message)? {
+        let field = tag >> 3;
+        let length = match tag & 0b111 {
+            VARINT => {
+                let number = required_varint(message)?;
+                read_field(field, FieldValue::Number(number))?;
                 continue;
             }
-            1 => 8,
-            2 => number()?,
-            5 => 4,
-            _ => return Err(Fault::Damaged(None)),
+            FIXED_64 => 8,
+            LENGTH_DELIMITED => required_varint(message)?,
+            FIXED_32 => 4,
+            _ => return Err(ScanError::Damaged),
         };
         let mut bytes = message.take(length);
-        field(tag >> 3, Value::Bytes(&mut bytes))?;
+        read_field(field, FieldValue::Bytes(&mut bytes))?;
         if bytes.limit() > 0 {
-            return Err(Fault::Damaged(None));
+            return Err(ScanError::Damaged);
         }
     }
     Ok(())
 }
 
-/// `None` at the end of the input.
-fn varint(input: &mut dyn Read) -> Outcome<Option<u64>> {
+fn required_varint(input: &mut dyn Read) -> ScanResult<u64> {
+    next_varint(input)?.ok_or(ScanError::Damaged)
+}
+
+/// Reads a number of seven bits to the byte, low bits first. `None` at the end of the input.
+fn next_varint(input: &mut dyn Read) -> ScanResult<Option<u64>> {
     let mut number: u64 = 0;
     for shift in (0..64).step_by(7) {
         let mut byte = [0_u8];
@@ -48,9 +59,10 @@ fn varint(input: &mut dyn Read) -> Outcome<Option<u64>> {
             other => other?,
         }
         number |= u64::from(byte[0] & 0x7f) << shift;
-        if byte[0] < 0x80 {
+        let is_last_byte = byte[0] & 0x80 == 0;
+        if is_last_byte {
             return Ok(Some(number));
         }
     }
-    Err(Fault::Damaged(None))
+    Err(ScanError::Damaged)
 }

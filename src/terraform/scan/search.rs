@@ -8,127 +8,159 @@ use memchr::memmem::Finder;
 
 use crate::token::{MAX_BYTES, PREFIX, Presigned, URL_START};
 
+/// How many bytes are searched at a time.
 pub(super) const WINDOW: usize = 64 * 1024;
 /// How much is read from where a token starts: room for the longest one in base64.
-const REACH: usize = 2 * MAX_BYTES;
+const MAX_HIT: usize = 2 * MAX_BYTES;
+/// How much of a token's start is looked for inside base64: four whole groups of three bytes.
+const BASE64_NEEDLE_BYTES: usize = 12;
 
-/// One way in which a token's start can appear. The prefix alone is not enough: comments and scripts mention it.
+/// How a token is written in a file.
+#[derive(Clone, Copy)]
+enum TokenEncoding {
+    Plain,
+    /// Inside base64, which works on groups of three bytes and so has three ways to spell a token.
+    /// `skipped` bytes of the token come before its first whole group.
+    Base64 {
+        skipped: usize,
+    },
+}
+
+/// The start of a token in one encoding. It goes past the prefix, which comments and scripts
+/// mention on its own.
 struct Needle {
     finder: Finder<'static>,
-    /// Base64 works on groups of three bytes, so it has three spellings. This many bytes of the token come before
-    /// its first whole group.
-    base64_after: Option<usize>,
+    encoding: TokenEncoding,
 }
 
-fn needles() -> [Needle; 4] {
-    let start = format!("{PREFIX}{URL_START}");
-    [None, Some(0), Some(1), Some(2)].map(|base64_after| {
-        let text = base64_after.map_or(start.clone(), |skipped| {
-            STANDARD_NO_PAD.encode(&start[skipped..skipped + 12])
-        });
-        Needle {
-            finder: Finder::new(&text).into_owned(),
-            base64_after,
-        }
-    })
-}
-
-/// The base64 symbols, of either alphabet, that `bytes` start with.
-fn symbols<'a>(bytes: &'a [u8], also: &[u8]) -> &'a [u8] {
-    bytes
-        .split(|byte| !byte.is_ascii_alphanumeric() && !also.contains(byte))
-        .next()
-        .unwrap_or_default()
-}
-
-/// The bytes from where a token starts.
-pub(super) struct Hit<'a> {
-    bytes: &'a [u8],
-    base64_after: Option<usize>,
-}
-
-impl Hit<'_> {
-    pub fn url(&self) -> Option<Presigned> {
-        let token = match self.base64_after {
-            None => self.bytes.to_vec(),
-            Some(skipped) => {
-                let outer = symbols(self.bytes, b"+/");
-                let inner = STANDARD_NO_PAD.decode(&outer[..outer.len() / 4 * 4]).ok()?;
-                [&PREFIX.as_bytes()[..skipped], &inner].concat()
+impl Needle {
+    fn new(encoding: TokenEncoding) -> Self {
+        let start = format!("{PREFIX}{URL_START}");
+        let text = match encoding {
+            TokenEncoding::Plain => start,
+            TokenEncoding::Base64 { skipped } => {
+                STANDARD_NO_PAD.encode(&start[skipped..skipped + BASE64_NEEDLE_BYTES])
             }
         };
-        Presigned::decode(str::from_utf8(symbols(token.get(PREFIX.len()..)?, b"-_")).ok()?)
+        Self {
+            finder: Finder::new(&text).into_owned(),
+            encoding,
+        }
+    }
+
+    fn all() -> [Self; 4] {
+        [
+            Self::new(TokenEncoding::Plain),
+            Self::new(TokenEncoding::Base64 { skipped: 0 }),
+            Self::new(TokenEncoding::Base64 { skipped: 1 }),
+            Self::new(TokenEncoding::Base64 { skipped: 2 }),
+        ]
     }
 }
 
-pub(super) struct Search {
+/// The letters, digits and bytes of `punctuation` that `bytes` start with.
+fn leading_symbols<'a>(bytes: &'a [u8], punctuation: &[u8]) -> &'a [u8] {
+    let end = bytes
+        .iter()
+        .position(|byte| !byte.is_ascii_alphanumeric() && !punctuation.contains(byte));
+    &bytes[..end.unwrap_or(bytes.len())]
+}
+
+/// A match of a needle, with the bytes that follow it.
+pub(super) struct Hit<'a> {
+    bytes: &'a [u8],
+    encoding: TokenEncoding,
+}
+
+impl Hit<'_> {
+    /// The URL inside the token, if it can be decoded.
+    pub fn url(&self) -> Option<Presigned> {
+        let token = self.plain_bytes()?;
+        let after_prefix = token.get(PREFIX.len()..)?;
+        let encoded_url = leading_symbols(after_prefix, b"-_");
+        Presigned::decode(&String::from_utf8_lossy(encoded_url))
+    }
+
+    /// The token and what follows it, with any outer base64 undone.
+    fn plain_bytes(&self) -> Option<Vec<u8>> {
+        let TokenEncoding::Base64 { skipped } = self.encoding else {
+            return Some(self.bytes.to_vec());
+        };
+        let symbols = leading_symbols(self.bytes, b"+/");
+        let whole_groups = &symbols[..symbols.len() / 4 * 4];
+        let Ok(decoded) = STANDARD_NO_PAD.decode(whole_groups) else {
+            return None;
+        };
+        Some([&PREFIX.as_bytes()[..skipped], &decoded].concat())
+    }
+}
+
+/// The needles and the buffer, which serve for every string of a file.
+pub(super) struct TokenSearch {
     needles: [Needle; 4],
     window: Vec<u8>,
 }
 
-impl Search {
+impl TokenSearch {
     pub fn new() -> Self {
         Self {
-            needles: needles(),
+            needles: Needle::all(),
             window: vec![0; WINDOW],
         }
     }
 
-    /// Reads `input` to its end.
-    pub fn run(&mut self, input: &mut dyn Read, mut found: impl FnMut(Hit)) -> io::Result<()> {
+    /// Reads `input` to its end, and calls `on_hit` once for each token.
+    pub fn run(&mut self, input: &mut dyn Read, mut on_hit: impl FnMut(Hit)) -> io::Result<()> {
         let mut filled: usize = 0;
         loop {
             let count = match input.read(&mut self.window[filled..]) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 other => other?,
             };
-            filled += count;
             if count == 0 {
-                self.report(filled, filled, &mut found);
+                self.find_hits(&self.window[..filled], filled, &mut on_hit);
                 return Ok(());
             }
+            filled += count;
             if filled == WINDOW {
-                // A token that starts near the end waits for the next window, which holds all of it.
-                self.report(filled, WINDOW - REACH, &mut found);
-                self.window.copy_within(WINDOW - REACH.., 0);
-                filled = REACH;
+                // A token that starts in the tail waits for the next window, which holds all of it.
+                let tail = WINDOW - MAX_HIT;
+                self.find_hits(&self.window, tail, &mut on_hit);
+                self.window.copy_within(tail.., 0);
+                filled = MAX_HIT;
             }
         }
     }
 
-    fn report(&self, filled: usize, starting_before: usize, found: &mut impl FnMut(Hit)) {
+    fn find_hits(&self, bytes: &[u8], starting_before: usize, on_hit: &mut impl FnMut(Hit)) {
         // Most strings are too short to hold a needle.
-        if filled <= PREFIX.len() {
+        if bytes.len() <= PREFIX.len() {
             return;
         }
-        let bytes = &self.window[..filled];
-        for Needle {
-            finder,
-            base64_after,
-        } in &self.needles
-        {
-            for start in finder
-                .find_iter(bytes)
-                .take_while(|&start| start < starting_before)
-            {
-                found(Hit {
-                    bytes: &bytes[start..filled.min(start + REACH)],
-                    base64_after: *base64_after,
+        for needle in &self.needles {
+            for start in needle.finder.find_iter(bytes) {
+                if start >= starting_before {
+                    break;
+                }
+                let end = bytes.len().min(start + MAX_HIT);
+                on_hit(Hit {
+                    bytes: &bytes[start..end],
+                    encoding: needle.encoding,
                 });
             }
         }
     }
 }
 
-/// For names that are shown: a `for_each` key or a mistyped path may itself be a token.
+/// Replaces each token in a name that will be shown. A `for_each` key or a mistyped path may itself
+/// be a token.
 pub fn without_tokens(text: &str) -> String {
-    needles()
-        .iter()
-        .fold(text.to_owned(), |mut text, Needle { finder, .. }| {
-            while let Some(start) = finder.find(text.as_bytes()) {
-                let length = symbols(&text.as_bytes()[start..], b".-_+/=").len();
-                text.replace_range(start..start + length, "[token]");
-            }
-            text
-        })
+    let mut text = text.to_owned();
+    for needle in Needle::all() {
+        while let Some(start) = needle.finder.find(text.as_bytes()) {
+            let length = leading_symbols(&text.as_bytes()[start..], b".-_+/=").len();
+            text.replace_range(start..start + length, "[token]");
+        }
+    }
+    text
 }

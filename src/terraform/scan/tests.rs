@@ -8,12 +8,14 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::Effect::{Replayed, Stored};
-use super::*;
+use super::error::ScanError;
+use super::limits::{MAX_FINDINGS, MAX_INFLATED};
+use super::search::{TokenSearch, WINDOW};
+use super::{Effect, ScanResult, stream};
 use crate::token::sample;
 
-type Found = Vec<(String, Effect)>;
-
-fn found(bytes: impl Read) -> Outcome<Found> {
+/// The address and effect of each finding.
+fn found(bytes: impl Read) -> ScanResult<Vec<(String, Effect)>> {
     let findings = stream(bytes)?.findings;
     assert!(
         findings
@@ -32,9 +34,8 @@ fn state(resources: Value) -> Value {
 }
 
 fn data_source(attributes: Value) -> Value {
-    state(
-        json!([{ "mode": "data", "type": "t", "name": "n", "instances": [{ "attributes": attributes }] }]),
-    )
+    let instances = json!([{ "attributes": attributes }]);
+    state(json!([{ "mode": "data", "type": "t", "name": "n", "instances": instances }]))
 }
 
 /// Any JSON with no token in it, under keys that the readers look for too.
@@ -44,7 +45,8 @@ fn noise() -> impl Strategy<Value = Value> {
         any::<i64>().prop_map(Value::from),
         "(k8s-aws-v1\\.)?.{0,12}".prop_map(Value::from)
     ];
-    let key = "name|mode|type|address|values|resources|instances|attributes|index_key|change|after|outputs|.{0,4}";
+    let key = "name|mode|type|address|values|resources|instances|attributes|index_key|\
+               change|after|outputs|.{0,4}";
     leaf.prop_recursive(4, 24, 4, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
@@ -150,19 +152,29 @@ proptest! {
         ]),
         form in 0..5_u8,
     ) {
-        let instances = json!([{ "index_key": "clean" }, { "index_key": key, "attributes": { "value": value } }]);
-        let state = state(json!([{ "module": module, "mode": "managed", "type": "t", "name": "n", "instances": instances }]));
-        prop_assert_eq!(found(&saved(state, form)[..]).unwrap(), [(format!("{start}t.n{end}"), Stored)]);
+        let instances = json!([
+            { "index_key": "clean" },
+            { "index_key": key, "attributes": { "value": value } },
+        ]);
+        let state = state(json!([{
+            "module": module, "mode": "managed", "type": "t", "name": "n", "instances": instances,
+        }]));
+        let expected = [(format!("{start}t.n{end}"), Stored)];
+        prop_assert_eq!(found(&saved(state, form)[..]).unwrap(), expected);
     }
 
     #[test]
     fn a_shown_plan_tells_replayed_from_stored(value in hiding_place(), form in 0..5_u8) {
         let resource = |mode: &str| json!({ "address": mode, "mode": mode, "values": value });
-        let module = json!({ "child_modules": [{ "resources": [resource("data"), resource("managed")] }] });
+        let resources = [resource("data"), resource("managed")];
+        let module = json!({ "child_modules": [{ "resources": resources }] });
         let shown = json!({
             "format_version": "1.2",
             "variables": { "v": { "value": value } },
-            "resource_changes": [{ "address": "new", "change": { "after": value } }, { "address": "old", "change": { "before": value } }],
+            "resource_changes": [
+                { "address": "new", "change": { "after": value } },
+                { "address": "old", "change": { "before": value } },
+            ],
             "output_changes": { "o": { "before": value, "after": value } },
             "prior_state": { "values": { "root_module": module } },
             "yet_to_come": value,
@@ -171,29 +183,35 @@ proptest! {
             ("data", Replayed), ("new", Replayed), ("output.o", Replayed), ("var.v", Replayed),
             ("managed", Stored), ("old", Stored), ("yet_to_come", Stored),
         ];
-        prop_assert_eq!(found(&saved(shown, form)[..]).unwrap(), expected.map(|(address, effect)| (address.to_owned(), effect)));
+        let expected = expected.map(|(address, effect)| (address.to_owned(), effect));
+        prop_assert_eq!(found(&saved(shown, form)[..]).unwrap(), expected);
     }
 
     #[test]
     fn an_unexpected_layout_neither_hides_a_token_nor_makes_one(
-        section in "resources|outputs|values|prior_state|resource_changes|output_changes|configuration|variables",
+        section in "resources|outputs|values|prior_state|resource_changes|\
+                    output_changes|configuration|variables",
         noise in noise(),
         value in hiding_place(),
     ) {
-        let with = |value: Value| saved(json!({ "version": 4, "lineage": "l", &section: value }), 0);
+        let with = |value: Value| {
+            saved(json!({ "version": 4, "lineage": "l", &section: value }), 0)
+        };
         prop_assert_eq!(found(&with(noise)[..]).unwrap(), []);
         prop_assert_eq!(found(&with(value)[..]).unwrap().len(), 1);
     }
 
     #[test]
     fn a_token_is_found_once_across_the_edge_of_the_window(
-        start in prop_oneof![search::WINDOW - 8_300..search::WINDOW - 8_100, search::WINDOW - 600..search::WINDOW + 9],
+        start in prop_oneof![WINDOW - 8_300..WINDOW - 8_100, WINDOW - 600..WINDOW + 9],
         is_base64: bool,
     ) {
         let token = if is_base64 { STANDARD.encode(sample::token()) } else { sample::token() };
         let mut expiries = Vec::new();
         let text = format!("{}{token}{}", " ".repeat(start), " ".repeat(9_000));
-        search::Search::new().run(&mut text.as_bytes(), |hit| expiries.push(hit.url().unwrap().expires())).unwrap();
+        TokenSearch::new()
+            .run(&mut text.as_bytes(), |hit| expiries.push(hit.url().unwrap().expires()))
+            .unwrap();
         prop_assert_eq!(expiries, [sample::EXPIRES.parse().ok()]);
     }
 
@@ -201,13 +219,17 @@ proptest! {
     fn a_change_replays_only_its_new_value(
         (action, values, effect) in prop::sample::select(vec![
             (0, vec![true], Replayed), (1, vec![true], Replayed), (3, vec![false, true], Replayed),
-            (3, vec![true, false], Stored), (6, vec![true, true], Replayed), (5, vec![true], Stored), (8, vec![true], Stored),
+            (3, vec![true, false], Stored), (6, vec![true, true], Replayed),
+            (5, vec![true], Stored), (8, vec![true], Stored),
         ]),
         before in prop::collection::vec(any::<u8>(), 0..200),
         after in prop::collection::vec(any::<u8>(), 0..200),
         is_address_first: bool,
     ) {
-        let value = |&holds: &bool| field(2, field(1, [&before, if holds { sample::token() } else { String::new() }.as_bytes(), &after].concat()));
+        let value = |&holds_token: &bool| {
+            let text = if holds_token { sample::token() } else { String::new() };
+            field(2, field(1, [&before, text.as_bytes(), &after].concat()))
+        };
         let change: Vec<u8> = [8, action].into_iter().chain(values.iter().flat_map(value)).collect();
         let mut parts = [field(13, "t.n[0]"), field(9, change), field(99, &before)];
         parts.rotate_left(usize::from(!is_address_first));
@@ -216,9 +238,13 @@ proptest! {
     }
 
     #[test]
-    fn any_bytes_as_a_plans_changes_are_an_error_or_leave_its_state_seen(changes in prop::collection::vec(0..40_u8, 0..12)) {
-        let outcome = found(&plan(&changes, &data_source(json!(sample::token())), &state(json!([])))[..]);
-        prop_assert!(outcome.map_or(true, |found| found == [("data.t.n".to_owned(), Replayed)]));
+    fn any_bytes_as_a_plans_changes_are_an_error_or_leave_its_state_seen(
+        changes in prop::collection::vec(0..40_u8, 0..12),
+    ) {
+        let plan = plan(&changes, &data_source(json!(sample::token())), &state(json!([])));
+        if let Ok(found) = found(&plan[..]) {
+            prop_assert_eq!(found, [("data.t.n".to_owned(), Replayed)]);
+        }
     }
 
     #[test]
@@ -278,11 +304,11 @@ fn a_token_used_as_a_name_is_not_shown() {
 fn a_plan_that_would_inflate_past_the_limit_is_refused_by_its_directory() {
     let mut plan = frozen_plan();
     let size_at = memchr::memmem::rfind(&plan, b"PK\x01\x02").unwrap() + 24;
-    plan[size_at..size_at + 4].copy_from_slice(&(archive::MAX_INFLATED as u32).to_le_bytes());
-    assert!(matches!(stream(&plan[..]), Err(Fault::InflatesTooFar)));
+    plan[size_at..size_at + 4].copy_from_slice(&(MAX_INFLATED as u32).to_le_bytes());
+    assert!(matches!(stream(&plan[..]), Err(ScanError::InflatesTooFar)));
     // A size that understates does not get round the limit.
     plan[size_at..size_at + 4].copy_from_slice(&9_u32.to_le_bytes());
-    assert!(matches!(stream(&plan[..]), Err(Fault::Damaged(None))));
+    assert!(matches!(stream(&plan[..]), Err(ScanError::Damaged)));
 }
 
 #[test]
@@ -292,28 +318,28 @@ fn an_endless_input_stops_at_its_limit() {
     };
     assert!(matches!(
         endless(r#"{"version":4,"lineage":"l","a":"#, b'['),
-        Fault::TooDeep
+        ScanError::TooDeep
     ));
     assert!(matches!(
         endless(r#"{"version":4,"lineage":"l",""#, b'k'),
-        Fault::KeyTooLong
+        ScanError::KeyTooLong
     ));
-    assert!(matches!(endless("PK\x03\x04", 0), Fault::PipedPlanTooLarge));
-    assert!(matches!(endless("", 0), Fault::Unknown));
+    assert!(matches!(
+        endless("PK\x03\x04", 0),
+        ScanError::PipedPlanTooLarge
+    ));
+    assert!(matches!(endless("", 0), ScanError::NotPlanOrState));
 }
 
 #[test]
 fn the_findings_of_one_file_are_bounded() {
     let instance = |index: usize| json!({ "index_key": index, "attributes": "k8s-aws-v1.aHR0c" });
-    for (count, truncated) in [
-        (findings::MAX_SIGHTINGS, false),
-        (findings::MAX_SIGHTINGS + 1, true),
-    ] {
+    for (count, truncated) in [(MAX_FINDINGS, false), (MAX_FINDINGS + 1, true)] {
         let state = state(json!([{ "instances": (0..count).map(instance).collect::<Value>() }]));
         let scanned = stream(&saved(state, 0)[..]).unwrap();
         assert_eq!(
             (scanned.findings.len(), scanned.truncated),
-            (findings::MAX_SIGHTINGS, truncated)
+            (MAX_FINDINGS, truncated)
         );
     }
 }

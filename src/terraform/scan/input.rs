@@ -1,0 +1,72 @@
+//! Scanning one file or stream. Its first bytes say whether it is a saved plan or JSON.
+
+use std::fs::File;
+use std::io::{BufReader, Cursor, Read, Seek};
+use std::path::Path;
+
+use super::error::{ScanError, ScanResult};
+use super::findings::Findings;
+use super::limits::MAX_PIPED_PLAN;
+use super::scanned::{Effect, FileKind, ScannedFile};
+use super::{archive, document, json};
+use crate::base::text;
+
+/// Enough to reach the name of a zip's first member.
+const HEAD_BYTES: u64 = 64;
+
+/// Scans the file at `path`, which may also be a pipe or a device.
+pub fn file(path: &Path) -> ScanResult<ScannedFile> {
+    let mut file = File::open(path)?;
+    let head = read_head(&mut file)?;
+    if archive::is_zip(&head) && file.metadata()?.is_file() {
+        return scan_plan(BufReader::new(file), &head);
+    }
+    stream(head.as_slice().chain(file))
+}
+
+/// Scans an input that can be read only once, from start to end.
+pub fn stream(mut input: impl Read) -> ScanResult<ScannedFile> {
+    let head = read_head(&mut input)?;
+    let input = head.as_slice().chain(input);
+    if !archive::is_zip(&head) {
+        return scan_json(input, &head);
+    }
+    let mut plan: Vec<u8> = Vec::new();
+    input.take(MAX_PIPED_PLAN + 1).read_to_end(&mut plan)?;
+    if plan.len() as u64 > MAX_PIPED_PLAN {
+        return Err(ScanError::PipedPlanTooLarge);
+    }
+    scan_plan(Cursor::new(plan), &head)
+}
+
+fn read_head(input: &mut impl Read) -> ScanResult<Vec<u8>> {
+    let mut head: Vec<u8> = Vec::new();
+    input.take(HEAD_BYTES).read_to_end(&mut head)?;
+    if head.is_empty() {
+        return Err(ScanError::Empty);
+    }
+    Ok(head)
+}
+
+fn scan_plan(input: impl Read + Seek, head: &[u8]) -> ScanResult<ScannedFile> {
+    let mut findings = Findings::new();
+    archive::read(input, head, &mut findings)?;
+    Ok(findings.finish(FileKind::Plan))
+}
+
+fn scan_json(input: impl Read, head: &[u8]) -> ScanResult<ScannedFile> {
+    let mut findings = Findings::new();
+    match document::read(&mut json::decoded(input), Effect::Stored, &mut findings) {
+        Ok(kind) => Ok(findings.finish(kind)),
+        Err(ScanError::NotPlanOrState) if is_undecoded_json(head) => Err(ScanError::WrongEncoding),
+        Err(error) => Err(error),
+    }
+}
+
+/// Whether an input starts like a JSON object with NULs between its characters. Such a file may be
+/// a state, so a folder's scan must not pass over it as a file of another kind.
+fn is_undecoded_json(head: &[u8]) -> bool {
+    let text = text::decode(head.to_vec());
+    let visible: String = text.chars().filter(char::is_ascii_graphic).collect();
+    text.contains('\0') && visible.starts_with("{\"")
+}

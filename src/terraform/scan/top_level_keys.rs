@@ -1,0 +1,61 @@
+//! Telling what a JSON document is from the keys of its outermost object.
+
+use super::scanned::FileKind;
+
+/// Which keys have been seen.
+#[derive(Default)]
+pub(super) struct TopLevelKeys {
+    version: bool,
+    lineage: bool,
+    format_version: bool,
+    terraform_version: bool,
+    /// Any of the keys that only a plan has.
+    plan_section: bool,
+    encrypted_data: bool,
+    sops: bool,
+    other: bool,
+}
+
+impl TopLevelKeys {
+    pub fn insert(&mut self, key: &str) {
+        match key {
+            "version" => self.version = true,
+            "lineage" => self.lineage = true,
+            "format_version" => self.format_version = true,
+            "terraform_version" => self.terraform_version = true,
+            "planned_values" | "resource_changes" | "prior_state" | "configuration" => {
+                self.plan_section = true;
+            }
+            "encrypted_data" => self.encrypted_data = true,
+            "sops" => self.sops = true,
+            _ => self.other = true,
+        }
+    }
+
+    /// Whether OpenTofu or SOPS encrypted it. SOPS keeps a state's keys and encrypts its values.
+    pub fn is_encrypted(&self) -> bool {
+        self.encrypted_data || (self.sops && self.file_kind().is_some())
+    }
+
+    /// The kind of file, or `None` when it is neither a plan nor a state.
+    pub fn file_kind(&self) -> Option<FileKind> {
+        if self.format_version {
+            return self.kind_of_show_json();
+        }
+        if self.version && (self.terraform_version || self.lineage) {
+            return Some(FileKind::State);
+        }
+        None
+    }
+
+    fn kind_of_show_json(&self) -> Option<FileKind> {
+        if self.plan_section {
+            return Some(FileKind::PlanJson);
+        }
+        // An empty state has `format_version` alone. `validate -json` has it beside other keys.
+        if self.terraform_version || !self.other {
+            return Some(FileKind::StateJson);
+        }
+        None
+    }
+}

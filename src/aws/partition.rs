@@ -2,6 +2,7 @@
 
 use crate::base::names::{Endpoint, Region};
 
+/// A group of regions with its own accounts, ARNs and domains.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Partition {
     pub name: &'static str,
@@ -10,54 +11,60 @@ pub struct Partition {
     pub dual_stack_domain: &'static str,
 }
 
-const fn partition(
-    name: &'static str,
-    region_prefix: &'static str,
-    domain: &'static str,
-    dual_stack_domain: &'static str,
-) -> Partition {
-    Partition {
-        name,
-        region_prefix,
-        domain,
-        dual_stack_domain,
-    }
-}
-
-const COMMERCIAL: Partition = partition("aws", "", "amazonaws.com", "api.aws");
+const COMMERCIAL: Partition = Partition {
+    name: "aws",
+    region_prefix: "",
+    domain: "amazonaws.com",
+    dual_stack_domain: "api.aws",
+};
 
 const OTHERS: [Partition; 7] = [
-    partition(
-        "aws-cn",
-        "cn-",
-        "amazonaws.com.cn",
-        "api.amazonwebservices.com.cn",
-    ),
-    partition("aws-us-gov", "us-gov-", "amazonaws.com", "api.aws"),
-    partition(
-        "aws-eusc",
-        "eusc-",
-        "amazonaws.eu",
-        "api.amazonwebservices.eu",
-    ),
-    partition("aws-iso", "us-iso-", "c2s.ic.gov", "api.aws.ic.gov"),
-    partition("aws-iso-b", "us-isob-", "sc2s.sgov.gov", "api.aws.scloud"),
-    partition(
-        "aws-iso-e",
-        "eu-isoe-",
-        "cloud.adc-e.uk",
-        "api.cloud-aws.adc-e.uk",
-    ),
-    partition(
-        "aws-iso-f",
-        "us-isof-",
-        "csp.hci.ic.gov",
-        "api.aws.hci.ic.gov",
-    ),
+    Partition {
+        name: "aws-cn",
+        region_prefix: "cn-",
+        domain: "amazonaws.com.cn",
+        dual_stack_domain: "api.amazonwebservices.com.cn",
+    },
+    Partition {
+        name: "aws-us-gov",
+        region_prefix: "us-gov-",
+        domain: "amazonaws.com",
+        dual_stack_domain: "api.aws",
+    },
+    Partition {
+        name: "aws-eusc",
+        region_prefix: "eusc-",
+        domain: "amazonaws.eu",
+        dual_stack_domain: "api.amazonwebservices.eu",
+    },
+    Partition {
+        name: "aws-iso",
+        region_prefix: "us-iso-",
+        domain: "c2s.ic.gov",
+        dual_stack_domain: "api.aws.ic.gov",
+    },
+    Partition {
+        name: "aws-iso-b",
+        region_prefix: "us-isob-",
+        domain: "sc2s.sgov.gov",
+        dual_stack_domain: "api.aws.scloud",
+    },
+    Partition {
+        name: "aws-iso-e",
+        region_prefix: "eu-isoe-",
+        domain: "cloud.adc-e.uk",
+        dual_stack_domain: "api.cloud-aws.adc-e.uk",
+    },
+    Partition {
+        name: "aws-iso-f",
+        region_prefix: "us-isof-",
+        domain: "csp.hci.ic.gov",
+        dual_stack_domain: "api.aws.hci.ic.gov",
+    },
 ];
 
 impl Partition {
-    /// An unknown region is taken as commercial, so that new ones work.
+    /// A region's partition. An unknown region is taken as commercial, so that new ones work.
     pub fn of(region: &Region) -> &'static Self {
         OTHERS
             .iter()
@@ -75,17 +82,12 @@ pub struct StsHost {
 }
 
 impl StsHost {
-    /// The name must be exact: no port, user, capital or final dot.
+    /// Reads a host name, which must be exact: no port, user, capital or final dot.
     pub fn parse(host: &str) -> Option<Self> {
-        let region = match host.splitn(3, '.').collect::<Vec<&str>>()[..] {
+        let labels: Vec<&str> = host.splitn(3, '.').collect();
+        let region = match labels[..] {
             ["sts", "amazonaws", "com"] => Region::us_east_1(),
-            ["sts" | "sts-fips", region, domain] if is_region_shaped(region) => {
-                let region: Region = region.parse().ok()?;
-                let partition = Partition::of(&region);
-                [partition.domain, partition.dual_stack_domain]
-                    .contains(&domain)
-                    .then_some(region)?
-            }
+            ["sts" | "sts-fips", label, domain] => region_under(domain, label)?,
             _ => return None,
         };
         Some(Self {
@@ -95,18 +97,33 @@ impl StsHost {
     }
 }
 
-/// Stricter than [`Region`], because customers own other names under these domains: `sts.s3-us-west-2.amazonaws.com`
-/// is a bucket.
-fn is_region_shaped(label: &str) -> bool {
-    let is_word = |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase());
-    match label.split('-').collect::<Vec<&str>>()[..] {
-        [area, ref words @ .., number] if !words.is_empty() => {
-            (area.len() == 2 || area == "eusc")
-                && words.iter().chain([&area]).all(is_word)
-                && number.bytes().all(|byte| byte.is_ascii_digit())
-        }
-        _ => false,
+/// The region that `label` names, if `domain` belongs to that region's partition.
+fn region_under(domain: &str, label: &str) -> Option<Region> {
+    let region: Region = match label.parse() {
+        Ok(region) if is_region_shaped(label) => region,
+        _ => return None,
+    };
+    let partition = Partition::of(&region);
+    if domain != partition.domain && domain != partition.dual_stack_domain {
+        return None;
     }
+    Some(region)
+}
+
+/// Whether a label looks like `eu-west-1`. This is stricter than [`Region`], because customers own
+/// other names under AWS's domains: `sts.s3-us-west-2.amazonaws.com` is a bucket.
+fn is_region_shaped(label: &str) -> bool {
+    let parts: Vec<&str> = label.split('-').collect();
+    let [area, words @ .., number] = parts.as_slice() else {
+        return false;
+    };
+    let is_area = (area.len() == 2 || *area == "eusc") && is_lower_case(area);
+    let has_words = !words.is_empty() && words.iter().all(|word| is_lower_case(word));
+    is_area && has_words && number.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_lower_case(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
 #[cfg(test)]

@@ -5,9 +5,10 @@ use std::str::FromStr;
 pub use super::time::Timeout;
 use super::time::parse_seconds;
 
-/// Defines a text type whose values have all passed `$check`, which returns the text to keep.
+/// Defines a text type whose values are not empty and have all passed `$check`. That function
+/// returns the text to keep, or the rule that the text breaks.
 macro_rules! checked_text {
-    ($(#[$doc:meta])* $name:ident, $check:expr) => {
+    ($(#[$doc:meta])* $name:ident, $check:ident) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
         pub struct $name(String);
@@ -22,8 +23,10 @@ macro_rules! checked_text {
             type Err = String;
 
             fn from_str(text: &str) -> Result<Self, String> {
-                let check: fn(&str) -> Result<String, &'static str> = $check;
-                if text.is_empty() { Err("it is empty".to_owned()) } else { check(text).map(Self).map_err(str::to_owned) }
+                if text.is_empty() {
+                    return Err("it is empty".to_owned());
+                }
+                Ok(Self($check(text)?))
             }
         }
 
@@ -35,14 +38,6 @@ macro_rules! checked_text {
     };
 }
 
-fn keep_if(text: &str, valid: bool, rule: &'static str) -> Result<String, &'static str> {
-    if valid {
-        Ok(text.to_owned())
-    } else {
-        Err(rule)
-    }
-}
-
 /// Whether `text` is made of the characters that IAM allows in names, and of those in `also`.
 pub fn is_iam_text(text: &str, also: &str) -> bool {
     text.chars()
@@ -50,55 +45,99 @@ pub fn is_iam_text(text: &str, also: &str) -> bool {
 }
 
 checked_text!(
-    /// A cluster's name or ID. It travels in a header. Self-hosted authenticators allow more than EKS's names do.
+    /// A cluster's name or ID. It need only be fit for a header, because self-hosted authenticators
+    /// allow more than EKS does.
     ClusterName,
-    |text| keep_if(
-        text,
-        text.len() <= 255 && text.trim() == text && !text.contains(char::is_control),
-        "a cluster name has at most 255 bytes, no control character and no space at either end"
-    )
+    check_cluster_name
 );
+
+fn check_cluster_name(text: &str) -> Result<String, &'static str> {
+    if text.len() > 255 || text.trim() != text || text.contains(char::is_control) {
+        return Err(
+            "a cluster name has at most 255 bytes, no control character and no space at either end",
+        );
+    }
+    Ok(text.to_owned())
+}
 
 checked_text!(
-    /// It becomes part of a host name, so it must be a DNS label.
+    /// An AWS region, in lower case. It becomes part of a host name, so it must be a DNS label.
     Region,
-    |text| keep_if(
-        &text.to_ascii_lowercase(),
-        text.len() <= 63 && text.split('-').all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric())),
-        "a region looks like eu-west-1"
-    )
+    check_region
 );
 
-checked_text!(ProfileName, |text| Ok(text.to_owned()));
+fn check_region(text: &str) -> Result<String, &'static str> {
+    if text.len() > 63 || !text.split('-').all(is_alphanumeric_word) {
+        return Err("a region looks like eu-west-1");
+    }
+    Ok(text.to_ascii_lowercase())
+}
 
-checked_text!(SessionName, |text| keep_if(
-    text,
-    (2..=64).contains(&text.len()) && is_iam_text(text, ""),
-    "a session name has 2 to 64 letters, digits or characters of _+=,.@-"
-));
+fn is_alphanumeric_word(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric())
+}
 
-checked_text!(ExternalId, |text| keep_if(
-    text,
-    (2..=1224).contains(&text.len()) && is_iam_text(text, ":/"),
-    "an external ID has 2 to 1224 letters, digits or characters of _+=,.@:/-"
-));
+impl Region {
+    /// The region that requests to the global STS endpoint are signed for.
+    pub fn us_east_1() -> Self {
+        Self("us-east-1".to_owned())
+    }
+}
+
+checked_text!(
+    /// The name of a profile in AWS's files.
+    ProfileName,
+    accept_any_text
+);
+
+fn accept_any_text(text: &str) -> Result<String, &'static str> {
+    Ok(text.to_owned())
+}
+
+checked_text!(
+    /// The name of a role session, which ends the session's ARN.
+    SessionName,
+    check_session_name
+);
+
+fn check_session_name(text: &str) -> Result<String, &'static str> {
+    if !(2..=64).contains(&text.len()) || !is_iam_text(text, "") {
+        return Err("a session name has 2 to 64 letters, digits or characters of _+=,.@-");
+    }
+    Ok(text.to_owned())
+}
+
+checked_text!(
+    /// The external ID that a role's trust policy may ask for.
+    ExternalId,
+    check_external_id
+);
+
+fn check_external_id(text: &str) -> Result<String, &'static str> {
+    if !(2..=1224).contains(&text.len()) || !is_iam_text(text, ":/") {
+        return Err("an external ID has 2 to 1224 letters, digits or characters of _+=,.@:/-");
+    }
+    Ok(text.to_owned())
+}
 
 checked_text!(
     /// The base URL of a service, without a final slash.
     Endpoint,
-    |text| {
-        let rule = "an endpoint is an http:// or https:// URL with no user name, query or fragment";
-        let url = url::Url::parse(text).map_err(|_| rule)?;
-        let plain = url.username().is_empty() && url.password().is_none() && url.query().is_none() && url.fragment().is_none();
-        keep_if(url.as_str().trim_end_matches('/'), plain && matches!(url.scheme(), "http" | "https"), rule)
-    }
+    check_endpoint
 );
 
-impl Region {
-    /// Where requests to the global STS endpoint are signed for.
-    pub fn us_east_1() -> Self {
-        Self("us-east-1".to_owned())
+fn check_endpoint(text: &str) -> Result<String, &'static str> {
+    const RULE: &str =
+        "an endpoint is an http:// or https:// URL with no user name, query or fragment";
+    let Ok(url) = url::Url::parse(text) else {
+        return Err(RULE);
+    };
+    let is_http = matches!(url.scheme(), "http" | "https");
+    let has_user = !url.username().is_empty() || url.password().is_some();
+    if !is_http || has_user || url.query().is_some() || url.fragment().is_some() {
+        return Err(RULE);
     }
+    Ok(url.as_str().trim_end_matches('/').to_owned())
 }
 
 impl Endpoint {

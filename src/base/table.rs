@@ -1,6 +1,7 @@
-//! Reports for people and for programs. Colours are always written: the output stream drops them off a terminal.
+//! Reports for people and for programs. Colours are always written: the output stream drops them
+//! unless it is a terminal.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -8,6 +9,10 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
 
+/// The spaces between two columns.
+const COLUMN_GAP: usize = 2;
+
+/// What a cell means, which decides its colour.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
     Plain,
@@ -17,11 +22,29 @@ pub enum Tone {
     Bad,
 }
 
-pub struct Cell(String, Tone);
+pub struct Cell {
+    text: String,
+    tone: Tone,
+}
+
+impl Cell {
+    fn width(&self) -> usize {
+        self.text.chars().count()
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let style = self.tone.style();
+        write!(out, "{style}{}{style:#}", self.text)
+    }
+}
 
 impl Tone {
+    /// A cell in this tone. Control characters in the text are escaped.
     pub fn of(self, text: impl AsRef<str>) -> Cell {
-        Cell(printable(text.as_ref()).into_owned(), self)
+        Cell {
+            text: printable(text.as_ref()).into_owned(),
+            tone: self,
+        }
     }
 
     fn style(self) -> Style {
@@ -35,58 +58,63 @@ impl Tone {
     }
 }
 
-/// Rows whose columns line up. The last cell of a row is free to run on.
+/// Rows whose columns line up. The last cell of a row does not widen its column.
 #[derive(Default)]
-pub struct Table(Vec<Vec<Cell>>);
+pub struct Table {
+    rows: Vec<Vec<Cell>>,
+}
 
 impl Table {
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
-        self.0.push(cells.into_iter().collect());
+        self.rows.push(cells.into_iter().collect());
     }
 
-    /// A label and its value. An empty label continues the row above.
+    /// Adds a label and its value. An empty label continues the row above.
     pub fn field(&mut self, label: &str, value: Cell) {
         self.row([Tone::Label.of(label), value]);
     }
 
-    /// A field, if it has a value.
+    /// Adds a field, if it has a value.
     pub fn show(&mut self, label: &str, tone: Tone, value: Option<String>) {
-        value
-            .into_iter()
-            .for_each(|value| self.field(label, tone.of(value)));
+        if let Some(value) = value {
+            self.field(label, tone.of(value));
+        }
     }
 
     pub fn write(&self, out: &mut dyn Write) -> Result<()> {
-        let mut widths: Vec<usize> = Vec::new();
-        for row in &self.0 {
-            widths.resize(widths.len().max(row.len()), 0);
-            for (width, Cell(text, _)) in widths.iter_mut().zip(&row[..row.len().saturating_sub(1)])
-            {
-                *width = text.chars().count().max(*width);
-            }
-        }
-        for row in &self.0 {
-            for (column, Cell(text, tone)) in row.iter().enumerate() {
-                let (style, gap) = (
-                    tone.style(),
-                    if column + 1 < row.len() {
-                        widths[column] + 2 - text.chars().count()
-                    } else {
-                        0
-                    },
-                );
-                write!(out, "{style}{text}{style:#}{:gap$}", "")?;
+        let widths = self.column_widths();
+        for row in &self.rows {
+            if let Some((last, others)) = row.split_last() {
+                for (cell, width) in others.iter().zip(&widths) {
+                    let padding = width - cell.width() + COLUMN_GAP;
+                    cell.write(out)?;
+                    write!(out, "{:padding$}", "")?;
+                }
+                last.write(out)?;
             }
             writeln!(out)?;
         }
         Ok(())
     }
+
+    fn column_widths(&self) -> Vec<usize> {
+        let columns = self.rows.iter().map(Vec::len).max().unwrap_or_default();
+        let mut widths: Vec<usize> = vec![0; columns];
+        for row in &self.rows {
+            let Some((_last, others)) = row.split_last() else {
+                continue;
+            };
+            for (column, cell) in others.iter().enumerate() {
+                widths[column] = widths[column].max(cell.width());
+            }
+        }
+        widths
+    }
 }
 
+/// Writes a value as indented JSON.
 pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
-    Ok(writeln!(
-        out,
-        "{}",
-        serde_json::to_string_pretty(value).map_err(Error::internal)?
-    )?)
+    let json = serde_json::to_string_pretty(value).map_err(Error::internal)?;
+    writeln!(out, "{json}")?;
+    Ok(())
 }

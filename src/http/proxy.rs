@@ -2,103 +2,121 @@
 
 use std::net::IpAddr;
 
+use ipnet::IpNet;
 use ureq::Proxy;
 use ureq::http::Uri;
 
 use crate::base::error::{Kind, Result};
 use crate::os::env::Environment;
 
-/// Has no `Debug`: a proxy's URL may hold a password.
+/// The proxy for each scheme, and the hosts that are reached directly.
 #[derive(Clone, Default)]
 pub struct Proxies {
-    https: Option<(&'static str, String)>,
-    http: Option<(&'static str, String)>,
-    exempt: String,
+    https: Option<ProxySetting>,
+    http: Option<ProxySetting>,
+    /// The rules of `NO_PROXY`, separated by commas.
+    no_proxy: String,
+}
+
+/// A proxy's URL, not yet checked. Has no `Debug`: the URL may hold a password.
+#[derive(Clone)]
+struct ProxySetting {
+    named_by: &'static str,
+    url: String,
 }
 
 impl Proxies {
-    /// Lower-case names win, as in the AWS CLI.
+    /// Reads the proxy variables. Lower-case names win, as in the AWS CLI.
     pub fn from_env(env: &Environment) -> Self {
-        let read = |names: [&'static str; 2]| {
-            env.first(&names)
-                .map(|(name, url)| (name, url.trim().to_owned()))
-        };
+        let (_, no_proxy) = env.first(&["no_proxy", "NO_PROXY"]).unwrap_or_default();
         Self {
-            https: read(["https_proxy", "HTTPS_PROXY"]),
-            http: read(["http_proxy", "HTTP_PROXY"]),
-            exempt: read(["no_proxy", "NO_PROXY"]).unwrap_or_default().1,
+            https: ProxySetting::from_env(env, ["https_proxy", "HTTPS_PROXY"]),
+            http: ProxySetting::from_env(env, ["http_proxy", "HTTP_PROXY"]),
+            no_proxy: no_proxy.to_owned(),
         }
     }
 
+    /// The proxy that a kubeconfig gives for its cluster.
     pub fn of_cluster(url: &str) -> Self {
         Self {
-            https: Some(("the cluster's proxy-url", url.to_owned())),
+            https: Some(ProxySetting {
+                named_by: "the cluster's proxy-url",
+                url: url.to_owned(),
+            }),
             ..Self::default()
         }
     }
 
-    /// The proxy, and the setting that names it.
+    /// The proxy for `uri` and the setting that names it, or `None` for a direct connection.
     pub fn for_uri(&self, uri: &Uri) -> Result<Option<(&'static str, Proxy)>> {
-        let chosen = if uri.scheme_str() == Some("https") {
+        let setting = if is_https(uri) {
             &self.https
         } else {
             &self.http
         };
-        let Some((name, url)) = chosen
-            .as_ref()
-            .filter(|_| !self.exempt.split(',').any(|rule| exempts(rule, uri)))
-        else {
+        let Some(setting) = setting else {
             return Ok(None);
         };
-        let proxy = Proxy::new(url)
-            .ok()
-            .filter(|_| !url.to_ascii_lowercase().starts_with("socks"));
-        let proxy = proxy.ok_or_else(|| {
-            Kind::Input.error(
-                format!("{name} is not an HTTP proxy's URL"),
-                "Write it as http://HOST:PORT",
-            )
-        })?;
-        Ok(Some((name, proxy)))
+        if self.no_proxy.split(',').any(|rule| exempts(rule, uri)) {
+            return Ok(None);
+        }
+        Ok(Some((setting.named_by, setting.proxy()?)))
     }
 }
 
-/// A rule is `*`, a domain with its subdomains, either with a port, an address, or a network.
+impl ProxySetting {
+    fn from_env(env: &Environment, variables: [&'static str; 2]) -> Option<Self> {
+        let (named_by, url) = env.first(&variables)?;
+        Some(Self {
+            named_by,
+            url: url.trim().to_owned(),
+        })
+    }
+
+    fn proxy(&self) -> Result<Proxy> {
+        let is_socks = self.url.to_ascii_lowercase().starts_with("socks");
+        match Proxy::new(&self.url) {
+            Ok(proxy) if !is_socks => Ok(proxy),
+            _ => Err(Kind::Input.error(
+                format!("{} is not an HTTP proxy's URL", self.named_by),
+                "Write it as http://HOST:PORT",
+            )),
+        }
+    }
+}
+
+fn is_https(uri: &Uri) -> bool {
+    uri.scheme_str() == Some("https")
+}
+
+/// Whether a rule of `NO_PROXY` covers `uri`. A rule is `*`, a network, or an address or a domain
+/// with an optional port. A domain includes its subdomains.
 fn exempts(rule: &str, uri: &Uri) -> bool {
     let rule = rule.trim().to_ascii_lowercase();
-    let host = uri
-        .host()
-        .unwrap_or_default()
-        .trim_matches(['[', ']'])
-        .to_ascii_lowercase();
-    if let Some((network, bits)) = rule.split_once('/') {
-        let same_start = |a: u128, b: u128, width: u32| {
-            bits.parse().is_ok_and(|bits: u32| {
-                (a ^ b).leading_zeros() >= (128 - width).saturating_add(bits)
-            })
-        };
-        return match (network.parse(), host.parse()) {
-            (Ok(IpAddr::V4(a)), Ok(IpAddr::V4(b))) => {
-                same_start(a.to_bits().into(), b.to_bits().into(), 32)
-            }
-            (Ok(IpAddr::V6(a)), Ok(IpAddr::V6(b))) => same_start(a.to_bits(), b.to_bits(), 128),
-            _ => false,
-        };
+    if rule == "*" {
+        return true;
+    }
+    let host = uri.host().unwrap_or_default();
+    let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
+    if let Ok(network) = rule.parse::<IpNet>() {
+        return host
+            .parse()
+            .is_ok_and(|address: IpAddr| network.contains(&address));
     }
     let domain = rule.trim_start_matches(['*', '.']);
-    let port = uri
-        .port_u16()
-        .unwrap_or(if uri.scheme_str() == Some("https") {
-            443
-        } else {
-            80
-        });
-    let is_within = |name: &str| {
-        name.strip_suffix(domain)
-            .is_some_and(|start| start.is_empty() || start.ends_with('.'))
-    };
-    rule == "*"
-        || (!domain.is_empty() && (is_within(&host) || is_within(&format!("{host}:{port}"))))
+    if domain.is_empty() {
+        return false;
+    }
+    let default_port = if is_https(uri) { 443 } else { 80 };
+    let port = uri.port_u16().unwrap_or(default_port);
+    is_in_domain(&host, domain) || is_in_domain(&format!("{host}:{port}"), domain)
+}
+
+fn is_in_domain(host: &str, domain: &str) -> bool {
+    match host.strip_suffix(domain) {
+        Some(subdomain) => subdomain.is_empty() || subdomain.ends_with('.'),
+        None => false,
+    }
 }
 
 #[cfg(test)]
@@ -118,6 +136,11 @@ mod tests {
             ("", sts, false),
             ("10.0.0.0/8", "https://10.2.3.4", true),
             ("10.0.0.0/16", "https://10.2.3.4", false),
+            ("10.9.9.9/8", "https://10.2.3.4", true),
+            ("10.2.3.4/33", "https://10.2.3.4", false),
+            ("0.0.0.0/0", sts, false),
+            ("0.0.0.0/0", "http://[::1]", false),
+            ("FD00::/8", "http://[fd00:ec2::254]", true),
             ("::1", "http://[::1]:80", true),
         ] {
             assert_eq!(

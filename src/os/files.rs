@@ -1,4 +1,5 @@
-//! Reading files within a limit, and replacing our own so that a crash leaves the old one or the new.
+//! Reading files within a limit, and replacing our own so that a crash leaves either the old file
+//! or the new one.
 
 use std::fs::{DirBuilder, File};
 use std::io::{self, ErrorKind, Read, Write};
@@ -13,20 +14,24 @@ pub const DRAFT_PREFIX: &str = ".ekstoken-draft-";
 
 /// The text of a file, or `None` when there is no such file.
 pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
-    Ok(read_if_present(path, limit)
-        .map_err(|error| unreadable(path, &error))?
-        .map(text::decode))
-}
-
-pub fn read_if_present(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
-    match read(path, limit) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
-        read => read.map(Some),
+    match read_if_present(path, limit) {
+        Ok(bytes) => Ok(bytes.map(text::decode)),
+        Err(error) => Err(unreadable(path, &error)),
     }
 }
 
+/// The bytes of a file, or `None` when there is no such file.
+pub fn read_if_present(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    match read(path, limit) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// The error for a file of the user's that cannot be read.
 pub fn unreadable(path: &Path, error: &io::Error) -> Error {
     Kind::Input.error(
         format!("cannot read {}: {error}", path.display()),
@@ -51,28 +56,28 @@ pub fn read_named(path: &Path, limit: u64, named_by: &str) -> Result<String> {
     })
 }
 
+/// The bytes of a file, which may number at most `limit`.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
-    let too_large = || {
-        io::Error::new(
-            ErrorKind::FileTooLarge,
-            format!("it is over the limit of {} MiB", limit / MIB),
-        )
-    };
     let size = file.metadata()?.len();
     if size > limit {
-        return Err(too_large());
+        return Err(too_large(limit));
     }
     // A pipe or a device reports no size, so the read is bounded too.
-    let mut bytes = Vec::with_capacity(size as usize + 1);
+    let mut bytes: Vec<u8> = Vec::with_capacity(size as usize + 1);
     file.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        Err(too_large())
-    } else {
-        Ok(bytes)
+        return Err(too_large(limit));
     }
+    Ok(bytes)
 }
 
+fn too_large(limit: u64) -> io::Error {
+    let message = format!("it is over the limit of {} MiB", limit / MIB);
+    io::Error::new(ErrorKind::FileTooLarge, message)
+}
+
+/// Creates a folder and its missing parents, for their owner only.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -80,7 +85,8 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// Puts an owner-only file in place by renaming. `finish` sees it complete, before anyone else does.
+/// Writes an owner-only draft and renames it to `path`. `finish` is given the complete draft just
+/// before the rename.
 pub fn replace_private(
     path: &Path,
     bytes: &[u8],

@@ -3,69 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::principal::{Principal, PrincipalKind};
 use crate::base::names::is_iam_text;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sort {
-    Role,
-    User,
-    FederatedUser,
-    Root,
-}
-
-/// What is left of an ARN without its path and session: the parts by which principals compare.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Principal {
-    pub partition: String,
-    pub account: String,
-    pub sort: Sort,
-    pub name: String,
-    pub session: Option<String>,
-}
-
-impl Principal {
-    /// Checks the shape alone, so that a pattern may hold `*` in any part.
-    pub fn parse(arn: &str) -> Option<Self> {
-        let [scheme, partition, service, "", account, resource] =
-            arn.splitn(6, ':').collect::<Vec<&str>>()[..]
-        else {
-            return None;
-        };
-        let (resource_type, rest) = resource.split_once('/').unwrap_or((resource, ""));
-        let last = rest.rsplit('/').next().unwrap_or_default();
-        let (sort, name, session) = match (
-            &*service.to_ascii_lowercase(),
-            &*resource_type.to_ascii_lowercase(),
-        ) {
-            ("iam", "role") => (Sort::Role, last, None),
-            ("iam" | "sts", "*") if rest.is_empty() => (Sort::Role, "*", None),
-            ("iam", "user") => (Sort::User, last, None),
-            ("iam", "root") => (Sort::Root, "root", None),
-            ("sts", "federated-user") => (Sort::FederatedUser, last, None),
-            ("sts", "assumed-role") => match rest.rsplit_once('/') {
-                Some((role, session)) => (Sort::Role, role.rsplit('/').next()?, Some(session)),
-                None => (Sort::Role, rest, Some("")),
-            },
-            _ => return None,
-        };
-        (scheme.eq_ignore_ascii_case("arn") && ![partition, account, name].contains(&"")).then(
-            || Self {
-                partition: partition.to_owned(),
-                account: account.to_owned(),
-                sort,
-                name: name.to_owned(),
-                session: session.map(str::to_owned),
-            },
-        )
-    }
-
-    pub fn pathless_role_arn(&self) -> String {
-        format!(
-            "arn:{}:iam::{}:role/{}",
-            self.partition, self.account, self.name
-        )
-    }
-}
+/// IAM's limit on the length of an ARN.
+pub(super) const MAX_ARN: usize = 2048;
 
 /// A role that can be assumed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,17 +28,10 @@ impl FromStr for RoleArn {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let is_role = |Identity { principal, .. }: &Identity| {
-            principal.sort == Sort::Role
-                && principal.session.is_none()
-                && is_iam_text(&principal.name, "")
-                && is_iam_text(&principal.partition, "")
-                && principal.account.bytes().all(|byte| byte.is_ascii_digit())
-                && text.len() <= 2048
-                && text.bytes().all(|byte| byte.is_ascii_graphic())
-        };
-        let role = text.parse().ok().filter(is_role).map(Self);
-        role.ok_or_else(|| "a role ARN looks like arn:aws:iam::111122223333:role/NAME".to_owned())
+        match text.parse::<Identity>() {
+            Ok(identity) if identity.is_assumable_role() => Ok(Self(identity)),
+            _ => Err("a role ARN looks like arn:aws:iam::111122223333:role/NAME".to_owned()),
+        }
     }
 }
 
@@ -125,7 +60,10 @@ impl Identity {
 
     /// The role's ARN without its path, which is the form that aws-auth needs. `None` for a user.
     pub fn role_arn(&self) -> Option<String> {
-        (self.principal.sort == Sort::Role).then(|| self.principal.pathless_role_arn())
+        match self.principal.kind {
+            PrincipalKind::Role => Some(self.principal.pathless_role_arn()),
+            _ => None,
+        }
     }
 
     /// The ARN that the cluster looks up: the pathless role, or the user as it is.
@@ -135,11 +73,24 @@ impl Identity {
 
     /// Whether both are the same user or role, whatever their path, session and letter case.
     pub fn is_same_principal(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.principal, &other.principal);
-        ours.sort == theirs.sort
+        let ours = &self.principal;
+        let theirs = &other.principal;
+        ours.kind == theirs.kind
             && ours.account == theirs.account
             && ours.partition.eq_ignore_ascii_case(&theirs.partition)
             && ours.name.eq_ignore_ascii_case(&theirs.name)
+    }
+
+    /// Whether this is a well-formed ARN of a role itself, and not of one of its sessions.
+    fn is_assumable_role(&self) -> bool {
+        let principal = &self.principal;
+        principal.kind == PrincipalKind::Role
+            && principal.session.is_none()
+            && is_iam_text(&principal.name, "")
+            && is_iam_text(&principal.partition, "")
+            && principal.account.bytes().all(|byte| byte.is_ascii_digit())
+            && self.arn.len() <= MAX_ARN
+            && self.arn.bytes().all(|byte| byte.is_ascii_graphic())
     }
 }
 

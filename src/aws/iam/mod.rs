@@ -4,6 +4,7 @@ mod arn;
 #[allow(dead_code)]
 mod cluster_arn;
 mod pattern;
+mod principal;
 
 pub use arn::{Identity, RoleArn};
 #[allow(unused_imports)]

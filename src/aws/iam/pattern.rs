@@ -1,11 +1,18 @@
-//! The R of `--plan-role R`: a role ARN, a session ARN, a user ARN or a bare role name, with `*` for any text.
+//! The patterns that `--plan-role` and `--apply-role` take.
 
 use std::fmt;
 use std::str::FromStr;
 
-use super::arn::{Identity, Principal, RoleArn, Sort};
+use wildmatch::WildMatchPattern;
+
+use super::arn::{Identity, MAX_ARN, RoleArn};
+use super::principal::Principal;
 use crate::base::names::is_iam_text;
 
+/// A glob whose only wildcard is `*`. The one for a single character is NUL, which no pattern has.
+type Glob = WildMatchPattern<'*', '\0'>;
+
+/// A role ARN, a session ARN, a user ARN or a bare role name, with `*` for any text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RolePattern {
     text: String,
@@ -13,61 +20,54 @@ pub struct RolePattern {
 }
 
 impl RolePattern {
+    /// Whether the identity matches, whatever its path, session and letter case.
     pub fn matches(&self, identity: &Identity) -> bool {
-        let (wanted, found) = (&self.principal, &identity.principal);
-        wanted.sort == found.sort
-            && glob(&wanted.partition, &found.partition)
-            && glob(&wanted.account, &found.account)
-            && glob(&wanted.name, &found.name)
+        let wanted = &self.principal;
+        let actual = &identity.principal;
+        wanted.kind == actual.kind
+            && glob_matches(&wanted.partition, &actual.partition)
+            && glob_matches(&wanted.account, &actual.account)
+            && glob_matches(&wanted.name, &actual.name)
     }
 
     /// The one role that this names, when it is a full ARN with no wildcard.
     pub fn role(&self) -> Option<RoleArn> {
-        match self.principal.session {
-            Some(_) => self.principal.pathless_role_arn().parse().ok(),
-            None => self.text.parse().ok().filter(|_| !self.text.contains('*')),
+        if self.principal.session.is_some() {
+            return self.principal.pathless_role_arn().parse().ok();
         }
+        if self.text.contains('*') {
+            return None;
+        }
+        self.text.parse().ok()
     }
 }
 
 impl FromStr for RolePattern {
     type Err = String;
 
-    /// Strict, because a pattern that can match nothing would turn the guard off in silence.
+    /// Parses strictly: a pattern that can match nothing would turn the guard off in silence.
     fn from_str(text: &str) -> Result<Self, String> {
+        const SHAPE: &str = "a role is a name, or an ARN like arn:aws:iam::111122223333:role/NAME";
         let text = text.trim();
         if text.is_empty() {
             return Err("it is empty".to_owned());
         }
-        if text.len() > 2048 {
-            return Err("a role has at most 2048 characters".to_owned());
+        if text.len() > MAX_ARN {
+            return Err(format!("a role has at most {MAX_ARN} characters"));
         }
-        let principal = if text.contains(':') {
-            Principal::parse(text)
+        let is_bare_name = !text.contains(':');
+        let arn = if is_bare_name {
+            format!("arn:*:iam::*:role/{text}")
         } else {
-            Principal::parse(&format!("arn:*:iam::*:role/{text}"))
+            text.to_owned()
         };
-        let can_match = |Principal {
-                             partition,
-                             account,
-                             name,
-                             ..
-                         }: &Principal| {
-            let digits = account
-                .bytes()
-                .all(|byte| byte.is_ascii_digit() || byte == b'*');
-            let one_arn = text.matches(':').count() <= 5;
-            one_arn
-                && is_iam_text(partition, "*")
-                && is_iam_text(name, "*")
-                && digits
-                && (account.len() == 12 || account.contains('*'))
-        };
-        let principal = principal
-            .filter(can_match)
-            .ok_or("a role is a name, or an ARN like arn:aws:iam::111122223333:role/NAME")?;
-        // IAM allows a comma in a name, but in a bare one it is far more likely a list, which would match nothing.
-        if principal.sort == Sort::Role && !text.contains(':') && text.contains(',') {
+        let principal = Principal::parse(&arn).ok_or(SHAPE)?;
+        let is_one_arn = arn.matches(':').count() == 5;
+        if !is_one_arn || !can_match(&principal) {
+            return Err(SHAPE.to_owned());
+        }
+        // IAM allows a comma in a name, but a bare name with one is far more likely to be a list.
+        if is_bare_name && text.contains(',') {
             return Err(
                 "repeat the flag for each role, and give a name that holds a comma as an ARN"
                     .to_owned(),
@@ -86,23 +86,19 @@ impl fmt::Display for RolePattern {
     }
 }
 
-/// Taking each literal piece at its first place never rules out a match, so nothing is tried twice.
-fn glob(pattern: &str, text: &str) -> bool {
-    let (pattern, text) = (pattern.to_ascii_lowercase(), text.to_ascii_lowercase());
-    let Some((first, rest)) = pattern.split_once('*') else {
-        return pattern == text;
-    };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text
-        .strip_prefix(first)
-        .and_then(|rest| rest.strip_suffix(last));
-    between
-        .and_then(|text| {
-            middle
-                .split('*')
-                .try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1))
-        })
-        .is_some()
+/// Whether a real principal could have the parts of this pattern.
+fn can_match(pattern: &Principal) -> bool {
+    let account = &pattern.account;
+    let is_numeric = account.chars().all(|c| c.is_ascii_digit() || c == '*');
+    let has_account_length = account.len() == 12 || account.contains('*');
+    is_numeric
+        && has_account_length
+        && is_iam_text(&pattern.partition, "*")
+        && is_iam_text(&pattern.name, "*")
+}
+
+fn glob_matches(pattern: &str, text: &str) -> bool {
+    Glob::new_case_insensitive(pattern).matches(text)
 }
 
 #[cfg(test)]
@@ -160,6 +156,7 @@ mod tests {
             " ",
             "a b",
             "a,b",
+            "a?",
             two,
             "role/",
             "arn:aws:iam::123:role/a",
@@ -200,18 +197,30 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn glob_agrees_with_backtracking(pattern in "[abB*]{0,7}", text in "[abA]{0,8}") {
-            prop_assert_eq!(glob(&pattern, &text), slow_glob(pattern.as_bytes(), text.as_bytes()));
+        fn glob_agrees_with_backtracking(pattern in "[abB*?]{0,7}", text in "[abA?]{0,8}") {
+            let expected = slow_glob(pattern.as_bytes(), text.as_bytes());
+            prop_assert_eq!(glob_matches(&pattern, &text), expected);
         }
 
         #[test]
         fn path_session_and_case_never_matter_but_account_partition_and_name_do(
-            name in "[a-zA-Z0-9_+=.@-]{1,20}", path in "([a-z.]{1,5}/){0,3}", session in "[a-z0-9@]{2,9}", account in "1[0-9]{11}",
+            name in "[a-zA-Z0-9_+=.@-]{1,20}",
+            path in "([a-z.]{1,5}/){0,3}",
+            session in "[a-z0-9@]{2,9}",
+            account in "1[0-9]{11}",
         ) {
             let caller = format!("arn:aws:sts::{account}:assumed-role/{name}/{session}");
             let upper = name.to_uppercase();
-            let same = [upper.clone(), format!("arn:aws:iam::{account}:role/{path}{upper}"), format!("arn:aws:sts::{account}:assumed-role/{upper}/x")];
-            let other = [format!("{name}x"), format!("arn:aws:iam::222222222222:role/{name}"), format!("arn:aws-cn:iam::{account}:role/{name}")];
+            let same = [
+                upper.clone(),
+                format!("arn:aws:iam::{account}:role/{path}{upper}"),
+                format!("arn:aws:sts::{account}:assumed-role/{upper}/x"),
+            ];
+            let other = [
+                format!("{name}x"),
+                format!("arn:aws:iam::222222222222:role/{name}"),
+                format!("arn:aws-cn:iam::{account}:role/{name}"),
+            ];
             prop_assert!(same.iter().all(|pattern| matches(pattern, &caller)));
             prop_assert!(!other.iter().any(|pattern| matches(pattern, &caller)));
         }

@@ -9,16 +9,28 @@ use crate::aws::partition::StsHost;
 use crate::base::names::Region;
 use crate::base::text::{masked_key, shortened};
 
-/// From `X-Amz-Date`, whatever `X-Amz-Expires` says.
-pub(super) const LIFE: TimeDelta = TimeDelta::minutes(15);
+/// How long a cluster accepts a token after its `X-Amz-Date`, whatever `X-Amz-Expires` says.
+pub(super) const LIFETIME: TimeDelta = TimeDelta::minutes(15);
 
-const LENIENT: GeneralPurpose = GeneralPurpose::new(
+const MAX_SHOWN_HOST: usize = 100;
+
+/// base64url that also accepts the last symbol of a text that was cut short.
+const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
     &alphabet::URL_SAFE,
     general_purpose::NO_PAD.with_decode_allow_trailing_bits(true),
 );
 
-/// The parts are as written: a URL parser would tidy away faults that the verifier rejects.
-/// Has no `Debug`, since any part of a mangled URL may hold a secret.
+/// The parts of `X-Amz-Credential`, which is `KEY/DAY/REGION/SERVICE/aws4_request`.
+#[derive(Clone, Copy)]
+pub(super) enum CredentialPart {
+    AccessKey = 0,
+    Region = 2,
+    Service = 3,
+    Terminator = 4,
+}
+
+/// A presigned URL, in its parts as they were written: a URL parser would tidy away faults that
+/// the verifier rejects. Has no `Debug`, since any part of a mangled URL may hold a secret.
 pub struct Presigned {
     pub(super) scheme: String,
     pub(super) authority: String,
@@ -27,22 +39,18 @@ pub struct Presigned {
 }
 
 impl Presigned {
-    /// Reads what follows a token's prefix, even if it is padded, wrapped, cut short or in the other base64 alphabet.
+    /// Reads what follows a token's prefix, even if it is padded, wrapped, cut short or in the
+    /// other base64 alphabet.
     pub fn decode(encoded: &str) -> Option<Self> {
-        let symbol = |byte: u8| match byte {
-            b'+' => Some(b'-'),
-            b'/' => Some(b'_'),
-            other => (other != b'=' && !other.is_ascii_whitespace()).then_some(other),
+        let Ok(bytes) = LENIENT_BASE64.decode(as_base64url(encoded)) else {
+            return None;
         };
-        let mut symbols: Vec<u8> = encoded.bytes().filter_map(symbol).collect();
-        if symbols.len() % 4 == 1 {
-            symbols.pop();
-        }
-        let url = LENIENT.decode(symbols).ok()?;
-        let url = String::from_utf8_lossy(&url);
-        let (scheme, rest) = url.split('#').next()?.split_once("://")?;
-        let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let (authority, path) = place.split_at(place.find('/').unwrap_or(place.len()));
+        let url = String::from_utf8_lossy(&bytes);
+        let without_fragment = url.split('#').next()?;
+        let (scheme, rest) = without_fragment.split_once("://")?;
+        let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let path_start = location.find('/').unwrap_or(location.len());
+        let (authority, path) = location.split_at(path_start);
         Some(Self {
             scheme: scheme.into(),
             authority: authority.into(),
@@ -51,19 +59,22 @@ impl Presigned {
         })
     }
 
-    /// The host and port, fit to be shown.
+    /// The host and port, without a password or a piece of the query, and so fit to be shown.
     pub fn host(&self) -> String {
-        let host = self.authority.rsplit('@').next().unwrap_or_default();
-        shortened(host.split(['&', '=', '%']).next().unwrap_or_default(), 100).into_owned()
+        let after_user = self.authority.rsplit('@').next().unwrap_or_default();
+        let host = after_user.split(['&', '=', '%']).next().unwrap_or_default();
+        shortened(host, MAX_SHOWN_HOST).into_owned()
     }
 
     /// The region that it is signed for.
     pub fn region(&self) -> Option<Region> {
-        self.credential_part(2)?.parse().ok()
+        let region = self.credential_part(CredentialPart::Region)?;
+        region.parse().ok()
     }
 
     pub fn masked_key(&self) -> Option<String> {
-        self.credential_part(0).map(|id| masked_key(&id))
+        let id = self.credential_part(CredentialPart::AccessKey)?;
+        Some(masked_key(&id))
     }
 
     pub fn has_session_token(&self) -> bool {
@@ -71,26 +82,28 @@ impl Presigned {
     }
 
     pub fn signed_at(&self) -> Option<DateTime<Utc>> {
-        let date = self
-            .parameter("X-Amz-Date")
-            .filter(|date| date.len() == "20060102T150405Z".len())?;
-        Some(
-            NaiveDateTime::parse_from_str(&date, "%Y%m%dT%H%M%SZ")
-                .ok()?
-                .and_utc(),
-        )
+        let date = self.parameter("X-Amz-Date")?;
+        // chrono accepts fields with fewer digits, and the verifier does not.
+        if date.len() != "20060102T150405Z".len() {
+            return None;
+        }
+        match NaiveDateTime::parse_from_str(&date, "%Y%m%dT%H%M%SZ") {
+            Ok(time) => Some(time.and_utc()),
+            Err(_) => None,
+        }
     }
 
-    /// The latest that a cluster takes it. It ends sooner if its credentials do.
+    /// The latest time at which a cluster accepts it. It ends sooner if its credentials do.
     pub fn expires(&self) -> Option<DateTime<Utc>> {
-        self.signed_at()?.checked_add_signed(LIFE)
+        self.signed_at()?.checked_add_signed(LIFETIME)
     }
 
-    /// Tells tokens apart without keeping one.
+    /// The start of the signature, which tells tokens apart without keeping one. It is 0 when there
+    /// is no signature.
     pub fn fingerprint(&self) -> u32 {
-        self.parameter("X-Amz-Signature")
-            .and_then(|signature| u32::from_str_radix(signature.get(..8)?, 16).ok())
-            .unwrap_or_default()
+        let signature = self.parameter("X-Amz-Signature").unwrap_or_default();
+        let start = signature.get(..8).unwrap_or_default();
+        u32::from_str_radix(start, 16).unwrap_or_default()
     }
 
     pub(super) fn sts_host(&self) -> Option<StsHost> {
@@ -101,20 +114,38 @@ impl Presigned {
         url::form_urlencoded::parse(self.query.expose_secret().as_bytes())
     }
 
-    /// The verifier ignores the letter case of names.
+    /// The first value of a parameter. The verifier ignores the letter case of names.
     pub(super) fn parameter(&self, wanted: &str) -> Option<String> {
-        self.parameters()
-            .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
-            .map(|(_, value)| value.into_owned())
+        for (name, value) in self.parameters() {
+            if name.eq_ignore_ascii_case(wanted) {
+                return Some(value.into_owned());
+            }
+        }
+        None
     }
 
-    /// One part of `KEY/DAY/REGION/SERVICE/aws4_request`.
-    pub(super) fn credential_part(&self, index: usize) -> Option<String> {
-        self.parameter("X-Amz-Credential")?
-            .split('/')
-            .nth(index)
-            .map(str::to_owned)
+    pub(super) fn credential_part(&self, part: CredentialPart) -> Option<String> {
+        let credential = self.parameter("X-Amz-Credential")?;
+        credential.split('/').nth(part as usize).map(str::to_owned)
     }
+}
+
+/// Turns base64 of either alphabet into unpadded base64url on one line.
+fn as_base64url(encoded: &str) -> Vec<u8> {
+    let mut symbols: Vec<u8> = Vec::with_capacity(encoded.len());
+    for byte in encoded.bytes() {
+        match byte {
+            b'+' => symbols.push(b'-'),
+            b'/' => symbols.push(b'_'),
+            _ if byte == b'=' || byte.is_ascii_whitespace() => {}
+            _ => symbols.push(byte),
+        }
+    }
+    // A lone symbol at the end holds less than a byte.
+    if symbols.len() % 4 == 1 {
+        symbols.pop();
+    }
+    symbols
 }
 
 #[cfg(test)]

@@ -3,7 +3,9 @@
 use percent_encoding::utf8_percent_encode;
 use secrecy::ExposeSecret;
 
-use super::rules::{self, Rule};
+use super::presigned::CredentialPart;
+use super::problem::Rule;
+use super::rules;
 use super::{CLUSTER_HEADER, Presigned, Problem};
 use crate::aws::call::Call;
 use crate::aws::iam::Identity;
@@ -63,7 +65,7 @@ pub fn replay(
 
 /// A token is someone else's text. It may choose among STS's own hosts and nothing more, and make no other call.
 fn destination(url: &Presigned, overridden: Option<Endpoint>) -> Option<Endpoint> {
-    if rules::call(url).iter().any(Option::is_some) {
+    if !rules::is_plain_identity_call(url) {
         return None;
     }
     match url.sts_host() {
@@ -79,7 +81,7 @@ fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Probl
     let secrets = [
         url.parameter("X-Amz-Security-Token"),
         url.parameter("X-Amz-Signature"),
-        url.credential_part(0),
+        url.credential_part(CredentialPart::AccessKey),
     ];
     let escaped = secrets
         .iter()

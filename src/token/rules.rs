@@ -1,15 +1,15 @@
-//! What the cluster's verifier, and STS behind it, require of a token.
+//! Checking a token against what the cluster's verifier, and STS behind it, require.
 
 use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
 
-use super::presigned::LIFE;
-use super::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Presigned, Token};
-use crate::base::text::{relative, span};
+use super::bearer::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Token};
+use super::presigned::{CredentialPart, LIFETIME, Presigned};
+use super::problem::{Problem, Rule};
+use crate::base::time::{relative, span};
 
-const PARAMETERS: [&str; 9] = [
+const ALLOWED_PARAMETERS: [&str; 9] = [
     "Action",
     "Version",
     "X-Amz-Algorithm",
@@ -21,210 +21,174 @@ const PARAMETERS: [&str; 9] = [
     "X-Amz-SignedHeaders",
 ];
 
-/// The names in JSON are a public contract.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Rule {
-    Size,
-    Prefix,
-    Encoding,
-    Scheme,
-    Host,
-    Path,
-    Parameters,
-    Action,
-    SignedHeaders,
-    Lifetime,
-    Signature,
-    Scope,
-    Date,
-    Expired,
-    Sts,
-}
+/// The headers that the cluster sends to STS, and that a token may therefore sign.
+const SENT_HEADERS: [&str; 3] = ["accept", "host", CLUSTER_HEADER];
 
-#[derive(Debug, Serialize)]
-pub struct Problem {
-    pub rule: Rule,
-    pub detail: String,
-    pub remedy: &'static str,
-}
-
-impl Rule {
-    pub(super) fn broken(self, detail: impl Into<String>) -> Problem {
-        let remedy = match self {
-            Self::Size => {
-                "Use credentials with a shorter session token: session tags and policies lengthen it"
-            }
-            Self::Prefix | Self::Encoding | Self::Signature => {
-                "Check that the token was copied whole and unchanged, or make one with `ekstoken token`"
-            }
-            Self::Scheme | Self::Host | Self::Path => {
-                "Unset the STS endpoint override for the tool that made it, or make it with `ekstoken token`"
-            }
-            Self::Date => "Check the clock of the machine that made it, and of this one",
-            Self::Expired => {
-                "Get a new token; if a saved plan supplied this one, `ekstoken scan` shows where"
-            }
-            _ => "Correct the tool that made it, or make it with `ekstoken token`",
-        };
-        Problem {
-            rule: self,
-            detail: detail.into(),
-            remedy,
-        }
-    }
-
-    fn unless(self, holds: bool, detail: impl Into<String>) -> Option<Problem> {
-        (!holds).then(|| self.broken(detail))
-    }
-}
+/// The hexadecimal digits of a whole signature.
+const SIGNATURE_LENGTH: usize = 64;
 
 /// Every rule that can be checked offline and that the token breaks.
 pub fn problems(token: &Token, now: DateTime<Utc>) -> Vec<Problem> {
-    let (text, url) = (token.expose(), token.presigned());
-    let wrapping = [
-        Rule::Size.unless(
-            text.len() <= MAX_BYTES,
-            format!("it has {} bytes, and the limit is {MAX_BYTES}", text.len()),
-        ),
-        Rule::Prefix.unless(
-            text.starts_with(PREFIX),
-            format!("it does not start with `{PREFIX}`"),
-        ),
-        encoding_fault(token.encoded_url(), url.is_some())
-            .map(|detail| Rule::Encoding.broken(detail)),
-    ];
-    let inside = url.iter().flat_map(|url| {
-        place(url)
-            .into_iter()
-            .chain(call(url))
-            .chain(signing(url, now))
-    });
-    wrapping.into_iter().chain(inside).flatten().collect()
+    let mut problems: Vec<Problem> = Vec::new();
+    let size = token.expose().len();
+    if size > MAX_BYTES {
+        let detail = format!("it has {size} bytes, and the limit is {MAX_BYTES}");
+        problems.push(Rule::Size.broken(detail));
+    }
+    if !token.expose().starts_with(PREFIX) {
+        problems.push(Rule::Prefix.broken(format!("it does not start with `{PREFIX}`")));
+    }
+    let Some(url) = token.presigned() else {
+        problems.push(Rule::Encoding.broken("it does not hold a URL in base64"));
+        return problems;
+    };
+    problems.extend(check_base64(token.encoded_url()));
+    problems.extend(check_destination(&url));
+    problems.extend(check_parameters(&url));
+    problems.extend(check_action(&url));
+    problems.extend(check_signed_headers(&url));
+    problems.extend(check_lifetime(&url));
+    problems.extend(check_signature(&url));
+    problems.extend(check_scope(&url));
+    problems.extend(check_date(&url, now));
+    problems
 }
 
-fn encoding_fault(encoded: &str, holds_url: bool) -> Option<&'static str> {
-    [
-        (!holds_url, "it does not hold a URL in base64"),
-        (encoded.contains('='), "its base64 is padded with `=`"),
-        (
-            encoded.contains(['+', '/']),
-            "its base64 has `+` or `/` in place of `-` and `_`",
-        ),
-        (
-            encoded.contains(char::is_whitespace),
-            "it holds a line break or a space",
-        ),
-        (encoded.len() % 4 == 1, "its base64 is cut short"),
-    ]
-    .into_iter()
-    .find_map(|(is_so, detail)| is_so.then_some(detail))
+/// Whether the URL is a `GetCallerIdentity` call with no parameters but its signature's.
+pub(super) fn is_plain_identity_call(url: &Presigned) -> bool {
+    check_parameters(url).is_none() && check_action(url).is_none()
 }
 
-fn place(url: &Presigned) -> [Option<Problem>; 3] {
-    let host = match url.authority.contains('@') {
-        true => "its URL has a user name before the host".to_owned(),
-        false => format!(
+fn check_base64(encoded: &str) -> Option<Problem> {
+    let detail = if encoded.contains('=') {
+        "its base64 is padded with `=`"
+    } else if encoded.contains(['+', '/']) {
+        "its base64 has `+` or `/` in place of `-` and `_`"
+    } else if encoded.contains(char::is_whitespace) {
+        "it holds a line break or a space"
+    } else if encoded.len() % 4 == 1 {
+        "its base64 is cut short"
+    } else {
+        return None;
+    };
+    Some(Rule::Encoding.broken(detail))
+}
+
+fn check_destination(url: &Presigned) -> Vec<Problem> {
+    let mut problems: Vec<Problem> = Vec::new();
+    if url.scheme != "https" {
+        problems.push(Rule::Scheme.broken("its URL is not https"));
+    }
+    if url.authority.contains('@') {
+        problems.push(Rule::Host.broken("its URL has a user name before the host"));
+    } else if url.sts_host().is_none() {
+        problems.push(Rule::Host.broken(format!(
             "`{}` is not a public STS host; a port or a VPC endpoint is not taken",
             url.host()
-        ),
-    };
-    [
-        Rule::Scheme.unless(url.scheme == "https", "its URL is not https"),
-        Rule::Host.unless(url.sts_host().is_some(), host),
-        Rule::Path.unless(url.path == "/", "its URL's path is not `/`"),
-    ]
+        )));
+    }
+    if url.path != "/" {
+        problems.push(Rule::Path.broken("its URL's path is not `/`"));
+    }
+    problems
 }
 
-/// The rules that make the URL a plain `GetCallerIdentity` call.
-pub(super) fn call(url: &Presigned) -> [Option<Problem>; 2] {
+/// Reports the first parameter that is repeated or not allowed.
+fn check_parameters(url: &Presigned) -> Option<Problem> {
     let mut seen: HashSet<&str> = HashSet::new();
-    let parameter = url.parameters().find_map(|(name, _)| {
-        // A name of another shape may be a piece of a secret.
-        let is_showable = name.len() <= 32
-            && name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
-        match PARAMETERS
-            .iter()
-            .find(|known| known.eq_ignore_ascii_case(&name))
-        {
-            Some(known) => {
-                (!seen.insert(known)).then(|| format!("the parameter {known} is repeated"))
-            }
-            None if is_showable => Some(format!("the parameter {name} is not allowed")),
-            None => Some("it has a parameter that is not allowed".to_owned()),
+    for (name, _) in url.parameters() {
+        let allowed = ALLOWED_PARAMETERS
+            .into_iter()
+            .find(|allowed| allowed.eq_ignore_ascii_case(&name));
+        let Some(allowed) = allowed else {
+            return Some(parameter_not_allowed(&name));
+        };
+        if !seen.insert(allowed) {
+            return Some(Rule::Parameters.broken(format!("the parameter {allowed} is repeated")));
         }
-    });
-    let is_identity_call = url
-        .parameter("Action")
-        .is_some_and(|action| action == "GetCallerIdentity");
-    [
-        parameter.map(|detail| Rule::Parameters.broken(detail)),
-        Rule::Action.unless(is_identity_call, "its action is not GetCallerIdentity"),
-    ]
+    }
+    None
 }
 
-fn signing(url: &Presigned, now: DateTime<Utc>) -> [Option<Problem>; 6] {
-    let value = |name: &str| url.parameter(name).unwrap_or_default();
-    let headers = value("X-Amz-SignedHeaders").to_ascii_lowercase();
-    let is_signed = url.credential_part(4).is_some()
-        && !value("X-Amz-Algorithm").is_empty()
-        && value("X-Amz-Signature").len() >= 64;
-    [
-        Rule::SignedHeaders.unless(
-            headers.split(';').any(|header| header == CLUSTER_HEADER),
-            format!("the header {CLUSTER_HEADER}, which names the cluster, is not signed"),
-        ),
-        Rule::SignedHeaders.unless(
-            headers
-                .split(';')
-                .all(|header| ["", "accept", "host", CLUSTER_HEADER].contains(&header)),
-            "it signs a header that the cluster does not send to STS",
-        ),
-        Rule::Lifetime.unless(
-            value("X-Amz-Expires")
-                .parse()
-                .is_ok_and(|seconds: i64| (0..=LIFE.num_seconds()).contains(&seconds)),
-            "X-Amz-Expires is not from 0 to 900",
-        ),
-        Rule::Signature.unless(
-            is_signed,
-            "its algorithm, credential or signature is missing or cut short",
-        ),
-        scope(url),
-        age(url, now),
-    ]
+/// Shows the name only if it looks like one. Other text may be a piece of a secret.
+fn parameter_not_allowed(name: &str) -> Problem {
+    let is_word = name.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+    if is_word && name.len() <= 32 {
+        Rule::Parameters.broken(format!("the parameter {name} is not allowed"))
+    } else {
+        Rule::Parameters.broken("it has a parameter that is not allowed")
+    }
 }
 
-fn scope(url: &Presigned) -> Option<Problem> {
-    let service = Rule::Scope.unless(
-        url.credential_part(3)? == "sts",
-        "it is signed for a service other than STS",
-    );
-    service.or_else(|| {
-        let (signed, served) = (url.region()?, url.sts_host()?.region);
-        Rule::Scope.unless(
-            signed == served,
-            format!("it is signed for {signed}, and its host is in {served}"),
-        )
-    })
+fn check_action(url: &Presigned) -> Option<Problem> {
+    if url.parameter("Action").as_deref() == Some("GetCallerIdentity") {
+        return None;
+    }
+    Some(Rule::Action.broken("its action is not GetCallerIdentity"))
 }
 
-fn age(url: &Presigned, now: DateTime<Utc>) -> Option<Problem> {
-    let Some((signed, expires)) = url.signed_at().zip(url.expires()) else {
+fn check_signed_headers(url: &Presigned) -> Vec<Problem> {
+    let list = url.parameter("X-Amz-SignedHeaders").unwrap_or_default();
+    let list = list.to_ascii_lowercase();
+    let headers: Vec<&str> = list.split(';').filter(|name| !name.is_empty()).collect();
+
+    let mut problems: Vec<Problem> = Vec::new();
+    if !headers.contains(&CLUSTER_HEADER) {
+        let detail = format!("the header {CLUSTER_HEADER}, which names the cluster, is not signed");
+        problems.push(Rule::SignedHeaders.broken(detail));
+    }
+    if headers.iter().any(|name| !SENT_HEADERS.contains(name)) {
+        let detail = "it signs a header that the cluster does not send to STS";
+        problems.push(Rule::SignedHeaders.broken(detail));
+    }
+    problems
+}
+
+fn check_lifetime(url: &Presigned) -> Option<Problem> {
+    let expires = url.parameter("X-Amz-Expires").unwrap_or_default();
+    match expires.parse::<i64>() {
+        Ok(seconds) if (0..=LIFETIME.num_seconds()).contains(&seconds) => None,
+        _ => Some(Rule::Lifetime.broken("X-Amz-Expires is not from 0 to 900")),
+    }
+}
+
+fn check_signature(url: &Presigned) -> Option<Problem> {
+    let algorithm = url.parameter("X-Amz-Algorithm").unwrap_or_default();
+    let signature = url.parameter("X-Amz-Signature").unwrap_or_default();
+    let has_whole_credential = url.credential_part(CredentialPart::Terminator).is_some();
+    if has_whole_credential && !algorithm.is_empty() && signature.len() >= SIGNATURE_LENGTH {
+        return None;
+    }
+    Some(Rule::Signature.broken("its algorithm, credential or signature is missing or cut short"))
+}
+
+/// Checks the service and region that it is signed for. Other rules report a part that is missing.
+fn check_scope(url: &Presigned) -> Option<Problem> {
+    let service = url.credential_part(CredentialPart::Service)?;
+    if service != "sts" {
+        return Some(Rule::Scope.broken("it is signed for a service other than STS"));
+    }
+    let signed_for = url.region()?;
+    let host_region = url.sts_host()?.region;
+    if signed_for == host_region {
+        return None;
+    }
+    let detail = format!("it is signed for {signed_for}, and its host is in {host_region}");
+    Some(Rule::Scope.broken(detail))
+}
+
+fn check_date(url: &Presigned, now: DateTime<Utc>) -> Option<Problem> {
+    let (Some(signed_at), Some(expires)) = (url.signed_at(), url.expires()) else {
         return Some(Rule::Date.broken("X-Amz-Date is missing or is not a time"));
     };
-    (Rule::Date.unless(
-        signed - now <= LIFE,
-        format!("it is dated {} in the future", span(signed - now)),
-    ))
-    .or_else(|| {
-        Rule::Expired.unless(
-            now <= expires,
-            format!("it expired {}", relative(expires, now)),
-        )
-    })
+    let ahead = signed_at - now;
+    if ahead > LIFETIME {
+        return Some(Rule::Date.broken(format!("it is dated {} in the future", span(ahead))));
+    }
+    if now > expires {
+        return Some(Rule::Expired.broken(format!("it expired {}", relative(expires, now))));
+    }
+    None
 }
 
 #[cfg(test)]
@@ -269,16 +233,24 @@ mod tests {
         }
 
         #[test]
-        fn no_change_to_the_url_brings_a_secret_out(at in 0..sample::URL.len(), removed in 0..3_usize, added in "[ -~é\n]{0,3}") {
+        fn no_change_to_the_url_brings_a_secret_out(
+            at in 0..sample::URL.len(),
+            removed in 0..3_usize,
+            added in "[ -~é\n]{0,3}",
+        ) {
             let rest = sample::URL.get(at + removed..).unwrap_or_default();
             let token = sample::of(&format!("{}{added}{rest}", &sample::URL[..at]));
             let host = Token(token.as_str().into()).presigned().map(|url| url.host());
             let shown = format!("{:?} {host:?}", found(&token, "03:01:00"));
-            prop_assert!(!["hush/hush", "hush%2Fhush", "IOSFODNN7", "0123456789"].iter().any(|secret| shown.contains(secret)), "{shown}");
+            for secret in ["hush/hush", "hush%2Fhush", "IOSFODNN7", "0123456789"] {
+                prop_assert!(!shown.contains(secret), "{shown}");
+            }
         }
 
         #[test]
-        fn any_other_text_breaks_a_rule(text in "(k8s-aws-v1\\.)?(aHR0cHM6Ly9z)?([A-Za-z0-9_=-]*|.*)") {
+        fn any_other_text_breaks_a_rule(
+            text in "(k8s-aws-v1\\.)?(aHR0cHM6Ly9z)?([A-Za-z0-9_=-]*|.*)",
+        ) {
             prop_assert_ne!(rules(&text, "03:01:00"), []);
         }
     }

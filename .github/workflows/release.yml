@@ -30,12 +30,12 @@ jobs:
           persist-credentials: false
       - name: Check that the tag names this version
         run: grep -F "version = \"${GITHUB_REF_NAME#v}\"" <(grep '^version' Cargo.toml)
-      - name: Install the Linux packagers
+      - name: Install the Linux build tools
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install -y musl-tools rpm valgrind
-          echo "CC=musl-gcc" >>"$GITHUB_ENV"
+          sudo apt-get install -y musl-tools valgrind
+          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - name: Let the Intel binary run
         if: matrix.target == 'x86_64-apple-darwin'
         run: sudo softwareupdate --install-rosetta --agree-to-license

@@ -2,11 +2,13 @@
 
 mod ini;
 mod ini_lines;
+mod origin;
 mod profile;
 mod section;
 mod settings;
 
 pub use ini::Ini;
+pub use origin::Origin;
 pub use profile::Profile;
 pub use section::{Section, Setting};
-pub use settings::{Origin, Settings};
+pub use settings::Settings;

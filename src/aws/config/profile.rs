@@ -1,7 +1,7 @@
 //! Profiles, which span the config file and the credentials file.
 
-use super::Origin;
 use super::ini::Ini;
+use super::origin::Origin;
 use super::section::{Section, Setting};
 use crate::base::error::Result;
 use crate::base::names::ProfileName;

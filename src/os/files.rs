@@ -48,12 +48,20 @@ pub fn terminal() -> io::Result<File> {
 
 /// The text of a file that `named_by` points to, and that must therefore exist.
 pub fn read_named(path: &Path, limit: u64, named_by: &str) -> Result<String> {
-    read_text(path, limit)?.ok_or_else(|| {
-        Kind::Input.error(
-            format!("{named_by} names {}, which does not exist", path.display()),
-            "Correct the path",
-        )
-    })
+    if let Some(text) = read_text(path, limit)? {
+        return Ok(text);
+    }
+    let path = path.to_string_lossy();
+    if text::has_stray_bytes(&path) {
+        return Err(Kind::Input.error(
+            format!("{named_by} names {path}, which is not valid UTF-8"),
+            "Write the path in UTF-8",
+        ));
+    }
+    Err(Kind::Input.error(
+        format!("{named_by} names {path}, which does not exist"),
+        "Correct the path",
+    ))
 }
 
 /// The bytes of a file, which may number at most `limit`.

@@ -99,6 +99,18 @@ fn a_profile_name_in_latin1_names_the_line_even_if_the_other_file_has_the_profil
 }
 
 #[test]
+fn a_ca_bundle_whose_path_has_a_stray_byte_names_the_encoding() {
+    let mut rig = Rig::signed_in();
+    rig.write(".aws/config", latin1("[default]\nca_bundle = café.pem\n"));
+    rig.token("").ok();
+    let https = rig.aws.url.replace("http:", "https:");
+    rig.set("AWS_ENDPOINT_URL", https);
+    let role = rig.aws.role("r");
+    rig.token(&format!("--role-arn {role}"))
+        .fails(3, "names caf\u{fffd}.pem, which is not valid UTF-8");
+}
+
+#[test]
 fn a_key_with_a_stray_byte_is_not_passed_over() {
     let rig = Rig::new();
     let keys = rig.aws.user("dev").as_settings();

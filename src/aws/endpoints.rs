@@ -1,6 +1,6 @@
 //! Where each service is: its public host, and any override.
 
-use super::config::Settings;
+use super::config::{Setting, Settings};
 use super::partition::Partition;
 use crate::base::error::Result;
 use crate::base::names::{Endpoint, Region};
@@ -15,7 +15,7 @@ pub enum Service {
 }
 
 impl Service {
-    /// Its key in a `[services]` section, and in upper case the end of its variable's name.
+    /// The service's key in a `[services]` section. In upper case, it ends its variable's name.
     fn id(self) -> &'static str {
         match self {
             Self::Sts => "sts",
@@ -26,7 +26,7 @@ impl Service {
         }
     }
 
-    /// The endpoint that the user configured, in the AWS CLI's order.
+    /// The endpoint that the user configured, looked for in the AWS CLI's order.
     pub(super) fn endpoint_override(self, settings: &Settings) -> Result<Option<Endpoint>> {
         if settings.is_on(
             "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
@@ -34,26 +34,31 @@ impl Service {
         ) {
             return Ok(None);
         }
-        for variable in [
-            &format!("AWS_ENDPOINT_URL_{}", self.id().to_uppercase()),
-            "AWS_ENDPOINT_URL",
-        ] {
+        let own_variable = format!("AWS_ENDPOINT_URL_{}", self.id().to_uppercase());
+        for variable in [&own_variable, "AWS_ENDPOINT_URL"] {
             if let Some(endpoint) = settings.env.parsed(variable)? {
                 return Ok(Some(endpoint));
             }
         }
-        let services = settings
-            .profile
-            .filled("services")
-            .map(|name| settings.files.referred("services", name))
-            .transpose()?;
-        let of_service =
-            services.and_then(|services| services.get(self.id())?.nested("endpoint_url"));
-        of_service
-            .as_ref()
-            .or(settings.profile.filled("endpoint_url"))
-            .map(|setting| setting.parsed())
-            .transpose()
+        if let Some(reference) = settings.profile.filled("services") {
+            let services = settings.files.referred("services", reference)?;
+            if let Some(service) = services.get(self.id())
+                && let Some(url) = service.nested("endpoint_url")
+            {
+                return Ok(Some(url.parsed()?));
+            }
+        }
+        let for_all_services = settings.profile.filled("endpoint_url");
+        for_all_services.map(Setting::parsed).transpose()
+    }
+
+    /// The start of the service's host name, before the region.
+    fn host_prefix(self) -> &'static str {
+        match self {
+            Self::Sso => "portal.sso",
+            Self::SsoOidc => "oidc",
+            Self::Sts | Self::Eks | Self::Signin => self.id(),
+        }
     }
 }
 
@@ -71,31 +76,28 @@ pub struct Endpoints {
 impl Endpoints {
     pub fn new(region: Option<&Region>, settings: &Settings) -> Self {
         let fips = settings.is_on("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint");
-        Self::with(
-            region,
-            fips,
-            settings.is_on("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint"),
-        )
+        let dual_stack = settings.is_on("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint");
+        Self::with(region, fips, dual_stack)
     }
 
     fn with(region: Option<&Region>, fips: bool, dual_stack: bool) -> Self {
-        let region = region.filter(|region| region.as_str() != "aws-global");
-        // `fips-us-east-1` and `us-east-1-fips` are older spellings of the FIPS setting.
-        let plain = region.and_then(|region| {
-            region
-                .as_str()
-                .strip_prefix("fips-")
-                .or(region.as_str().strip_suffix("-fips"))
-        });
-        Self {
-            signing_region: plain
-                .and_then(|name| name.parse().ok())
-                .or(region.cloned())
-                .unwrap_or_else(Region::us_east_1),
-            is_global: region.is_none(),
-            fips: fips || plain.is_some(),
+        let mut endpoints = Self {
+            signing_region: Region::us_east_1(),
+            is_global: true,
+            fips,
             dual_stack,
+        };
+        if let Some(region) = region
+            && region.as_str() != "aws-global"
+        {
+            endpoints.is_global = false;
+            endpoints.signing_region = region.clone();
+            if let Some(name) = without_fips_marker(region.as_str()) {
+                endpoints.fips = true;
+                endpoints.signing_region = name.parse().unwrap_or_else(|_| region.clone());
+            }
         }
+        endpoints
     }
 
     pub fn partition(&self) -> &'static str {
@@ -117,26 +119,30 @@ impl Endpoints {
 
     pub fn public(&self, service: Service) -> Endpoint {
         let partition = Partition::of(&self.signing_region);
-        let label = match service {
-            Service::Sso => "portal.sso",
-            Service::SsoOidc => "oidc",
-            other => other.id(),
-        };
-        let label = match (self.fips, self.dual_stack, partition.name, service) {
-            // GovCloud's ordinary endpoints are its FIPS ones.
-            (false, ..) | (true, false, "aws-us-gov", _) => label.to_owned(),
-            (true, false, "aws", Service::Eks) => "fips.eks".to_owned(),
-            (true, ..) => format!("{label}-fips"),
-        };
+        let prefix = self.host_prefix(service);
         let domain = if self.dual_stack {
             partition.dual_stack_domain
         } else {
             partition.domain
         };
-        Endpoint::https(&format!("{label}.{}.{domain}", self.signing_region))
+        Endpoint::https(&format!("{prefix}.{}.{domain}", self.signing_region))
     }
 
-    /// The URL inside a token. Overrides have no say: the cluster accepts only STS's public names.
+    /// The start of the host name, in its FIPS form if that is asked for.
+    fn host_prefix(&self, service: Service) -> String {
+        let prefix = service.host_prefix();
+        if !self.fips {
+            return prefix.to_owned();
+        }
+        match (self.partition(), service) {
+            // GovCloud's ordinary endpoints are its FIPS ones.
+            ("aws-us-gov", _) if !self.dual_stack => prefix.to_owned(),
+            ("aws", Service::Eks) if !self.dual_stack => "fips.eks".to_owned(),
+            _ => format!("{prefix}-fips"),
+        }
+    }
+
+    /// The URL inside a token. Overrides do not apply: a cluster accepts only STS's public names.
     pub fn for_token(&self) -> Endpoint {
         if self.is_global && !self.fips && !self.dual_stack {
             Endpoint::https("sts.amazonaws.com")
@@ -144,6 +150,11 @@ impl Endpoints {
             self.public(Service::Sts)
         }
     }
+}
+
+/// The region in `fips-us-east-1` or `us-east-1-fips`, which are older ways to ask for FIPS.
+fn without_fips_marker(name: &str) -> Option<&str> {
+    name.strip_prefix("fips-").or(name.strip_suffix("-fips"))
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use super::sigv4;
 use super::xml::xml_text;
 use crate::base::error::Result;
 use crate::base::names::{Endpoint, ExternalId, SessionDuration, SessionName};
-use crate::base::text::parse_time;
+use crate::base::time::parse_time;
 use crate::http::{self, Request};
 
 const FORM_HEADERS: &[(&str, &str)] = &[("content-type", "application/x-www-form-urlencoded")];

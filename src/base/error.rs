@@ -110,7 +110,7 @@ impl Error {
     }
 }
 
-/// For `?` on writes to the output stream. Files that we read get their own messages.
+/// For `?` on writes to the output stream. A file that cannot be read gets its own message.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         Kind::Internal.error(
@@ -120,7 +120,7 @@ impl From<std::io::Error> for Error {
     }
 }
 
-/// Always one line, whatever the user's text in it holds.
+/// Writes one line, with any control characters in the user's text escaped.
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(

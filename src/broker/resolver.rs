@@ -13,7 +13,8 @@ use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::iam::Identity;
 use crate::aws::sts::AssumeRoleRequest;
 use crate::base::error::{Error, Kind, Result};
-use crate::base::text::{masked_key, relative};
+use crate::base::text::masked_key;
+use crate::base::time::relative;
 use crate::os::host::Host;
 
 /// One attempt to get credentials. It collects the steps that it takes.

@@ -12,7 +12,8 @@ use crate::aws::iam::Identity;
 use crate::aws::sts::Sts;
 use crate::aws::{AwsClient, ClientOptions, Origin, Settings};
 use crate::base::error::{Error, Kind, Result};
-use crate::base::names::{ProfileName, Region, Timeout};
+use crate::base::names::{ProfileName, Region};
+use crate::base::time::Timeout;
 use crate::os::host::Host;
 use crate::os::subprocess::Terminal;
 

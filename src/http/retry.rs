@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::request::Response;
-use crate::base::names::Timeout;
+use crate::base::time::Timeout;
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(20);
 const DEFAULT_READ_TIMEOUT: Duration = Duration::from_secs(10);

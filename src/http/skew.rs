@@ -5,7 +5,7 @@ use std::fmt;
 use chrono::{DateTime, TimeDelta, Utc};
 use ureq::http::HeaderMap;
 
-use crate::base::text::{parse_time, span};
+use crate::base::time::{parse_time, span};
 
 /// AWS accepts signatures that are up to five minutes off. Its SDKs report skew from four.
 const MAX_HARMLESS_SKEW: TimeDelta = TimeDelta::minutes(4);

@@ -4,11 +4,12 @@ use std::str::FromStr;
 
 use super::origin::Origin;
 use super::profile::{Profile, SharedFiles};
-use crate::base::error::{Kind, Result};
+use crate::base::error::{Error, Kind, Result};
 use crate::base::names::ProfileName;
 use crate::base::text::shell_word;
 use crate::os::env::Environment;
 
+/// The variables, the shared files and the chosen profile of one run.
 pub struct Settings<'a> {
     pub env: &'a Environment,
     pub files: SharedFiles,
@@ -20,23 +21,7 @@ pub struct Settings<'a> {
 impl<'a> Settings<'a> {
     pub fn load(env: &'a Environment, flag: Option<&ProfileName>) -> Result<Self> {
         let files = SharedFiles::load(env)?;
-        let variable = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"]
-            .into_iter()
-            .find(|name| env.raw(name).is_some());
-        let (name, chosen_by) = match (flag, variable) {
-            (Some(name), _) => (name.as_str(), Origin::Flag("--profile")),
-            (None, Some(variable)) => (
-                env.get(variable).unwrap_or_default(),
-                Origin::Variable(variable),
-            ),
-            (None, None) => ("default", Origin::Default),
-        };
-        let name: ProfileName = name.parse().map_err(|_| {
-            Kind::Input.error(
-                format!("{chosen_by} is set but empty, so it names no profile"),
-                "Unset it, or set it to a profile",
-            )
-        })?;
+        let (name, chosen_by) = chosen_profile(env, flag)?;
         let profile = match files.profile(&name)? {
             Some(profile) => profile,
             None if chosen_by == Origin::Default => Profile {
@@ -44,18 +29,7 @@ impl<'a> Settings<'a> {
                 in_config: Default::default(),
                 in_credentials: Default::default(),
             },
-            None => {
-                return Err(Kind::Input.error(
-                    format!(
-                        "{chosen_by} names the profile {name}, which is not in {}",
-                        files.both_paths()
-                    ),
-                    format!(
-                        "Correct the name, or add [profile {}] to the config file",
-                        shell_word(name.as_str())
-                    ),
-                ));
-            }
+            None => return Err(unknown_profile(&name, &chosen_by, &files)),
         };
         Ok(Self {
             env,
@@ -95,20 +69,53 @@ impl<'a> Settings<'a> {
                 return Ok(Some((value, Origin::Variable(variable))));
             }
         }
-        self.profile
-            .filled(key)
-            .map(|setting| Ok((setting.parsed()?, self.profile.origin(setting))))
-            .transpose()
+        let Some(setting) = self.profile.filled(key) else {
+            return Ok(None);
+        };
+        Ok(Some((setting.parsed()?, self.profile.origin(setting))))
     }
 
+    /// The text of the variable if it is set, else of the profile's `key`.
     pub fn text(&self, variable: &str, key: &str) -> Option<&str> {
-        self.env
-            .get(variable)
-            .or_else(|| Some(self.profile.filled(key)?.whole()))
+        if let Some(value) = self.env.get(variable) {
+            return Some(value);
+        }
+        Some(self.profile.filled(key)?.whole())
     }
 
+    /// Whether [`Self::text`] is `true`, in any letter case.
     pub fn is_on(&self, variable: &str, key: &str) -> bool {
         self.text(variable, key)
             .is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
     }
+}
+
+/// The name of the profile to use, and what chose it.
+fn chosen_profile(env: &Environment, flag: Option<&ProfileName>) -> Result<(ProfileName, Origin)> {
+    if let Some(name) = flag {
+        return Ok((name.clone(), Origin::Flag("--profile")));
+    }
+    for variable in ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"] {
+        if env.raw(variable).is_none() {
+            continue;
+        }
+        let Ok(name) = env.get(variable).unwrap_or_default().parse() else {
+            return Err(Kind::Input.error(
+                format!("{variable} is set but empty, so it names no profile"),
+                "Unset it, or set it to a profile",
+            ));
+        };
+        return Ok((name, Origin::Variable(variable)));
+    }
+    let name = "default".parse().map_err(Error::internal)?;
+    Ok((name, Origin::Default))
+}
+
+fn unknown_profile(name: &ProfileName, chosen_by: &Origin, files: &SharedFiles) -> Error {
+    let paths = files.both_paths();
+    let quoted = shell_word(name.as_str());
+    Kind::Input.error(
+        format!("{chosen_by} names the profile {name}, which is not in {paths}"),
+        format!("Correct the name, or add [profile {quoted}] to the config file"),
+    )
 }

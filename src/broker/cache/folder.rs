@@ -1,32 +1,27 @@
-//! The files of the cache: one per entry, and a lock file beside it while it is being fetched.
+//! The cache's files: one for each entry, with a lock file beside it while it is being fetched.
 
-use std::fs::{self, DirEntry, File};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
+use ring::digest::{SHA256, digest};
 
 use super::entry::Entry;
+use super::key::Presented;
 use super::label::{FORMAT_VERSION, Label};
 use super::lock::{DEFAULT_WAIT, Lock, Wait};
-use super::seal::{EntryCipher, EntryId};
+use super::seal::{self, EntryCipher, EntryId};
 use crate::base::error::{Error, Kind, Result};
 use crate::os::files::{self, MIB};
 
-/// A draft this old belongs to a writer that died.
+/// A draft or a lock file that is untouched for this long was left by a process that died.
 const ABANDONED_AFTER: TimeDelta = TimeDelta::minutes(1);
 
 pub struct Folder(PathBuf);
 
-#[derive(PartialEq, Eq)]
-enum Role {
-    Entry,
-    Lock,
-    Draft,
-}
-
 impl Folder {
-    /// Each format version has a folder to itself, so that releases can share a machine.
+    /// Each format version has its own folder, so that releases can share a machine.
     pub fn under(cache_folder: PathBuf) -> Self {
         Self(cache_folder.join(format!("v{FORMAT_VERSION}")))
     }
@@ -39,105 +34,92 @@ impl Folder {
         self.0.join(format!("{name}.lock"))
     }
 
+    /// Takes a lock that belongs to no entry. `None` if it cannot be had in time.
     pub fn lock_named(&self, name: &str) -> Option<Lock> {
-        let digest = hex::encode(ring::digest::digest(&ring::digest::SHA256, name.as_bytes()));
-        match Lock::wait(&self.lock_path(&digest), DEFAULT_WAIT, || None) {
-            Wait::Done(()) => None,
+        let hash = hex::encode(digest(&SHA256, name.as_bytes()));
+        match Lock::wait(&self.lock_path(&hash), DEFAULT_WAIT, || None) {
             Wait::OurTurn(lock) => lock,
+            Wait::Done(()) => None,
         }
     }
 
-    pub fn read(&self, seal: &EntryCipher) -> Option<Vec<u8>> {
-        Some(
-            seal.open(&mut files::read(&self.0.join(seal.id.as_str()), MIB).ok()?)?
-                .to_vec(),
-        )
+    /// Reads and decrypts an entry. `None` if it is missing or damaged.
+    pub fn read(&self, cipher: &EntryCipher, presented: Presented) -> Option<Entry> {
+        let Ok(mut sealed) = files::read(&self.entry_path(&cipher.id), MIB) else {
+            return None;
+        };
+        Entry::from_bytes(cipher.open(&mut sealed)?, presented)
     }
 
-    /// The file's time is set to the expiry, so that pruning need not open it. There is no sync: a file that a
-    /// power cut damages is a miss.
-    pub fn write(&self, seal: &EntryCipher, label: &Label, entry: &Entry) -> io::Result<()> {
-        let file = seal
-            .close(&serde_json::to_vec(label)?, entry.to_bytes()?)
-            .ok_or(ErrorKind::Other)?;
-        files::replace_private(&self.0.join(seal.id.as_str()), &file, |file| {
-            drop(file.set_modified(entry.expires().into()));
+    /// Encrypts and stores an entry. There is no sync, since a damaged file is only a miss.
+    pub fn write(&self, cipher: &EntryCipher, label: &Label, entry: &Entry) -> io::Result<()> {
+        let sealed = cipher
+            .seal(&serde_json::to_vec(label)?, entry.to_bytes()?)
+            .map_err(|_| ErrorKind::Other)?;
+        files::replace_private(&self.entry_path(&cipher.id), &sealed, |file| {
+            // With the expiry as its modification time, pruning need not open a live entry.
+            let _ = file.set_modified(entry.expires().into());
             Ok(())
         })
     }
 
     pub fn remove(&self, id: &EntryId) {
-        drop(fs::remove_file(self.0.join(id.as_str())));
+        let _ = fs::remove_file(self.entry_path(id));
     }
 
+    /// Removes the entries that have expired, and the files that dead processes left.
     pub fn prune(&self, now: DateTime<Utc>) {
-        for (file, role) in self.files().unwrap_or_default() {
-            let is_before = |time: DateTime<Utc>| {
-                file.metadata()
-                    .and_then(|about| about.modified())
-                    .is_ok_and(|modified| DateTime::<Utc>::from(modified) < time)
-            };
-            let is_dead = match role {
-                // A copied folder has other times, so the label has the last word.
-                Role::Entry => {
-                    is_before(now) && label(&file).is_none_or(|label| label.expires < now)
-                }
-                Role::Draft => is_before(now - ABANDONED_AFTER),
-                Role::Lock => {
-                    is_before(now - ABANDONED_AFTER)
-                        && File::open(file.path()).is_ok_and(|lock| lock.try_lock().is_ok())
-                }
-            };
-            if is_dead {
-                drop(fs::remove_file(file.path()));
+        for file in self.files().unwrap_or_default() {
+            if file.is_obsolete(now) {
+                let _ = fs::remove_file(&file.path);
             }
         }
     }
 
+    /// The labels of the entries, with the soonest to expire first.
     pub fn labels(&self) -> Result<Vec<Label>> {
-        let files = self.files().map_err(|error| self.failure("read", &error))?;
-        let mut labels: Vec<Label> = files
-            .iter()
-            .filter(|(_, role)| *role == Role::Entry)
-            .filter_map(|(file, _)| label(file))
-            .collect();
+        let mut labels: Vec<Label> = self.files()?.iter().filter_map(CacheFile::label).collect();
         labels.sort_by(|a, b| (a.expires, &a.subject).cmp(&(b.expires, &b.subject)));
         Ok(labels)
     }
 
+    /// Removes all of our files, and returns how many were entries.
     pub fn clear(&self) -> Result<usize> {
-        let files = self.files().map_err(|error| self.failure("read", &error))?;
-        for (file, _) in &files {
-            match fs::remove_file(file.path()) {
-                Err(error) if error.kind() != ErrorKind::NotFound => {
-                    return Err(self.failure("empty", &error));
-                }
-                _ => {}
+        let mut entries = 0;
+        for file in self.files()? {
+            if let Err(error) = fs::remove_file(&file.path)
+                && error.kind() != ErrorKind::NotFound
+            {
+                return Err(self.failure("empty", &error));
+            }
+            if file.kind == FileKind::Entry {
+                entries += 1;
             }
         }
-        Ok(files
-            .iter()
-            .filter(|(_, role)| *role == Role::Entry)
-            .count())
+        Ok(entries)
     }
 
-    /// Only files with names of our making: the folder is the user's choice, and may hold others.
-    fn files(&self) -> io::Result<Vec<(DirEntry, Role)>> {
-        let is_id =
-            |name: &str| name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let role = |name: &str| match name.split_once('.') {
-            None if is_id(name) => Some(Role::Entry),
-            Some((id, "lock")) if is_id(id) => Some(Role::Lock),
-            _ => name.starts_with(files::DRAFT_PREFIX).then_some(Role::Draft),
+    fn entry_path(&self, id: &EntryId) -> PathBuf {
+        self.0.join(id.as_str())
+    }
+
+    /// The files whose names are ours. The user chooses the folder, so it may hold others.
+    fn files(&self) -> Result<Vec<CacheFile>> {
+        let listing = match fs::read_dir(&self.0) {
+            Ok(listing) => listing,
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) => return Err(self.failure("read", &error)),
         };
-        match fs::read_dir(&self.0) {
-            Ok(files) => Ok(files
-                .flatten()
-                .filter_map(|file| role(file.file_name().to_str()?).map(|role| (file, role)))
-                .collect()),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-            Err(error) => Err(error),
+        let mut found = Vec::new();
+        for item in listing.flatten() {
+            if let Some(kind) = item.file_name().to_str().and_then(FileKind::from_name) {
+                found.push(CacheFile {
+                    path: item.path(),
+                    kind,
+                });
+            }
         }
+        Ok(found)
     }
 
     fn failure(&self, verb: &str, error: &io::Error) -> Error {
@@ -148,12 +130,65 @@ impl Folder {
     }
 }
 
-fn label(file: &DirEntry) -> Option<Label> {
-    serde_json::from_slice(
-        files::read(&file.path(), MIB)
-            .ok()?
-            .split(|&byte| byte == b'\n')
-            .next()?,
-    )
-    .ok()
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FileKind {
+    Entry,
+    Lock,
+    /// An entry that is still being written.
+    Draft,
+}
+
+impl FileKind {
+    fn from_name(name: &str) -> Option<Self> {
+        if is_hex_hash(name) {
+            Some(Self::Entry)
+        } else if name.strip_suffix(".lock").is_some_and(is_hex_hash) {
+            Some(Self::Lock)
+        } else if name.starts_with(files::DRAFT_PREFIX) {
+            Some(Self::Draft)
+        } else {
+            None
+        }
+    }
+}
+
+fn is_hex_hash(name: &str) -> bool {
+    name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+struct CacheFile {
+    path: PathBuf,
+    kind: FileKind,
+}
+
+impl CacheFile {
+    fn is_obsolete(&self, now: DateTime<Utc>) -> bool {
+        match self.kind {
+            // Copying a folder changes its files' times, so the label must agree.
+            FileKind::Entry => {
+                self.was_modified_before(now)
+                    && self.label().is_none_or(|label| label.expires < now)
+            }
+            FileKind::Draft => self.was_modified_before(now - ABANDONED_AFTER),
+            FileKind::Lock => self.was_modified_before(now - ABANDONED_AFTER) && self.is_unlocked(),
+        }
+    }
+
+    fn was_modified_before(&self, time: DateTime<Utc>) -> bool {
+        let modified = fs::symlink_metadata(&self.path).and_then(|metadata| metadata.modified());
+        modified.is_ok_and(|modified| DateTime::<Utc>::from(modified) < time)
+    }
+
+    fn is_unlocked(&self) -> bool {
+        File::open(&self.path).is_ok_and(|file| file.try_lock().is_ok())
+    }
+
+    /// The label, if this is an entry that can be read.
+    fn label(&self) -> Option<Label> {
+        if self.kind != FileKind::Entry {
+            return None;
+        }
+        let sealed = files::read(&self.path, MIB).unwrap_or_default();
+        serde_json::from_slice(seal::label_of(&sealed)).ok()
+    }
 }

@@ -1,100 +1,125 @@
 //! Taking turns between processes, without letting one that is dead or stuck hold up the rest.
 //!
-//! The system frees the lock of a killed holder. A live holder touches the lock file, so that waiters can tell it
-//! from a stopped one. Every way of losing the lock ends in one more exchange, never in a wrong result.
+//! The system releases the lock of a holder that is killed. A running holder keeps touching the
+//! lock file, so that waiters can tell it from one that is suspended. Going on without the lock
+//! costs one more exchange, and never gives a wrong result.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
+
+use crate::os::files;
 
 /// How long to wait for another process's network call before making our own.
 pub const DEFAULT_WAIT: Duration = Duration::from_secs(10);
 
-const HEARTBEAT: Duration = Duration::from_millis(500);
-const SILENT_FOR: Duration = Duration::from_secs(4);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
+/// A holder that has not touched the lock file for this long is taken to be stuck.
+const MAX_SILENCE: Duration = Duration::from_secs(4);
+const MIN_POLL_INTERVAL: Duration = Duration::from_millis(2);
+const MAX_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
+/// A held lock. Dropping it releases the lock and removes its file.
 pub struct Lock {
     path: PathBuf,
     file: File,
-    /// Dropping it ends the heartbeat.
-    _alive: mpsc::Sender<()>,
+    /// The heartbeat's thread ends when this is dropped.
+    _heartbeat: Sender<()>,
 }
 
+/// How a wait for the lock ended.
 pub enum Wait<T> {
-    /// The result is there, so there is nothing to do.
+    /// Another process has done the work, and this is its result.
     Done(T),
-    /// With no lock when none can be had, or when the wait ran out.
+    /// We are to do the work. There is no lock if none can be had, or if the wait ran out.
     OurTurn(Option<Lock>),
 }
 
 impl Lock {
-    /// Waits until `result` gives something or it is our turn to make it.
-    pub fn wait<T>(path: &Path, most: Duration, result: impl Fn() -> Option<T>) -> Wait<T> {
+    /// Waits until `find_result` finds the work done, or until it is our turn to do it.
+    pub fn wait<T>(
+        path: &Path,
+        max_wait: Duration,
+        find_result: impl Fn() -> Option<T>,
+    ) -> Wait<T> {
         let started = Instant::now();
-        let mut last_beat: (Option<SystemTime>, Instant) = (None, started);
+        let mut last_modified = None;
+        let mut last_heartbeat = started;
         loop {
-            if let Some(found) = result() {
-                return Wait::Done(found);
+            if let Some(result) = find_result() {
+                return Wait::Done(result);
             }
-            let Some(file) = open(path) else {
+            let Ok(file) = open_lock_file(path) else {
                 return Wait::OurTurn(None);
             };
             match file.try_lock() {
                 Ok(()) => {
-                    let lock = Self::held(path, file);
-                    // The last holder may have finished since we looked.
-                    return result().map_or(Wait::OurTurn(Some(lock)), Wait::Done);
+                    let lock = Self::hold(path, file);
+                    // The previous holder may have finished since we last looked.
+                    return match find_result() {
+                        Some(result) => Wait::Done(result),
+                        None => Wait::OurTurn(Some(lock)),
+                    };
                 }
                 Err(TryLockError::Error(_)) => return Wait::OurTurn(None),
                 Err(TryLockError::WouldBlock) => {}
             }
-            let beat = file.metadata().and_then(|about| about.modified()).ok();
-            if beat != last_beat.0 {
-                last_beat = (beat, Instant::now());
+
+            let modified = file
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok();
+            if modified != last_modified {
+                last_modified = modified;
+                last_heartbeat = Instant::now();
             }
-            if last_beat.1.elapsed() > SILENT_FOR || started.elapsed() > most {
+            if last_heartbeat.elapsed() > MAX_SILENCE || started.elapsed() > max_wait {
                 return Wait::OurTurn(None);
             }
-            std::thread::sleep(
-                (started.elapsed() / 4).clamp(Duration::from_millis(2), Duration::from_millis(50)),
-            );
+            // Most waits are short, so we poll quickly at first.
+            let interval = started.elapsed() / 4;
+            thread::sleep(interval.clamp(MIN_POLL_INTERVAL, MAX_POLL_INTERVAL));
         }
     }
 
-    fn held(path: &Path, file: File) -> Self {
-        let (alive, ended) = mpsc::channel::<()>();
-        if let Ok(file) = file.try_clone() {
-            drop(std::thread::Builder::new().spawn(move || {
-                while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
-                    drop(file.set_modified(SystemTime::now()));
-                }
-            }));
-        }
+    fn hold(path: &Path, file: File) -> Self {
         Self {
             path: path.to_owned(),
+            _heartbeat: start_heartbeat(&file),
             file,
-            _alive: alive,
         }
     }
 }
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        drop(fs::remove_file(&self.path));
-        drop(self.file.unlock());
+        let _ = fs::remove_file(&self.path);
+        let _ = self.file.unlock();
     }
 }
 
-fn open(path: &Path) -> Option<File> {
-    crate::os::files::create_private_folder(path.parent()?).ok()?;
+/// Touches the file until the returned sender is dropped. If that fails, waiters give up sooner.
+fn start_heartbeat(file: &File) -> Sender<()> {
+    let (sender, receiver) = mpsc::channel::<()>();
+    if let Ok(file) = file.try_clone() {
+        let _ = thread::Builder::new().spawn(move || {
+            while receiver.recv_timeout(HEARTBEAT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                let _ = file.set_modified(SystemTime::now());
+            }
+        });
+    }
+    sender
+}
+
+fn open_lock_file(path: &Path) -> io::Result<File> {
+    if let Some(folder) = path.parent() {
+        files::create_private_folder(folder)?;
+    }
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)
-        .ok()
+    options.write(true).create(true).truncate(false).open(path)
 }

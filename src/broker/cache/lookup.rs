@@ -16,7 +16,8 @@ use super::status::CacheStatus;
 use super::store::Store;
 use super::wrapping_key::WrappingKey;
 use crate::base::error::Result;
-use crate::os::host::{Clock, Host};
+use crate::os::host::Clock;
+use crate::os::host::Host;
 
 /// An entry with less time left than this is renewed. A token's reported expiry is a minute
 /// before that of its credentials, so clients get four minutes or more.
@@ -189,7 +190,7 @@ impl Cache {
         if self.renewal == Renewal::Forced {
             return None;
         }
-        let entry = Entry::from_bytes(&folder.read(cipher)?, key.presented)?;
+        let entry = folder.read(cipher, key.presented)?;
         let life = entry.expires() - self.clock.now();
         (life > min_life).then_some(entry)
     }

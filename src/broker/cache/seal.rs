@@ -1,10 +1,13 @@
-//! An entry's name and key, both derived from the secret that was presented, and its encryption.
+//! An entry's name and encryption key, both derived from the secret that was presented.
 //!
-//! The secrets are AWS keys and signed tokens, too random to guess, so HKDF is enough and no slow hash is needed.
+//! A sealed file holds the label, a newline, a random nonce, and the encrypted body with a tag
+//! that covers the label too. The secrets are AWS keys and signed tokens, which are too random to
+//! guess, so HKDF is enough and no slow hash is needed.
 
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
-use ring::hkdf::{HKDF_SHA256, Salt};
-use ring::rand::SystemRandom;
+use ring::error::Unspecified;
+use ring::hkdf::{HKDF_SHA256, Prk, Salt};
+use ring::rand::{SecureRandom, SystemRandom};
 
 use super::key::CacheKey;
 use crate::base::error::{Error, Result};
@@ -19,54 +22,66 @@ impl EntryId {
     }
 }
 
+/// What finds, encrypts and decrypts one entry.
 pub struct EntryCipher {
     pub id: EntryId,
     key: LessSafeKey,
 }
 
 impl EntryCipher {
-    pub fn derive(slot: &CacheKey, wrapping: Option<&[u8]>) -> Result<Self> {
-        let material = slot.to_bytes().map_err(Error::internal)?;
-        let root = Salt::new(HKDF_SHA256, wrapping.unwrap_or_default()).extract(&material);
+    /// The keyring's wrapping key, when there is one, is HKDF's salt.
+    pub fn derive(cache_key: &CacheKey, wrapping_key: Option<&[u8]>) -> Result<Self> {
+        let material = cache_key.to_bytes().map_err(Error::internal)?;
+        let salt = Salt::new(HKDF_SHA256, wrapping_key.unwrap_or_default());
+        Self::expand(&salt.extract(&material)).map_err(Error::internal)
+    }
+
+    fn expand(root: &Prk) -> std::result::Result<Self, Unspecified> {
         let mut id = [0_u8; 32];
-        root.expand(&[b"ekstoken 1 name"], HKDF_SHA256)
-            .and_then(|okm| okm.fill(&mut id))
-            .map_err(Error::internal)?;
-        let key: UnboundKey = root
-            .expand(&[b"ekstoken 1 key"], &CHACHA20_POLY1305)
-            .map_err(Error::internal)?
-            .into();
+        root.expand(&[b"ekstoken 1 name"], HKDF_SHA256)?
+            .fill(&mut id)?;
+        let key = root.expand(&[b"ekstoken 1 key"], &CHACHA20_POLY1305)?;
         Ok(Self {
             id: EntryId(hex::encode(id)),
-            key: LessSafeKey::new(key),
+            key: LessSafeKey::new(UnboundKey::from(key)),
         })
     }
 
-    /// The label, a newline, a random nonce, then the encrypted body with a tag that covers the label too.
-    pub fn close(&self, label: &[u8], mut body: Vec<u8>) -> Option<Vec<u8>> {
-        let nonce: [u8; NONCE_LEN] = ring::rand::generate(&SystemRandom::new()).ok()?.expose();
+    /// Encrypts the body, and returns the whole file.
+    pub fn seal(
+        &self,
+        label: &[u8],
+        mut body: Vec<u8>,
+    ) -> std::result::Result<Vec<u8>, Unspecified> {
+        let mut random = [0_u8; NONCE_LEN];
+        SystemRandom::new().fill(&mut random)?;
+        let nonce = Nonce::assume_unique_for_key(random);
         self.key
-            .seal_in_place_append_tag(
-                Nonce::assume_unique_for_key(nonce),
-                Aad::from(label),
-                &mut body,
-            )
-            .ok()?;
-        Some([label, b"\n", &nonce, &body].concat())
+            .seal_in_place_append_tag(nonce, Aad::from(label), &mut body)?;
+        Ok([label, b"\n", &random, &body].concat())
     }
 
+    /// Decrypts a file in place, and returns its body. `None` if the file was sealed with another
+    /// key, or has been changed.
     pub fn open<'a>(&self, file: &'a mut [u8]) -> Option<&'a [u8]> {
-        let (label, rest) = file.split_at_mut(file.iter().position(|&byte| byte == b'\n')?);
-        let (nonce, body) = rest[1..].split_first_chunk_mut::<NONCE_LEN>()?;
-        self.key
-            .open_in_place(
-                Nonce::assume_unique_for_key(*nonce),
-                Aad::from(&*label),
-                body,
-            )
-            .ok()
-            .map(|body| &*body)
+        let label_length = label_of(file).len();
+        let (label, rest) = file.split_at_mut(label_length);
+        let (_newline, rest) = rest.split_first_mut()?;
+        let (random, ciphertext) = rest.split_first_chunk_mut::<NONCE_LEN>()?;
+        let nonce = Nonce::assume_unique_for_key(*random);
+        match self
+            .key
+            .open_in_place(nonce, Aad::from(&*label), ciphertext)
+        {
+            Ok(body) => Some(body),
+            Err(Unspecified) => None,
+        }
     }
+}
+
+/// The label of a sealed file, which is its first line.
+pub fn label_of(file: &[u8]) -> &[u8] {
+    file.split(|&byte| byte == b'\n').next().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -92,7 +107,7 @@ mod tests {
     #[test]
     fn only_the_same_secrets_and_inputs_find_or_open_an_entry() {
         let ours = cipher("ab", "c", "d");
-        let file = ours.close(b"label", b"body".to_vec()).unwrap();
+        let file = ours.seal(b"label", b"body".to_vec()).unwrap();
         assert_eq!(ours.open(&mut file.clone()), Some(&b"body"[..]));
         for other in [
             cipher("a", "bc", "d"),
@@ -109,11 +124,11 @@ mod tests {
 
         #[test]
         fn a_changed_or_cut_file_never_opens(at in 0..38_usize, flip in 1..=255_u8) {
-            let seal = cipher("secret", "", "");
-            let mut file = seal.close(b"label", b"body".to_vec()).unwrap();
-            prop_assert!(seal.open(&mut file.clone()[..at]).is_none());
+            let cipher = cipher("secret", "", "");
+            let mut file = cipher.seal(b"label", b"body".to_vec()).unwrap();
+            prop_assert!(cipher.open(&mut file.clone()[..at]).is_none());
             file[at] ^= flip;
-            prop_assert!(seal.open(&mut file).is_none());
+            prop_assert!(cipher.open(&mut file).is_none());
         }
     }
 }

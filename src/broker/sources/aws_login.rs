@@ -12,7 +12,7 @@ use crate::aws::credentials::Credentials;
 use crate::aws::sdk::Sdk;
 use crate::aws::{AwsClient, Service};
 use crate::base::error::{Kind, Result};
-use crate::base::text::parse_time;
+use crate::base::time::parse_time;
 use crate::broker::cache::{Cache, RENEW_WITHIN};
 use crate::os::env::Environment;
 use crate::os::files::{self, MIB};

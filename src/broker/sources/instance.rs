@@ -11,7 +11,7 @@ use crate::aws::sdk::Sdk;
 use crate::aws::{AwsClient, Settings};
 use crate::base::error::{Error, Result};
 use crate::base::names::{Endpoint, Region};
-use crate::base::text::parse_time;
+use crate::base::time::parse_time;
 
 const METADATA_CALL: Call = Call {
     action: "the request",

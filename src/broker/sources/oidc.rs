@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use secrecy::{ExposeSecret, SecretString};
+use url::Url;
 
 use crate::aws::AwsClient;
 use crate::aws::call::Call;
 use crate::base::error::{Kind, Result};
-use crate::http;
-use crate::http::Client;
+use crate::http::{self, Client};
 use crate::os::env::Environment;
 use crate::os::files::{self, MIB};
 
 const ALLOW_GITHUB: &str = "Give the job `permissions: id-token: write`";
 
+/// The value of `--oidc` or `EKSTOKEN_OIDC`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum OidcSource {
     GitHub,
@@ -23,10 +24,11 @@ pub enum OidcSource {
     File(PathBuf),
 }
 
-/// The secret that the job holds, and how it becomes a token.
+/// The secret that a job holds: its OIDC token, or a bearer token with which to request one.
 pub struct OidcTokenSource {
     pub secret: SecretString,
-    /// GitHub issues a new token on each request, so its entries are keyed on the job's bearer token and this URL.
+    /// Where to request the token. GitHub issues a new one each time, so the cache is keyed on the
+    /// bearer token and this URL.
     pub request_url: Option<String>,
 }
 
@@ -39,41 +41,50 @@ pub fn default_audience(aws: &AwsClient) -> &'static str {
 }
 
 impl OidcSource {
-    pub fn open(&self, env: &Environment, audience: &str) -> Result<OidcTokenSource> {
-        let (secret, request_url) = match self {
-            Self::File(path) => (
-                files::read_named(path, MIB, "the web identity setting")?,
-                None,
-            ),
-            Self::Variable(name) => (env.get(name).unwrap_or_default().to_owned(), None),
+    /// Reads the job's secret. This makes no call.
+    pub(in crate::broker) fn open(
+        &self,
+        env: &Environment,
+        audience: &str,
+    ) -> Result<OidcTokenSource> {
+        let mut request_url = None;
+        let secret = match self {
+            Self::File(path) => files::read_named(path, MIB, "the web identity setting")?,
+            Self::Variable(name) => env.get(name).unwrap_or_default().to_owned(),
             Self::GitHub => {
-                let url = env
-                    .get("ACTIONS_ID_TOKEN_REQUEST_URL")
-                    .and_then(|url| url::Url::parse(url).ok());
-                let (mut url, bearer) = url
-                    .zip(env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN"))
-                    .ok_or_else(|| {
-                        Kind::NoCredentials
-                            .error("GitHub Actions offers this job no OIDC token", ALLOW_GITHUB)
-                    })?;
+                let (mut url, bearer) = github_request(env)?;
                 url.query_pairs_mut().append_pair("audience", audience);
-                (bearer.to_owned(), Some(url.into()))
+                request_url = Some(url.into());
+                bearer.to_owned()
             }
         };
-        match secret.trim() {
-            "" => Err(Kind::NoCredentials.error(
+        if secret.trim().is_empty() {
+            return Err(Kind::NoCredentials.error(
                 format!("there is no OIDC token in {self}"),
                 "Put the job's ID token there",
-            )),
-            secret => Ok(OidcTokenSource {
-                secret: secret.into(),
-                request_url,
-            }),
+            ));
+        }
+        Ok(OidcTokenSource {
+            secret: secret.trim().into(),
+            request_url,
+        })
+    }
+}
+
+/// The URL and bearer token that GitHub Actions gives a job that may request OIDC tokens.
+fn github_request(env: &Environment) -> Result<(Url, &str)> {
+    let url = env.get("ACTIONS_ID_TOKEN_REQUEST_URL").unwrap_or_default();
+    match (Url::parse(url), env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN")) {
+        (Ok(url), Some(bearer)) => Ok((url, bearer)),
+        _ => {
+            Err(Kind::NoCredentials
+                .error("GitHub Actions offers this job no OIDC token", ALLOW_GITHUB))
         }
     }
 }
 
 impl OidcTokenSource {
+    /// The OIDC token, which is requested now if the job does not hold it.
     pub fn token(&self, client: &Client) -> Result<SecretString> {
         let Some(url) = &self.request_url else {
             return Ok(self.secret.clone());
@@ -95,21 +106,22 @@ impl FromStr for OidcSource {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        // A name is checked because `env:$NAME` would put the token itself here, and from here into messages.
-        let is_name = |name: &str| {
-            (1..=100).contains(&name.len())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
         match text.split_once(':') {
             None if text.eq_ignore_ascii_case("github") => Ok(Self::GitHub),
-            Some(("env", name)) if is_name(name) => Ok(Self::Variable(name.to_owned())),
+            Some(("env", name)) if is_variable_name(name) => Ok(Self::Variable(name.to_owned())),
             Some(("file", path)) if !path.is_empty() => Ok(Self::File(path.into())),
             _ => Err("the OIDC source is github, env:NAME or file:PATH".to_owned()),
         }
     }
 }
 
-/// The form that `from_str` reads.
+/// Whether this can be a variable's name. Someone who writes `env:$NAME` passes the token itself,
+/// which must not reach a message.
+fn is_variable_name(name: &str) -> bool {
+    (1..=100).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Writes the form that `from_str` reads.
 impl fmt::Display for OidcSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

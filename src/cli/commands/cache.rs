@@ -2,51 +2,59 @@
 
 use std::io::Write;
 
+use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
 use crate::base::error::Result;
 use crate::base::table::{Table, Tone, write_json};
-use crate::base::text::{relative, timestamp};
+use crate::base::time::{relative, timestamp};
 use crate::broker::cache::{Cache, Label, Renewal, Store};
 use crate::cli::args::ReportFormat;
 use crate::os::host::Host;
 
 pub fn list(format: ReportFormat, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let labels = Cache::new(Store::File, Renewal::WhenDue, host)?.list()?;
-    if format == ReportFormat::Json {
-        let entry = |label: &Label| json!({ "kind": label.exchange, "subject": label.subject, "keyring": label.keyring, "expires": timestamp(label.expires) });
-        return write_json(
-            &json!({ "entries": labels.iter().map(entry).collect::<Value>() }),
-            out,
-        );
+    let labels = open(host)?.list()?;
+    match format {
+        ReportFormat::Json => {
+            let entries: Vec<Value> = labels.iter().map(json_entry).collect();
+            write_json(&json!({ "entries": entries }), out)
+        }
+        ReportFormat::Text if labels.is_empty() => Ok(writeln!(out, "The cache is empty.")?),
+        ReportFormat::Text => table(&labels, host.clock.now()).write(out),
     }
-    if labels.is_empty() {
-        return Ok(writeln!(out, "The cache is empty.")?);
-    }
-    let mut table = Table::default();
-    table.row(["KIND", "FOR", "STORE", "EXPIRES"].map(|heading| Tone::Label.of(heading)));
-    for label in labels {
-        let store = label
-            .keyring
-            .map_or("file".to_owned(), |keyring| keyring.to_string());
-        table.row(
-            [
-                label.exchange.name(),
-                &label.subject,
-                &store,
-                &relative(label.expires, host.clock.now()),
-            ]
-            .map(|text| Tone::Plain.of(text)),
-        );
-    }
-    table.write(out)
 }
 
 pub fn clear(host: &Host, out: &mut dyn Write) -> Result<()> {
-    let removed = Cache::new(Store::File, Renewal::WhenDue, host)?.clear()?;
-    Ok(writeln!(
-        out,
-        "Removed {removed} cached {}.",
-        if removed == 1 { "entry" } else { "entries" }
-    )?)
+    let removed = open(host)?.clear()?;
+    let noun = if removed == 1 { "entry" } else { "entries" };
+    Ok(writeln!(out, "Removed {removed} cached {noun}.")?)
+}
+
+/// All stores share one folder, so the choice of store makes no difference to these commands.
+fn open(host: &Host) -> Result<Cache> {
+    Cache::new(Store::File, Renewal::WhenDue, host)
+}
+
+fn json_entry(label: &Label) -> Value {
+    json!({
+        "kind": label.exchange,
+        "subject": label.subject,
+        "keyring": label.keyring,
+        "expires": timestamp(label.expires),
+    })
+}
+
+fn table(labels: &[Label], now: DateTime<Utc>) -> Table {
+    let mut table = Table::default();
+    table.row(["KIND", "FOR", "STORE", "EXPIRES"].map(|heading| Tone::Label.of(heading)));
+    for label in labels {
+        let store = match label.keyring {
+            Some(keyring) => keyring.to_string(),
+            None => "file".to_owned(),
+        };
+        let expires = relative(label.expires, now);
+        let cells = [label.exchange.name(), &label.subject, &store, &expires];
+        table.row(cells.map(|text| Tone::Plain.of(text)));
+    }
+    table
 }

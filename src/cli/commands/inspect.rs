@@ -1,6 +1,6 @@
-//! `inspect`: what a token says, which rules it breaks, and whose it is.
+//! `inspect`: what a token says, which rules it breaks, and who signed it.
 
-use std::io::{IsTerminal, Read, Write};
+use std::io::{Read, Write};
 
 use chrono::{DateTime, Utc};
 use secrecy::ExposeSecret;
@@ -11,13 +11,15 @@ use crate::aws::{AwsClient, ClientOptions, Service, Settings};
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Region};
 use crate::base::table::Tone::{Bad, Good, Plain, Warning};
-use crate::base::table::{Table, write_json};
-use crate::base::text::{self, moment};
+use crate::base::table::{Table, Tone, write_json};
+use crate::base::text;
+use crate::base::time::moment;
 use crate::cli::args::Inspect;
 use crate::cli::args::ReportFormat;
 use crate::http::RetryPolicy;
 use crate::os::files::MIB;
 use crate::os::host::Host;
+use crate::os::terminal;
 use crate::token::{self, Answer, ExtractedToken, Presigned, Problem};
 
 const MAX_INPUT: u64 = MIB;
@@ -35,16 +37,17 @@ struct Report {
     seconds_left: Option<i64>,
     reported_expires: Option<DateTime<Utc>>,
     cluster: Option<ClusterName>,
-    sts: Sts,
+    sts: StsStatus,
     arn: Option<Identity>,
     account: Option<String>,
     role_arn: Option<String>,
     problems: Vec<Problem>,
 }
 
+/// What STS said when the token was sent to it.
 #[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Sts {
+enum StsStatus {
     #[default]
     NotAsked,
     Accepted,
@@ -54,38 +57,49 @@ enum Sts {
 
 /// Prints what the token says even when STS cannot be reached.
 pub fn run(inspect: &Inspect, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let given = ExtractedToken::read(&input(inspect)?)?;
-    let (url, now) = (given.token.presigned(), host.clock.now());
+    let extracted = ExtractedToken::read(&read_input(inspect)?)?;
+    let url = extracted.token.presigned();
+    let now = host.clock.now();
     let mut report = Report {
-        bytes: given.token.expose().len(),
-        reported_expires: given.reported_expiry,
+        bytes: extracted.token.expose().len(),
+        reported_expires: extracted.reported_expiry,
         cluster: inspect.cluster_name.clone(),
-        problems: token::problems(&given.token, now),
-        ..url
-            .as_ref()
-            .map(|url| Report::of(url, now))
-            .unwrap_or_default()
+        problems: token::problems(&extracted.token, now),
+        ..Report::default()
     };
-    let asked = match (&url, &inspect.cluster_name) {
-        (Some(url), Some(cluster)) => report.record(ask(url, cluster, inspect, host)),
-        _ => Ok(()),
-    };
+    if let Some(url) = &url {
+        report.add_url(url, now);
+    }
+
+    let mut sts_failure = None;
+    if let (Some(url), Some(cluster)) = (&url, &inspect.cluster_name) {
+        match ask_sts(url, cluster, inspect, host) {
+            Ok(answer) => report.add_answer(answer),
+            Err(error) => {
+                report.sts = StsStatus::Failed;
+                sts_failure = Some(error);
+            }
+        }
+    }
+
     match inspect.reporting.output {
         ReportFormat::Json => write_json(&report, out)?,
         ReportFormat::Text => report.table(now).write(out)?,
     }
-    asked?;
-    report.problems.first().map_or(Ok(()), |first| {
-        Err(Kind::Finding.error(
-            format!("a cluster would reject this token: {}", first.detail),
-            first.remedy,
-        ))
-    })
+    if let Some(error) = sts_failure {
+        return Err(error);
+    }
+    if let Some(problem) = report.problems.first() {
+        let cause = format!("a cluster would reject this token: {}", problem.detail);
+        return Err(Kind::Finding.error(cause, problem.remedy));
+    }
+    Ok(())
 }
 
-fn input(inspect: &Inspect) -> Result<String> {
+/// The argument, or stdin when the argument is `-` or absent.
+fn read_input(inspect: &Inspect) -> Result<String> {
     match inspect.token.as_ref().map(ExposeSecret::expose_secret) {
-        None if std::io::stdin().is_terminal() => {
+        None if terminal::is_stdin_a_terminal() => {
             return Err(
                 Kind::Usage.error("no token is given", "Pipe one in, or give `-` and paste it")
             );
@@ -94,7 +108,10 @@ fn input(inspect: &Inspect) -> Result<String> {
         Some(text) => return Ok(text.to_owned()),
     }
     let mut bytes: Vec<u8> = Vec::new();
-    match std::io::stdin().take(MAX_INPUT + 1).read_to_end(&mut bytes) {
+    match terminal::stdin()
+        .take(MAX_INPUT + 1)
+        .read_to_end(&mut bytes)
+    {
         Ok(size) if size as u64 <= MAX_INPUT => Ok(text::decode(bytes)),
         Ok(_) => Err(Kind::Input.error(
             format!("the input is over the limit of {} MiB", MAX_INPUT / MIB),
@@ -107,7 +124,12 @@ fn input(inspect: &Inspect) -> Result<String> {
     }
 }
 
-fn ask(url: &Presigned, cluster: &ClusterName, inspect: &Inspect, host: &Host) -> Result<Answer> {
+fn ask_sts(
+    url: &Presigned,
+    cluster: &ClusterName,
+    inspect: &Inspect,
+    host: &Host,
+) -> Result<Answer> {
     let timeout = inspect.timeout.or(host.env.parsed("EKSTOKEN_TIMEOUT")?);
     let network = ClientOptions {
         ca_bundle: inspect.ca_bundle.clone(),
@@ -126,100 +148,92 @@ fn ask(url: &Presigned, cluster: &ClusterName, inspect: &Inspect, host: &Host) -
 }
 
 impl Report {
-    fn of(url: &Presigned, now: DateTime<Utc>) -> Self {
-        Self {
-            host: Some(url.host()),
-            region: url.region(),
-            access_key: url.masked_key(),
-            temporary_credentials: Some(url.has_session_token()),
-            signed_at: url.signed_at(),
-            expires: url.expires(),
-            seconds_left: url.expires().map(|expires| (expires - now).num_seconds()),
-            ..Self::default()
-        }
+    fn add_url(&mut self, url: &Presigned, now: DateTime<Utc>) {
+        self.host = Some(url.host());
+        self.region = url.region();
+        self.access_key = url.masked_key();
+        self.temporary_credentials = Some(url.has_session_token());
+        self.signed_at = url.signed_at();
+        self.expires = url.expires();
+        self.seconds_left = url.expires().map(|expires| (expires - now).num_seconds());
     }
 
-    fn record(&mut self, answer: Result<Answer>) -> Result<()> {
-        self.sts = match answer.inspect_err(|_| self.sts = Sts::Failed)? {
-            Answer::NotAsked => Sts::NotAsked,
+    fn add_answer(&mut self, answer: Answer) {
+        match answer {
+            Answer::NotAsked => self.sts = StsStatus::NotAsked,
             Answer::Rejected(problem) => {
+                self.sts = StsStatus::Rejected;
                 self.problems.push(problem);
-                Sts::Rejected
             }
             Answer::Accepted(identity) => {
+                self.sts = StsStatus::Accepted;
                 self.account = Some(identity.account().to_owned());
                 self.role_arn = identity.role_arn();
                 self.arn = Some(identity);
-                Sts::Accepted
             }
-        };
-        Ok(())
+        }
     }
 
     fn table(&self, now: DateTime<Utc>) -> Table {
         let mut table = Table::default();
-        let when = |time: DateTime<Utc>| moment(time, now);
-        let term = if self.temporary_credentials == Some(true) {
-            "temporary"
-        } else {
-            "with no session token"
-        };
-        let is_overstated = self
-            .reported_expires
-            .zip(self.expires)
-            .is_some_and(|(reported, real)| reported > real);
-
         table.show("Size", Plain, Some(format!("{} bytes", self.bytes)));
         table.show("Host", Plain, self.host.clone());
         table.show("Region", Plain, self.region.as_ref().map(Region::to_string));
-        table.show(
-            "Access key",
-            Plain,
-            self.access_key.as_ref().map(|key| format!("{key}, {term}")),
-        );
-        table.show("Signed", Plain, self.signed_at.map(when));
-        table.show("Expires", Plain, self.expires.map(when));
-        table.show("Reported expiry", Plain, self.reported_expires.map(when));
-        table.show(
-            "",
-            Warning,
-            is_overstated
-                .then(|| "too late: clients will go on using it after it expires".to_owned()),
-        );
-        table.show(
-            "Cluster",
-            Plain,
-            self.cluster.as_ref().map(ClusterName::to_string),
-        );
-        let (tone, sts) = match (self.sts, &self.cluster) {
-            (Sts::NotAsked, None) => (
-                Plain,
-                "not asked: add --cluster-name to learn whose token it is",
-            ),
-            (Sts::NotAsked, Some(_)) => (
-                Warning,
-                "not asked: its URL is not a plain GetCallerIdentity call to STS",
-            ),
-            (Sts::Accepted, _) => (Good, "accepts it"),
-            (Sts::Rejected, _) => (Bad, "rejects it"),
-            (Sts::Failed, _) => (Warning, "gave no answer"),
-        };
+        table.show("Access key", Plain, self.describe_key());
+        for (label, time) in [
+            ("Signed", self.signed_at),
+            ("Expires", self.expires),
+            ("Reported expiry", self.reported_expires),
+        ] {
+            table.show(label, Plain, time.map(|time| moment(time, now)));
+        }
+        if let (Some(reported), Some(real)) = (self.reported_expires, self.expires)
+            && reported > real
+        {
+            let warning = "too late: clients will go on using it after it expires";
+            table.show("", Warning, Some(warning.to_owned()));
+        }
+
+        let cluster = self.cluster.as_ref().map(ClusterName::to_string);
+        table.show("Cluster", Plain, cluster);
+        let (tone, sts) = self.describe_sts();
         table.show("STS", tone, Some(sts.to_owned()));
-        table.show(
-            "Signed by",
-            Good,
-            self.arn.as_ref().map(Identity::to_string),
-        );
+        let signer = self.arn.as_ref().map(Identity::to_string);
+        table.show("Signed by", Good, signer);
         table.show("Role", Plain, self.role_arn.clone());
-        table.show(
-            "Problems",
-            Good,
-            self.problems.is_empty().then(|| "none".to_owned()),
-        );
+
+        if self.problems.is_empty() {
+            table.show("Problems", Good, Some("none".to_owned()));
+        }
         for problem in &self.problems {
             table.show("Problem", Bad, Some(problem.detail.clone()));
             table.show("", Plain, Some(format!("{}.", problem.remedy)));
         }
         table
+    }
+
+    fn describe_key(&self) -> Option<String> {
+        let key = self.access_key.as_ref()?;
+        if self.temporary_credentials == Some(true) {
+            Some(format!("{key}, temporary"))
+        } else {
+            Some(format!("{key}, with no session token"))
+        }
+    }
+
+    fn describe_sts(&self) -> (Tone, &'static str) {
+        match self.sts {
+            StsStatus::NotAsked if self.cluster.is_none() => (
+                Plain,
+                "not asked: add --cluster-name to learn whose token it is",
+            ),
+            StsStatus::NotAsked => (
+                Warning,
+                "not asked: its URL is not a plain GetCallerIdentity call to STS",
+            ),
+            StsStatus::Accepted => (Good, "accepts it"),
+            StsStatus::Rejected => (Bad, "rejects it"),
+            StsStatus::Failed => (Warning, "gave no answer"),
+        }
     }
 }

@@ -3,13 +3,14 @@
 use std::io::Write;
 
 use crate::base::error::{Error, Kind, Result};
-use crate::base::text::{printable, relative};
+use crate::base::text::printable;
+use crate::base::time::relative;
 use crate::broker::cache::Renewal;
 use crate::broker::{Broker, Chain, DeviceCode, Resolver, Source, Traced};
 use crate::cli::args::{Dialect, Login};
-use crate::cli::failure::warn;
 use crate::cli::request::Request;
 use crate::os::host::Host;
+use crate::os::terminal::warn;
 use crate::session::Session;
 
 pub fn run(login: &Login, host: &Host, out: &mut dyn Write) -> Result<()> {

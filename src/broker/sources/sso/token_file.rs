@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::profile::SsoProfile;
 use crate::aws::sso::{OidcClient, Registration, Tokens};
 use crate::base::error::{Kind, Result};
-use crate::base::text::{parse_time, timestamp};
+use crate::base::time::{parse_time, timestamp};
 use crate::os::env::Environment;
 use crate::os::files::{self, MIB};
 

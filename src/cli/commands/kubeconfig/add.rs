@@ -8,6 +8,7 @@ use super::editing::{absolute, warn_if_not_installed};
 use super::lookup;
 use crate::aws::Origin;
 use crate::aws::eks::Cluster;
+use crate::aws::iam::ClusterArn;
 use crate::base::error::Result;
 use crate::base::names::ProfileName;
 use crate::base::text::printable;
@@ -15,15 +16,16 @@ use crate::broker::{Chain, OidcSource};
 use crate::cli::args::Add;
 use crate::cli::args::{Dialect, Options};
 use crate::cli::exec_entry::is_token_request;
-use crate::cli::failure::warn;
 use crate::cli::request::Request;
 use crate::kube::config::{self, Access, Addition, KubeconfigSet, Placement};
 use crate::os::host::Host;
+use crate::os::terminal::warn;
 use crate::session::Session;
 
-/// How long the files must stay as they are for an addition to count as safe, and how often that is awaited.
-const QUIET: Duration = Duration::from_millis(250);
-const MAX_LOOKS: usize = 12;
+/// An addition counts as safe once the files have stayed unchanged for this long.
+const QUIET_PERIOD: Duration = Duration::from_millis(250);
+/// How many such periods are waited for at most.
+const MAX_CHECKS: usize = 12;
 
 pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
     // The AWS CLI takes these here, and ignores them.
@@ -47,14 +49,15 @@ pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Res
     if add.editing.dry_run {
         return preview(&additions, add, dialect, &paths, out);
     }
-    // Printed later, so that a slow reader cannot keep the files locked.
+    // The report is printed last, so that a slow reader cannot keep the files locked.
     let report = write(&additions, add, &paths)?;
-    defend(&additions, &paths, || std::thread::sleep(QUIET))?;
+    restore_until_quiet(&additions, &paths, || std::thread::sleep(QUIET_PERIOD))?;
     warn_if_not_installed(&additions[0].command, host);
     Ok(out.write_all(&report)?)
 }
 
-/// The options as they must be for a client that runs in another folder and another environment.
+/// The options to write into the entry. A client will run it in another folder and with other
+/// variables, so paths are made absolute and the profile is named.
 fn entry_options(mut options: Options, session: &Session) -> Result<Options> {
     if options.identity.profile.is_none() {
         options.identity.profile = profile_in_use(session);
@@ -71,20 +74,27 @@ fn entry_options(mut options: Options, session: &Session) -> Result<Options> {
     Ok(options)
 }
 
-/// The profile that a variable chose, unless other credentials beat it: pinning it would then change who signs.
+/// The profile that a variable chose. `None` if exported credentials take precedence over it,
+/// because naming it in the entry would then change who signs.
 fn profile_in_use(session: &Session) -> Option<ProfileName> {
     let settings = session.broker.settings();
     if !matches!(settings.chosen_by, Origin::Variable(_)) || session.request.oidc.is_some() {
         return None;
     }
-    let (name, chain) = (&settings.profile.name, Chain::choose(settings).ok()?);
+    let Ok(chain) = Chain::choose(settings) else {
+        return None;
+    };
+    let name = &settings.profile.name;
     if chain.shadows_profile(settings) {
         warn(&format!(
-            "exported credentials beat profile {name}, so it is not pinned. To pin it, add --profile."
+            "exported credentials beat profile {name}, so it is not pinned. \
+             To pin it, add --profile."
         ));
     }
-    let is_beaten = chain.is_from_variables();
-    (!is_beaten).then(|| name.clone())
+    if chain.is_from_variables() {
+        return None;
+    }
+    Some(name.clone())
 }
 
 fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> {
@@ -95,11 +105,7 @@ fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> 
         None => Some(lookup::parse_name(&cluster.name)?),
     };
     options.identity.cluster_id = id;
-    options.identity.region = cluster
-        .arn
-        .split(':')
-        .nth(3)
-        .and_then(|region| region.parse().ok());
+    options.identity.region = cluster.arn.parse::<ClusterArn>().ok().map(|arn| arn.region);
     let user = add.user_alias.as_ref().unwrap_or(&cluster.arn).clone();
     Ok(Addition {
         context: add.alias.as_ref().unwrap_or(&user).clone(),
@@ -115,7 +121,8 @@ fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> 
     })
 }
 
-/// Also gives the file of each context. `--all` names no favourite, so it leaves a current context as it is.
+/// Decides where each addition goes, and returns the index of each context's file as well. The new
+/// context becomes the current one, except that `--all` keeps a current context that is set.
 fn place<'a>(
     additions: &[Addition],
     add: &Add,
@@ -132,7 +139,7 @@ fn place<'a>(
     Ok((placement, files))
 }
 
-/// A diff, or as in the AWS CLI the whole file.
+/// Prints a diff for `--dry-run`, or the whole file when standing in for the AWS CLI.
 fn preview(
     additions: &[Addition],
     add: &Add,
@@ -144,34 +151,35 @@ fn preview(
     let (placement, files) = place(additions, add, &store)?;
     let revisions = placement.revisions()?;
     if dialect == Dialect::Own {
-        return revisions
-            .iter()
-            .try_for_each(|revision| config::write_diff(revision, is_token_request, out));
+        for revision in &revisions {
+            config::write_diff(revision, is_token_request, out)?;
+        }
+        return Ok(());
     }
     let file = &store.files[files[0]];
     let revision = revisions
         .iter()
         .find(|revision| revision.file.path == file.path);
-    if config::write_masked(
-        revision.map_or(&file.document, |revision| &revision.document),
-        is_token_request,
-        out,
-    )? {
+    let document = revision.map_or(&file.document, |revision| &revision.document);
+    let was_masked = config::write_masked(document, is_token_request, out)?;
+    if was_masked {
         warn(
-            "comments and possible secrets are masked above, so do not save this over the kubeconfig.",
+            "comments and possible secrets are masked above, \
+             so do not save this over the kubeconfig.",
         );
     }
     Ok(())
 }
 
+/// Saves the additions, and returns the report to print.
 fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>> {
     KubeconfigSet::create_folder(&paths[0])?;
     let store = KubeconfigSet::open(paths, Access::Write)?;
     let (placement, files) = place(additions, add, &store)?;
     let revisions = placement.revisions()?;
-    revisions
-        .iter()
-        .try_for_each(|revision| store.save(revision))?;
+    for revision in &revisions {
+        store.save(revision)?;
+    }
 
     let mut report = Vec::new();
     for (Addition { context, .. }, file) in additions.iter().zip(files) {
@@ -182,38 +190,58 @@ fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>
         };
         writeln!(report, "{}", printable(&line))?;
     }
-    for revision in revisions.iter().filter(|_| add.verbose) {
-        config::write_diff(revision, is_token_request, &mut report)?;
+    if add.verbose {
+        for revision in &revisions {
+            config::write_diff(revision, is_token_request, &mut report)?;
+        }
     }
     Ok(report)
 }
 
-/// `kubectl config` reads the files before it takes their lock, and then deletes whatever it did not see. No lock
-/// can prevent that, so we stay until the files are quiet, and put back what goes missing.
-fn defend(additions: &[Addition], paths: &[PathBuf], mut pause: impl FnMut()) -> Result<()> {
-    let mut seen = None;
-    for _ in 0..MAX_LOOKS {
-        let now = Some(KubeconfigSet::snapshot(paths));
-        if now == seen {
+/// Watches the files until they stop changing, and puts back any addition that goes missing.
+///
+/// `kubectl config` reads the files before it takes their lock, and then deletes whatever it did
+/// not see. No lock can prevent that.
+fn restore_until_quiet(
+    additions: &[Addition],
+    paths: &[PathBuf],
+    mut pause: impl FnMut(),
+) -> Result<()> {
+    let mut previous = None;
+    for _ in 0..MAX_CHECKS {
+        let current = Some(KubeconfigSet::snapshot(paths));
+        if current == previous {
             break;
         }
-        seen = now;
-        // Without the lock, which would make kubectl fail. A file caught half-written counts as lacking them.
-        let is_whole =
-            |store: KubeconfigSet| additions.iter().all(|addition| addition.is_in(&store));
-        if !KubeconfigSet::open(paths, Access::Read).is_ok_and(is_whole) {
-            let store = KubeconfigSet::open(paths, Access::Write)?;
-            let mut placement = Placement::new(&store);
-            for addition in additions.iter().filter(|addition| !addition.is_in(&store)) {
-                placement.add(addition)?;
-            }
-            placement
-                .revisions()?
-                .iter()
-                .try_for_each(|revision| store.save(revision))?;
-            seen = None;
+        if are_all_present(additions, paths) {
+            previous = current;
+        } else {
+            restore_missing(additions, paths)?;
+            previous = None;
         }
         pause();
+    }
+    Ok(())
+}
+
+/// Reads without the lock, which would make kubectl fail. A half-written file lacks the additions.
+fn are_all_present(additions: &[Addition], paths: &[PathBuf]) -> bool {
+    let Ok(store) = KubeconfigSet::open(paths, Access::Read) else {
+        return false;
+    };
+    additions.iter().all(|addition| addition.is_in(&store))
+}
+
+fn restore_missing(additions: &[Addition], paths: &[PathBuf]) -> Result<()> {
+    let store = KubeconfigSet::open(paths, Access::Write)?;
+    let mut placement = Placement::new(&store);
+    for addition in additions {
+        if !addition.is_in(&store) {
+            placement.add(addition)?;
+        }
+    }
+    for revision in placement.revisions()? {
+        store.save(&revision)?;
     }
     Ok(())
 }
@@ -245,7 +273,7 @@ mod tests {
                 .into_iter()
                 .for_each(|text| std::fs::write(&paths[0], text).unwrap())
         };
-        defend(&additions, &paths, write_stale).unwrap();
+        restore_until_quiet(&additions, &paths, write_stale).unwrap();
         let store = KubeconfigSet::open(&paths, Access::Read).unwrap();
         assert!(additions[0].is_in(&store) && store.find("contexts", "theirs").is_some());
     }

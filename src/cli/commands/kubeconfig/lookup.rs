@@ -5,16 +5,16 @@ use crate::aws::credentials::ResolvedCredentials;
 use crate::aws::eks::{Cluster, Eks};
 use crate::aws::sts::AssumeRoleRequest;
 use crate::base::error::{Error, Kind, Result};
-use crate::base::names::ClusterName;
+use crate::base::names::{ClusterName, Region};
 use crate::broker::{OnDenied, Resolver};
 use crate::cli::args::Add;
-use crate::cli::failure::warn;
+use crate::os::terminal::warn;
 use crate::session::Session;
 
 /// The AWS CLI's name for this session. Trust policies and audit rules may depend on it.
 const SESSION_NAME: &str = "EKSDescribeClusterSession";
 
-/// The cluster that is named, or with `--all` those of the region that can be used. Never empty.
+/// The named cluster, or with `--all` every usable one in the region. The list is never empty.
 pub fn clusters(add: &Add, session: &Session) -> Result<Vec<Cluster>> {
     let name = if add.all {
         None
@@ -27,34 +27,39 @@ pub fn clusters(add: &Add, session: &Session) -> Result<Vec<Cluster>> {
         signer.credentials(),
         add.options.network.endpoint_url.as_ref(),
     )?;
-    if let Some(name) = name {
-        return Ok(vec![usable(&eks, name)?]);
+    match name {
+        Some(name) => Ok(vec![describe_usable(&eks, name)?]),
+        None => all_usable(&eks, session.broker.aws().signing_region()),
     }
-    let (mut clusters, mut skipped) = (Vec::new(), Vec::new());
+}
+
+/// Warns of each cluster that it skips. If it skips them all, the last reason is the error.
+fn all_usable(eks: &Eks, region: &Region) -> Result<Vec<Cluster>> {
+    let mut clusters = Vec::new();
+    let mut skipped = Vec::new();
     for name in eks.list::<String>("ListClusters", &["clusters"], "clusters")? {
-        match usable(&eks, &parse_name(&name)?) {
+        match describe_usable(eks, &parse_name(&name)?) {
             Ok(cluster) => clusters.push(cluster),
             Err(error) if error.kind == Kind::Rejected => skipped.push((name, error)),
             Err(error) => return Err(error),
         }
     }
     if clusters.is_empty() {
-        let cause = format!(
-            "there is no cluster in {} in this account",
-            session.broker.aws().signing_region()
-        );
-        let none = Kind::Rejected.error(
-            cause,
-            "Check --region, and the account with `ekstoken whoami`",
-        );
-        return Err(skipped.pop().map_or(none, |(_, error)| error));
+        return Err(match skipped.pop() {
+            Some((_, error)) => error,
+            None => Kind::Rejected.error(
+                format!("there is no cluster in {region} in this account"),
+                "Check --region, and the account with `ekstoken whoami`",
+            ),
+        });
     }
-    skipped
-        .iter()
-        .for_each(|(name, error)| warn(&format!("skipped {name}: {error}")));
+    for (name, error) in skipped {
+        warn(&format!("skipped {name}: {error}"));
+    }
     Ok(clusters)
 }
 
+/// Checks a name that came from EKS.
 pub fn parse_name(name: &str) -> Result<ClusterName> {
     name.parse().map_err(|problem| {
         Kind::Rejected.error(
@@ -64,7 +69,8 @@ pub fn parse_name(name: &str) -> Result<ClusterName> {
     })
 }
 
-/// The caller, and not the entry's role, which may have no rights outside the cluster. A CI token has only its role.
+/// The credentials that call EKS. They are the caller's, because the entry's role may have no
+/// rights outside the cluster. An OIDC sign-in has no caller, so it uses its role.
 fn signer(add: &Add, session: &Session) -> Result<ResolvedCredentials> {
     let mut resolver = Resolver::new(&session.broker);
     let caller = match session.request.oidc {
@@ -84,17 +90,19 @@ fn signer(add: &Add, session: &Session) -> Result<ResolvedCredentials> {
     resolver.assume(&caller, &request, origin, OnDenied::KeepCaller)
 }
 
-fn usable(eks: &Eks, name: &ClusterName) -> Result<Cluster> {
+fn describe_usable(eks: &Eks, name: &ClusterName) -> Result<Cluster> {
     let cluster = eks.describe_cluster(name)?;
-    match (cluster.is_ready(), &cluster.endpoint) {
-        (true, Some(_)) => Ok(cluster),
-        (true, None) => Err(Kind::Rejected.error(
-            format!("cluster {name} has no endpoint in EKS"),
-            "For a cluster that is only registered with EKS, use its own kubeconfig",
-        )),
-        (false, _) => Err(Kind::Rejected.error(
+    if !cluster.is_ready() {
+        return Err(Kind::Rejected.error(
             format!("cluster {name} is {}", cluster.status),
             "Try again when it is ACTIVE or UPDATING",
-        )),
+        ));
     }
+    if cluster.endpoint.is_none() {
+        return Err(Kind::Rejected.error(
+            format!("cluster {name} has no endpoint in EKS"),
+            "For a cluster that is only registered with EKS, use its own kubeconfig",
+        ));
+    }
+    Ok(cluster)
 }

@@ -80,8 +80,8 @@ fn read_independently(text: &str) -> Value {
 const AWKWARD_TEXT: &str =
     "(?s).{0,12}|[-a:#'\"$ {},\\[*&!|>%@`\\\\]{0,6}|(?i)no|null|0x1f|1e3|1:20";
 /// A few lines of YAML's syntax, put together at random.
-const ODD_DOCUMENT: &str =
-    "(( {0,2})(- )?(a|b|<<|é): ?(&x |\\*x|\\||>\\+|\\[c, |\\]|\\{a: |\\}|'|# é|é){0,2}\r?\n){0,5}";
+const ODD_DOCUMENT: &str = "(( {0,2})(- )?(a|b|<<|é): ?\
+    (&x |\\*x|\\||>\\+|\\[c, |\\]|\\{a: |\\}|'|# é|é){0,2}\r?\n){0,5}";
 
 proptest! {
     #![proptest_config(crate::seeded())]

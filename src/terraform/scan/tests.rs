@@ -230,7 +230,8 @@ proptest! {
             let text = if holds_token { sample::token() } else { String::new() };
             field(2, field(1, [&before, text.as_bytes(), &after].concat()))
         };
-        let change: Vec<u8> = [8, action].into_iter().chain(values.iter().flat_map(value)).collect();
+        let values = values.iter().flat_map(value);
+        let change: Vec<u8> = [8, action].into_iter().chain(values).collect();
         let mut parts = [field(13, "t.n[0]"), field(9, change), field(99, &before)];
         parts.rotate_left(usize::from(!is_address_first));
         let plan = plan(&field(3, parts.concat()), &state(json!([])), &state(json!([])));

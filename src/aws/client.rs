@@ -11,8 +11,8 @@ use super::endpoints::{Endpoints, Service};
 use super::sigv4::Signing;
 use crate::base::error::Result;
 use crate::base::names::{Endpoint, Region};
+use crate::base::time::Clock;
 use crate::http::{self, ClockSkew, RetryPolicy, Roots};
-use crate::os::host::Clock;
 
 /// The command line's choices about how AWS is reached.
 #[derive(Clone, Debug, Default)]

@@ -2,6 +2,7 @@
 
 pub mod error;
 pub mod names;
+pub mod switch;
 pub mod table;
 pub mod text;
 pub mod time;

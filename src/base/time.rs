@@ -10,10 +10,8 @@ const HOUR: u32 = 60 * MINUTE;
 
 /// The source of the current time. It is passed in, so that a test can fix it.
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub struct Clock(pub fn() -> DateTime<Utc>);
 
-#[allow(dead_code)]
 impl Clock {
     pub fn now(self) -> DateTime<Utc> {
         (self.0)()

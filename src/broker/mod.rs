@@ -18,4 +18,4 @@ pub use resolver::Resolver;
 pub use setup::{Broker, Options};
 pub use sources::oidc::OidcSource;
 pub use sources::sso::DeviceCode;
-pub use steps::{Step, Steps, Traced};
+pub use steps::{Steps, Traced};

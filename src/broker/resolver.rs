@@ -15,7 +15,7 @@ use crate::aws::sts::AssumeRoleRequest;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::masked_key;
 use crate::base::time::relative;
-use crate::os::host::Host;
+use crate::guard::is_under_terraform;
 
 /// One attempt to get credentials. It collects the steps that it takes.
 pub struct Resolver<'a> {
@@ -224,8 +224,4 @@ fn earlier_sources(broker: &Broker) -> String {
     let profile = &settings.profile.name;
     let paths = settings.files.both_paths();
     format!("{variables}the profile {profile} in {paths}, container variables and ")
-}
-
-fn is_under_terraform(host: &Host) -> bool {
-    host.is_under_provider() || host.ancestry.iter().any(|process| process.is_terraform())
 }

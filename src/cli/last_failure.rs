@@ -1,4 +1,4 @@
-//! The record of the last time `token` failed. Terraform hides stderr, so `whoami` shows this.
+//! The record of the last time that `token` failed. Terraform hides stderr, so `whoami` shows this.
 
 use std::path::PathBuf;
 
@@ -24,28 +24,28 @@ pub struct LastFailure {
 impl LastFailure {
     /// Does nothing where the record cannot be written.
     pub fn save(error: &Error, host: &Host) {
+        let folder = std::env::current_dir().unwrap_or_default();
         let record = Self {
             version: FORMAT_VERSION,
             time: host.clock.now().trunc_subsecs(0),
-            folder: shortened(
-                &std::env::current_dir()
-                    .unwrap_or_default()
-                    .to_string_lossy(),
-                500,
-            )
-            .into_owned(),
+            folder: shortened(&folder.to_string_lossy(), 500).into_owned(),
             exit_code: error.exit_code(),
             message: shortened(&error.to_string(), 1000).into_owned(),
         };
-        if let Some((path, bytes)) = path(host).zip(serde_json::to_vec(&record).ok()) {
-            drop(files::replace_private(&path, &bytes, |_| Ok(())));
+        if let Some(path) = path(host)
+            && let Ok(bytes) = serde_json::to_vec(&record)
+        {
+            let _ = files::replace_private(&path, &bytes, |_| Ok(()));
         }
     }
 
+    /// A record that is missing, damaged or of a later version reads as none.
     pub fn load(host: &Host) -> Option<Self> {
-        serde_json::from_str(&files::read_text(&path(host)?, MIB).ok()??)
-            .ok()
-            .filter(|record: &Self| record.version == FORMAT_VERSION)
+        let bytes = files::read(&path(host)?, MIB).unwrap_or_default();
+        match serde_json::from_slice::<Self>(&bytes) {
+            Ok(record) if record.version == FORMAT_VERSION => Some(record),
+            _ => None,
+        }
     }
 }
 

@@ -1,9 +1,13 @@
 //! The command line: arguments, commands, and how a failure reaches the user.
 
 pub mod args;
-pub mod authenticator;
+mod authenticator;
 pub mod commands;
 pub mod exec_entry;
-pub mod failure;
-pub mod last_failure;
-pub mod request;
+mod failure;
+mod last_failure;
+mod renewal;
+mod request;
+mod run;
+
+pub use self::run::run;

@@ -12,16 +12,14 @@ use super::permissions::{self, Permissions};
 use super::report::Report;
 use crate::aws::iam::{Identity, RoleArn};
 use crate::base::error::Result;
-use crate::cli::request::Request;
 use crate::guard::Permit;
-use crate::guard::phase::Evidence;
-use crate::guard::phase::Stage;
+use crate::guard::Stage;
 use crate::kube::api::{AuthenticatedClient, ClusterClient, Fault, User};
-use crate::session::Session;
+use crate::session::Request;
+use crate::session::{RoleChoice, Session};
 
 pub struct Checks<'a> {
     pub session: &'a Session<'a>,
-    pub evidence: &'a Evidence,
     pub lookup: &'a Lookup<'a>,
     pub cluster: &'a Found,
     pub api: &'a ClusterClient,
@@ -91,7 +89,7 @@ impl Checks<'_> {
                 error.clone().into(),
                 Outcome::blocked("needs the cluster's answer"),
             ),
-            Err(_) if self.session.request.token_url.is_some() => (
+            Err(_) if self.session.request().token_url.is_some() => (
                 Cause::TokenUrl.fails(
                     "the cluster rejects the token, in which --token-url replaces STS",
                     "Drop --token-url",
@@ -143,13 +141,20 @@ impl Checks<'_> {
 
     /// The role as the user wrote it, which has the path that STS leaves out.
     fn given_role(&self, identity: &Identity) -> Option<RoleArn> {
-        let Request { role, policy, .. } = self.session.request;
-        let declared = [&policy.plan, &policy.apply, &policy.expect]
-            .into_iter()
-            .flatten()
-            .filter_map(|role| role.role());
-        role.iter()
-            .map(|(role, _)| role.clone())
+        let policy = self.session.guard().policy();
+        let role = match self.session.role_choice() {
+            RoleChoice::Fixed(role, _) => Some(role.clone()),
+            _ => None,
+        };
+        let declared = [
+            policy.plan_roles(),
+            policy.apply_roles(),
+            policy.expected_roles(),
+        ]
+        .into_iter()
+        .flatten()
+        .filter_map(|role| role.role());
+        role.into_iter()
             .chain(declared)
             .find(|role| role.identity().is_same_principal(identity))
     }
@@ -158,16 +163,21 @@ impl Checks<'_> {
     fn aws_auth(&self, parts: &[Part]) -> Option<AwsAuth> {
         let read = |permit: &Permit| self.visit(permit).ok()?.aws_auth().ok().map(AwsAuth::from);
         let as_caller = || {
-            let request = self.session.request;
-            request.role.as_ref().filter(|_| request.oidc.is_none())?;
+            let request = self.session.request();
+            if request.oidc.is_some()
+                || !matches!(self.session.role_choice(), RoleChoice::Fixed(..))
+            {
+                return None;
+            }
             let request = Request {
                 role: None,
+                default_role: None,
                 ..request.clone()
             };
             read(
-                &Session::open(&request, self.session.broker.host())
+                &Session::open(&request, self.session.broker().host())
                     .ok()?
-                    .permit(self.evidence)
+                    .permit()
                     .result
                     .ok()?,
             )

@@ -5,12 +5,12 @@ use super::report::{Profile, Report};
 use crate::aws::iam::Identity;
 use crate::base::error::{Error, Kind, Result};
 use crate::broker::Steps;
-use crate::guard::phase::Evidence;
-use crate::guard::phase::Phase;
-use crate::guard::phase::Signal;
-use crate::guard::phase::Stage;
+use crate::broker::Traced;
+use crate::guard::Evidence;
+use crate::guard::Phase;
+use crate::guard::Stage;
 use crate::guard::{Permit, Policy};
-use crate::session::Session;
+use crate::session::{RoleChoice, Session};
 
 /// A part that some identity plays: the plan role, the apply role, or neither.
 pub struct Part {
@@ -42,28 +42,28 @@ pub fn check(session: &Session, evidence: &Evidence, report: &mut Report) -> Vec
         has_reply: false,
         steps: Steps::default(),
     };
-    let request = session.request;
-    let is_by_phase = request.role.is_none() && request.policy.pair().is_some();
+    let policy = session.guard().policy();
+    let is_by_phase = matches!(session.role_choice(), RoleChoice::ByPhase(_));
 
-    let signed_in = casting.sign_in(evidence);
+    let signed_in = casting.sign_in(session.permit());
     // A sign-in that failed would only fail, or prompt, a second time.
     let is_hopeless = signed_in.as_ref().is_err_and(|error| !is_denial(error));
     let role = match &signed_in {
-        Ok((player, _)) => role_of(&player.identity, &request.policy, evidence.phase()),
+        Ok((player, _)) => role_of(&player.identity, policy, evidence.phase()),
         Err(_) if is_by_phase && evidence.phase() != Phase::Apply => Some(Stage::Plan),
         Err(_) => stage_of(evidence.phase()),
     };
     let signed_in = signed_in.map_err(|error| failure(error, &casting.steps));
     casting.cast(role, signed_in);
 
-    if !request.policy.plan.is_empty() && !request.policy.apply.is_empty() {
+    if !policy.plan_roles().is_empty() && !policy.apply_roles().is_empty() {
         for other in [Stage::Plan, Stage::Apply]
             .into_iter()
             .filter(|&other| Some(other) != role)
         {
             let signed_in = match other {
                 _ if is_hopeless => Err(Outcome::blocked("needs a sign-in")),
-                Stage::Apply if is_by_phase => casting.sign_in_to_apply(evidence),
+                Stage::Apply if is_by_phase => casting.sign_in_to_apply(),
                 _ => Err(unavailable(other, evidence, is_by_phase)),
             };
             casting.cast(Some(other), signed_in);
@@ -76,9 +76,8 @@ pub fn check(session: &Session, evidence: &Evidence, report: &mut Report) -> Vec
 
 impl CredentialChecks<'_> {
     /// Always asks STS, since the cluster will. Gives the player, and how its credentials came about.
-    fn sign_in(&mut self, evidence: &Evidence) -> Result<(SignedIn, Outcome)> {
-        let broker = &self.session.broker;
-        let permit = self.session.permit(evidence);
+    fn sign_in(&mut self, permit: Traced<Permit>) -> Result<(SignedIn, Outcome)> {
+        let broker = self.session.broker();
         self.steps = permit.steps;
         let player = permit.result.and_then(|permit| {
             Ok(SignedIn {
@@ -100,20 +99,15 @@ impl CredentialChecks<'_> {
 
     /// Adding a signal can only make the guard stricter. A job that plans is often kept from the apply role on
     /// purpose, so a denial is no finding.
-    fn sign_in_to_apply(
-        &mut self,
-        evidence: &Evidence,
-    ) -> std::result::Result<(SignedIn, Outcome), Outcome> {
-        let mut evidence = evidence.clone();
-        evidence.signals.push(Signal {
-            says: Stage::Apply,
-            source: "doctor's check of the apply role".to_owned(),
-        });
-        self.sign_in(&evidence)
-            .map_err(|error| match is_denial(&error) {
-                true => Outcome::from(error).counted_as(Status::NotRun),
-                false => failure(error, &self.steps),
-            })
+    fn sign_in_to_apply(&mut self) -> std::result::Result<(SignedIn, Outcome), Outcome> {
+        self.sign_in(
+            self.session
+                .permit_in_apply("doctor's check of the apply role"),
+        )
+        .map_err(|error| match is_denial(&error) {
+            true => Outcome::from(error).counted_as(Status::NotRun),
+            false => failure(error, &self.steps),
+        })
     }
 
     fn cast(
@@ -138,7 +132,7 @@ impl CredentialChecks<'_> {
         if self.session.is_profile_shadowed() {
             let detail = format!(
                 "exported credentials shadow the profile {}",
-                self.session.broker.settings().profile.name
+                self.session.broker().settings().profile.name
             );
             self.report.add(
                 Check::Credentials,
@@ -148,7 +142,7 @@ impl CredentialChecks<'_> {
     }
 
     fn check_clock(&mut self) {
-        let outcome = match self.session.broker.aws().skew() {
+        let outcome = match self.session.broker().aws().skew() {
             Some(skew) => Cause::ClockSkew.fails(skew.to_string(), "Correct this machine's clock"),
             None if self.has_reply => Outcome::ok("within 4 minutes of AWS's"),
             None => Outcome::blocked("needs a reply from AWS"),
@@ -180,7 +174,7 @@ fn stage_of(phase: Phase) -> Option<Stage> {
 fn role_of(identity: &Identity, policy: &Policy, phase: Phase) -> Option<Stage> {
     if policy.is_plan_role(identity) {
         Some(Stage::Plan)
-    } else if policy.apply.iter().any(|pattern| pattern.matches(identity)) {
+    } else if policy.is_apply_role(identity) {
         Some(Stage::Apply)
     } else {
         stage_of(phase)

@@ -12,7 +12,7 @@ use crate::aws::iam::Identity;
 use crate::base::error::{Error, Result};
 use crate::base::names::{Endpoint, Region};
 use crate::broker::Resolver;
-use crate::session::Session;
+use crate::session::{RoleChoice, Session};
 
 pub struct Lookup<'a> {
     session: &'a Session<'a>,
@@ -40,8 +40,8 @@ impl<'a> Lookup<'a> {
         flag: Option<&'a Endpoint>,
     ) -> Self {
         let aws = match &sought.region {
-            Some(region) => session.broker.aws().for_region(region),
-            None => session.broker.aws().clone(),
+            Some(region) => session.broker().aws().for_region(region),
+            None => session.broker().aws().clone(),
         };
         let players: Vec<&SignedIn> = parts
             .iter()
@@ -103,10 +103,10 @@ impl<'a> Lookup<'a> {
     }
 
     fn caller(&self) -> Option<&(Identity, Credentials)> {
-        let (request, broker) = (self.session.request, &self.session.broker);
+        let (request, broker) = (self.session.request(), self.session.broker());
         let find = || {
-            let assumes = request.oidc.is_none()
-                && (request.role.is_some() || request.policy.pair().is_some());
+            let assumes =
+                request.oidc.is_none() && !matches!(self.session.role_choice(), RoleChoice::Caller);
             let mut resolver = Resolver::new(broker);
             let mut caller = assumes.then(|| resolver.caller())?.ok()?;
             Some((

@@ -20,15 +20,15 @@ use self::report::Report;
 use crate::base::error::{Kind, Result};
 use crate::base::table::write_json;
 use crate::cli::args::{OutputFormat, Target};
-use crate::cli::request::Request;
 use crate::kube::config::{Context, search_path};
 use crate::os::host::Host;
-use crate::session::{self, Session};
+use crate::session::Request;
+use crate::session::Session;
 
 pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
     let (request, context) = request(target, host)?;
     let session = Session::open(&request, host)?;
-    let evidence = session::evidence(&request, host);
+    let evidence = session.guard().evidence();
     let mut report = Report::new(context.as_ref(), evidence.phase());
     // With another cluster named on the command line, a context only says who signs.
     let context = context.filter(|context| is_for_named_cluster(context, target));
@@ -38,7 +38,7 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
         &target.options,
     );
 
-    let parts: Vec<Part> = credentials::check(&session, &evidence, &mut report);
+    let parts: Vec<Part> = credentials::check(&session, evidence, &mut report);
     let lookup = Lookup::new(
         &session,
         &sought,
@@ -49,7 +49,7 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
     let api = endpoint::check(
         cluster.as_ref(),
         context.as_ref(),
-        session.broker.aws().http(),
+        session.broker().aws().http(),
         &mut report,
     );
     let namespace = context
@@ -58,7 +58,6 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
     match cluster.as_ref().zip(api.as_ref()) {
         Some((cluster, api)) => access::Checks {
             session: &session,
-            evidence: &evidence,
             lookup: &lookup,
             cluster,
             api,

@@ -5,7 +5,7 @@
 use super::mapping::Mapping;
 use super::outcome::{Cause, Check, Outcome, Status};
 use super::report::Report;
-use crate::guard::phase::Stage;
+use crate::guard::Stage;
 use crate::kube::api::{Action, Answer, AuthenticatedClient, Fault};
 
 pub const CHECKS: [Check; 4] = [

@@ -10,8 +10,8 @@ use crate::aws::iam::Identity;
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Endpoint, Region};
 use crate::base::table::{Table, Tone};
-use crate::guard::phase::Phase;
-use crate::guard::phase::Stage;
+use crate::guard::Phase;
+use crate::guard::Stage;
 use crate::kube::config::Context;
 
 /// The JSON report. Its fields are a public contract.

@@ -1,8 +1,18 @@
-//! The guard: the phase, the declared roles, and the verdict.
+//! The guard: it reads the phase and the declared roles, and decides who may have a token.
 
-pub mod phase;
+mod evidence;
+mod job;
+mod pair;
+mod permit;
+mod phase;
 mod policy;
-mod verb;
+mod rules;
+mod terraform_command;
 
-pub use policy::{Permit, Policy, RolePair};
-pub use verb::is_terraform;
+pub use self::evidence::{Evidence, Signal};
+pub use self::job::{is_set_by_module, is_under_terraform};
+pub use self::pair::RolePair;
+pub use self::permit::{Guard, Permit};
+pub use self::phase::{Phase, Stage};
+pub use self::policy::{GuardFlags, Policy};
+pub use self::terraform_command::{TerraformCommand, is_provider};

@@ -1,245 +1,103 @@
-//! The rules that say who may get a token in which phase. Only this module can make a [`Permit`].
+//! The roles that the user declared, from the flags and the variables together.
 
-use crate::aws::credentials::{Credentials, ResolvedCredentials};
-use crate::aws::iam::{Identity, RoleArn, RolePattern};
-use crate::base::error::{Error, Kind, Result};
-use crate::guard::phase::Evidence;
-use crate::guard::phase::Phase;
+use super::pair::{NoPair, RolePair};
+use super::phase::Stage;
+use crate::aws::iam::{Identity, RolePattern};
+use crate::base::error::Result;
+use crate::os::env::Environment;
 
-/// Credentials that the guard has let through. Signing a token takes one.
-#[derive(Debug)]
-pub struct Permit(Credentials);
-
-impl Permit {
-    pub fn credentials(&self) -> &Credentials {
-        &self.0
-    }
-}
-
-/// The roles that the user declared.
+/// What the command line tells the guard. The guard reads its variables itself.
 #[derive(Clone, Debug, Default)]
-pub struct Policy {
-    pub plan: Vec<RolePattern>,
-    pub apply: Vec<RolePattern>,
-    pub expect: Vec<RolePattern>,
+pub struct GuardFlags {
+    pub plan_roles: Vec<RolePattern>,
+    pub apply_roles: Vec<RolePattern>,
+    pub expected_roles: Vec<RolePattern>,
+    pub stages: Vec<Stage>,
+    /// The plan roles of a kubeconfig entry that the flags are laid over.
+    pub entry_plan_roles: Vec<RolePattern>,
 }
 
-/// One plan role and one apply role, between which the phase chooses.
 #[derive(Clone, Debug)]
-pub struct RolePair {
-    pub plan: RoleArn,
-    pub apply: RoleArn,
-}
-
-impl RolePair {
-    pub fn for_phase(&self, phase: Phase) -> &RoleArn {
-        if phase == Phase::Apply {
-            &self.apply
-        } else {
-            &self.plan
-        }
-    }
-}
-
-fn any_matches(patterns: &[RolePattern], identity: &Identity) -> bool {
-    patterns.iter().any(|pattern| pattern.matches(identity))
-}
-
-fn listed(patterns: &[RolePattern]) -> String {
-    patterns
-        .iter()
-        .map(RolePattern::to_string)
-        .collect::<Vec<String>>()
-        .join(" or ")
-}
-
-/// The role, if the full ARNs among `patterns` all name the same one.
-fn only_role(patterns: &[RolePattern]) -> Option<RoleArn> {
-    let mut roles = patterns.iter().filter_map(RolePattern::role);
-    let first = roles.next()?;
-    roles
-        .all(|role| role.identity().is_same_principal(first.identity()))
-        .then_some(first)
+pub struct Policy {
+    plan: Vec<RolePattern>,
+    apply: Vec<RolePattern>,
+    expected: Vec<RolePattern>,
+    pair: std::result::Result<RolePair, NoPair>,
 }
 
 impl Policy {
-    pub fn depends_on_phase(&self) -> bool {
-        !self.plan.is_empty() || !self.apply.is_empty()
+    pub fn new(flags: &GuardFlags, env: &Environment) -> Result<Self> {
+        let runner_plan: Vec<RolePattern> = env.list("EKSTOKEN_PLAN_ROLE")?;
+        // Plan roles add up, so that a module cannot undo what the runner declared.
+        let plan_layers: [&[RolePattern]; 3] =
+            [&flags.plan_roles, &flags.entry_plan_roles, &runner_plan];
+        let apply = flags_or_variable(&flags.apply_roles, env, "EKSTOKEN_APPLY_ROLE")?;
+        // Beside the flag, this variable can only supply an ARN, so a mistake in it is no error.
+        let runner_apply: Vec<RolePattern> = env.list("EKSTOKEN_APPLY_ROLE").unwrap_or_default();
+        Ok(Self {
+            pair: RolePair::choose(&plan_layers, &apply, &runner_apply),
+            plan: plan_layers.concat(),
+            apply,
+            expected: flags_or_variable(&flags.expected_roles, env, "EKSTOKEN_EXPECT_ROLE")?,
+        })
     }
 
-    pub fn pair(&self) -> Option<RolePair> {
-        Some(RolePair {
-            plan: only_role(&self.plan)?,
-            apply: only_role(&self.apply)?,
-        })
+    /// The roles that never get a token in an apply.
+    pub fn plan_roles(&self) -> &[RolePattern] {
+        &self.plan
+    }
+
+    /// The only roles that get a token in an apply, if there are any.
+    pub fn apply_roles(&self) -> &[RolePattern] {
+        &self.apply
+    }
+
+    /// The only roles that get a token in any phase, if there are any.
+    pub fn expected_roles(&self) -> &[RolePattern] {
+        &self.expected
+    }
+
+    pub fn pair(&self) -> Option<&RolePair> {
+        self.pair.as_ref().ok()
+    }
+
+    /// Why the phase chooses no role, if a plan or an apply role is declared.
+    pub fn why_no_pair(&self) -> Option<NoPair> {
+        match self.pair {
+            Err(reason) if self.depends_on_phase() => Some(reason),
+            _ => None,
+        }
+    }
+
+    pub fn depends_on_phase(&self) -> bool {
+        !self.plan.is_empty() || !self.apply.is_empty()
     }
 
     pub fn is_plan_role(&self, identity: &Identity) -> bool {
         any_matches(&self.plan, identity)
     }
 
-    /// Whether the verdict could differ from one identity to another.
-    pub fn needs_identity(&self, phase: Phase) -> bool {
-        !self.expect.is_empty()
-            || (self.depends_on_phase() && matches!(phase, Phase::Apply | Phase::Unknown))
+    pub fn is_apply_role(&self, identity: &Identity) -> bool {
+        any_matches(&self.apply, identity)
     }
 
-    pub fn judge(&self, identity: &Identity, evidence: &Evidence) -> Result<()> {
-        let who = identity.canonical_arn();
-        let (occasion, remedy) = match (evidence.apply_signal(), evidence.phase()) {
-            (Some(signal), _) => (
-                format!("this is an apply, going by {}", signal.source),
-                "Run the job as the apply role, or give one full ARN each to --plan-role and --apply-role, and no --role-arn",
-            ),
-            (None, Phase::Unknown) => (
-                "this may be an apply: a Terraform provider started ekstoken, but Terraform's command could not be read".to_owned(),
-                "Set EKSTOKEN_PHASE to plan or apply in the job's environment",
-            ),
-            (None, _) => return self.judge_expected(identity),
-        };
-        if self.is_plan_role(identity) {
-            return Err(Kind::Refused.error(
-                format!("refused: {who} is a plan role and {occasion}"),
-                remedy,
-            ));
-        }
-        if !self.apply.is_empty() && !any_matches(&self.apply, identity) {
-            let apply = listed(&self.apply);
-            return Err(Kind::Refused.error(
-                format!("refused: {who} is not the apply role ({apply}) and {occasion}"),
-                remedy,
-            ));
-        }
-        self.judge_expected(identity)
-    }
-
-    fn judge_expected(&self, identity: &Identity) -> Result<()> {
-        if self.expect.is_empty() || any_matches(&self.expect, identity) {
-            return Ok(());
-        }
-        Err(Kind::Refused.error(
-            format!(
-                "refused: {} is not the expected role ({})",
-                identity.canonical_arn(),
-                listed(&self.expect)
-            ),
-            "Sign in as that role, or run `ekstoken whoami` to see where this identity comes from",
-        ))
-    }
-
-    pub fn admit(&self, signer: ResolvedCredentials, evidence: &Evidence) -> Result<Permit> {
-        if self.needs_identity(evidence.phase()) {
-            self.judge(
-                signer
-                    .identity()
-                    .ok_or_else(|| Error::internal("the guard was given no identity"))?,
-                evidence,
-            )?;
-        }
-        Ok(Permit(signer.into_credentials()))
+    pub fn is_expected_role(&self, identity: &Identity) -> bool {
+        any_matches(&self.expected, identity)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::guard::phase::Signal;
-    use crate::guard::phase::Stage;
-
-    fn policy(plan: &str, apply: &str, expect: &str) -> Policy {
-        let list = |text: &str| {
-            text.split_whitespace()
-                .map(|role| role.parse().unwrap())
-                .collect()
-        };
-        Policy {
-            plan: list(plan),
-            apply: list(apply),
-            expect: list(expect),
-        }
+fn flags_or_variable(
+    flags: &[RolePattern],
+    env: &Environment,
+    variable: &str,
+) -> Result<Vec<RolePattern>> {
+    if flags.is_empty() {
+        env.list(variable)
+    } else {
+        Ok(flags.to_vec())
     }
+}
 
-    /// No phase, plan, apply, unknown.
-    fn phases() -> [Evidence; 4] {
-        let said = |says| Evidence {
-            signals: vec![Signal {
-                says,
-                source: "a test".into(),
-            }],
-            under_provider: true,
-        };
-        [
-            Evidence::default(),
-            said(Stage::Plan),
-            said(Stage::Apply),
-            Evidence {
-                signals: vec![],
-                under_provider: true,
-            },
-        ]
-    }
-
-    fn signer(role: Option<&str>) -> ResolvedCredentials {
-        let identity = role.map(|role| {
-            format!("arn:aws:sts::111122223333:assumed-role/{role}/s")
-                .parse()
-                .unwrap()
-        });
-        ResolvedCredentials::for_test(Credentials::new("id", "secret", None, None), identity)
-    }
-
-    #[test]
-    fn phase_against_identity() {
-        // For each identity: y where it gets a token, in the order of `phases`.
-        for (policy, plan, apply, other) in [
-            (policy("", "", ""), "yyyy", "yyyy", "yyyy"),
-            (policy("plan", "", ""), "yy--", "yyyy", "yyyy"),
-            (policy("", "apply", ""), "yy--", "yyyy", "yy--"),
-            (policy("plan", "apply", ""), "yy--", "yyyy", "yy--"),
-            (policy("plan", "*", ""), "yy--", "yyyy", "yyyy"),
-            (policy("plan apply", "apply", ""), "yy--", "yy--", "yy--"),
-            (policy("", "", "other"), "----", "----", "yyyy"),
-            (
-                policy("plan", "apply", "plan other"),
-                "yy--",
-                "----",
-                "yy--",
-            ),
-        ] {
-            for (role, expected) in [("plan", plan), ("apply", apply), ("other", other)] {
-                let verdicts =
-                    phases().map(
-                        |evidence| match policy.admit(signer(Some(role)), &evidence) {
-                            Ok(_) => 'y',
-                            Err(error) if error.kind == Kind::Refused => '-',
-                            Err(_) => '?',
-                        },
-                    );
-                assert_eq!(
-                    String::from_iter(verdicts),
-                    expected,
-                    "{role} under {policy:?}"
-                );
-            }
-        }
-    }
-
-    #[test]
-    fn an_unknown_identity_gets_no_token_where_it_matters() {
-        let admitted = phases().map(|evidence| {
-            policy("plan", "", "")
-                .admit(signer(None), &evidence)
-                .is_ok()
-        });
-        assert_eq!(admitted, [true, true, false, false]);
-    }
-
-    #[test]
-    fn a_pair_takes_exactly_one_full_arn_each() {
-        let [a, b, c] =
-            ["a", "b", "c"].map(|name| format!("arn:aws:iam::111122223333:role/{name}"));
-        assert!(policy(&format!("{a} {a} sso_*"), &b, "").pair().is_some());
-        assert!(policy(&format!("{a} {c}"), &b, "").pair().is_none());
-        assert!(policy("a", &b, "").pair().is_none());
-    }
+fn any_matches(patterns: &[RolePattern], identity: &Identity) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(identity))
 }

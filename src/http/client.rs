@@ -14,9 +14,9 @@ use super::retry::{RetryPolicy, backoff};
 use super::skew::ClockSkew;
 use super::trust::Roots;
 use crate::base::error::{Error, Kind, Result};
+use crate::base::time::Clock;
 use crate::os::env::Environment;
 use crate::os::files::MIB;
-use crate::os::host::Clock;
 
 const MAX_REPLY: u64 = 16 * MIB;
 

@@ -3,4 +3,5 @@
 pub mod api;
 pub mod config;
 pub mod exec_credential;
+pub mod namespace;
 pub mod yaml;

@@ -1,5 +1,5 @@
 //! The environment variables, read once, and the process's arguments.
-#![allow(
+#![expect(
     clippy::disallowed_methods,
     reason = "this is the home of the environment"
 )]
@@ -57,6 +57,18 @@ impl Environment {
         match self.get(name).map(str::trim) {
             None | Some("") => Ok(None),
             Some(value) => parse(name, value).map(Some),
+        }
+    }
+
+    /// A flag's value if it is given, else the variable's.
+    pub fn unless_given<T: FromStr<Err = String>>(
+        &self,
+        flag: Option<T>,
+        name: &str,
+    ) -> Result<Option<T>> {
+        match flag {
+            Some(value) => Ok(Some(value)),
+            None => self.parsed(name),
         }
     }
 

@@ -1,6 +1,8 @@
 //! What a Kubernetes client tells its exec plugin.
 
-use crate::os::env::Environment;
+use super::env::Environment;
+
+pub const EXEC_INFO_VARIABLE: &str = "KUBERNETES_EXEC_INFO";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ApiVersion {
@@ -37,12 +39,16 @@ pub struct ExecInfo {
 
 impl ExecInfo {
     pub fn from_env(env: &Environment) -> Option<Self> {
-        let json: serde_json::Value =
-            serde_json::from_str(env.get("KUBERNETES_EXEC_INFO")?).unwrap_or_default();
-        let version = ApiVersion::named(&json["apiVersion"]);
+        let json = read(env)?;
         Some(Self {
-            version,
+            version: ApiVersion::named(&json["apiVersion"]),
             interactive: json["spec"]["interactive"] != false,
         })
     }
+}
+
+/// The whole exec info, if the variable is set. Malformed JSON reads as null.
+pub fn read(env: &Environment) -> Option<serde_json::Value> {
+    let text = env.get(EXEC_INFO_VARIABLE)?;
+    Some(serde_json::from_str(text).unwrap_or_default())
 }

@@ -1,41 +1,56 @@
 //! Everything that a run learns from the machine, gathered at the edge and passed inward.
 
-use std::cell::LazyCell;
 use std::path::PathBuf;
+use std::sync::{LazyLock, OnceLock};
 
-use chrono::{DateTime, Utc};
+use chrono::Utc;
 
-use crate::os::ancestry::Ancestry;
-use crate::os::env::Environment;
-use crate::os::exec_info::{ApiVersion, ExecInfo};
+use super::env::Environment;
+use super::exec_info::{ApiVersion, ExecInfo};
+use super::process::Process;
+use super::{process_table, terminal};
+use crate::base::time::Clock;
 
-#[derive(Clone, Copy)]
-pub struct Clock(pub fn() -> DateTime<Utc>);
-
-impl Clock {
-    pub fn now(self) -> DateTime<Utc> {
-        (self.0)()
-    }
-}
-
+/// The machine as this process sees it. Outside tests there is only one, and it cannot be changed,
+/// so no module can show the guard other evidence.
 pub struct Host {
     pub env: Environment,
     pub clock: Clock,
     /// What the Kubernetes client said about itself, when one started us.
     pub exec: Option<ExecInfo>,
-    /// Read on first use: a token with no guard never needs it.
-    pub ancestry: LazyCell<Ancestry>,
+    ancestors: OnceLock<Vec<Process>>,
 }
 
 impl Host {
-    pub fn of_process() -> Self {
-        let env = Environment::of_process();
+    pub fn of_process() -> &'static Self {
+        static HOST: LazyLock<Host> = LazyLock::new(|| Host::new(Environment::of_process()));
+        &HOST
+    }
+
+    fn new(env: Environment) -> Self {
         Self {
             exec: ExecInfo::from_env(&env),
             env,
             clock: Clock(Utc::now),
-            ancestry: LazyCell::new(Ancestry::of_process),
+            ancestors: OnceLock::new(),
         }
+    }
+
+    #[cfg(test)]
+    pub fn simulated(variables: &[(&str, &str)], ancestors: Vec<Process>) -> Self {
+        Self {
+            ancestors: OnceLock::from(ancestors),
+            ..Self::new(variables.iter().copied().collect())
+        }
+    }
+
+    /// The processes that started this one, the parent first. They are read on first use, since a
+    /// token with no guard never needs them.
+    pub fn ancestors(&self) -> &[Process] {
+        self.ancestors.get_or_init(|| {
+            let entries = process_table::ancestors();
+            entries.into_iter().map(Process::new).collect()
+        })
     }
 
     pub fn api_version(&self) -> ApiVersion {
@@ -47,26 +62,24 @@ impl Host {
         self.env.get("TF_PLUGIN_MAGIC_COOKIE").is_some()
     }
 
-    /// Whether someone is there to answer. A client's word is not enough: some claim a terminal that they lack.
+    /// Whether someone is there to answer a prompt. A client's word is not enough, since some claim
+    /// a terminal that they lack.
     pub fn is_interactive(&self) -> bool {
-        self.exec.as_ref().is_none_or(|exec| exec.interactive)
-            && std::io::IsTerminal::is_terminal(&std::io::stdin())
+        let is_allowed = self.exec.is_none_or(|exec| exec.interactive);
+        is_allowed && terminal::is_stdin_a_terminal()
     }
 
     /// Where the cache and the record of the last failure live.
     pub fn cache_folder(&self) -> Option<PathBuf> {
-        let system = || match std::env::consts::OS {
-            "windows" => self.env.path("LOCALAPPDATA"),
-            "macos" => Some(self.env.home()?.join("Library/Caches")),
-            _ => Some(self.env.home()?.join(".cache")),
+        if let Some(folder) = self.env.path("EKSTOKEN_CACHE_DIR") {
+            return Some(folder);
+        }
+        let base = match self.env.path("XDG_CACHE_HOME") {
+            Some(folder) if folder.is_absolute() => folder,
+            _ if cfg!(windows) => self.env.path("LOCALAPPDATA")?,
+            _ if cfg!(target_os = "macos") => self.env.home()?.join("Library/Caches"),
+            _ => self.env.home()?.join(".cache"),
         };
-        self.env.path("EKSTOKEN_CACHE_DIR").or_else(|| {
-            let base = self
-                .env
-                .path("XDG_CACHE_HOME")
-                .filter(|folder| folder.is_absolute())
-                .or_else(system)?;
-            Some(base.join("ekstoken"))
-        })
+        Some(base.join("ekstoken"))
     }
 }

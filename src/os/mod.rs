@@ -1,11 +1,14 @@
 //! The process, its environment, the terminal and files. No other module reads them directly.
 
-pub mod ancestry;
 pub mod deadline;
+mod emulator;
 pub mod env;
 pub mod exec_info;
 pub mod files;
 pub mod host;
+pub mod process;
+pub mod process_table;
+pub mod signals;
 pub mod static_glibc;
 pub mod subprocess;
 pub mod terminal;

@@ -1,5 +1,5 @@
 //! The standard streams and the user's terminal.
-#![allow(
+#![expect(
     clippy::disallowed_methods,
     reason = "this is the home of the standard streams"
 )]
@@ -11,6 +11,7 @@ use std::time::Duration;
 use secrecy::SecretString;
 
 use super::deadline;
+use super::process_table::ProcessId;
 use crate::base::text::printable;
 
 /// Standard output, which drops colours unless it is a terminal. It belongs to the exec protocol,
@@ -57,4 +58,36 @@ fn read_line() -> SecretString {
         Some(Ok(line)) => line.into(),
         Some(Err(_)) | None => SecretString::default(),
     }
+}
+
+/// Writes to another process's stderr. It fails for a socket, which cannot be opened, and for a
+/// file that is not open for appending, where that process's next write would land on ours.
+#[cfg(target_os = "linux")]
+pub fn write_to_stderr_of(process: ProcessId, text: &str) -> io::Result<()> {
+    use std::os::unix::fs::OpenOptionsExt;
+
+    use rustix::fs::OFlags;
+
+    let path = format!("/proc/{}/fd/2", process.pid);
+    if std::fs::metadata(&path)?.is_file() {
+        let info = std::fs::read_to_string(format!("/proc/{}/fdinfo/2", process.pid))?;
+        let octal = info.lines().find_map(|line| line.strip_prefix("flags:"));
+        let flags = u32::from_str_radix(octal.unwrap_or_default().trim(), 8).unwrap_or(0);
+        if !OFlags::from_bits_retain(flags).contains(OFlags::APPEND) {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+    }
+    // Without NONBLOCK, a pipe that nobody reads would hang us, and our parent with us.
+    let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
+    let mut stream = File::options()
+        .append(true)
+        .custom_flags(flags)
+        .open(path)?;
+    stream.write_all(text.as_bytes())
+}
+
+/// Only Linux lets one process open another's streams.
+#[cfg(not(target_os = "linux"))]
+pub fn write_to_stderr_of(_process: ProcessId, _text: &str) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -31,10 +31,13 @@ impl Expression {
         Self(literal)
     }
 
-    /// A list of string literals.
-    fn list(texts: &[String]) -> Self {
-        let literals: Vec<String> = texts.iter().map(|text| Self::text(text).0).collect();
-        Self(format!("[{}]", literals.join(", ")))
+    pub fn list(items: Vec<Self>) -> Self {
+        let items: Vec<String> = items.into_iter().map(|item| item.0).collect();
+        Self(format!("[{}]", items.join(", ")))
+    }
+
+    pub fn function_call(function: &'static str, argument: Self) -> Self {
+        Self(format!("{function}({})", argument.0))
     }
 }
 
@@ -90,7 +93,7 @@ impl fmt::Display for Block {
 }
 
 /// The attributes of a provider's `exec` block.
-pub fn exec_attributes(command: &str, args: &[String]) -> Vec<(&'static str, Expression)> {
+pub fn exec_attributes(command: &str, args: Vec<Expression>) -> Vec<(&'static str, Expression)> {
     vec![
         (
             "api_version",

@@ -102,7 +102,6 @@ fn reported_expiry(
 mod tests {
     use super::*;
     use crate::aws::credentials::Credentials;
-    use crate::guard::Policy;
 
     fn minted(session_token: &str) -> Result<SignedToken> {
         let credentials = Credentials::new(
@@ -111,9 +110,7 @@ mod tests {
             Some(session_token),
             None,
         );
-        let permit = Policy::default()
-            .admit(credentials.into(), &Default::default())
-            .unwrap();
+        let permit = Permit::for_test(credentials);
         let sts = Endpoint::https("sts.eu-west-1.amazonaws.com");
         mint(
             &permit,

@@ -24,7 +24,7 @@ fn pair(rig: &Rig) -> String {
 fn a_plan_role_gets_no_token_in_an_apply() {
     let mut rig = Rig::new();
     rig.become_role("plan");
-    for verb in ["plan", "plan -destroy -out apply", "refresh"] {
+    for verb in ["plan", "plan -destroy -out apply", "import a b"] {
         assert_eq!(
             under(&rig, verb, "--plan-role plan").principal(),
             "role/plan"
@@ -35,6 +35,7 @@ fn a_plan_role_gets_no_token_in_an_apply() {
         ("apply saved", "apply"),
         ("-chdir=plan destroy", "destroy"),
         ("test", "test"),
+        ("refresh", "refresh"),
     ] {
         under(&rig, args, "--plan-role PLAN --phase plan").fails(
             10,
@@ -181,4 +182,109 @@ fn the_phase_chooses_between_two_full_arns() {
     under(rig.become_role("plan"), "apply", &pair)
         .fails(10, &format!("may not assume {}", role_arn("apply")));
     under(rig.become_role("runner"), "apply", &pair).fails(6, "AccessDenied");
+}
+
+#[test]
+fn an_unknown_verb_is_no_plan_until_the_job_says_so() {
+    let mut rig = Rig::new();
+    rig.become_role("plan");
+    for verb in ["rpcapi", "stacks plan", "future"] {
+        under(&rig, verb, "--plan-role plan --phase plan").fails(10, "is not known to be a plan");
+    }
+    rig.set("EKSTOKEN_PHASE", "plan");
+    assert_eq!(
+        under(&rig, "rpcapi", "--plan-role plan").principal(),
+        "role/plan"
+    );
+}
+
+#[test]
+fn a_refusal_names_the_credentials_and_who_set_them() {
+    let mut rig = Rig::new();
+    let planner = rig.aws.session("plan");
+    under(rig.export(&planner), "apply", "--plan-role plan").fails(
+        10,
+        "its credentials come from AWS_ACCESS_KEY_ID. Run the job as",
+    );
+
+    rig.write(
+        "frozen",
+        planner
+            .as_settings()
+            .replace(" = ", "=")
+            .replace("aws_access_key_id", "AWS_ACCESS_KEY_ID")
+            .replace("aws_secret_access_key", "AWS_SECRET_ACCESS_KEY")
+            .replace("aws_session_token", "AWS_SESSION_TOKEN"),
+    );
+    rig.write(
+        "terraform",
+        "env $(cat frozen) ekstoken token -i prod --plan-role plan; exit $?",
+    );
+    rig.become_role("apply")
+        .shell("sh ./terraform apply")
+        .fails(
+            10,
+            "it is the module that sets AWS_ACCESS_KEY_ID, not the job",
+        );
+}
+
+#[test]
+fn the_flags_pair_beats_the_runners_and_the_default_role() {
+    let mut rig = Rig::new();
+    let pair = pair(&rig);
+    let [other_plan, other_apply, default] =
+        ["other-plan", "other-apply", "default"].map(|name| rig.aws.role(name));
+    rig.become_role("runner")
+        .set("EKSTOKEN_PLAN_ROLE", other_plan)
+        .set("EKSTOKEN_APPLY_ROLE", other_apply)
+        .set("DEFAULT_ROLE", default);
+    assert_eq!(under(&rig, "plan", &pair).principal(), "role/plan");
+    assert_eq!(under(&rig, "apply", &pair).principal(), "role/apply");
+    assert_eq!(under(&rig, "apply", "").principal(), "role/other-apply");
+
+    rig.set("EKSTOKEN_PLAN_ROLE", role_arn("apply"));
+    under(&rig, "apply", &pair).fails(10, "role/apply is a plan role");
+}
+
+#[test]
+fn role_choice_never_switches_off_in_silence() {
+    let rig = Rig::signed_in();
+    let pair = pair(&rig);
+    let two_plan_roles = format!("{pair} --plan-role {}", role_arn("second"));
+    let run = rig.token(&two_plan_roles);
+    run.stderr_has("the phase chooses no role, because several plan roles are given");
+    assert_eq!(run.principal(), "user/dev");
+
+    for (options, reason) in [
+        (two_plan_roles, "several plan roles are given as full ARNs"),
+        (
+            "--plan-role plan".to_owned(),
+            "no plan role is given as a full ARN",
+        ),
+        (
+            format!("{pair} -r {}", role_arn("plan")),
+            "--role-arn names the role for every phase",
+        ),
+    ] {
+        rig.run(&format!("whoami {options}"))
+            .ok()
+            .stdout_has(reason);
+    }
+}
+
+#[test]
+fn whoami_assumes_no_role_that_token_would_refuse() {
+    let mut rig = Rig::signed_in();
+    let pair = pair(&rig);
+    let jwt = rig.aws.world().jwt();
+    rig.set("TF_PLUGIN_MAGIC_COOKIE", "x").set("JWT", jwt);
+    for options in [
+        format!("--plan-role plan -r {}", role_arn("plan")),
+        format!("{pair} --oidc env:JWT"),
+        format!("{pair} --phase apply --expect-role other"),
+        pair,
+    ] {
+        rig.run(&format!("whoami {options}")).exits(10);
+    }
+    assert_eq!(rig.aws.actions(), ["GetCallerIdentity"]);
 }

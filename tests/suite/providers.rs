@@ -1,56 +1,56 @@
-//! Failing under a provider, with a shell standing in for it.
+//! Failing under a provider, with shells standing in for it and for Terraform.
 #![cfg(target_os = "linux")]
 
-use serde_json::json;
-
 use crate::rig::{Rig, Run};
+use crate::simulator::{Fault, Role};
 
-fn rig() -> Rig {
-    let mut rig = Rig::new();
-    rig.set(
-        "KUBERNETES_EXEC_INFO",
-        json!({ "apiVersion": "client.authentication.k8s.io/v1" }),
-    )
-    .set("TF_PLUGIN_MAGIC_COOKIE", "x");
-    rig
+const HELM: &str = "terraform-provider-helm_v3.1.2_x5";
+const KUBERNETES: &str = "terraform-provider-kubernetes_v3.1.0_x5";
+/// Put before a command, this makes it the provider's exec plugin.
+const PLUGIN: &str = r#"KUBERNETES_EXEC_INFO='{"apiVersion":"client.authentication.k8s.io/v1"}'"#;
+const STOPPING: &str = "Stopping the helm provider";
+
+/// The provider runs `script`, and then says how that exited, if it lives to.
+fn in_terraform<'a>(rig: &'a Rig, verb: &str, provider: &str, script: &str) -> Run<'a> {
+    rig.write("provider.sh", format!("{script}\necho \"survived $?\" >&2"));
+    rig.write(
+        "terraform",
+        format!("TF_PLUGIN_MAGIC_COOKIE=x ./{provider} provider.sh; exit $?"),
+    );
+    rig.shell(&format!("cp /bin/sh {provider} && sh ./terraform {verb}"))
 }
 
-/// The provider says how ekstoken exited, if it lives to.
-fn under<'a>(rig: &'a Rig, provider: &str, command: &str) -> Run<'a> {
-    rig.shell(&format!("cp /bin/sh {provider}")).ok();
-    rig.start(
-        rig.command(rig.path(provider), "-c")
-            .arg(format!("{command}; echo \"survived $?\" >&2")),
-    )
-    .finish()
+fn under<'a>(rig: &'a Rig, provider: &str, plugin: &str) -> Run<'a> {
+    in_terraform(rig, "apply", provider, &format!("{PLUGIN} {plugin}"))
+}
+
+#[track_caller]
+fn assert_stopped(run: Run, reason: &str) {
+    run.exits(128 + 9).stderr_has(reason).stderr_has(STOPPING);
+    run.lacks("survived").leaks_nothing();
 }
 
 #[test]
 fn the_reason_travels_in_a_reply_with_no_credential() {
-    let rig = rig();
-    for (args, words) in [
-        ("token -i prod", "block's credentials are not inherited"),
-        ("", "unknown at plan time"),
-        ("token --bad", "--bad"),
-    ] {
-        let run = under(
-            &rig,
-            "terraform-provider-kubernetes_v3.1.0_x5",
-            &format!("ekstoken {args}"),
-        );
-        let reply = run.says("survived 0").json();
-        assert!(
-            reply["kind"].as_str().unwrap().contains(words)
-                && reply.as_object().unwrap().len() == 2,
-            "{run}"
-        );
-        assert_eq!(reply["apiVersion"], "client.authentication.k8s.io/v1");
+    let rig = Rig::new();
+    for provider in [KUBERNETES, "terraform-provider-helm_v2.17.0_x5"] {
+        for (args, words) in [
+            ("token -i prod", "block's credentials are not inherited"),
+            ("", "unknown at plan time"),
+            ("token --bad", "--bad"),
+        ] {
+            let run = under(&rig, provider, &format!("ekstoken {args}"));
+            let reply = run.stderr_has("survived 0").json();
+            assert!(reply["kind"].as_str().unwrap().contains(words), "{run}");
+            assert_eq!(reply["apiVersion"], "client.authentication.k8s.io/v1");
+            assert_eq!(reply.as_object().unwrap().len(), 2);
+        }
     }
 }
 
 #[test]
 fn every_kind_of_failure_stops_the_helm_provider() {
-    let mut rig = rig();
+    let mut rig = Rig::new();
     rig.become_role("plan");
     for args in [
         "token -i prod --plan-role plan",
@@ -62,55 +62,172 @@ fn every_kind_of_failure_stops_the_helm_provider() {
         "--help",
         "",
     ] {
-        let run = under(
-            &rig,
-            "terraform-provider-helm_v3.1.2_x5",
-            &format!("ekstoken {args}"),
-        );
-        assert_eq!(
-            run.says("Stopping the helm provider").leaks_nothing().code,
-            None,
-            "{run}"
-        );
+        assert_stopped(under(&rig, HELM, &format!("ekstoken {args}")), "ekstoken: ");
     }
-    assert_eq!(
-        under(&rig, "terraform-provider-helm", "ekstoken token -i prod")
-            .says("survived 0")
-            .principal(),
-        "role/plan"
+    let served = under(&rig, "terraform-provider-helm", "ekstoken token -i prod");
+    assert_eq!(served.stderr_has("survived 0").principal(), "role/plan");
+}
+
+#[test]
+fn the_helm_provider_is_found_through_its_wrappers() {
+    let rig = Rig::new();
+    rig.write(
+        "wrapper",
+        "token=$(env -u KUBERNETES_EXEC_INFO \"$@\" --token-only); exit $?",
     );
+    for wrapper in ["timeout 100", "sh wrapper", "timeout 100 sh wrapper"] {
+        let plugin = format!("{wrapper} ekstoken token -i prod");
+        assert_stopped(under(&rig, HELM, &plugin), "no AWS credentials");
+        let other = under(&rig, KUBERNETES, &plugin);
+        assert_eq!(other.stderr_has("survived 4").stdout, "");
+    }
+}
+
+#[test]
+fn a_wrapper_may_use_any_command_and_output() {
+    let rig = Rig::signed_in();
+    let plugin = "sh -c 'ekstoken whoami && ekstoken token -i prod --token-only; exit $?'";
+    under(&rig, HELM, plugin)
+        .stdout_has("k8s-aws-v1.")
+        .stderr_has("survived 0");
 }
 
 #[test]
 fn nothing_else_is_ever_stopped() {
-    let mut rig = rig();
-    let helm = "terraform-provider-helm_v3";
-    under(&rig, helm, "ekstoken token --cluster-name ''")
-        .says("unknown at plan time")
-        .says("survived 2");
-    under(&rig, helm, "sh -c 'ekstoken token -i prod; exit $?'").says("survived 4");
-    under(
-        &rig,
-        "terraform-provider-helmfile",
-        "ekstoken token -i prod",
-    )
-    .says("survived 0");
+    let mut rig = Rig::new();
+    let token = "ekstoken token -i prod";
+    under(&rig, "terraform-provider-helmfile", token).stderr_has("survived 0");
+    in_terraform(&rig, "apply", HELM, token).stderr_has("survived 4");
     rig.write(
         "scripts/terraform-provider-helm",
-        "ekstoken token -i prod; echo survived",
+        format!("{PLUGIN} {token}; echo survived"),
     );
     rig.shell("sh scripts/terraform-provider-helm")
         .ok()
-        .says("survived");
+        .stdout_has("survived");
+
+    // A post-renderer runs kubectl, which runs ekstoken. The job itself may have exec info.
+    rig.write("post-renderer", format!("{PLUGIN} {token}; exit $?"));
+    in_terraform(&rig, "apply", HELM, "sh post-renderer").stderr_has("survived 4");
+    rig.set("KUBERNETES_EXEC_INFO", "{}");
+    in_terraform(&rig, "apply", HELM, "sh post-renderer").stderr_has("survived 4");
 
     rig.set("EKSTOKEN_ON_FAILURE", "exit");
-    assert!(
-        under(&rig, helm, "ekstoken token -i prod")
-            .says("survived 4")
-            .stdout
-            .is_empty()
+    assert_eq!(under(&rig, HELM, token).stderr_has("survived 4").stdout, "");
+}
+
+#[test]
+fn an_empty_name_means_a_replaced_cluster_only_in_a_plan_or_apply_with_no_server() {
+    let rig = Rig::new();
+    let run = |verb, options| {
+        let script = format!("{PLUGIN} ekstoken token --cluster-name '' {options}");
+        in_terraform(&rig, verb, HELM, &script)
+    };
+    for (verb, options) in [
+        ("plan", ""),
+        ("apply", ""),
+        ("apply", "--verify --server ''"),
+    ] {
+        run(verb, options)
+            .stderr_has("unknown at plan time")
+            .stderr_has("survived 2");
+    }
+    for (verb, options) in [
+        ("destroy", ""),
+        ("refresh", ""),
+        ("apply -destroy", ""),
+        ("apply", "--server https://127.0.0.1:1"),
+        ("plan", "--server=https://127.0.0.1:1"),
+    ] {
+        assert_stopped(run(verb, options), "the cluster name is empty");
+    }
+}
+
+#[test]
+fn a_signal_is_a_failure_like_any_other() {
+    let rig = Rig::new();
+    rig.write(".aws/config", "[default]\ncredential_process = sh helper\n");
+    for signal in ["INT", "TERM", "HUP", "QUIT"] {
+        // The helper signals ekstoken, and then lasts as long as ekstoken does.
+        let wait = "while kill -0 $PPID 2>/dev/null; do sleep 0.05; done";
+        rig.write("helper", format!("kill -{signal} $PPID; {wait}"));
+        // The test runner itself may have been started with signals ignored.
+        let plugin = "env --default-signal ekstoken token -i prod";
+        let reason = format!("interrupted by SIG{signal}");
+        assert_stopped(under(&rig, HELM, plugin), &reason);
+        assert_stopped(
+            under(&rig, HELM, &format!("sh -c '{plugin}; exit $?'")),
+            &reason,
+        );
+        under(&rig, KUBERNETES, plugin)
+            .stdout_has(&reason)
+            .stderr_has("survived 0");
+    }
+
+    rig.write(
+        "helper",
+        "kill -HUP $PPID; sleep 0.2; echo still here >&2; exit 1",
     );
-    rig.unset("EKSTOKEN_ON_FAILURE")
-        .unset("KUBERNETES_EXEC_INFO");
-    under(&rig, helm, "ekstoken token -i prod").says("survived 4");
+    under(&rig, KUBERNETES, "nohup ekstoken token -i prod").stdout_has("still here");
+}
+
+#[test]
+fn a_renewal_rides_out_a_fault_that_a_first_call_does_not() {
+    let mut rig = Rig::new();
+    let keys = rig.aws.user("dev");
+    let output = serde_json::json!({
+        "Version": 1, "AccessKeyId": keys.id, "SecretAccessKey": keys.secret,
+    });
+    // Its first and fourth runs succeed.
+    rig.write(
+        "helper",
+        format!("echo >>runs; case $(wc -l <runs) in 1|4) echo '{output}';; *) exit 1;; esac"),
+    );
+    rig.write(".aws/config", "[default]\ncredential_process = sh helper\n");
+    let token = format!("{PLUGIN} ekstoken token -i prod");
+    let twice = format!("{token} >/dev/null; {token}");
+
+    for cache in [rig.path("cache"), "/dev/null/unwritable".to_owned()] {
+        let temporary = rig.path("tmp");
+        rig.set("EKSTOKEN_CACHE_DIR", cache)
+            .set("TMPDIR", temporary)
+            .write("runs", "");
+        assert_eq!(
+            in_terraform(&rig, "apply", HELM, &twice).principal(),
+            "user/dev"
+        );
+        assert_stopped(
+            in_terraform(&rig, "apply", HELM, &token),
+            "credential_process sh failed",
+        );
+        assert_eq!(rig.read("runs").len(), 5);
+    }
+}
+
+#[test]
+fn a_renewal_outlasts_throttling_but_not_a_refusal_or_a_denial() {
+    let mut rig = Rig::new();
+    let role = rig.aws.role("apply");
+    let closed = rig.aws.role_with(
+        "closed",
+        Role {
+            trusts: Some(vec![]),
+            ..Role::default()
+        },
+    );
+    rig.become_role("plan");
+    let renew = |options: &str| {
+        let token = format!("{PLUGIN} ekstoken token -i prod");
+        in_terraform(
+            &rig,
+            "apply",
+            HELM,
+            &format!("{token} >/dev/null; {token} {options}"),
+        )
+    };
+
+    rig.aws.fail_next(6, Fault::Error(400, "Throttling"));
+    assert_eq!(renew(&format!("-r {role}")).principal(), "role/apply");
+    assert_stopped(renew("--plan-role plan"), "ekstoken: refused");
+    assert_stopped(renew(&format!("-r {closed}")), "ekstoken: STS AssumeRole");
 }

@@ -16,7 +16,7 @@ use super::status::CacheStatus;
 use super::store::Store;
 use super::wrapping_key::WrappingKey;
 use crate::base::error::Result;
-use crate::os::host::Clock;
+use crate::base::time::Clock;
 use crate::os::host::Host;
 
 /// An entry with less time left than this is renewed. A token's reported expiry is a minute

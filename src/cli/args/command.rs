@@ -115,16 +115,12 @@ impl Command {
 pub enum EksCommand {
     /// The same as `token`
     #[command(
-        infer_long_args = true,
         after_help = "Example:\n  ekstoken eks get-token --cluster-name prod --query status.token --output text"
     )]
     GetToken(Box<Options>),
 
     /// The same as `kubeconfig add`
-    #[command(
-        infer_long_args = true,
-        after_help = "Example:\n  ekstoken eks update-kubeconfig --name prod --alias prod"
-    )]
+    #[command(after_help = "Example:\n  ekstoken eks update-kubeconfig --name prod --alias prod")]
     UpdateKubeconfig(Box<Add>),
 }
 

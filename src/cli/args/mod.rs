@@ -3,6 +3,7 @@
 //! Structs that derive `Args` carry plain comments, because clap would take a doc comment there for
 //! the command's description.
 
+mod abbreviations;
 mod command;
 mod inspect;
 mod kubeconfig;
@@ -21,8 +22,8 @@ pub use self::command::{CacheCommand, Cli, Command, Dialect, EksCommand, Kubecon
 pub use self::inspect::Inspect;
 pub use self::kubeconfig::{Add, Convert, Editing};
 pub use self::login::Login;
-pub use self::options::{Options, OutputFormat};
-pub use self::parse::{Parsed, has_empty_cluster_name, parse};
+pub use self::options::{Options, OutputFormat, ServerArg};
+pub use self::parse::{Parsed, is_cluster_unknown, parse};
 pub use self::reporting::ReportFormat;
 pub use self::scan::Scan;
 pub use self::snippet::{HostSource, ProviderKind, Snippet};

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Args, FromArgMatches, Parser};
 
+use super::abbreviations::expand_abbreviations;
 use super::command::{Cli, Command, EksCommand};
 use super::options::Options;
 use super::usage_error::usage_error;
@@ -35,7 +36,8 @@ pub fn parse(args: Vec<OsString>) -> Result<Parsed> {
             UNKNOWN_AT_PLAN_TIME,
         ));
     }
-    let line = CommandLine::split(args);
+    let mut line = CommandLine::split(args);
+    expand_abbreviations(&mut line);
     if let Some(command) = parse_token_command(&line) {
         return Ok(Parsed::Command(Box::new(command)));
     }
@@ -66,7 +68,14 @@ fn parse_options(args: &[OsString]) -> std::result::Result<Options, clap::Error>
     Options::from_arg_matches_mut(&mut matches)
 }
 
-pub fn has_empty_cluster_name(args: &[OsString]) -> bool {
+/// Whether the arguments are those of a cluster that does not exist yet: its name is empty, and no
+/// address is given either.
+pub fn is_cluster_unknown(args: &[OsString]) -> bool {
+    let servers = values_of("--server", args);
+    has_empty_cluster_name(args) && servers.iter().all(|server| server.is_empty())
+}
+
+fn has_empty_cluster_name(args: &[OsString]) -> bool {
     ["--cluster-name", "--cluster-id", "-i"]
         .iter()
         .any(|flag| values_of(flag, args).contains(&""))

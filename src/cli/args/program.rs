@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::os::ancestry::program_name;
+use crate::os::process::program_name;
 
 /// ekstoken's name or path. Entries are recognised by that name, so no other will do.
 #[derive(Clone)]

@@ -8,20 +8,19 @@ use crate::base::time::relative;
 use crate::broker::cache::Renewal;
 use crate::broker::{Broker, Chain, DeviceCode, Resolver, Source, Traced};
 use crate::cli::args::{Dialect, Login};
-use crate::cli::request::Request;
+use crate::cli::request;
 use crate::os::host::Host;
 use crate::os::terminal::warn;
 use crate::session::Session;
 
 pub fn run(login: &Login, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let mut request = Request::new(&login.options, Dialect::Own, &host.env)?;
+    let mut request = request::build(&login.options, Dialect::Own, &host.env)?;
     if login.force {
         request.broker.renewal = Renewal::Forced;
     }
     let session = Session::open(&request, host)?;
-    let broker = &session.broker;
-    let evidence = session.relevant_evidence();
-    session.judge_request(&evidence)?;
+    let broker = session.broker();
+    session.check_role()?;
 
     // An OIDC sign-in does not use the profile's chain.
     let mut needs_mfa = false;
@@ -31,19 +30,16 @@ pub fn run(login: &Login, host: &Host, out: &mut dyn Write) -> Result<()> {
         needs_mfa = chain.needs_mfa();
     }
 
-    let Traced { result, steps } = Resolver::trace(broker, |resolver| {
-        let mut signer = session.resolve(resolver, &evidence)?.signer;
-        let identity = resolver.identify(&mut signer)?;
-        Ok((identity, signer.credentials().expires))
-    });
-    let (identity, expires) = result?;
-    request.policy.judge(&identity, &evidence)?;
+    let Traced { result, steps } = session.sign_in();
+    let mut signer = result?.signer;
+    let identity = Resolver::new(broker).identify(&mut signer)?;
+    session.check(&identity, &steps)?;
     if needs_mfa && steps.has_unstored_session() {
         return Err(session_not_kept(broker));
     }
 
     write!(out, "Signed in as {}.", printable(&identity.to_string()))?;
-    if let Some(expires) = expires {
+    if let Some(expires) = signer.credentials().expires {
         let when = relative(expires, host.clock.now());
         write!(out, " The session expires {when}.")?;
     }

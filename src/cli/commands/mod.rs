@@ -37,7 +37,7 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         Command::Kubeconfig(KubeconfigCommand::Convert(convert)) => {
             kubeconfig::convert(convert, host, out)
         }
-        Command::Snippet(snippet) => snippet::run(snippet, host, out),
+        Command::Snippet(snippet) => snippet::run(snippet, out),
         Command::Login(login) => login::run(login, host, out),
         Command::Cache(CacheCommand::List(reporting)) => cache::list(reporting.output, host, out),
         Command::Cache(CacheCommand::Clear) => cache::clear(host, out),

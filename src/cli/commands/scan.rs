@@ -15,7 +15,7 @@ use crate::cli::args::ReportFormat;
 use crate::cli::args::Scan;
 use crate::os::host::Host;
 use crate::os::terminal;
-use crate::terraform::hcl::{Block, exec_attributes};
+use crate::terraform::hcl::{Block, Expression, exec_attributes};
 use crate::terraform::scan::{
     self, Effect, FileKind, Finding, ScanResult, ScannedFile, without_tokens,
 };
@@ -139,7 +139,8 @@ fn exec_block(finding: &Finding) -> String {
     if let Some(region) = &finding.region {
         args.extend(["--region".into(), region.to_string()]);
     }
-    let block = Block::new("exec", exec_attributes("ekstoken", &args));
+    let literals = args.iter().map(|arg| Expression::text(arg)).collect();
+    let block = Block::new("exec", exec_attributes("ekstoken", literals));
     block.to_string().trim_end().to_owned()
 }
 

@@ -4,19 +4,25 @@ use std::collections::BTreeSet;
 use std::io::Write;
 
 use crate::base::error::{Kind, Result};
-use crate::cli::args::Dialect;
-use crate::cli::args::{HostSource, ProviderKind, Snippet};
-use crate::cli::request::Request;
+use crate::base::names::ClusterName;
+use crate::cli::args::{Dialect, HostSource, ProviderKind, Snippet};
+use crate::cli::request;
 use crate::os::env::Environment;
-use crate::os::host::Host;
 use crate::terraform::hcl::{Block, Expression, exec_attributes};
 
-type Attributes = Vec<(&'static str, Expression)>;
+/// Where a module gets the cluster's address and certificate authority.
+struct ClusterSource {
+    /// The blocks that declare them.
+    declarations: Vec<Block>,
+    host: &'static str,
+    /// PEM, in base64.
+    ca_data: &'static str,
+}
 
-pub fn run(snippet: &Snippet, _: &Host, out: &mut dyn Write) -> Result<()> {
+pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
     snippet.options.refuse_output_options()?;
     // A module is run by others and elsewhere, so nothing in it comes from this environment.
-    let request = Request::new(&snippet.options, Dialect::Own, &Environment::default())?;
+    let request = request::build(&snippet.options, Dialect::Own, &Environment::default())?;
     let providers: BTreeSet<ProviderKind> = snippet.provider.iter().copied().collect();
     if providers.contains(&ProviderKind::Helm2) && providers.contains(&ProviderKind::Helm3) {
         return Err(Kind::Usage.error(
@@ -25,79 +31,111 @@ pub fn run(snippet: &Snippet, _: &Host, out: &mut dyn Write) -> Result<()> {
         ));
     }
 
-    let (mut parts, place) = place(
-        snippet.host_from,
-        Expression::text(request.required_cluster()?.as_str()),
-    );
-    let exec = exec_attributes(
-        snippet.command.as_str(),
-        &snippet.options.token_arguments()?,
-    );
-    parts.extend(
-        providers
-            .into_iter()
-            .map(|provider| provider_block(provider, place.clone(), exec.clone())),
-    );
+    let source = match snippet.host_from {
+        HostSource::Data => from_data_source(request.required_cluster()?),
+        HostSource::Variables => {
+            request.required_cluster()?;
+            from_variables()
+        }
+    };
+    let mut parts: Vec<String> = source.declarations.iter().map(Block::to_string).collect();
+    for provider in providers {
+        parts.push(provider_block(provider, &source, snippet)?);
+    }
     Ok(out.write_all(parts.join("\n").as_bytes())?)
 }
 
-/// The blocks that supply the cluster's address and certificate authority, and the attributes that read them.
-fn place(source: HostSource, cluster: Expression) -> (Vec<String>, Attributes) {
-    let variable = |head: &'static str, description: &str| {
-        Block::new(
-            head,
-            [
-                ("description", Expression::text(description)),
-                ("type", Expression::code("string")),
-            ],
-        )
-    };
-    let (blocks, host, authority) = match source {
-        HostSource::Data => (
-            vec![Block::new(
-                r#"data "aws_eks_cluster" "ekstoken""#,
-                [("name", cluster)],
-            )],
-            "data.aws_eks_cluster.ekstoken.endpoint",
-            "base64decode(data.aws_eks_cluster.ekstoken.certificate_authority[0].data)",
-        ),
-        HostSource::Variables => (
-            vec![
-                variable(
-                    r#"variable "cluster_endpoint""#,
-                    "The URL of the cluster's API server",
-                ),
-                variable(
-                    r#"variable "cluster_ca_data""#,
-                    "The cluster's certificate authority, in base64 as EKS gives it",
-                ),
-            ],
-            "var.cluster_endpoint",
-            "base64decode(var.cluster_ca_data)",
-        ),
-    };
-    let attributes = vec![
-        ("host", Expression::code(host)),
-        ("cluster_ca_certificate", Expression::code(authority)),
-    ];
-    (blocks.iter().map(Block::to_string).collect(), attributes)
+fn from_data_source(cluster: &ClusterName) -> ClusterSource {
+    let name = [("name", Expression::text(cluster.as_str()))];
+    ClusterSource {
+        declarations: vec![Block::new(r#"data "aws_eks_cluster" "ekstoken""#, name)],
+        host: "data.aws_eks_cluster.ekstoken.endpoint",
+        ca_data: "data.aws_eks_cluster.ekstoken.certificate_authority[0].data",
+    }
 }
 
-fn provider_block(provider: ProviderKind, mut place: Attributes, exec: Attributes) -> String {
-    if provider == ProviderKind::Kubectl {
-        place.push(("load_config_file", Expression::code("false")));
+fn from_variables() -> ClusterSource {
+    ClusterSource {
+        declarations: vec![
+            string_variable(
+                r#"variable "cluster_endpoint""#,
+                "The URL of the cluster's API server",
+            ),
+            string_variable(
+                r#"variable "cluster_ca_data""#,
+                "The cluster's certificate authority, in base64 as EKS gives it",
+            ),
+        ],
+        host: "var.cluster_endpoint",
+        ca_data: "var.cluster_ca_data",
     }
-    let settings = |head: &'static str, exec_head: &'static str| {
-        Block::new(head, place).around(Block::new(exec_head, exec))
-    };
-    let helm = Block::new(r#"provider "helm""#, []);
-    match provider {
-        ProviderKind::Kubernetes => settings(r#"provider "kubernetes""#, "exec").to_string(),
-        ProviderKind::Helm3 => helm.around(settings("kubernetes =", "exec =")).to_string(),
-        ProviderKind::Helm2 => helm.around(settings("kubernetes", "exec")).to_string(),
-        ProviderKind::Kubectl => format!(
-            "# Name its source in required_providers: alekc/kubectl or gavinbunney/kubectl.\n{}",
-            settings(r#"provider "kubectl""#, "exec")
+}
+
+fn string_variable(head: &'static str, description: &str) -> Block {
+    let description = ("description", Expression::text(description));
+    Block::new(head, [description, ("type", Expression::code("string"))])
+}
+
+fn provider_block(
+    provider: ProviderKind,
+    source: &ClusterSource,
+    snippet: &Snippet,
+) -> Result<String> {
+    let mut settings = vec![
+        ("host", Expression::code(source.host)),
+        (
+            "cluster_ca_certificate",
+            Expression::function_call("base64decode", Expression::code(source.ca_data)),
         ),
+    ];
+    if provider == ProviderKind::Kubectl {
+        settings.push(("load_config_file", Expression::code("false")));
     }
+    let (head, exec_head) = match provider {
+        ProviderKind::Kubernetes => (r#"provider "kubernetes""#, "exec"),
+        ProviderKind::Kubectl => (r#"provider "kubectl""#, "exec"),
+        ProviderKind::Helm3 => ("kubernetes =", "exec ="),
+        ProviderKind::Helm2 => ("kubernetes", "exec"),
+    };
+    let args = exec_args(provider, source, snippet)?;
+    let exec = Block::new(exec_head, exec_attributes(snippet.command.as_str(), args));
+    let block = Block::new(head, settings).around(exec);
+
+    Ok(match provider {
+        ProviderKind::Kubernetes => block.to_string(),
+        ProviderKind::Helm3 | ProviderKind::Helm2 => Block::new(r#"provider "helm""#, [])
+            .around(block)
+            .to_string(),
+        ProviderKind::Kubectl => format!(
+            "# Name its source in required_providers: alekc/kubectl or gavinbunney/kubectl.\n{block}"
+        ),
+    })
+}
+
+/// helm 3.x also drops its releases when the cluster rejects a token, so it gets `--verify`. The
+/// other providers must not get the address: if it is unknown at plan time, they pass no arguments.
+fn exec_args(
+    provider: ProviderKind,
+    source: &ClusterSource,
+    snippet: &Snippet,
+) -> Result<Vec<Expression>> {
+    let words = snippet.options.token_arguments()?;
+    let mut args: Vec<Expression> = words.iter().map(|word| Expression::text(word)).collect();
+    let given = &snippet.options.verify;
+    if provider != ProviderKind::Helm3 || given.verify == Some(false) {
+        return Ok(args);
+    }
+    if given.verify.is_none() {
+        args.push(Expression::text("--verify"));
+    }
+    if given.server.is_none() {
+        args.extend([Expression::text("--server"), Expression::code(source.host)]);
+    }
+    if given.ca_data.is_none() {
+        args.extend([
+            Expression::text("--ca-data"),
+            Expression::code(source.ca_data),
+        ]);
+    }
+    Ok(args)
 }

@@ -1,21 +1,28 @@
 //! The request of a command that may take its options from a kubeconfig context.
 
-use std::process::Command;
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
 
 use crate::base::error::{Error, Kind, Result};
 use crate::cli::args::{Dialect, Target};
-use crate::cli::exec_entry;
-use crate::cli::request::Request;
+use crate::cli::{exec_entry, request};
 use crate::kube::config::{Context, search_path};
+use crate::os::env;
 use crate::os::host::Host;
+use crate::session::Request;
 
-/// May not return: see [`rerun_with_variables`].
+/// Marks the second run, so that there is never a third.
+const RERUN_VARIABLE: &str = "EKSTOKEN_INTERNAL_RERUN";
+
+/// aws-config and helper programs read the real environment, so the variables of the context's
+/// entry must be in it. If they are not, this runs the same command again with them, and exits as
+/// that run does.
 pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
     if target.context.is_none() && target.kubeconfig.is_none() {
-        return Ok((
-            Request::new(&target.options, Dialect::Own, &host.env)?,
-            None,
-        ));
+        let request = request::build(&target.options, Dialect::Own, &host.env)?;
+        return Ok((request, None));
     }
     let paths = search_path(target.kubeconfig.as_deref(), &host.env);
     let context = Context::find(target.context.as_deref(), &paths)?;
@@ -23,60 +30,47 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
         cause: format!("context {}: {}", context.name, error.cause),
         ..error
     })?;
-    rerun_with_variables(&context, &paths, host)?;
-    Ok((
-        Request::new(&target.options.clone().over(entry), dialect, &host.env)?,
-        Some(context),
-    ))
-}
 
-/// aws-config and helper programs read the real environment, so an entry's variables must be in it. If they are not,
-/// this runs the same command again with them, and exits as that does.
-fn rerun_with_variables(
-    context: &Context,
-    paths: &[std::path::PathBuf],
-    host: &Host,
-) -> Result<()> {
-    let entries = context
-        .exec
-        .env
-        .iter()
-        .flatten()
-        .filter(|variable| !variable.name.is_empty() && !variable.name.contains('='));
-    // The last of a name wins. The second run must find the same kubeconfig, so the entry cannot move that.
-    let mut wanted: std::collections::BTreeMap<&str, &str> = entries
-        .map(|variable| {
-            (
-                &*variable.name,
-                variable.value.as_deref().unwrap_or_default(),
-            )
-        })
-        .collect();
-    wanted.remove("KUBECONFIG");
-    if host.env.get(RERUN).is_some()
-        || wanted
-            .iter()
-            .all(|(name, value)| host.env.raw(name).is_some_and(|found| found == *value))
-    {
-        return Ok(());
+    let variables = entry_variables(&context);
+    if host.env.get(RERUN_VARIABLE).is_none() && !are_in_effect(&variables, host) {
+        let status = rerun(&variables, &paths).map_err(|error| {
+            let name = &context.name;
+            let cause = format!("cannot run with the variables of context {name}: {error}");
+            Kind::Input.error(cause, "Check that entry's env")
+        })?;
+        std::process::exit(status.code().unwrap_or(1));
     }
-    let failed = |error: std::io::Error| {
-        Kind::Input.error(
-            format!(
-                "cannot run with the variables of context {}: {error}",
-                context.name
-            ),
-            "Check that entry's env",
-        )
-    };
-    let mut again = Command::new(std::env::current_exe().map_err(failed)?);
-    again
-        .args(crate::os::env::arguments())
-        .envs(wanted)
-        .env(RERUN, "1")
-        .envs(std::env::join_paths(paths).map(|list| ("KUBECONFIG", list)));
-    std::process::exit(again.status().map_err(failed)?.code().unwrap_or(1))
+    let options = target.options.clone().over(entry);
+    Ok((request::build(&options, dialect, &host.env)?, Some(context)))
 }
 
-/// Marks the second run, so that there is never a third.
-const RERUN: &str = "EKSTOKEN_INTERNAL_RERUN";
+/// The last value of a name wins.
+fn entry_variables(context: &Context) -> BTreeMap<&str, &str> {
+    let mut variables: BTreeMap<&str, &str> = BTreeMap::new();
+    for variable in context.exec.env.iter().flatten() {
+        if !variable.name.is_empty() && !variable.name.contains('=') {
+            variables.insert(
+                &variable.name,
+                variable.value.as_deref().unwrap_or_default(),
+            );
+        }
+    }
+    // The second run must find the same kubeconfig, so the entry cannot move that.
+    variables.remove("KUBECONFIG");
+    variables
+}
+
+fn are_in_effect(variables: &BTreeMap<&str, &str>, host: &Host) -> bool {
+    let mut pairs = variables.iter();
+    pairs.all(|(name, value)| host.env.raw(name).is_some_and(|found| found == *value))
+}
+
+fn rerun(variables: &BTreeMap<&str, &str>, kubeconfigs: &[PathBuf]) -> io::Result<ExitStatus> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(env::arguments());
+    command.envs(variables).env(RERUN_VARIABLE, "1");
+    if let Ok(list) = std::env::join_paths(kubeconfigs) {
+        command.env("KUBECONFIG", list);
+    }
+    command.status()
+}

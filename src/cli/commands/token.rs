@@ -5,72 +5,95 @@ use std::io::Write;
 use clap::ValueEnum;
 
 use crate::base::error::{Kind, Result};
+use crate::broker::Steps;
 use crate::cli::args::{Dialect, Options, OutputFormat};
-use crate::cli::failure::warn;
-use crate::cli::request::Request;
+use crate::cli::{failure, renewal, request};
 use crate::kube::exec_credential::{Reply, ReplyFormat};
 use crate::os::host::Host;
-use crate::session::Session;
+use crate::os::terminal::warn;
+use crate::session::{Request, RoleChoice, Session};
 use crate::terraform::provider::Provider;
+use crate::token::SignedToken;
 
 pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let request = Request::new(options, dialect, &host.env)?;
+    let request = request::build(options, dialect, &host.env)?;
+    let (reply, signed) = renewal::with_retries(host, || sign(&request, options, dialect, host))?;
+    failure::claim_outcome();
+    reply.write(&signed, host.api_version(), out)
+}
+
+fn sign(
+    request: &Request,
+    options: &Options,
+    dialect: Dialect,
+    host: &Host,
+) -> Result<(Reply, SignedToken)> {
     let cluster = request.required_cluster()?;
-    let session = Session::open(&request, host)?;
-    let reply = reply(options, dialect, &session)?;
-    if !reply.is_credential() && Provider::of(host).is_some() {
+    let session = Session::open(request, host)?;
+    let reply = choose_reply(options, dialect, &session)?;
+    if !reply.is_credential() && Provider::as_parent(host).is_some() {
         return Err(Kind::Usage.error(
             "a Terraform provider can read only a whole ExecCredential",
             "Drop --query, --token-only and --output from the exec args",
         ));
     }
 
-    let permit = session.permit(&session.relevant_evidence());
+    let permit = session.permit();
     if options.output.debug {
-        permit
-            .steps
-            .iter()
-            .for_each(|step| warn(&format!("debug: {step}")));
+        for step in permit.steps.iter() {
+            warn(&format!("debug: {step}"));
+        }
     }
-    let minted = session.mint(&permit.result?, cluster)?;
-
-    if host.exec.is_some_and(|exec| exec.version.is_none()) {
-        warn("KUBERNETES_EXEC_INFO names no known version, so the reply is v1beta1.");
-    }
-    if let Some(skew) = session.broker.aws().skew() {
-        warn(&format!(
-            "{skew}. The cluster may reject this token until the clock is corrected."
-        ));
-    }
-    if let Some(error) = permit.steps.failed_renewal() {
-        warn(&format!(
-            "using cached credentials that expire soon, because {error}"
-        ));
-    }
-    reply.write(&minted, host.api_version(), out)
+    let signed = session.mint(&permit.result?, cluster)?;
+    write_warnings(&session, &permit.steps, host);
+    Ok((reply, signed))
 }
 
-fn reply(options: &Options, dialect: Dialect, session: &Session) -> Result<Reply> {
-    if session.request.token_only {
+fn choose_reply(options: &Options, dialect: Dialect, session: &Session) -> Result<Reply> {
+    if session.request().token_only {
         return Reply::new(Some("status.token"), ReplyFormat::Text);
     }
-    // A client needs JSON whatever AWS's config says. A script that picks one field may count on that config.
-    let configured = session
-        .broker
-        .settings()
-        .text("AWS_DEFAULT_OUTPUT", "output")
-        .filter(|_| dialect == Dialect::AwsCli && options.output.query.is_some());
-    let format = options
-        .output
-        .format
-        .or_else(|| OutputFormat::from_str(configured?, true).ok())
-        .unwrap_or(OutputFormat::Json);
-    let format = match format {
+    let query = options.output.query.as_deref();
+    let mut format = options.output.format;
+    // A client needs JSON whatever AWS's config says. A script that picks one field may count on
+    // that config.
+    if format.is_none() && dialect == Dialect::AwsCli && query.is_some() {
+        let configured = session
+            .broker()
+            .settings()
+            .text("AWS_DEFAULT_OUTPUT", "output");
+        format = configured.and_then(|name| OutputFormat::from_str(name, true).ok());
+    }
+    let format = match format.unwrap_or(OutputFormat::Json) {
         OutputFormat::Json if dialect == Dialect::AwsCli => ReplyFormat::IndentedJson,
         OutputFormat::Json => ReplyFormat::CompactJson,
         OutputFormat::Text => ReplyFormat::Text,
         OutputFormat::Yaml => ReplyFormat::Yaml,
         OutputFormat::Off => ReplyFormat::Nothing,
     };
-    Reply::new(options.output.query.as_deref(), format)
+    Reply::new(query, format)
+}
+
+fn write_warnings(session: &Session, steps: &Steps, host: &Host) {
+    if host.exec.is_some_and(|exec| exec.version.is_none()) {
+        warn("KUBERNETES_EXEC_INFO names no known version, so the reply is v1beta1.");
+    }
+    if matches!(session.role_choice(), RoleChoice::Caller)
+        && let Some(reason) = session.guard().policy().why_no_pair()
+        && reason.is_unexpected()
+    {
+        warn(&format!(
+            "the phase chooses no role, because {reason}. The caller signs."
+        ));
+    }
+    if let Some(skew) = session.broker().aws().skew() {
+        warn(&format!(
+            "{skew}. The cluster may reject this token until the clock is corrected."
+        ));
+    }
+    if let Some(error) = steps.failed_renewal() {
+        warn(&format!(
+            "using cached credentials that expire soon, because {error}"
+        ));
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::os::ancestry::program_name;
+use crate::os::process::program_name;
 
 /// The `installHint` of our entries, which a client prints when it cannot find the command.
 pub(super) const INSTALL_HINT: &str =

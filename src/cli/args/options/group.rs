@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction};
 
+use super::server::ServerArg;
 use crate::aws::iam::{RoleArn, RolePattern};
 use crate::base::error::{Kind, Result};
 use crate::base::names::{
@@ -13,7 +14,8 @@ use crate::base::names::{
 use crate::base::time::Timeout;
 use crate::broker::OidcSource;
 use crate::broker::cache::Store;
-use crate::guard::phase::Stage;
+use crate::guard::Stage;
+use crate::kube::namespace::Namespace;
 
 /// Defines a struct of flags. Each field is an `Option` or a `Vec`, and is named after its flag.
 macro_rules! option_group {
@@ -74,7 +76,14 @@ written_as_displayed!(
     Region,
     RoleArn
 );
-written_as_displayed!(RolePattern, SessionName, Stage, String);
+written_as_displayed!(
+    Namespace,
+    ServerArg,
+    RolePattern,
+    SessionName,
+    Stage,
+    String
+);
 
 impl FlagValue for Store {
     fn to_args(&self, flag: String) -> Result<Vec<String>> {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 
 use super::group::{FlagValue, SwitchArg, option_group};
+use super::server::ServerArg;
 use crate::aws::iam::{RoleArn, RolePattern};
 use crate::base::error::Result;
 use crate::base::names::{
@@ -14,10 +15,12 @@ use crate::base::names::{
 use crate::base::time::Timeout;
 use crate::broker::OidcSource;
 use crate::broker::cache::Store;
-use crate::guard::phase::Stage;
+use crate::guard::Stage;
+use crate::kube::namespace::Namespace;
 
 const ROLE: &str = "Role";
 const GUARD: &str = "Guard";
+const VERIFY: &str = "Asking the cluster";
 const NETWORK: &str = "Cache and network";
 
 option_group! {
@@ -86,6 +89,26 @@ option_group! {
         /// One more phase signal. Any signal that says apply wins [env: EKSTOKEN_PHASE]
         #[arg(long, value_parser = stage_parser(), ignore_case = true, help_heading = GUARD)]
         pub phase: Vec<Stage>,
+    }
+}
+
+option_group! {
+    pub struct VerifyOptions {
+        /// Before replying, ask the cluster whether it accepts the token [env: EKSTOKEN_VERIFY]
+        #[arg(long, go_style_switch = "BOOL", help_heading = VERIFY)]
+        pub verify: Option<bool>,
+
+        /// The API server to ask. An empty value is unknown at plan time, and skips the check
+        #[arg(long, value_name = "URL", help_heading = VERIFY)]
+        pub server: Option<ServerArg>,
+
+        /// That server's certificate authority, in base64
+        #[arg(long, value_name = "BASE64", help_heading = VERIFY)]
+        pub ca_data: Option<String>,
+
+        /// Where the helm provider must be able to list Secrets [default: every namespace]
+        #[arg(short = 'n', long, value_name = "NAME", help_heading = VERIFY)]
+        pub namespace: Vec<Namespace>,
     }
 }
 

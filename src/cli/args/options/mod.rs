@@ -4,7 +4,9 @@ mod compat;
 mod group;
 mod groups;
 mod output;
+mod server;
 mod shared;
 
 pub use self::output::OutputFormat;
+pub use self::server::ServerArg;
 pub use self::shared::Options;

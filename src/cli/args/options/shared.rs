@@ -3,8 +3,11 @@
 use clap::Args;
 
 use super::compat::CompatArgs;
-use super::groups::{AuthenticatorOptions, GuardOptions, IdentityOptions, NetworkOptions};
+use super::groups::{
+    AuthenticatorOptions, GuardOptions, IdentityOptions, NetworkOptions, VerifyOptions,
+};
 use super::output::{OutputFormat, OutputOptions};
+use crate::aws::iam::RolePattern;
 use crate::base::error::{Kind, Result};
 use crate::base::names::ClusterName;
 use crate::broker::cache::Store;
@@ -16,6 +19,8 @@ pub struct Options {
     #[command(flatten)]
     pub guard: GuardOptions,
     #[command(flatten)]
+    pub verify: VerifyOptions,
+    #[command(flatten)]
     pub output: OutputOptions,
     #[command(flatten)]
     pub network: NetworkOptions,
@@ -23,6 +28,10 @@ pub struct Options {
     pub authenticator: AuthenticatorOptions,
     #[command(flatten)]
     pub compat: CompatArgs,
+    /// The plan roles of the entry that these options were laid over. They are kept apart so that
+    /// they are refused too, without spoiling a pair that was typed.
+    #[arg(skip)]
+    pub entry_plan_roles: Vec<RolePattern>,
 }
 
 impl Options {
@@ -46,16 +55,18 @@ impl Options {
             entry.identity.cluster_id = None;
         }
         // Plan roles and phase signals add up.
-        self.guard.plan_role.append(&mut entry.guard.plan_role);
+        let entry_plan_roles = std::mem::take(&mut entry.guard.plan_role);
         self.guard.phase.append(&mut entry.guard.phase);
         self.compat.no_verify_ssl |= entry.compat.no_verify_ssl;
         Self {
             identity: self.identity.over(entry.identity),
             guard: self.guard.over(entry.guard),
+            verify: self.verify.over(entry.verify),
             output: self.output,
             network: self.network.over(entry.network),
             authenticator: self.authenticator.over(entry.authenticator),
             compat: self.compat,
+            entry_plan_roles,
         }
     }
 
@@ -71,6 +82,7 @@ impl Options {
         let mut args = vec!["token".to_owned()];
         self.identity.write(&mut args)?;
         self.guard.write(&mut args)?;
+        self.verify.write(&mut args)?;
         network.write(&mut args)?;
         self.authenticator.write(&mut args)?;
         Ok(args)
@@ -107,6 +119,7 @@ mod tests {
             --role-arn arn:aws:iam::111122223333:role/p/r --external-id id --session-name me \
             --forward-session-name=false --duration 7200 --oidc env:JWT --oidc-audience aud \
             --plan-role a --plan-role b* --apply-role c --expect-role d --phase plan \
+            --verify=true --server https://k --ca-data AA== --namespace a --namespace b \
             --cache-store file --timeout 5 --ca-bundle ca.pem --token-url http://localhost:1 \
             --config c.yaml";
         let dropped = "--no-verify-ssl --debug --endpoint-url http://localhost:2";

@@ -16,7 +16,7 @@ use crate::broker::{Chain, OidcSource};
 use crate::cli::args::Add;
 use crate::cli::args::{Dialect, Options};
 use crate::cli::exec_entry::is_token_request;
-use crate::cli::request::Request;
+use crate::cli::request;
 use crate::kube::config::{self, Access, Addition, KubeconfigSet, Placement};
 use crate::os::host::Host;
 use crate::os::terminal::warn;
@@ -36,7 +36,7 @@ pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Res
     if let Some(name) = &add.name {
         options.identity.cluster_name = Some(name.clone());
     }
-    let request = Request::new(&options, dialect, &host.env)?;
+    let request = request::build(&options, dialect, &host.env)?;
     let session = Session::open(&request, host)?;
     let clusters = lookup::clusters(add, &session)?;
     let options = entry_options(options, &session)?;
@@ -77,8 +77,8 @@ fn entry_options(mut options: Options, session: &Session) -> Result<Options> {
 /// The profile that a variable chose. `None` if exported credentials take precedence over it,
 /// because naming it in the entry would then change who signs.
 fn profile_in_use(session: &Session) -> Option<ProfileName> {
-    let settings = session.broker.settings();
-    if !matches!(settings.chosen_by, Origin::Variable(_)) || session.request.oidc.is_some() {
+    let settings = session.broker().settings();
+    if !matches!(settings.chosen_by, Origin::Variable(_)) || session.request().oidc.is_some() {
         return None;
     }
     let Ok(chain) = Chain::choose(settings) else {

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Kind, Result};
 use crate::cli::args::Editing;
-use crate::cli::failure::warn;
 use crate::kube::config::{Access, search_path};
 use crate::os::host::Host;
+use crate::os::terminal::warn;
 
 impl Editing {
     /// The files to edit.

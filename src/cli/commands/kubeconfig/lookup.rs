@@ -19,17 +19,17 @@ pub fn clusters(add: &Add, session: &Session) -> Result<Vec<Cluster>> {
     let name = if add.all {
         None
     } else {
-        Some(session.request.required_cluster()?)
+        Some(session.request().required_cluster()?)
     };
     let signer = signer(add, session)?;
     let eks = Eks::new(
-        session.broker.aws(),
+        session.broker().aws(),
         signer.credentials(),
         add.options.network.endpoint_url.as_ref(),
     )?;
     match name {
         Some(name) => Ok(vec![describe_usable(&eks, name)?]),
-        None => all_usable(&eks, session.broker.aws().signing_region()),
+        None => all_usable(&eks, session.broker().aws().signing_region()),
     }
 }
 
@@ -72,15 +72,8 @@ pub fn parse_name(name: &str) -> Result<ClusterName> {
 /// The credentials that call EKS. They are the caller's, because the entry's role may have no
 /// rights outside the cluster. An OIDC sign-in has no caller, so it uses its role.
 fn signer(add: &Add, session: &Session) -> Result<ResolvedCredentials> {
-    let mut resolver = Resolver::new(&session.broker);
-    let caller = match session.request.oidc {
-        Some(_) => {
-            session
-                .resolve(&mut resolver, &session.relevant_evidence())?
-                .signer
-        }
-        None => resolver.caller()?,
-    };
+    let mut resolver = Resolver::new(session.broker());
+    let caller = session.caller(&mut resolver)?;
     let Some(role) = add.assume_role_arn.clone() else {
         return Ok(caller);
     };

@@ -2,57 +2,69 @@
 
 use chrono::{DateTime, Utc};
 
-use super::{Report, Sourced, Verdict};
+use super::report::{Report, Sourced, Verdict};
 use crate::base::table::Table;
 use crate::base::table::Tone::{Bad, Good, Plain, Warning};
-use crate::base::text::moment;
-use crate::guard::phase::Phase;
+use crate::base::time::moment;
+use crate::guard::Phase;
 
-pub(super) fn table(report: &Report, now: DateTime<Utc>) -> Table {
+pub fn table(report: &Report, now: DateTime<Utc>) -> Table {
     let mut table = Table::default();
-    let sourced = |value: &Option<Sourced>| {
-        value
-            .as_ref()
-            .map(|Sourced { name, origin }| format!("{name}, from {origin}"))
-    };
+    add_settings(&mut table, report);
+    add_chain(&mut table, report);
+    add_identity(&mut table, report, now);
+    add_phase(&mut table, report);
+    add_verdict(&mut table, report);
+    if let Some(failure) = &report.last_failure {
+        let place = format!("{}, in {}", moment(failure.time, now), failure.folder);
+        table.field("Last failure", Warning.of(place));
+        table.field(
+            "",
+            Plain.of(format!("exit {}: {}", failure.exit_code, failure.message)),
+        );
+    }
+    table
+}
 
+fn add_settings(table: &mut Table, report: &Report) {
     table.show("Context", Plain, report.context.clone());
-    table.show(
-        "",
-        Plain,
-        (!report.context_variables.is_empty())
-            .then(|| format!("sets {}", report.context_variables.join(", "))),
-    );
+    if !report.context_variables.is_empty() {
+        table.field(
+            "",
+            Plain.of(format!("sets {}", report.context_variables.join(", "))),
+        );
+    }
     table.show(
         "Cluster",
         Plain,
         report.cluster.as_ref().map(ToString::to_string),
     );
-    table.show("Region", Plain, sourced(&report.region));
-    table.show("Profile", Plain, sourced(&report.profile));
-    table.show(
-        "",
-        Warning,
-        report
-            .profile_shadowed
-            .then(|| "shadowed by exported credentials: unset them, or use --profile".to_owned()),
-    );
-    for (index, link) in report.chain.iter().enumerate() {
-        let cache = link
-            .cache
-            .map(|state| format!(" (cache: {state})"))
-            .unwrap_or_default();
-        table.show(
-            if index == 0 { "Chain" } else { "" },
-            Plain,
-            Some(format!(
-                "{}. {}, from {}{cache}",
-                index + 1,
-                link.step,
-                link.origin
-            )),
+    table.show("Region", Plain, report.region.as_ref().map(with_origin));
+    table.show("Profile", Plain, report.profile.as_ref().map(with_origin));
+    if report.profile_shadowed {
+        table.field(
+            "",
+            Warning.of("shadowed by exported credentials: unset them, or use --profile"),
         );
     }
+}
+
+fn with_origin(setting: &Sourced) -> String {
+    format!("{}, from {}", setting.name, setting.origin)
+}
+
+fn add_chain(table: &mut Table, report: &Report) {
+    for (index, link) in report.chain.iter().enumerate() {
+        let mut text = format!("{}. {}, from {}", index + 1, link.step, link.origin);
+        if let Some(status) = link.cache {
+            text += &format!(" (cache: {status})");
+        }
+        let label = if index == 0 { "Chain" } else { "" };
+        table.field(label, Plain.of(text));
+    }
+}
+
+fn add_identity(table: &mut Table, report: &Report, now: DateTime<Utc>) {
     table.show(
         "Caller",
         Plain,
@@ -64,78 +76,56 @@ pub(super) fn table(report: &Report, now: DateTime<Utc>) -> Table {
         report.arn.as_ref().map(ToString::to_string),
     );
     table.show("Account", Plain, report.account.clone());
-    table.show(
-        "Role",
-        Plain,
-        report
-            .role_arn
-            .as_ref()
-            .map(|arn| format!("{arn} (the form that aws-auth needs)")),
-    );
+    if let Some(arn) = &report.role_arn {
+        table.field(
+            "Role",
+            Plain.of(format!("{arn} (the form that aws-auth needs)")),
+        );
+    }
     table.show(
         "Expires",
         Plain,
         report.expires.map(|expires| moment(expires, now)),
     );
     table.show("Cache", Plain, report.cache.clone());
-    table.show(
-        "",
-        Warning,
-        report
-            .cache_evicted
-            .then(|| "STS rejected the cached credentials, so they were evicted".to_owned()),
-    );
+    if report.cache_evicted {
+        table.field(
+            "",
+            Warning.of("STS rejected the cached credentials, so they were evicted"),
+        );
+    }
     table.show("Clock", Warning, report.clock_skew.clone());
-    table.show(
-        "Phase",
-        Plain,
-        report.phase.map(|phase| match phase {
-            Phase::None => "none: no signal, which is treated like a plan".to_owned(),
-            Phase::Unknown => {
-                "unknown: under a provider with no signal, which is judged like an apply".to_owned()
-            }
-            known => known.to_string(),
-        }),
-    );
+}
+
+fn add_phase(table: &mut Table, report: &Report) {
+    table.show("Phase", Plain, report.phase.map(explained));
     for signal in &report.evidence {
-        table.show(
-            "",
-            Plain,
-            Some(format!("{} says {}", signal.source, signal.says)),
-        );
+        let text = match signal.says {
+            Phase::Unknown => format!("{} is not known to be a plan", signal.source),
+            phase => format!("{} says {phase}", signal.source),
+        };
+        table.field("", Plain.of(text));
     }
-    match (report.verdict, report.plan_role_declared) {
-        (Verdict::Allowed, true) => table.show("Verdict", Good, Some("allowed".to_owned())),
-        (Verdict::Allowed, false) => table.show(
-            "Verdict",
-            Good,
-            Some("allowed; no plan role is declared".to_owned()),
-        ),
-        (Verdict::Refused, _) => table.show("Verdict", Bad, report.reason.clone()),
-        (Verdict::Failed, _) => table.show(
-            "Verdict",
-            Bad,
-            report
-                .reason
-                .as_ref()
-                .map(|reason| format!("no token: {reason}")),
-        ),
+    if let Some(reason) = &report.no_role_choice {
+        table.field("", Plain.of(format!("the phase chooses no role: {reason}")));
     }
-    if let Some(failure) = &report.last_failure {
-        table.show(
-            "Last failure",
-            Warning,
-            Some(format!(
-                "{}, in {}",
-                moment(failure.time, now),
-                failure.folder
-            )),
-        );
-        table.show(
-            "",
-            Plain,
-            Some(format!("exit {}: {}", failure.exit_code, failure.message)),
-        );
+}
+
+fn explained(phase: Phase) -> String {
+    match phase {
+        Phase::None => "none: no signal, which is treated like a plan".to_owned(),
+        Phase::Unknown => "unknown, which is judged like an apply".to_owned(),
+        Phase::Plan | Phase::Apply => phase.to_string(),
     }
-    table
+}
+
+fn add_verdict(table: &mut Table, report: &Report) {
+    let reason = report.reason.as_deref().unwrap_or_default();
+    let verdict = match report.verdict {
+        Verdict::Allowed if report.plan_role_declared => Good.of("allowed"),
+        Verdict::Allowed => Good.of("allowed; no plan role is declared"),
+        Verdict::Refused => Bad.of(reason),
+        Verdict::Failed => Bad.of(format!("no token: {reason}")),
+    };
+    table.field("Verdict", verdict);
 }

@@ -12,8 +12,8 @@ use serde_json::Value;
 use super::record::{Field, RevertRecord, without_record};
 use crate::kube::config::exec_entry::{ExecEntry, INSTALL_HINT};
 use crate::kube::yaml::{ExactTexts, Node, NodeId};
-use crate::os::ancestry::program_name;
 use crate::os::exec_info::ApiVersion;
+use crate::os::process::program_name;
 
 /// How much of a command's file is read to find its `#!` line.
 const MAX_SHEBANG_BYTES: u64 = 256;

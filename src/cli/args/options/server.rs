@@ -1,0 +1,37 @@
+//! The value of `--server`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::base::names::Endpoint;
+
+#[derive(Clone, Debug)]
+pub enum ServerArg {
+    /// The helm provider passes an empty string for a value that is unknown at plan time.
+    Unknown,
+    Url(Endpoint),
+}
+
+impl FromStr for ServerArg {
+    type Err = String;
+
+    /// Like a provider's `host`, it may leave out the scheme.
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.is_empty() {
+            Ok(Self::Unknown)
+        } else if text.contains("://") {
+            text.parse().map(Self::Url)
+        } else {
+            format!("https://{text}").parse().map(Self::Url)
+        }
+    }
+}
+
+impl fmt::Display for ServerArg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unknown => Ok(()),
+            Self::Url(url) => url.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! What `whoami` has learned. It is printed as JSON, so the field names are a public contract.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use crate::aws::iam::Identity;
+use crate::base::error::{Error, Kind, Result};
+use crate::base::names::ClusterName;
+use crate::broker::{Resolver, Steps};
+use crate::cli::last_failure::LastFailure;
+use crate::guard::{Guard, Phase, Signal};
+use crate::kube::config::Context;
+use crate::os::host::Host;
+use crate::session::{Request, RoleChoice, Session, SignedIn};
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub context: Option<String>,
+    /// Only their names, since the values may be keys.
+    pub context_variables: Vec<String>,
+    pub cluster: Option<ClusterName>,
+    pub region: Option<Sourced>,
+    pub profile: Option<Sourced>,
+    pub profile_shadowed: bool,
+    pub chain: Vec<Link>,
+    pub caller: Option<Identity>,
+    pub account: Option<String>,
+    pub arn: Option<Identity>,
+    pub role_arn: Option<String>,
+    pub expires: Option<DateTime<Utc>>,
+    pub seconds_left: Option<i64>,
+    pub cache: Option<String>,
+    /// Whether STS rejected cached credentials, which were then removed.
+    pub cache_evicted: bool,
+    pub clock_skew: Option<String>,
+    pub phase: Option<Phase>,
+    pub evidence: Vec<Signal>,
+    pub plan_role_declared: bool,
+    /// Why the phase chooses no role, although a plan or an apply role is declared.
+    pub no_role_choice: Option<String>,
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    pub last_failure: Option<LastFailure>,
+}
+
+/// A setting, and where it came from.
+#[derive(Serialize)]
+pub struct Sourced {
+    pub name: String,
+    pub origin: String,
+}
+
+/// One step from the source of the credentials to the signer.
+#[derive(Serialize)]
+pub struct Link {
+    pub step: String,
+    pub origin: String,
+    pub cache: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Allowed,
+    Refused,
+    /// There is no identity to judge.
+    #[default]
+    Failed,
+}
+
+impl Report {
+    /// Starts with what is known before AWS's files are read.
+    pub fn new(request: &Request, context: Option<&Context>, guard: &Guard, host: &Host) -> Self {
+        let policy = guard.policy();
+        let mut report = Self {
+            cluster: request.cluster.clone(),
+            phase: Some(guard.phase()),
+            evidence: guard.evidence().signals().to_vec(),
+            plan_role_declared: !policy.plan_roles().is_empty(),
+            no_role_choice: RoleChoice::new(request, policy).why_not_by_phase(policy),
+            last_failure: LastFailure::load(host),
+            ..Self::default()
+        };
+        if let Some(context) = context {
+            report.context = Some(context.name.clone());
+            for variable in context.exec.env.iter().flatten() {
+                report.context_variables.push(variable.name.clone());
+            }
+        }
+        report
+    }
+
+    pub fn record_sources(&mut self, session: &Session, steps: &Steps) {
+        let broker = session.broker();
+        let settings = broker.settings();
+        if let Some((region, origin)) = broker.configured_region() {
+            self.region = Some(Sourced {
+                name: region.to_string(),
+                origin: origin.to_string(),
+            });
+        }
+        if let Ok(Some(profile)) = settings.files.profile(&settings.profile.name) {
+            self.profile = Some(Sourced {
+                name: profile.name.to_string(),
+                origin: settings.chosen_by.to_string(),
+            });
+        }
+        self.profile_shadowed = session.is_profile_shadowed();
+        for step in steps.iter() {
+            self.chain.push(Link {
+                step: step.description.clone(),
+                origin: step.origin.to_string(),
+                cache: step.cache.as_ref().map(|status| status.name()),
+            });
+        }
+        self.cache = Some(broker.describe_cache());
+        self.clock_skew = broker.aws().skew().map(|skew| skew.to_string());
+    }
+
+    pub fn record_identity(&mut self, session: &Session, signed_in: SignedIn, identity: &Identity) {
+        let broker = session.broker();
+        self.caller = match signed_in.caller {
+            Some(mut caller) => Resolver::new(broker).identify(&mut caller).ok(),
+            None => Some(identity.clone()),
+        };
+        self.account = Some(identity.account().to_owned());
+        self.arn = Some(identity.clone());
+        self.role_arn = identity.role_arn();
+        self.expires = signed_in.signer.credentials().expires;
+        let now = broker.aws().now();
+        self.seconds_left = self.expires.map(|expires| (expires - now).num_seconds());
+    }
+
+    pub fn record_verdict(&mut self, outcome: &Result<()>) {
+        self.reason = outcome.as_ref().err().map(Error::to_string);
+        self.verdict = match outcome {
+            Ok(()) => Verdict::Allowed,
+            Err(error) if error.kind == Kind::Refused => Verdict::Refused,
+            Err(_) => Verdict::Failed,
+        };
+    }
+}

@@ -1,0 +1,109 @@
+//! One run, from the arguments to the exit code.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::panic::PanicHookInfo;
+use std::process::ExitCode;
+
+use super::args::{self, Parsed};
+use super::last_failure::LastFailure;
+use super::{commands, failure};
+use crate::base::error::{Error, Kind, Result};
+use crate::os::host::Host;
+use crate::os::{env, signals, terminal};
+use crate::terraform::provider::Provider;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// A client wants a token. It may hide our stderr, so a failure is saved for `whoami`.
+    Token,
+    Other,
+}
+
+/// Runs ekstoken with this process's arguments, environment and standard streams.
+pub fn run() -> ExitCode {
+    std::panic::set_hook(Box::new(on_panic));
+    let host = Host::of_process();
+    let args = env::arguments();
+    let parsed = args::parse(args.clone());
+    let purpose = purpose(&parsed, &args, host);
+    catch_signals(purpose, host);
+
+    let outcome = parsed.and_then(|parsed| execute(&parsed, purpose, host));
+    failure::claim_outcome();
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => ExitCode::from(fail(&error, purpose, host)),
+    }
+}
+
+fn purpose(parsed: &Result<Parsed>, args: &[OsString], host: &Host) -> Purpose {
+    let is_for_token = match parsed {
+        Ok(Parsed::Command(command)) => command.token_options().is_some(),
+        Ok(Parsed::Text(_)) => false,
+        Err(_) => {
+            host.exec.is_some() || args.iter().any(|arg| arg == "token" || arg == "get-token")
+        }
+    };
+    if is_for_token {
+        Purpose::Token
+    } else {
+        Purpose::Other
+    }
+}
+
+fn execute(parsed: &Parsed, purpose: Purpose, host: &Host) -> Result<()> {
+    // Any other output would be a credential failure to the provider, and must be handled as one.
+    if purpose == Purpose::Other && Provider::as_parent(host).is_some() {
+        return Err(Kind::Usage.error(
+            "a Terraform provider can use only the `token` command",
+            "Start the exec args with `token`",
+        ));
+    }
+    let mut out = terminal::stdout();
+    match parsed {
+        Parsed::Command(command) => commands::run(command, host, &mut out)?,
+        Parsed::Text(text) => out.write_all(text.as_bytes())?,
+    }
+    Ok(out.flush()?)
+}
+
+fn fail(error: &Error, purpose: Purpose, host: &Host) -> u8 {
+    if purpose == Purpose::Token {
+        LastFailure::save(error, host);
+    }
+    failure::report(error, host)
+}
+
+/// A provider survives Ctrl-C, so to it a plugin that dies of a signal is one more credential
+/// failure. The provider is found now, because the signal may end a wrapper in between.
+fn catch_signals(purpose: Purpose, host: &'static Host) {
+    let Some(provider) = Provider::if_announced(host) else {
+        return;
+    };
+    if !provider.is_parent() && !provider.drops_releases() {
+        return;
+    }
+    let installed = signals::on_termination(move |signal| {
+        failure::claim_outcome();
+        let error = Kind::Unreachable.error(
+            format!("interrupted by {signal} before there was a token"),
+            "Run the command again",
+        );
+        std::process::exit(fail(&error, purpose, host).into())
+    });
+    if let Err(error) = installed {
+        terminal::warn(&format!("cannot catch signals: {error}."));
+    }
+}
+
+/// A crash is a credential failure like any other. Its message is left out, since it may quote a
+/// secret.
+fn on_panic(panic: &PanicHookInfo) {
+    let place = panic
+        .location()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let error = Error::internal(format!("panic at {place}"));
+    std::process::exit(failure::report(&error, Host::of_process()).into())
+}

@@ -1,0 +1,56 @@
+//! The system's table of processes. Linux reads `/proc`, which is faster than the portable reader.
+
+mod entry;
+#[cfg(any(test, not(target_os = "linux")))]
+mod portable;
+#[cfg(target_os = "linux")]
+mod procfs;
+
+pub use self::entry::{ProcessEntry, ProcessId};
+#[cfg(not(target_os = "linux"))]
+pub use self::portable::{ancestors, environment, kill};
+#[cfg(target_os = "linux")]
+pub use self::procfs::{ancestors, environment, kill};
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::*;
+    use crate::os::process::file_program_name;
+
+    #[test]
+    fn both_readers_see_the_same_chain() {
+        let outline = |entries: Vec<ProcessEntry>| {
+            let described = entries
+                .into_iter()
+                .map(|e| (e.id.pid, e.executable.as_deref().map(file_program_name)));
+            described.collect::<Vec<_>>()
+        };
+        let parent = procfs::ancestors().remove(0);
+        assert_eq!(parent.id.pid, std::os::unix::process::parent_id());
+        assert_eq!(portable::ancestors()[0].args, parent.args);
+        assert_eq!(outline(portable::ancestors()), outline(procfs::ancestors()));
+
+        let [ours, theirs] = [procfs::environment, portable::environment].map(|f| f(parent.id));
+        assert_eq!(ours.unwrap().get("PATH"), theirs.unwrap().get("PATH"));
+    }
+
+    #[test]
+    fn a_stranger_with_the_same_number_is_not_killed() {
+        let mut child = std::process::Command::new("sleep")
+            .arg("600")
+            .spawn()
+            .unwrap();
+        let earlier = ProcessId {
+            pid: child.id(),
+            start_time: 1,
+        };
+        procfs::kill(earlier).unwrap();
+        portable::kill(earlier).unwrap();
+
+        let pid = rustix::process::Pid::from_child(&child);
+        rustix::process::kill_process(pid, rustix::process::Signal::TERM).unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(15));
+    }
+}

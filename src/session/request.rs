@@ -1,0 +1,57 @@
+//! What is being asked for, once flags, variables and files have been merged.
+
+use crate::aws::Origin;
+use crate::aws::iam::RoleArn;
+use crate::base::error::{Kind, Result};
+use crate::base::names::{ClusterName, Endpoint, ExternalId, SessionDuration, SessionName};
+use crate::broker::{self, OidcSource};
+use crate::guard::{Guard, GuardFlags};
+use crate::kube::namespace::Namespace;
+use crate::os::host::Host;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub cluster: Option<ClusterName>,
+    /// The role of `--role-arn` or of the authenticator's file.
+    pub role: Option<(RoleArn, Origin)>,
+    /// The role of the authenticator's `DEFAULT_ROLE`, which gives way to a pair.
+    pub default_role: Option<RoleArn>,
+    pub external_id: Option<ExternalId>,
+    pub session_name: Option<SessionName>,
+    pub forward_session_name: bool,
+    pub duration: Option<SessionDuration>,
+    pub oidc: Option<(OidcSource, Origin)>,
+    pub oidc_audience: Option<String>,
+    pub guard_flags: GuardFlags,
+    /// Present when the cluster is to be asked about the token before the reply.
+    pub verification: Option<Verification>,
+    pub token_url: Option<Endpoint>,
+    pub token_only: bool,
+    pub broker: broker::Options,
+}
+
+/// Where and how `--verify` checks a token.
+#[derive(Clone, Debug)]
+pub struct Verification {
+    pub server: Option<Endpoint>,
+    /// The server's certificate authority: PEM, in base64.
+    pub ca_data: Option<String>,
+    /// Where the identity must be able to list Secrets. With none, that is everywhere.
+    pub namespaces: Vec<Namespace>,
+}
+
+impl Request {
+    pub fn required_cluster(&self) -> Result<&ClusterName> {
+        self.cluster
+            .as_ref()
+            .ok_or_else(|| Kind::Usage.error("no cluster is named", "Add --cluster-name NAME"))
+    }
+
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "every guard is made here, so none can miss the user's flags"
+    )]
+    pub fn guard<'a>(&self, host: &'a Host) -> Result<Guard<'a>> {
+        Guard::new(&self.guard_flags, host)
+    }
+}

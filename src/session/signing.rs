@@ -1,0 +1,147 @@
+//! The steps that every signing command takes, in their order.
+
+use super::refusal;
+use super::request::Request;
+use super::role_choice::RoleChoice;
+use super::sign_in::{SignIn, SignedIn};
+use crate::aws::Origin;
+use crate::aws::credentials::ResolvedCredentials;
+use crate::aws::iam::Identity;
+use crate::base::error::{Error, Kind, Result};
+use crate::base::names::ClusterName;
+use crate::broker::{Broker, Chain, Resolver, Steps, Traced};
+use crate::guard::{Guard, Permit};
+use crate::os::host::Host;
+use crate::token::{self, SignedToken};
+
+/// One request, with the guard and the broker that serve it.
+pub struct Session<'a> {
+    request: &'a Request,
+    guard: Guard<'a>,
+    role_choice: RoleChoice,
+    broker: Broker<'a>,
+}
+
+impl<'a> Session<'a> {
+    pub fn open(request: &'a Request, host: &'a Host) -> Result<Self> {
+        let guard = request.guard(host)?;
+        Ok(Self {
+            request,
+            role_choice: RoleChoice::new(request, guard.policy()),
+            guard,
+            broker: Broker::new(host, &request.broker)?,
+        })
+    }
+
+    pub fn request(&self) -> &'a Request {
+        self.request
+    }
+
+    pub fn guard(&self) -> &Guard<'a> {
+        &self.guard
+    }
+
+    pub fn role_choice(&self) -> &RoleChoice {
+        &self.role_choice
+    }
+
+    pub fn broker(&self) -> &Broker<'a> {
+        &self.broker
+    }
+
+    /// Whether exported credentials sign in place of the profile's own.
+    pub fn is_profile_shadowed(&self) -> bool {
+        let settings = self.broker.settings();
+        self.request.oidc.is_none()
+            && Chain::choose(settings).is_ok_and(|chain| chain.shadows_profile(settings))
+    }
+
+    /// Gets the signer's credentials and the guard's verdict on them.
+    pub fn permit(&self) -> Traced<Permit> {
+        self.permit_from(&self.guard)
+    }
+
+    /// As [`Self::permit`], as if this were an apply. `source` names what says so.
+    pub fn permit_in_apply(&self, source: &str) -> Traced<Permit> {
+        self.permit_from(&self.guard.with_apply_signal(source))
+    }
+
+    pub fn mint(&self, permit: &Permit, cluster: &ClusterName) -> Result<SignedToken> {
+        let aws = self.broker.aws();
+        let url = match &self.request.token_url {
+            Some(url) => url.clone(),
+            None => aws.token_endpoint(),
+        };
+        token::mint(permit, cluster, &url, aws.signing_region(), aws.now())
+    }
+
+    /// Gets the signer's credentials without a verdict, for a command that signs no token. Like
+    /// `permit`, it assumes no role that the guard would refuse.
+    pub fn sign_in(&self) -> Traced<SignedIn> {
+        let sign_in = self.sign_in_under(&self.guard);
+        self.trace(|resolver| {
+            sign_in.check_role()?;
+            sign_in.run(resolver)
+        })
+    }
+
+    /// Fails if the role that was asked for would be refused. It makes no call.
+    pub fn check_role(&self) -> Result<()> {
+        let sign_in = self.sign_in_under(&self.guard);
+        self.trace(|_| sign_in.check_role()).result
+    }
+
+    /// Fails as `permit` would for an identity that these steps led to.
+    pub fn check(&self, identity: &Identity, steps: &Steps) -> Result<()> {
+        let verdict = self.guard.check(identity);
+        verdict.map_err(|refusal| self.explain(refusal, steps))
+    }
+
+    /// The credentials that the user starts from, for calls to AWS. With OIDC, those are the role's.
+    pub fn caller(&self, resolver: &mut Resolver) -> Result<ResolvedCredentials> {
+        if self.request.oidc.is_none() {
+            return resolver.caller();
+        }
+        Ok(self.sign_in_under(&self.guard).run(resolver)?.signer)
+    }
+
+    fn permit_from(&self, guard: &Guard) -> Traced<Permit> {
+        let sign_in = self.sign_in_under(guard);
+        self.trace(|resolver| {
+            sign_in.check_role()?;
+            let signer = sign_in.run(resolver)?.signer;
+            guard.admit(signer, |signer| resolver.identify(signer))
+        })
+    }
+
+    fn sign_in_under<'s>(&'s self, guard: &'s Guard) -> SignIn<'s> {
+        SignIn {
+            request: self.request,
+            choice: &self.role_choice,
+            guard,
+            env: &self.broker.host().env,
+        }
+    }
+
+    fn trace<T>(&self, work: impl FnOnce(&mut Resolver) -> Result<T>) -> Traced<T> {
+        let Traced { result, steps } = Resolver::trace(&self.broker, work);
+        let result = result.map_err(|error| self.explain(error, &steps));
+        Traced { result, steps }
+    }
+
+    /// Adds to a refusal where the credentials came from. Other errors pass unchanged.
+    fn explain(&self, error: Error, steps: &Steps) -> Error {
+        if error.kind != Kind::Refused {
+            return error;
+        }
+        let mut origins: Vec<&Origin> = steps.iter().map(|step| &step.origin).collect();
+        // A role that is refused in advance has no steps.
+        if origins.is_empty() {
+            origins.extend(self.request.oidc.as_ref().map(|(_, origin)| origin));
+            if let RoleChoice::Fixed(_, origin) = &self.role_choice {
+                origins.push(origin);
+            }
+        }
+        refusal::with_origins(error, &origins, &self.broker)
+    }
+}

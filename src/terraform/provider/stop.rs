@@ -1,0 +1,29 @@
+//! Stopping the helm provider, and showing the user why.
+
+use std::io;
+
+use super::find::Provider;
+use crate::os::terminal;
+
+/// Shows `reason`, then ends the provider.
+pub fn stop(provider: &Provider, reason: &str) -> io::Result<()> {
+    let text = format!(
+        "{reason} Stopping the helm provider, which would otherwise drop its releases from state.\n"
+    );
+    show(provider, &text);
+    provider.process().kill()
+}
+
+/// A dead provider prints nothing, so the reason needs another way out.
+fn show(provider: &Provider, text: &str) {
+    if provider.terraform_command().is_some()
+        && let Some(terraform) = provider.parent()
+        && terminal::write_to_stderr_of(terraform.id(), text).is_ok()
+    {
+        return;
+    }
+    // Terraform prints a dead provider's stderr from a line that starts this way. OpenTofu 1.11
+    // does not, so the terminal is tried as well.
+    let _ = terminal::write_to_stderr_of(provider.process().id(), &format!("\npanic: {text}"));
+    let _ = terminal::write_to_terminal(text);
+}

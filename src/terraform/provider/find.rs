@@ -25,6 +25,10 @@ impl<'a> Provider<'a> {
         if on_failure.trim().eq_ignore_ascii_case("exit") {
             return None;
         }
+        Self::find(host)
+    }
+
+    fn find(host: &'a Host) -> Option<Self> {
         let ancestors = host.ancestors();
         let depth = ancestors
             .iter()
@@ -75,6 +79,15 @@ impl<'a> Provider<'a> {
     }
 }
 
+/// Whether any version of the helm provider wants this token, whatever is done on failure.
+pub fn is_under_helm_provider(host: &Host) -> bool {
+    Provider::find(host).is_some_and(|provider| provider.process().running(is_helm).is_some())
+}
+
+fn is_helm(name: &str) -> bool {
+    name.split('_').next() == Some("terraform-provider-helm")
+}
+
 /// A provider gives its exec plugin the exec info. Its other children, such as a post-renderer,
 /// only inherit what the provider has.
 fn is_exec_plugin(child: &Process, provider: &Process) -> bool {
@@ -89,10 +102,12 @@ fn exec_info(process: &Process) -> Option<&str> {
 /// A version that cannot be told is taken to have the fault.
 fn is_faulty_helm_provider(binary: &Path) -> bool {
     let name = file_program_name(binary);
+    if !is_helm(&name) {
+        return false;
+    }
     let version = match name.split_once('_') {
-        Some(("terraform-provider-helm", version)) => major_version(version),
-        None if name == "terraform-provider-helm" => version_in_folder(binary),
-        _ => return false,
+        Some((_, version)) => major_version(version),
+        None => version_in_folder(binary),
     };
     version.is_none_or(|major| major > LAST_SAFE_HELM_VERSION)
 }

@@ -8,6 +8,6 @@ mod find;
 mod served;
 mod stop;
 
-pub use self::find::Provider;
+pub use self::find::{Provider, is_under_helm_provider};
 pub use self::served::ServedMarker;
 pub use self::stop::stop;

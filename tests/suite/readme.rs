@@ -1,13 +1,57 @@
-//! The README's examples, taken from the file and run as they stand.
+//! The README's examples, taken from the file. Its settings are run as they stand, and its output
+//! is compared with the transcripts.
 
 use crate::rig::{Cluster, Module, Rig};
 
-fn example(language: &str) -> &'static str {
-    let start = include_str!("../../README.md")
-        .split_once(&format!("```{language}\n"))
-        .unwrap()
-        .1;
+const README: &str = include_str!("../../README.md");
+
+/// The values that the manual shows where a transcript has a placeholder.
+const SAMPLE_VALUES: [(&str, &str); 5] = [
+    ("[PID]", "4242"),
+    ("[HOME]", "/home/me"),
+    ("[SPAN]", "59 min 59 s"),
+    ("...XXXX", "...7Q2M"),
+    ("YYYY-MM-DDThh:mm:ssZ", "2026-12-25T13:02:13Z"),
+];
+
+fn first_block(page: &'static str, language: &str) -> &'static str {
+    let start = page.split_once(&format!("```{language}\n")).unwrap().1;
     start.split_once("```").unwrap().0
+}
+
+fn example(language: &str) -> &'static str {
+    first_block(README, language)
+}
+
+fn with_sample_values(transcript: &str) -> String {
+    let mut text = transcript.to_owned();
+    for (placeholder, value) in SAMPLE_VALUES {
+        text = text.replace(placeholder, value);
+    }
+    text
+}
+
+#[test]
+fn the_refusal_is_the_transcripts() {
+    let transcript = with_sample_values(include_str!("../transcripts/guard/plan-role.txt"));
+    let shown = example("text").trim_end().replace('\n', " ");
+    assert!(transcript.lines().any(|line| line == shown), "{shown}");
+}
+
+#[test]
+fn the_whoami_examples_are_the_transcripts() {
+    for (page, transcript) in [
+        (README, include_str!("../transcripts/whoami/pair.txt")),
+        (
+            include_str!("../../docs/troubleshooting.md"),
+            include_str!("../transcripts/whoami/context.txt"),
+        ),
+    ] {
+        let shown = first_block(page, "console").replace("\\\n    ", "");
+        let (command, output) = shown.split_once('\n').unwrap();
+        let step = format!("{command}\n--- exit code 0\n--- stdout\n{output}\n");
+        assert!(with_sample_values(transcript).contains(&step), "{step}");
+    }
 }
 
 #[test]

@@ -126,6 +126,7 @@ fn a_mistake_in_the_command_is_an_error_and_not_a_finding() {
 
 #[test]
 fn the_manual_lists_every_field_of_both_reports() {
+    let reference = include_str!("../../../docs/json.md");
     let rig = Rig::signed_in();
     let (doctor, whoami) = (
         rig.doctor("-i prod").report,
@@ -138,7 +139,7 @@ fn the_manual_lists_every_field_of_both_reports() {
         &whoami,
     ] {
         for field in object.as_object().unwrap().keys() {
-            assert!(MANUAL.contains(&format!("`{field}`")), "{field}");
+            assert!(reference.contains(&format!("`{field}`")), "{field}");
         }
     }
 }

@@ -1,5 +1,7 @@
 //! A root module for real Terraform or OpenTofu, with providers from a local mirror.
 
+use std::process::Command;
+
 use super::{Cluster, Rig, Run, tool, tools};
 
 pub struct Module {
@@ -10,9 +12,18 @@ pub struct Module {
 impl Module {
     /// Writes `module/main.tf` and a chart of one ConfigMap beside it, and runs `init`.
     pub fn init(rig: &mut Rig, program: &'static str, hcl: &str) -> Self {
+        Self::init_from("kube/plugins", rig, program, hcl)
+    }
+
+    /// The same, with the 2.x helm and kubernetes providers and the kubectl provider.
+    pub fn init_with_older_providers(rig: &mut Rig, program: &'static str, hcl: &str) -> Self {
+        Self::init_from("older-providers/plugins", rig, program, hcl)
+    }
+
+    fn init_from(plugins: &str, rig: &mut Rig, program: &'static str, hcl: &str) -> Self {
         let mirror = format!(
             "provider_installation {{\n  filesystem_mirror {{\n    path = {:?}\n  }}\n}}\n",
-            tools().join("kube/plugins")
+            tools().join(plugins)
         );
         let config = rig.write(".terraformrc", mirror);
         rig.set("TF_CLI_CONFIG_FILE", config)
@@ -33,13 +44,18 @@ impl Module {
         module
     }
 
-    pub fn run<'a>(&self, rig: &'a Rig, args: &str) -> Run<'a> {
+    /// `args` start with the verb.
+    pub fn command(&self, rig: &Rig, args: &str) -> Command {
         let (verb, rest) = args.split_once(' ').unwrap_or((args, ""));
         let no_color = if verb == "state" { "" } else { "-no-color" };
-        rig.tool(
-            self.program,
+        rig.command(
+            tool(self.program),
             &format!("-chdir=module {verb} {no_color} {rest}"),
         )
+    }
+
+    pub fn run<'a>(&self, rig: &'a Rig, args: &str) -> Run<'a> {
+        rig.start(&mut self.command(rig, args)).finish()
     }
 
     pub fn resources(&self, rig: &Rig) -> Vec<String> {
@@ -54,16 +70,27 @@ impl Module {
 impl Cluster {
     /// The kubernetes and helm provider blocks. `args` is an HCL expression.
     pub fn providers(&self, args: &str) -> String {
-        let place = format!(
-            "host = {:?}\ncluster_ca_certificate = base64decode({:?})",
+        let exec = format!("command = \"ekstoken\"\nargs = {args}");
+        self.kubernetes_provider(&exec) + &self.helm_provider(&exec)
+    }
+
+    /// `exec` holds the plugin's attributes, all but the API version.
+    pub fn kubernetes_provider(&self, exec: &str) -> String {
+        let settings = self.provider_settings("exec", exec);
+        format!("provider \"kubernetes\" {{\n{settings}}}\n")
+    }
+
+    pub fn helm_provider(&self, exec: &str) -> String {
+        let settings = self.provider_settings("exec =", exec);
+        format!("provider \"helm\" {{\nkubernetes = {{\n{settings}}}\n}}\n")
+    }
+
+    fn provider_settings(&self, exec_head: &str, exec: &str) -> String {
+        format!(
+            "host = {:?}\ncluster_ca_certificate = base64decode({:?})\n\
+             {exec_head} {{\napi_version = \"client.authentication.k8s.io/v1\"\n{exec}\n}}\n",
             self.url,
             self.ca_data()
-        );
-        let exec = format!(
-            "{{\napi_version = \"client.authentication.k8s.io/v1\"\ncommand = \"ekstoken\"\nargs = {args}\n}}"
-        );
-        format!(
-            "provider \"kubernetes\" {{\n{place}\nexec {exec}\n}}\nprovider \"helm\" {{\nkubernetes = {{\n{place}\nexec = {exec}\n}}\n}}\n"
         )
     }
 }

@@ -70,6 +70,8 @@ pub struct World {
     pub jwts: Vec<String>,
     /// The ARN behind each token that a cluster accepted.
     pub authenticated: Vec<String>,
+    /// How many of the next tokens a cluster rejects, as it does while an access entry is new.
+    pub staged_rejections: usize,
     pub eks: eks::State,
     pub sso: sso::State,
     pub platform: platform::State,

@@ -91,12 +91,12 @@ pub fn verify(world: &World, token: &str, cluster: &str) -> Result<String, Strin
 /// The Kubernetes user's name is the pathless ARN of the role or user.
 pub fn review(world: &mut World, cluster: &str, request: &Request) -> Response {
     let review = request.json();
-    let arn = verify(
-        world,
-        review["spec"]["token"].as_str().unwrap_or_default(),
-        cluster,
-    )
-    .ok();
+    let token = review["spec"]["token"].as_str().unwrap_or_default();
+    let mut arn = verify(world, token, cluster).ok();
+    if world.staged_rejections > 0 {
+        world.staged_rejections -= 1;
+        arn = None;
+    }
     let status = match arn.and_then(|arn| Some((world.eks.groups(cluster, &canonical(&arn))?, arn)))
     {
         Some((groups, arn)) => {

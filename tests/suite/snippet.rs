@@ -2,6 +2,7 @@
 
 use crate::rig::{Cluster, Module, Rig};
 use crate::simulator::role_arn;
+use crate::terraform::seen;
 
 const RESOURCES: &str = r#"
 resource "kubernetes_config_map_v1" "typed" {
@@ -128,13 +129,7 @@ fn the_printed_blocks_apply_to_a_real_api_server() {
     module.run(&rig, "fmt -check").ok();
     module.run(&rig, "apply -auto-approve").ok();
     cluster.admin(&rig, "get configmap typed released").ok();
-    assert!(
-        rig.aws
-            .world()
-            .authenticated
-            .iter()
-            .all(|arn| *arn == role_arn("apply"))
-    );
+    assert_eq!(seen(&rig), [role_arn("apply")]);
 
     rig.write(
         "module/providers.tf",

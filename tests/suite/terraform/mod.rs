@@ -5,7 +5,9 @@ use crate::rig::{Cluster, Rig};
 const TYPED: &str =
     "resource \"kubernetes_config_map_v1\" \"typed\" {\n metadata {\n name = \"typed\"\n }\n}\n";
 const MANIFEST: &str = r#"resource "kubernetes_manifest" "manifest" {
-  manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "manifest", namespace = "default" } }
+  manifest = {
+    apiVersion = "v1", kind = "ConfigMap", metadata = { name = "manifest", namespace = "default" }
+  }
 }
 "#;
 const RELEASE: &str =
@@ -13,6 +15,7 @@ const RELEASE: &str =
 const GUARDED: &str = r#"["token", "--cluster-name", "prod", "--plan-role", "plan"]"#;
 const REFUSAL: &str =
     "ekstoken: refused: arn:aws:iam::111122223333:role/plan is a plan role and this is an apply";
+const STOPPING: &str = "Stopping the helm provider";
 
 /// Runs each scenario under both programs.
 macro_rules! in_both {
@@ -33,13 +36,17 @@ macro_rules! in_both {
     )*};
 }
 
+mod emulators;
 mod helm_state;
+mod older_providers;
 mod renewals;
 mod roles;
+mod stack;
 mod unknown_arguments;
+mod wrappers;
 
 /// The identities that the cluster has seen since this was last asked.
-fn seen(rig: &Rig) -> Vec<String> {
+pub fn seen(rig: &Rig) -> Vec<String> {
     let mut arns = std::mem::take(&mut rig.aws.world().authenticated);
     arns.sort();
     arns.dedup();

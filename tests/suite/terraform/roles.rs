@@ -18,10 +18,11 @@ fn a_saved_plan_applies_only_as_the_apply_role(program: &'static str) {
         &format!("{}{TYPED}{MANIFEST}{RELEASE}", cluster.providers(GUARDED)),
     );
 
-    for target in [
-        "kubernetes_config_map_v1.typed",
-        "kubernetes_manifest.manifest",
-        "helm_release.release",
+    // Of the three, only a manifest needs the cluster to plan its creation.
+    for (target, planners) in [
+        ("kubernetes_config_map_v1.typed", vec![]),
+        ("kubernetes_manifest.manifest", vec![role_arn("plan")]),
+        ("helm_release.release", vec![]),
     ] {
         module
             .run(
@@ -29,7 +30,7 @@ fn a_saved_plan_applies_only_as_the_apply_role(program: &'static str) {
                 &format!("plan -out one -target {target}"),
             )
             .ok();
-        assert!(seen(&rig).iter().all(|arn| *arn == role_arn("plan")));
+        assert_eq!(seen(&rig), planners, "{target}");
         module
             .run(&rig, "apply one")
             .exits(1)
@@ -50,7 +51,8 @@ fn a_saved_plan_applies_only_as_the_apply_role(program: &'static str) {
         .ok()
         .says("helm_release.release")
         .leaks_nothing();
-    let members = "import sys, zipfile; z = zipfile.ZipFile('module/saved'); [print(z.read(name)) for name in z.namelist()]";
+    let members = "import zipfile; z = zipfile.ZipFile('module/saved'); \
+                   [print(z.read(name)) for name in z.namelist()]";
     rig.tool("python3", &format!("-c {members:?}"))
         .ok()
         .says("--plan-role")

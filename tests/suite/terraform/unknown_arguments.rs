@@ -1,7 +1,66 @@
 //! Arguments that Terraform does not know until it applies.
 
-use super::{MANIFEST, TYPED};
+use super::stack::Stack;
+use super::{MANIFEST, STOPPING, TYPED, objects};
 use crate::rig::{Cluster, Module, Rig};
+
+in_both!(an_empty_cluster_name_is_a_replacement_only_in_plan_and_apply);
+
+/// Its output is unknown at plan time whenever the generation changes.
+fn write_cluster(stack: &Stack, generation: u8) {
+    let hcl = format!(
+        r#"resource "terraform_data" "cluster" {{
+          input            = {{ name = "prod", server = {:?} }}
+          triggers_replace = {generation}
+        }}"#,
+        stack.cluster.url
+    );
+    stack.rig.write("module/cluster.tf", hcl);
+}
+
+/// `more_args` are HCL expressions.
+fn name_the_cluster(stack: &Stack, more_args: &str) {
+    stack.use_exec(&format!(
+        r#"command = "ekstoken"
+        args = ["token", "--cluster-name", terraform_data.cluster.output.name, {more_args}]"#
+    ));
+}
+
+fn an_empty_cluster_name_is_a_replacement_only_in_plan_and_apply(program: &'static str) {
+    const REASON: &str = "the cluster name is empty";
+    let stack = Stack::new(program);
+    write_cluster(&stack, 1);
+    name_the_cluster(&stack, "");
+    stack.run("apply -auto-approve").ok();
+
+    write_cluster(&stack, 2);
+    stack.assert_stopped(&stack.run("destroy -auto-approve"), REASON);
+    stack
+        .run("plan")
+        .ok()
+        .says("helm_release.release will be created");
+
+    // A known server is the same cluster as before, with its releases.
+    let verify = format!(
+        r#""--verify", "--ca-data", {:?}, "--server""#,
+        stack.cluster.ca_data()
+    );
+    name_the_cluster(&stack, &format!("{verify}, {:?}", stack.cluster.url));
+    stack.assert_stopped(&stack.run("apply -auto-approve"), REASON);
+
+    // The new cluster starts out empty.
+    name_the_cluster(
+        &stack,
+        &format!("{verify}, terraform_data.cluster.output.server"),
+    );
+    stack
+        .rig
+        .tool("helm", "uninstall release --kubeconfig cluster/admin")
+        .ok();
+    let run = stack.run("apply -auto-approve");
+    assert!(!run.ok().has(STOPPING), "{run}");
+    assert_eq!(objects(&stack.rig, &stack.cluster), 1);
+}
 
 #[test]
 #[ignore = "needs real programs: run tests/run"]
@@ -17,7 +76,11 @@ fn an_argument_unknown_at_plan_time_is_explained() {
             "{providers}{MANIFEST}resource \"terraform_data\" \"cluster\" {{ input = \"prod\" }}"
         ),
     );
-    module.run(rig.become_role("plan"), "plan").exits(1);
+    module
+        .run(rig.become_role("plan"), "plan")
+        .exits(1)
+        .says("kubernetes_manifest.manifest")
+        .says("unknown at plan time");
 
     rig.write(
         "module/main.tf",

@@ -58,16 +58,21 @@ impl Cluster {
         );
 
         let etcd = format!(
-            "--data-dir cluster/etcd{attempt} --listen-client-urls http://127.0.0.1:{client} --advertise-client-urls http://127.0.0.1:{client} \
+            "--data-dir cluster/etcd{attempt} --listen-client-urls http://127.0.0.1:{client} \
+             --advertise-client-urls http://127.0.0.1:{client} \
              --listen-peer-urls http://127.0.0.1:{peer}"
         );
         let api_server = format!(
-            "--etcd-servers http://127.0.0.1:{client} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port {api} \
-             --tls-cert-file cluster/cert.pem --tls-private-key-file cluster/key.pem --service-cluster-ip-range 10.0.0.0/24 \
-             --service-account-key-file cluster/cert.pem --service-account-signing-key-file cluster/key.pem \
-             --service-account-issuer https://localhost --authorization-mode RBAC --endpoint-reconciler-type none \
-             --disable-admission-plugins ServiceAccount --token-auth-file cluster/tokens.csv \
-             --authentication-token-webhook-config-file cluster/webhook --authentication-token-webhook-cache-ttl 0s"
+            "--etcd-servers http://127.0.0.1:{client} --bind-address 127.0.0.1 \
+             --advertise-address 127.0.0.1 --secure-port {api} --tls-cert-file cluster/cert.pem \
+             --tls-private-key-file cluster/key.pem --service-cluster-ip-range 10.0.0.0/24 \
+             --service-account-key-file cluster/cert.pem \
+             --service-account-signing-key-file cluster/key.pem \
+             --service-account-issuer https://localhost --authorization-mode RBAC \
+             --endpoint-reconciler-type none --disable-admission-plugins ServiceAccount \
+             --token-auth-file cluster/tokens.csv \
+             --authentication-token-webhook-config-file cluster/webhook \
+             --authentication-token-webhook-cache-ttl 0s"
         );
         let log = std::fs::File::options()
             .create(true)
@@ -137,7 +142,12 @@ impl Cluster {
     /// Writes `~/.kube/config` with a user that runs `ekstoken ARGS`.
     pub fn use_exec(&self, rig: &Rig, version: &str, args: &str) {
         let version = format!("client.authentication.k8s.io/{version}");
-        let exec = json!({ "apiVersion": version, "command": "ekstoken", "args": shlex::split(args), "interactiveMode": "IfAvailable" });
+        let exec = json!({
+            "apiVersion": version,
+            "command": "ekstoken",
+            "args": shlex::split(args),
+            "interactiveMode": "IfAvailable",
+        });
         rig.write(".kube/config", self.kubeconfig(json!({ "exec": exec })));
     }
 }
@@ -145,7 +155,8 @@ impl Cluster {
 fn kubeconfig(cluster: Value, user: Value) -> String {
     json!({
         "apiVersion": "v1", "kind": "Config", "current-context": "test",
-        "clusters": [{ "name": "test", "cluster": cluster }], "users": [{ "name": "test", "user": user }],
+        "clusters": [{ "name": "test", "cluster": cluster }],
+        "users": [{ "name": "test", "user": user }],
         "contexts": [{ "name": "test", "context": { "cluster": "test", "user": "test" } }],
     })
     .to_string()

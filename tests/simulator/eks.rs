@@ -36,8 +36,8 @@ pub struct AccessEntry {
 }
 
 impl State {
-    /// The Kubernetes groups of a user or pathless role, or `None` if the cluster does not know it. A policy becomes
-    /// a group of the same name as `access_entry` takes, for a test to bind.
+    /// The Kubernetes groups of a user or pathless role, or `None` if the cluster does not know it.
+    /// A policy becomes a group of the same name as `access_entry` takes, for a test to bind.
     pub(super) fn groups(&self, cluster: &str, arn: &str) -> Option<Vec<String>> {
         let Some(access) = self.access.get(cluster) else {
             return Some(vec![]);
@@ -75,15 +75,25 @@ impl Simulator {
     pub fn cluster(&self, name: &str, endpoint: &str, ca_data: &str) -> String {
         let arn = format!("arn:aws:eks:eu-west-1:{ACCOUNT}:cluster/{name}");
         let cluster = json!({
-            "name": name, "arn": arn, "status": "ACTIVE", "createdAt": 1767225600, "endpoint": endpoint, "certificateAuthority": { "data": ca_data },
+            "name": name,
+            "arn": arn,
+            "status": "ACTIVE",
+            "createdAt": 1767225600,
+            "endpoint": endpoint,
+            "certificateAuthority": { "data": ca_data },
             "accessConfig": { "authenticationMode": "API" },
-            "resourcesVpcConfig": { "endpointPublicAccess": true, "endpointPrivateAccess": false, "publicAccessCidrs": ["0.0.0.0/0"] },
+            "resourcesVpcConfig": {
+                "endpointPublicAccess": true,
+                "endpointPrivateAccess": false,
+                "publicAccessCidrs": ["0.0.0.0/0"],
+            },
         });
         self.world().eks.clusters.insert(name.to_owned(), cluster);
         arn
     }
 
-    /// From the first entry on, the cluster lets in only those whom it knows. A policy is `NAME` or `NAME@NAMESPACE`.
+    /// From the first entry on, the cluster lets in only those whom it knows. A policy is `NAME` or
+    /// `NAME@NAMESPACE`.
     pub fn access_entry(&self, cluster: &str, arn: &str, policies: &[&str]) {
         let split = |policy: &&str| match policy.split_once('@') {
             Some((name, namespace)) => (name.to_owned(), Some(namespace.to_owned())),

@@ -162,8 +162,11 @@ fn answer(mut stream: impl Read + Write, handle: &dyn Fn(&Request) -> Response) 
     } = handle(&Request::read(&mut stream)?);
     let length = body.len();
     stream.write_all(
-        format!("HTTP/1.1 {status} Reply\r\n{headers}content-length: {length}\r\nconnection: close\r\n\r\n{body}")
-            .as_bytes(),
+        format!(
+            "HTTP/1.1 {status} Reply\r\n{headers}content-length: {length}\r\n\
+             connection: close\r\n\r\n{body}"
+        )
+        .as_bytes(),
     )?;
     stream.flush()
 }

@@ -1,4 +1,5 @@
-//! What a platform offers its jobs: instance metadata, container credentials, GitHub's OIDC, `aws login` refresh.
+//! What a platform offers its jobs: instance metadata, container credentials, GitHub's OIDC, `aws
+//! login` refresh.
 
 use serde_json::json;
 
@@ -16,7 +17,11 @@ impl Keys {
     /// The JSON of instance metadata and the container endpoint.
     fn as_metadata(&self) -> Response {
         Response::json(json!({
-            "Code": "Success", "AccessKeyId": self.id, "SecretAccessKey": self.secret, "Token": self.token, "Expiration": self.expires.map(rfc3339),
+            "Code": "Success",
+            "AccessKeyId": self.id,
+            "SecretAccessKey": self.secret,
+            "Token": self.token,
+            "Expiration": self.expires.map(rfc3339),
         }))
     }
 }
@@ -57,7 +62,11 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
         {
             let keys = world.issue(session_arn("console", "refreshed"), Some(900));
             Response::json(json!({
-                "accessToken": { "accessKeyId": keys.id, "secretAccessKey": keys.secret, "sessionToken": keys.token },
+                "accessToken": {
+                    "accessKeyId": keys.id,
+                    "secretAccessKey": keys.secret,
+                    "sessionToken": keys.token,
+                },
                 "tokenType": "aws_sigv4", "expiresIn": 900, "refreshToken": world.secret(),
             }))
         }

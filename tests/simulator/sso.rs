@@ -20,8 +20,13 @@ impl World {
     pub fn sso_sign_in(&mut self, start_url: &str, seconds: i64) -> Value {
         let tokens = tokens(self);
         json!({
-            "startUrl": start_url, "region": "eu-west-1", "accessToken": tokens["accessToken"], "refreshToken": tokens["refreshToken"],
-            "expiresAt": rfc3339(self.now() + TimeDelta::seconds(seconds)), "clientId": "client", "clientSecret": client_secret(self),
+            "startUrl": start_url,
+            "region": "eu-west-1",
+            "accessToken": tokens["accessToken"],
+            "refreshToken": tokens["refreshToken"],
+            "expiresAt": rfc3339(self.now() + TimeDelta::seconds(seconds)),
+            "clientId": "client",
+            "clientSecret": client_secret(self),
             "registrationExpiresAt": rfc3339(self.now() + TimeDelta::days(30)),
         })
     }
@@ -38,7 +43,9 @@ fn tokens(world: &mut World) -> Value {
     let (access, refresh) = (world.secret(), world.secret());
     world.sso.access_tokens.push(access.clone());
     world.sso.refresh_tokens.push(refresh.clone());
-    json!({ "accessToken": access, "refreshToken": refresh, "expiresIn": 3600, "tokenType": "Bearer" })
+    json!({
+        "accessToken": access, "refreshToken": refresh, "expiresIn": 3600, "tokenType": "Bearer",
+    })
 }
 
 pub fn handle(world: &mut World, request: &Request) -> Response {
@@ -47,16 +54,19 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
         "/federation/credentials" => role_credentials(world, request),
         "/client/register" => {
             let expires = (world.now() + TimeDelta::days(90)).timestamp();
-            Response::json(
-                json!({ "clientId": "client", "clientSecret": client_secret(world), "clientSecretExpiresAt": expires }),
-            )
+            Response::json(json!({
+                "clientId": "client",
+                "clientSecret": client_secret(world),
+                "clientSecretExpiresAt": expires,
+            }))
         }
         _ if body["clientSecret"] != client_secret(world) => {
             Response::aws_error(401, "InvalidClientException", "")
         }
         "/device_authorization" => Response::json(json!({
             "deviceCode": "device", "userCode": "ABCD-EFGH", "expiresIn": 600, "interval": 1,
-            "verificationUri": "http://127.0.0.1/device", "verificationUriComplete": "http://127.0.0.1/device?user_code=ABCD-EFGH",
+            "verificationUri": "http://127.0.0.1/device",
+            "verificationUriComplete": "http://127.0.0.1/device?user_code=ABCD-EFGH",
         })),
         _ if body["deviceCode"] == "device" => match world.sso.before_approval.pop() {
             Some(code) => Response::aws_error(400, code, ""),
@@ -96,6 +106,9 @@ fn role_credentials(world: &mut World, request: &Request) -> Response {
     );
     let keys = world.issue(session_arn(&role, "person"), Some(3600));
     Response::json(json!({ "roleCredentials": {
-        "accessKeyId": keys.id, "secretAccessKey": keys.secret, "sessionToken": keys.token, "expiration": keys.expires.unwrap().timestamp_millis(),
+        "accessKeyId": keys.id,
+        "secretAccessKey": keys.secret,
+        "sessionToken": keys.token,
+        "expiration": keys.expires.unwrap().timestamp_millis(),
     }}))
 }

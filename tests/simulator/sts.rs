@@ -38,7 +38,8 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
             200,
             "text/xml",
             format!(
-                "<{action}Response xmlns=\"{NAMESPACE}\"><{action}Result>{xml}</{action}Result></{action}Response>"
+                "<{action}Response xmlns=\"{NAMESPACE}\">\
+                 <{action}Result>{xml}</{action}Result></{action}Response>"
             ),
         ),
         Err((code @ ("ValidationError" | "InvalidIdentityToken" | "InvalidAction"), message)) => {
@@ -78,7 +79,9 @@ fn assume_role(world: &mut World, request: &Request) -> Result<String, Refusal> 
     if duration > 3600 && caller.contains(":assumed-role/") {
         return Err((
             "ValidationError",
-            "The requested DurationSeconds exceeds the 1 hour session limit for roles assumed by role chaining.".into(),
+            "The requested DurationSeconds exceeds the 1 hour session limit \
+             for roles assumed by role chaining."
+                .into(),
         ));
     }
     let caller_name = name(&canonical(&caller)).to_owned();
@@ -118,8 +121,9 @@ fn issue(
         Some(lifetime),
     );
     Ok(format!(
-        "<Credentials><AccessKeyId>{}</AccessKeyId><SecretAccessKey>{}</SecretAccessKey><SessionToken>{}</SessionToken>\
-         <Expiration>{}</Expiration></Credentials><AssumedRoleUser><Arn>{}</Arn><AssumedRoleId>AROA:s</AssumedRoleId></AssumedRoleUser>",
+        "<Credentials><AccessKeyId>{}</AccessKeyId><SecretAccessKey>{}</SecretAccessKey>\
+         <SessionToken>{}</SessionToken><Expiration>{}</Expiration></Credentials>\
+         <AssumedRoleUser><Arn>{}</Arn><AssumedRoleId>AROA:s</AssumedRoleId></AssumedRoleUser>",
         keys.id,
         keys.secret,
         keys.token.unwrap(),

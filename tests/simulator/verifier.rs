@@ -17,7 +17,8 @@ const DOMAINS: [&str; 5] = [
     "api.amazonwebservices.com.cn",
     "amazonaws.eu",
 ];
-const PARAMETERS: &str = "action version x-amz-algorithm x-amz-credential x-amz-date x-amz-expires x-amz-security-token x-amz-signature x-amz-signedheaders";
+const PARAMETERS: &str = "action version x-amz-algorithm x-amz-credential x-amz-date \
+    x-amz-expires x-amz-security-token x-amz-signature x-amz-signedheaders";
 
 pub fn token_url(token: &str) -> Option<Url> {
     String::from_utf8(

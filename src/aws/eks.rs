@@ -64,7 +64,49 @@ pub struct VpcConfig {
     pub public_access_cidrs: Option<Vec<String>>,
 }
 
+/// Where a cluster's API server is, and which authority signs its certificate.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClusterAddress {
+    pub endpoint: Endpoint,
+    /// PEM, in base64.
+    pub ca_data: String,
+}
+
 impl Cluster {
+    pub fn address(&self) -> Result<ClusterAddress> {
+        let Some(Ok(endpoint)) = self.endpoint.as_deref().map(str::parse) else {
+            return Err(self.lacks("endpoint"));
+        };
+        let authority = self.certificate_authority.as_ref();
+        let Some(ca_data) = authority.and_then(|authority| authority.data.clone()) else {
+            return Err(self.lacks("certificate authority"));
+        };
+        Ok(ClusterAddress { endpoint, ca_data })
+    }
+
+    fn lacks(&self, what: &str) -> Error {
+        Kind::Rejected.error(
+            format!("EKS gives no {what} for {}", self.arn),
+            "Try again shortly",
+        )
+    }
+
+    /// Whether the endpoint can be reached only from inside the VPC.
+    pub fn is_private(&self) -> bool {
+        let network = self.resources_vpc_config.as_ref();
+        network.is_some_and(|network| network.endpoint_public_access == Some(false))
+    }
+
+    /// The address ranges that the public endpoint admits, unless it admits every address.
+    pub fn restricted_to(&self) -> Option<&[String]> {
+        let network = self.resources_vpc_config.as_ref()?;
+        let ranges = network.public_access_cidrs.as_deref()?;
+        if ranges.is_empty() || ranges.iter().any(|range| range == "0.0.0.0/0") {
+            return None;
+        }
+        Some(ranges)
+    }
+
     pub fn is_ready(&self) -> bool {
         matches!(self.status.as_str(), "ACTIVE" | "UPDATING")
     }

@@ -1,207 +1,193 @@
-//! The checks that need a token, for each identity in turn.
+//! The checks that need a token, for each role in turn.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 
+use super::access_entry::AccessEntry;
 use super::aws_auth::AwsAuth;
-use super::cluster::Found;
-use super::credentials::{Part, SignedIn};
-use super::lookup::Lookup;
+use super::check::{Cause, Check, CheckRecord, CheckResult};
+use super::credentials::{AdmittedIdentity, RoleUnderTest};
+use super::lookup::EksLookup;
 use super::mapping::Mapping;
-use super::outcome::{Cause, Check, Outcome};
-use super::permissions::{self, Permissions};
-use super::report::Report;
-use crate::aws::iam::{Identity, RoleArn};
+use super::permissions::{self, PermissionChecks};
+use super::target::ResolvedCluster;
+use crate::aws::iam::Identity;
 use crate::base::error::Result;
-use crate::guard::Permit;
-use crate::guard::Stage;
-use crate::kube::api::{AuthenticatedClient, ClusterClient, Fault, User};
-use crate::session::Request;
-use crate::session::{RoleChoice, Session};
+use crate::guard::{Permit, Stage};
+use crate::kube::api::{ApiError, ApiResult, AuthenticatedClient, ClusterClient, User};
+use crate::session::{Request, RoleChoice, Session};
 
-pub struct Checks<'a> {
+pub struct AccessChecks<'a> {
     pub session: &'a Session<'a>,
-    pub lookup: &'a Lookup<'a>,
-    pub cluster: &'a Found,
-    pub api: &'a ClusterClient,
-    /// The context's.
+    pub lookup: &'a EksLookup<'a>,
+    pub cluster: &'a ResolvedCluster,
+    pub client: &'a ClusterClient,
+    /// The namespace that the context sets.
     pub namespace: Option<&'a str>,
 }
 
-/// For a part that has no player, or no cluster to try.
-pub fn skip(part: &Part, report: &mut Report) {
-    let reason = if part.player.is_some() {
-        "needs the endpoint"
-    } else {
-        "needs credentials"
+/// What the checks learned about one role.
+#[derive(Default)]
+pub struct CheckedAccess {
+    pub user: Option<User>,
+    pub entry: Option<AccessEntry>,
+    pub records: Vec<CheckRecord>,
+}
+
+/// The records for a role that has no credentials, or no server to try them on.
+pub fn skip(role: &RoleUnderTest) -> CheckedAccess {
+    let reason = match role.signer {
+        Some(_) => "needs the endpoint",
+        None => "needs credentials",
     };
-    block(
-        part.role,
-        &[Check::Authentication, Check::Mapping],
-        reason,
-        report,
-    );
-    block(part.role, &permissions::CHECKS, reason, report);
+    let mut records = blocked(role.stage, &[Check::Authentication, Check::Mapping], reason);
+    records.extend(blocked(role.stage, &permissions::CHECKS, reason));
+    CheckedAccess {
+        records,
+        ..CheckedAccess::default()
+    }
 }
 
-fn block(role: Option<Stage>, checks: &[Check], reason: &str, report: &mut Report) {
-    checks
-        .iter()
-        .for_each(|&check| report.add_for(role, check, Outcome::blocked(reason)));
+fn blocked(stage: Option<Stage>, checks: &[Check], reason: &str) -> Vec<CheckRecord> {
+    let mut records = Vec::new();
+    for check in checks {
+        records.push(check.record_for(stage, CheckResult::blocked(reason)));
+    }
+    records
 }
 
-impl Checks<'_> {
-    pub fn run(&self, parts: &[Part], report: &mut Report) {
-        let aws_auth: OnceCell<Option<AwsAuth>> = OnceCell::new();
-        for part in parts {
-            match &part.player {
-                Some(player) => self.check(
-                    part.role,
-                    player,
-                    &|| aws_auth.get_or_init(|| self.aws_auth(parts)).clone(),
-                    report,
-                ),
-                None => skip(part, report),
-            }
+impl AccessChecks<'_> {
+    /// Returns one item for each role, in their order.
+    pub fn run(&self, roles: &[RoleUnderTest]) -> Vec<CheckedAccess> {
+        let aws_auth = LazyCell::new(|| self.read_aws_auth(roles));
+        let mut checked = Vec::new();
+        for role in roles {
+            checked.push(match &role.signer {
+                Some(signer) => self.check(role.stage, signer, &aws_auth),
+                None => skip(role),
+            });
         }
+        checked
     }
 
     fn check(
         &self,
-        role: Option<Stage>,
-        player: &SignedIn,
-        aws_auth: &dyn Fn() -> Option<AwsAuth>,
-        report: &mut Report,
-    ) {
-        let SignedIn { identity, permit } = player;
-        let answer = self
-            .visit(permit)
-            .map_err(Fault::Other)
-            .and_then(|visit| Ok((visit.user()?, visit)));
-        let mapping = Mapping::look_up(
-            identity,
-            self.given_role(identity),
-            self.cluster,
-            self.lookup,
-        );
+        stage: Option<Stage>,
+        signer: &AdmittedIdentity,
+        aws_auth: &LazyCell<Option<AwsAuth>, impl FnOnce() -> Option<AwsAuth>>,
+    ) -> CheckedAccess {
+        let answer = self.authenticate(&signer.permit);
+        let mapping = Mapping::look_up(&signer.identity, self.session, self.cluster, self.lookup);
         let (authentication, mapped) = match &answer {
-            Ok((user, _)) => (accepted(user.as_ref()), mapping.of_accepted()),
-            Err(Fault::Other(error)) => (
+            Ok((_, user)) => (accepted(user.as_ref()), mapping.explain_acceptance()),
+            Err(ApiError::Other(error)) => (
                 error.clone().into(),
-                Outcome::blocked("needs the cluster's answer"),
+                CheckResult::blocked("needs the cluster's answer"),
             ),
             Err(_) if self.session.request().token_url.is_some() => (
-                Cause::TokenUrl.fails(
-                    "the cluster rejects the token, in which --token-url replaces STS",
-                    "Drop --token-url",
-                ),
-                Outcome::blocked("needs a token for STS"),
+                rejected_for_token_url(),
+                CheckResult::blocked("needs a token for STS"),
             ),
-            Err(_) => (rejected(identity), mapping.of_rejected(aws_auth().as_ref())),
-        };
-        report.add_for(role, Check::Authentication, authentication);
-        report.add_for(role, Check::Mapping, mapped);
-        match &answer {
-            Ok((_, visit)) => {
-                Permissions {
-                    visit,
-                    role,
-                    namespace: self.namespace,
-                    mapping: &mapping,
-                }
-                .check(report);
-            }
-            Err(_) => block(
-                role,
-                &permissions::CHECKS,
-                "needs an accepted token",
-                report,
+            Err(_) => (
+                rejected(&signer.identity),
+                mapping.explain_rejection(aws_auth.as_ref()),
             ),
-        }
-
-        if let Some(profile) = report
-            .identities
-            .iter_mut()
-            .find(|profile| profile.role == role)
-        {
-            (profile.username, profile.groups) = answer
-                .ok()
-                .and_then(|(user, _)| user)
-                .map(|user| (user.username, user.groups))
-                .unzip();
-            profile.access_entry = mapping.entry().cloned();
-            profile.access_policies = mapping.policies;
-        }
-    }
-
-    fn visit(&self, permit: &Permit) -> Result<AuthenticatedClient> {
-        Ok(self
-            .api
-            .visit(self.session.mint(permit, &self.cluster.token_name)?.token))
-    }
-
-    /// The role as the user wrote it, which has the path that STS leaves out.
-    fn given_role(&self, identity: &Identity) -> Option<RoleArn> {
-        let policy = self.session.guard().policy();
-        let role = match self.session.role_choice() {
-            RoleChoice::Fixed(role, _) => Some(role.clone()),
-            _ => None,
         };
-        let declared = [
-            policy.plan_roles(),
-            policy.apply_roles(),
-            policy.expected_roles(),
-        ]
-        .into_iter()
-        .flatten()
-        .filter_map(|role| role.role());
-        role.into_iter()
-            .chain(declared)
-            .find(|role| role.identity().is_same_principal(identity))
+        let mut checked = CheckedAccess {
+            user: None,
+            entry: mapping.entry().cloned(),
+            records: vec![
+                Check::Authentication.record_for(stage, authentication),
+                Check::Mapping.record_for(stage, mapped),
+            ],
+        };
+
+        let Ok((client, user)) = answer else {
+            let records = blocked(stage, &permissions::CHECKS, "needs an accepted token");
+            checked.records.extend(records);
+            return checked;
+        };
+        let permissions = PermissionChecks {
+            client: &client,
+            stage,
+            namespace: self.namespace,
+            mapping: &mapping,
+        };
+        checked.records.extend(permissions.run());
+        checked.user = user;
+        checked
     }
 
-    /// A rejected identity cannot read why. The other role of a pair may, or the caller behind `--role-arn`.
-    fn aws_auth(&self, parts: &[Part]) -> Option<AwsAuth> {
-        let read = |permit: &Permit| self.visit(permit).ok()?.aws_auth().ok().map(AwsAuth::from);
-        let as_caller = || {
-            let request = self.session.request();
-            if request.oidc.is_some()
-                || !matches!(self.session.role_choice(), RoleChoice::Fixed(..))
+    fn authenticate(&self, permit: &Permit) -> ApiResult<(AuthenticatedClient, Option<User>)> {
+        let client = self.client_for(permit).map_err(ApiError::Other)?;
+        let user = client.user()?;
+        Ok((client, user))
+    }
+
+    fn client_for(&self, permit: &Permit) -> Result<AuthenticatedClient> {
+        let signed = self.session.mint(permit, &self.cluster.token_name)?;
+        Ok(self.client.with_token(signed.token))
+    }
+
+    /// Reads aws-auth as the first identity that may. A rejected one cannot, but the other role of
+    /// a pair might, or the caller behind `--role-arn`.
+    pub fn read_aws_auth(&self, roles: &[RoleUnderTest]) -> Option<AwsAuth> {
+        for role in roles {
+            if let Some(signer) = &role.signer
+                && let Ok(aws_auth) = self.read_aws_auth_as(&signer.permit)
             {
-                return None;
+                return Some(aws_auth);
             }
-            let request = Request {
-                role: None,
-                default_role: None,
-                ..request.clone()
-            };
-            read(
-                &Session::open(&request, self.session.broker().host())
-                    .ok()?
-                    .permit()
-                    .result
-                    .ok()?,
-            )
+        }
+        let has_fixed_role = matches!(self.session.role_choice(), RoleChoice::Fixed(..));
+        if has_fixed_role
+            && self.session.request().oidc.is_none()
+            && let Ok(permit) = self.permit_without_role()
+        {
+            return self.read_aws_auth_as(&permit).ok();
+        }
+        None
+    }
+
+    fn read_aws_auth_as(&self, permit: &Permit) -> ApiResult<AwsAuth> {
+        let client = self.client_for(permit).map_err(ApiError::Other)?;
+        Ok(client.aws_auth()?.into())
+    }
+
+    /// The guard's permit for the same request with no `--role-arn`.
+    fn permit_without_role(&self) -> Result<Permit> {
+        let request = Request {
+            role: None,
+            default_role: None,
+            ..self.session.request().clone()
         };
-        parts
-            .iter()
-            .find_map(|part| read(&part.player.as_ref()?.permit))
-            .or_else(as_caller)
+        let session = Session::open(&request, self.session.broker().host())?;
+        session.permit().result
     }
 }
 
-fn accepted(user: Option<&User>) -> Outcome {
-    Outcome::ok(match user {
-        Some(User { username, groups }) => format!(
-            "accepted as {username}, in the groups {}",
-            groups.join(", ")
-        ),
-        None => "accepted, but this cluster does not say as whom".to_owned(),
-    })
+fn accepted(user: Option<&User>) -> CheckResult {
+    let Some(user) = user else {
+        return CheckResult::ok("accepted, but this cluster does not say as whom");
+    };
+    let groups = user.groups.join(", ");
+    CheckResult::ok(format!(
+        "accepted as {}, in the groups {groups}",
+        user.username
+    ))
 }
 
-fn rejected(identity: &Identity) -> Outcome {
+fn rejected(identity: &Identity) -> CheckResult {
+    let who = identity.canonical_arn();
     Cause::Unauthorized.fails(
-        format!("the cluster answers 401 Unauthorized to {}, whose credentials STS accepts", identity.canonical_arn()),
-        "If that is the identity that you meant, see the mapping check; if not, run `ekstoken whoami`",
+        format!("the cluster answers 401 Unauthorized to {who}, whose credentials STS accepts"),
+        "If that is the identity that you meant, see the mapping check; if not, run \
+         `ekstoken whoami`",
+    )
+}
+
+fn rejected_for_token_url() -> CheckResult {
+    Cause::TokenUrl.fails(
+        "the cluster rejects the token, in which --token-url replaces STS",
+        "Drop --token-url",
     )
 }

@@ -8,10 +8,12 @@ use serde_json::Value;
 
 use crate::aws::iam::Identity;
 use crate::base::error::Result;
+use crate::kube::yaml;
 
-#[derive(Clone)]
+/// The data of the aws-auth ConfigMap.
 pub struct AwsAuth(BTreeMap<String, String>);
 
+/// How aws-auth lists an identity.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Listing {
     Exact,
@@ -27,46 +29,51 @@ impl From<BTreeMap<String, String>> for AwsAuth {
 }
 
 impl AwsAuth {
-    /// The cluster compares whole ARNs, in lower case.
+    /// Looks an identity up as the cluster does, which compares whole ARNs in lower case.
     pub fn listing(&self, identity: &Identity) -> Result<Listing> {
-        let (key, field) = if identity.role_arn().is_some() {
-            ("mapRoles", "rolearn")
-        } else {
-            ("mapUsers", "userarn")
-        };
-        let items = self.list::<BTreeMap<String, Value>>(key)?;
-        let arns = items
-            .iter()
-            .flatten()
-            .filter(|(name, _)| name.eq_ignore_ascii_case(field));
-        let mut namesakes: Vec<Identity> = arns
-            .filter_map(|(_, arn)| arn.as_str()?.parse().ok())
-            .collect();
-        namesakes.retain(|listed| listed.is_same_principal(identity));
-
-        let is_exact = namesakes.iter().any(|listed| {
-            listed
+        let mut misspelled = None;
+        for listed in self.arns_for(identity)? {
+            if listed
                 .to_string()
                 .eq_ignore_ascii_case(&identity.canonical_arn())
-        });
-        if is_exact
-            || self
-                .list::<String>("mapAccounts")?
-                .iter()
-                .any(|account| account == identity.account())
-        {
+            {
+                return Ok(Listing::Exact);
+            }
+            misspelled = Some(listed);
+        }
+        let accounts: Vec<String> = self.list("mapAccounts")?;
+        if accounts.iter().any(|account| account == identity.account()) {
             return Ok(Listing::Exact);
         }
-        Ok(namesakes.pop().map_or(Listing::Absent, Listing::Misspelled))
+        Ok(misspelled.map_or(Listing::Absent, Listing::Misspelled))
     }
 
+    /// The listed ARNs that mean this identity's role or user, however they are written.
+    fn arns_for(&self, identity: &Identity) -> Result<Vec<Identity>> {
+        let (key, field) = match identity.role_arn() {
+            Some(_) => ("mapRoles", "rolearn"),
+            None => ("mapUsers", "userarn"),
+        };
+        let items: Vec<BTreeMap<String, Value>> = self.list(key)?;
+        let mut arns = Vec::new();
+        for (name, value) in items.iter().flatten() {
+            if name.eq_ignore_ascii_case(field)
+                && let Some(text) = value.as_str()
+                && let Ok(listed) = text.parse::<Identity>()
+                && listed.is_same_principal(identity)
+            {
+                arns.push(listed);
+            }
+        }
+        Ok(arns)
+    }
+
+    /// The items of the YAML list under one key. Empty items are left out.
     fn list<T: DeserializeOwned>(&self, key: &str) -> Result<Vec<T>> {
         let text = self.0.get(key).map_or("", String::as_str);
-        let items = crate::kube::yaml::parse::<Option<Vec<Option<T>>>>(
-            text,
-            Path::new(&format!("aws-auth's {key}")),
-        )?;
-        Ok(items.into_iter().flatten().flatten().collect())
+        let name = format!("aws-auth's {key}");
+        let items: Option<Vec<Option<T>>> = yaml::parse(text, Path::new(&name))?;
+        Ok(items.unwrap_or_default().into_iter().flatten().collect())
     }
 }
 
@@ -85,7 +92,8 @@ mod tests {
         for (key, text) in [
             (
                 "mapRoles",
-                "- rolearn: arn:aws:iam::011122223333:role/deploy\n  username: a:{{SessionName}}\n  groups: [a]",
+                "- rolearn: arn:aws:iam::011122223333:role/deploy\n  \
+                 username: a:{{SessionName}}\n  groups: [a]",
             ),
             (
                 "mapRoles",
@@ -93,7 +101,8 @@ mod tests {
             ),
             (
                 "mapRoles",
-                r#"[{"rolearn":"arn:aws:iam::011122223333:role/a/Deploy"},{"rolearn":"arn:aws:iam::011122223333:role/Deploy"}]"#,
+                r#"[{"rolearn":"arn:aws:iam::011122223333:role/a/Deploy"},
+                    {"rolearn":"arn:aws:iam::011122223333:role/Deploy"}]"#,
             ),
             ("mapAccounts", "- 011122223333"),
         ] {

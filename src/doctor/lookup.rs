@@ -1,64 +1,57 @@
-//! Asking the EKS API as whichever identity at hand may ask.
+//! Calling the EKS API as whichever identity at hand is allowed to.
 
 use std::cell::OnceCell;
 
-use super::cluster::TargetCluster;
-use super::credentials::{Part, SignedIn};
-use super::outcome::{Cause, Outcome};
+use super::check::{Cause, CheckResult};
+use super::credentials::AdmittedIdentity;
+use super::target::TargetCluster;
 use crate::aws::AwsClient;
-use crate::aws::credentials::Credentials;
+use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::eks::Eks;
-use crate::aws::iam::Identity;
 use crate::base::error::{Error, Result};
 use crate::base::names::{Endpoint, Region};
 use crate::broker::Resolver;
 use crate::session::{RoleChoice, Session};
 
-pub struct Lookup<'a> {
+pub struct EksLookup<'a> {
     session: &'a Session<'a>,
     /// A client for the cluster's region, which need not be the one that tokens are signed for.
     aws: AwsClient<'a>,
-    flag: Option<&'a Endpoint>,
-    players: Vec<&'a SignedIn>,
-    /// The cluster's. An identity of another account would find nothing, or a stranger of the same name.
-    pub account: Option<&'a str>,
-    caller: OnceCell<Option<(Identity, Credentials)>>,
+    endpoint_url: Option<&'a Endpoint>,
+    signers: Vec<&'a AdmittedIdentity>,
+    /// The cluster's account. An identity from another would find nothing, or a different cluster
+    /// of the same name.
+    account: Option<String>,
+    caller: OnceCell<Option<ResolvedCredentials>>,
 }
 
 pub enum LookupError {
-    /// No identity at hand can ask.
-    NotAsked(Outcome),
+    /// No identity at hand may make the call.
+    NotAsked(CheckResult),
     Failed(Error),
 }
 
-impl<'a> Lookup<'a> {
-    /// `flag` is `--endpoint-url`.
+impl<'a> EksLookup<'a> {
+    /// `endpoint_url` is the flag of that name.
     pub fn new(
         session: &'a Session<'a>,
-        sought: &'a TargetCluster,
-        parts: &'a [Part],
-        flag: Option<&'a Endpoint>,
+        target: &TargetCluster,
+        signers: Vec<&'a AdmittedIdentity>,
+        endpoint_url: Option<&'a Endpoint>,
     ) -> Self {
-        let aws = match &sought.region {
+        let aws = match &target.region {
             Some(region) => session.broker().aws().for_region(region),
             None => session.broker().aws().clone(),
         };
-        let players: Vec<&SignedIn> = parts
-            .iter()
-            .filter_map(|part| part.player.as_ref())
-            .collect();
-        let account = players.first().map(|player| {
-            sought
-                .account
-                .as_deref()
-                .unwrap_or(player.identity.account())
-        });
+        let own_account = signers
+            .first()
+            .map(|signer| signer.identity.account().to_owned());
         Self {
             session,
             aws,
-            flag,
-            players,
-            account,
+            endpoint_url,
+            signers,
+            account: target.account.clone().or(own_account),
             caller: OnceCell::new(),
         }
     }
@@ -67,53 +60,73 @@ impl<'a> Lookup<'a> {
         self.aws.region()
     }
 
-    /// Tries the signers, then the caller that assumed their roles: a role made for the cluster often has no IAM
-    /// permissions at all.
+    pub fn account(&self) -> Option<&str> {
+        self.account.as_deref()
+    }
+
+    /// Makes the call as each signer in turn, and then as the caller that assumed their roles. A
+    /// role that was made for the cluster often has no IAM permissions at all.
     pub fn ask<T>(&self, call: impl Fn(&Eks) -> Result<T>) -> std::result::Result<T, LookupError> {
-        let Some((account, first)) = self.account.zip(self.players.first()) else {
-            return Err(LookupError::NotAsked(Outcome::blocked("needs credentials")));
+        let (Some(account), Some(first)) = (self.account(), self.signers.first()) else {
+            return Err(LookupError::NotAsked(CheckResult::blocked(
+                "needs credentials",
+            )));
         };
-        let signers = self
-            .players
-            .iter()
-            .map(|player| (&player.identity, player.permit.credentials()));
-        let caller = std::iter::once_with(|| self.caller())
-            .flatten()
-            .map(|(identity, keys)| (identity, keys));
-        let mut denial: Option<Error> = None;
-        for (_, credentials) in signers
-            .chain(caller)
-            .filter(|(identity, _)| identity.account() == account)
-        {
-            match Eks::new(&self.aws, credentials, self.flag).and_then(|eks| call(&eks)) {
-                Err(error) if error.is_access_denied() => denial = denial.or(Some(error)),
+        let mut denials: Vec<Error> = Vec::new();
+        for signer in &self.signers {
+            if signer.identity.account() != account {
+                continue;
+            }
+            match self.call_as(signer.permit.credentials(), &call) {
+                Err(error) if error.is_access_denied() => denials.push(error),
                 answer => return answer.map_err(LookupError::Failed),
             }
         }
-        Err(LookupError::NotAsked(match denial {
-            Some(error) => Cause::NoPermission.prevents(error.cause, error.remedy),
+        match self.ask_as_caller(call) {
+            Some(Err(error)) if error.is_access_denied() => denials.push(error),
+            Some(answer) => return answer.map_err(LookupError::Failed),
+            None => {}
+        }
+
+        let own_account = first.identity.account();
+        let result = match denials.into_iter().next() {
+            Some(denial) => Cause::NoPermission.prevents(denial.cause, denial.remedy),
             None => Cause::OtherAccount.prevents(
                 format!(
-                    "the cluster is in account {account}, and this identity is in {}",
-                    first.identity.account()
+                    "the cluster is in account {account}, and this identity is in {own_account}"
                 ),
                 "If that is not intended, `ekstoken whoami` shows where the identity comes from",
             ),
-        }))
+        };
+        Err(LookupError::NotAsked(result))
     }
 
-    fn caller(&self) -> Option<&(Identity, Credentials)> {
-        let (request, broker) = (self.session.request(), self.session.broker());
-        let find = || {
-            let assumes =
-                request.oidc.is_none() && !matches!(self.session.role_choice(), RoleChoice::Caller);
-            let mut resolver = Resolver::new(broker);
-            let mut caller = assumes.then(|| resolver.caller())?.ok()?;
-            Some((
-                resolver.identify(&mut caller).ok()?,
-                caller.into_credentials(),
-            ))
-        };
-        self.caller.get_or_init(find).as_ref()
+    /// Makes the call as the caller alone. `None` if there is none in the cluster's account.
+    pub fn ask_as_caller<T>(&self, call: impl Fn(&Eks) -> Result<T>) -> Option<Result<T>> {
+        let caller = self.caller.get_or_init(|| self.find_caller()).as_ref()?;
+        if caller.identity()?.account() != self.account()? {
+            return None;
+        }
+        Some(self.call_as(caller.credentials(), call))
+    }
+
+    fn call_as<T>(&self, credentials: &Credentials, call: impl Fn(&Eks) -> Result<T>) -> Result<T> {
+        let eks = Eks::new(&self.aws, credentials, self.endpoint_url)?;
+        call(&eks)
+    }
+
+    /// The identified credentials that assume the signers' roles, if any do.
+    fn find_caller(&self) -> Option<ResolvedCredentials> {
+        let signs_as_itself = matches!(self.session.role_choice(), RoleChoice::Caller);
+        if signs_as_itself || self.session.request().oidc.is_some() {
+            return None;
+        }
+        let mut resolver = Resolver::new(self.session.broker());
+        if let Ok(mut caller) = resolver.caller()
+            && resolver.identify(&mut caller).is_ok()
+        {
+            return Some(caller);
+        }
+        None
     }
 }

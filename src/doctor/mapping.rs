@@ -1,323 +1,229 @@
 //! How a cluster turns an IAM identity into a Kubernetes user, and why it does not.
 
-use serde::{Deserialize, Serialize};
-
+use super::access_entry::{self, AccessEntry, AccessPolicy, AuthenticationMode, EntrySearch};
 use super::aws_auth::{AwsAuth, Listing};
-use super::cluster::Found;
-use super::lookup::{Lookup, LookupError};
-use super::outcome::{Cause, Outcome, Status};
+use super::check::{Cause, CheckResult};
+use super::lookup::EksLookup;
+use super::remedies::AccessRemedies;
+use super::target::ResolvedCluster;
 use crate::aws::iam::{Identity, RoleArn};
-use crate::base::text::shell_word;
+use crate::base::error::Result;
+use crate::session::{RoleChoice, Session};
 
-const AUTHENTICATOR_LOG: &str =
-    "Turn on the cluster's authenticator log, which gives the reason for each rejection";
-
-#[derive(Deserialize, Serialize)]
-pub struct AccessPolicy {
-    #[serde(rename(deserialize = "policyArn"))]
-    arn: String,
-    #[serde(rename(deserialize = "accessScope"))]
-    scope: Scope,
-}
-
-#[derive(Deserialize, Serialize)]
-struct Scope {
-    r#type: String,
-    namespaces: Option<Vec<String>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
-    ConfigMap,
-    Both,
-    Api,
-}
-
-enum Entry {
-    Exists(Identity),
-    Absent,
-    /// With why it could not be looked up.
-    Unknown(Outcome),
-}
-
+/// What EKS says about one identity's access to a cluster.
 pub struct Mapping<'a> {
     identity: &'a Identity,
-    given: Option<RoleArn>,
-    cluster: &'a Found,
-    lookup: &'a Lookup<'a>,
-    mode: Option<Mode>,
-    entry: Entry,
-    pub policies: Option<Vec<AccessPolicy>>,
-}
-
-impl AccessPolicy {
-    pub fn name(&self) -> &str {
-        self.arn.rsplit('/').next().unwrap_or_default()
-    }
-
-    /// Empty for the whole cluster.
-    pub fn namespaces(&self) -> &[String] {
-        self.scope.namespaces.as_deref().unwrap_or_default()
-    }
-}
-
-impl Mode {
-    fn of(cluster: &Found) -> Option<Self> {
-        let config = cluster.described.as_ref()?.access_config.as_ref();
-        match config.and_then(|config| config.authentication_mode.as_deref()) {
-            Some("API") => Some(Self::Api),
-            Some("API_AND_CONFIG_MAP") => Some(Self::Both),
-            Some("CONFIG_MAP") | None => Some(Self::ConfigMap),
-            Some(_) => None,
-        }
-    }
-
-    fn explained(self) -> &'static str {
-        match self {
-            Self::ConfigMap => {
-                "the authentication mode is CONFIG_MAP: only aws-auth counts, and access entries do not"
-            }
-            Self::Both => {
-                "the authentication mode is API_AND_CONFIG_MAP: an access entry counts, else aws-auth"
-            }
-            Self::Api => {
-                "the authentication mode is API: only access entries count, and aws-auth does not"
-            }
-        }
-    }
+    /// The identity's role as the user wrote it, which has the path that STS leaves out.
+    given_role: Option<RoleArn>,
+    cluster: &'a ResolvedCluster,
+    mode: Option<AuthenticationMode>,
+    search: EntrySearch,
+    remedies: AccessRemedies<'a>,
 }
 
 impl<'a> Mapping<'a> {
-    /// `given` is the identity's role as the user wrote it.
     pub fn look_up(
         identity: &'a Identity,
-        given: Option<RoleArn>,
-        cluster: &'a Found,
-        lookup: &'a Lookup<'a>,
+        session: &Session,
+        cluster: &'a ResolvedCluster,
+        lookup: &'a EksLookup,
     ) -> Self {
-        let (mode, name) = (Mode::of(cluster), cluster.name.as_str());
-        // An entry's ARN has the role's path and STS's has none, so it must be searched for.
-        let search = || match lookup.ask(|eks| {
-            eks.list::<String>(
-                "ListAccessEntries",
-                &["clusters", name, "access-entries"],
-                "accessEntries",
-            )
-        }) {
-            Ok(arns) => (arns.iter().filter_map(|arn| arn.parse().ok()))
-                .find(|entry| identity.is_same_principal(entry))
-                .map_or(Entry::Absent, Entry::Exists),
-            Err(LookupError::NotAsked(outcome)) => Entry::Unknown(outcome),
-            Err(LookupError::Failed(error)) => {
-                Entry::Unknown(Outcome::from(error).counted_as(Status::NotRun))
-            }
-        };
-        let entry = match mode {
-            Some(Mode::ConfigMap) => Entry::Absent,
-            Some(_) => search(),
-            None => Entry::Unknown(Outcome::blocked(
-                "needs the cluster's authentication mode, from EKS",
-            )),
-        };
-        let mut mapping = Self {
+        Self {
             identity,
-            given,
+            given_role: given_role(identity, session),
             cluster,
-            lookup,
-            mode,
-            entry,
-            policies: None,
-        };
-        mapping.policies = mapping.entry().and_then(|entry| {
-            let path = [
-                "clusters",
-                name,
-                "access-entries",
-                &entry.to_string(),
-                "access-policies",
-            ];
-            lookup
-                .ask(|eks| {
-                    eks.list(
-                        "ListAssociatedAccessPolicies",
-                        &path,
-                        "associatedAccessPolicies",
-                    )
-                })
-                .ok()
-        });
-        mapping
-    }
-
-    pub fn entry(&self) -> Option<&Identity> {
-        if let Entry::Exists(entry) = &self.entry {
-            Some(entry)
-        } else {
-            None
+            mode: AuthenticationMode::of(cluster),
+            search: access_entry::search(identity, cluster, lookup),
+            remedies: AccessRemedies {
+                cluster,
+                region: lookup.region(),
+            },
         }
     }
 
-    pub fn of_accepted(&self) -> Outcome {
-        let describe = |policy: &AccessPolicy| match policy.namespaces() {
-            [] => format!("{} on the cluster", policy.name()),
-            namespaces => format!("{} in {}", policy.name(), namespaces.join(", ")),
-        };
-        match &self.entry {
-            Entry::Unknown(outcome) => outcome.clone(),
-            Entry::Absent => {
-                Outcome::ok("no access entry: aws-auth lists it, or it created the cluster")
+    pub fn entry(&self) -> Option<&AccessEntry> {
+        match &self.search {
+            EntrySearch::Exists(entry) => Some(entry),
+            EntrySearch::Absent | EntrySearch::Unknown(_) => None,
+        }
+    }
+
+    /// The access policies that the identity is known to have.
+    pub fn policies(&self) -> &[AccessPolicy] {
+        let policies = self.entry().and_then(|entry| entry.policies.as_deref());
+        policies.unwrap_or_default()
+    }
+
+    /// How to let the identity in.
+    pub fn how_to_admit(&self) -> String {
+        self.remedies.admit(self.identity, self.given_role.as_ref())
+    }
+
+    /// How to give the identity the rights of an access policy.
+    pub fn how_to_grant(&self, policy: &str) -> String {
+        self.remedies.grant(policy, self.entry())
+    }
+
+    /// Says what lets in an identity that the cluster accepts.
+    pub fn explain_acceptance(&self) -> CheckResult {
+        let entry = match &self.search {
+            EntrySearch::Exists(entry) => entry,
+            EntrySearch::Unknown(result) => return result.clone(),
+            EntrySearch::Absent => {
+                let detail = "no access entry: aws-auth lists it, or it created the cluster";
+                return CheckResult::ok(detail);
             }
-            Entry::Exists(entry) => Outcome::ok(format!("the access entry for {entry}")).noting(
-                match self.policies.as_deref() {
-                    None => vec![
-                        "its policies were not read, which takes eks:ListAssociatedAccessPolicies"
-                            .to_owned(),
-                    ],
-                    Some([]) => {
-                        vec!["it has no access policy, so only RBAC gives it rights".to_owned()]
-                    }
-                    Some(policies) => policies.iter().map(describe).collect(),
-                },
+        };
+        let result = CheckResult::ok(format!("the access entry for {}", entry.principal));
+        match entry.policies.as_deref() {
+            None => result.with_note(
+                "its policies were not read, which takes eks:ListAssociatedAccessPolicies",
             ),
+            Some([]) => result.with_note("it has no access policy, so only RBAC gives it rights"),
+            Some(policies) => result.with_notes(policies.iter().map(describe_policy)),
         }
     }
 
-    /// `aws_auth` is `None` where nobody at hand could read it.
-    pub fn of_rejected(&self, aws_auth: Option<&AwsAuth>) -> Outcome {
+    /// Says why the cluster rejects the identity. `aws_auth` is `None` if nobody could read it.
+    pub fn explain_rejection(&self, aws_auth: Option<&AwsAuth>) -> CheckResult {
+        let listing = aws_auth.map(|aws_auth| aws_auth.listing(self.identity));
+        let result = match &self.search {
+            EntrySearch::Exists(entry) => stale_entry(entry),
+            _ if self.mode == Some(AuthenticationMode::Api) => self.rejection_in_api_mode(listing),
+            _ => self.rejection_with_aws_auth(listing),
+        };
+        result.with_notes(self.mode.map(AuthenticationMode::explanation))
+    }
+
+    /// What to suspect when the entries cannot be listed.
+    pub fn usual_cause(&self) -> String {
         let who = self.identity.canonical_arn();
-        let is_api_only = self.mode == Some(Mode::Api);
-        let outcome = match (&self.entry, aws_auth.map(|map| map.listing(self.identity))) {
-            (Entry::Exists(entry), _) => Cause::StaleAccessEntry.fails(
-                format!("{entry} has an access entry, but one stops working when its role or user is created again"),
-                "If the entry is only seconds old, wait; otherwise delete it and create it again",
-            ),
-            (Entry::Absent, Some(Ok(Listing::Exact | Listing::Misspelled(_)))) if is_api_only => Cause::AwsAuthIgnored
-                .fails(
-                    format!("{who} is in aws-auth, which this cluster ignores, and has no access entry"),
-                    self.admit(),
+        format!("the usual cause is that neither an access entry nor aws-auth has {who}")
+    }
+
+    fn rejection_in_api_mode(&self, listing: Option<Result<Listing>>) -> CheckResult {
+        if let EntrySearch::Unknown(result) = &self.search {
+            return self.with_guesses(result);
+        }
+        let who = self.identity.canonical_arn();
+        if let Some(Ok(Listing::Exact | Listing::Misspelled(_))) = listing {
+            return Cause::AwsAuthIgnored.fails(
+                format!(
+                    "{who} is in aws-auth, which this cluster ignores, and has no access entry"
                 ),
-            (Entry::Absent, _) if is_api_only => {
-                Cause::NoAccessEntry.fails(format!("{who} has no access entry"), self.admit()).noting([self.creator()])
-            }
-            (_, Some(Ok(Listing::Misspelled(listed)))) if !is_api_only => Cause::AwsAuthPath.fails(
-                format!("aws-auth lists {listed}, but the cluster looks up {who}: STS leaves out a role's path"),
+                self.how_to_admit(),
+            );
+        }
+        Cause::NoAccessEntry
+            .fails(format!("{who} has no access entry"), self.how_to_admit())
+            .with_note(self.note_on_creator())
+    }
+
+    fn rejection_with_aws_auth(&self, listing: Option<Result<Listing>>) -> CheckResult {
+        let who = self.identity.canonical_arn();
+        let subject = match self.mode {
+            Some(AuthenticationMode::ApiAndConfigMap) => format!("{who} has no access entry, and"),
+            _ => who.clone(),
+        };
+        match (listing, &self.search) {
+            (Some(Ok(Listing::Misspelled(listed))), _) => Cause::AwsAuthPath.fails(
+                format!(
+                    "aws-auth lists {listed}, but the cluster looks up {who}: STS leaves out a \
+                     role's path"
+                ),
                 format!("In aws-auth, write it as {who}"),
             ),
-            (_, Some(Err(error))) if !is_api_only => Cause::AwsAuthBroken
-                .fails(error.cause, "Correct it with `kubectl -n kube-system edit configmap aws-auth`"),
-            (Entry::Unknown(outcome), _) => {
-                let usual = format!("the usual cause is that neither an access entry nor aws-auth has {who}");
-                outcome.clone().noting([usual, self.creator()]).noting(self.path().filter(|_| !is_api_only))
+            (Some(Err(error)), _) => Cause::AwsAuthBroken.fails(
+                error.cause,
+                "Correct it with `kubectl -n kube-system edit configmap aws-auth`",
+            ),
+            (_, EntrySearch::Unknown(result)) => {
+                self.with_guesses(result).with_notes(self.note_on_path())
             }
-            (Entry::Absent, Some(Ok(Listing::Exact))) => {
-                Cause::Unauthorized.fails(format!("aws-auth lists {who}, and yet it is rejected"), AUTHENTICATOR_LOG)
+            (Some(Ok(Listing::Exact)), _) => Cause::Unauthorized.fails(
+                format!("aws-auth lists {who}, and yet it is rejected"),
+                "Turn on the cluster's authenticator log, which gives the reason for each \
+                 rejection",
+            ),
+            (Some(Ok(Listing::Absent)), _) => Cause::NotInAwsAuth
+                .fails(format!("{subject} is not in aws-auth"), self.how_to_admit())
+                .with_note(self.note_on_creator()),
+            (None, _) => {
+                let detail = format!(
+                    "{subject} seems not to be in aws-auth, which no identity here can read"
+                );
+                Cause::NotMapped
+                    .fails(detail, self.how_to_admit())
+                    .with_notes(self.note_on_path())
+                    .with_note(self.note_on_creator())
             }
-            (Entry::Absent, listing) => self.unmapped(listing.is_some()),
-        };
-        outcome.noting(self.mode.map(|mode| mode.explained().to_owned()))
+        }
     }
 
-    fn unmapped(&self, is_aws_auth_read: bool) -> Outcome {
-        let who = self.identity.canonical_arn();
-        let no_entry = if self.mode == Some(Mode::Both) {
-            "has no access entry, and "
-        } else {
-            ""
-        };
-        let outcome = match is_aws_auth_read {
-            true => Cause::NotInAwsAuth.fails(format!("{who} {no_entry}is not in aws-auth"), self.admit()),
-            false => Cause::NotMapped
-                .fails(
-                    format!("{who} {no_entry}seems not to be in aws-auth, which no identity here can read"),
-                    self.admit(),
-                )
-                .noting(self.path()),
-        };
-        outcome.noting([self.creator()])
+    fn with_guesses(&self, result: &CheckResult) -> CheckResult {
+        let result = result.clone().with_note(self.usual_cause());
+        result.with_note(self.note_on_creator())
     }
 
-    /// The role's ARN, if the user gave it with a path.
-    fn with_path(&self) -> Option<&RoleArn> {
-        self.given
-            .as_ref()
-            .filter(|role| role.as_str().matches('/').count() > 1)
-    }
-
-    fn path(&self) -> Option<String> {
+    /// `None` for a user, whose path STS keeps.
+    fn note_on_path(&self) -> Option<String> {
         let pathless = self.identity.role_arn()?;
-        Some(match self.with_path() {
-            Some(given) => format!(
+        Some(match &self.given_role {
+            Some(given) if has_path(given) => format!(
                 "this role has a path, and aws-auth must list it as {pathless}, not as {given}"
             ),
-            None => "aws-auth must list a role without its path, and SSO roles always have one"
+            _ => "aws-auth must list a role without its path, and SSO roles always have one"
                 .to_owned(),
         })
     }
 
-    fn creator(&self) -> String {
-        let config = self
-            .cluster
-            .described
-            .as_ref()
-            .and_then(|cluster| cluster.access_config.as_ref());
-        match config.and_then(|config| config.bootstrap_cluster_creator_admin_permissions) {
-            Some(false) => {
-                "this cluster did not make its creator an admin: bootstrapClusterCreatorAdminPermissions is off"
-            }
-            _ => "creating a cluster does not always make its creator an admin, and never anyone else in the account",
+    fn note_on_creator(&self) -> &'static str {
+        if let Some(config) = self.cluster.access_config()
+            && config.bootstrap_cluster_creator_admin_permissions == Some(false)
+        {
+            return "this cluster did not make its creator an admin: \
+                    bootstrapClusterCreatorAdminPermissions is off";
         }
-        .to_owned()
+        "creating a cluster does not always make its creator an admin, and never anyone else in \
+         the account"
     }
+}
 
-    /// How to let the identity in.
-    fn admit(&self) -> String {
-        let who = self.identity.canonical_arn();
-        if self.mode == Some(Mode::ConfigMap) {
-            return format!(
-                "Add {who} to aws-auth, or set the mode to API_AND_CONFIG_MAP and create an access entry"
-            );
-        }
-        let (arn, caveat) = match &self.given {
-            Some(role) => (role.to_string(), ""),
-            None if self.identity.role_arn().is_some() => {
-                (who, ", adding the role's path if it has one")
-            }
-            None => (who, ""),
-        };
+fn given_role(identity: &Identity, session: &Session) -> Option<RoleArn> {
+    let mut roles: Vec<RoleArn> = Vec::new();
+    if let RoleChoice::Fixed(role, _) = session.role_choice() {
+        roles.push(role.clone());
+    }
+    let policy = session.guard().policy();
+    for patterns in [
+        policy.plan_roles(),
+        policy.apply_roles(),
+        policy.expected_roles(),
+    ] {
+        roles.extend(patterns.iter().filter_map(|pattern| pattern.role()));
+    }
+    roles
+        .into_iter()
+        .find(|role| role.identity().is_same_principal(identity))
+}
+
+fn has_path(role: &RoleArn) -> bool {
+    role.as_str().matches('/').count() > 1
+}
+
+fn describe_policy(policy: &AccessPolicy) -> String {
+    match policy.namespaces() {
+        [] => format!("{} on the cluster", policy.name()),
+        namespaces => format!("{} in {}", policy.name(), namespaces.join(", ")),
+    }
+}
+
+fn stale_entry(entry: &AccessEntry) -> CheckResult {
+    Cause::StaleAccessEntry.fails(
         format!(
-            "Run `{}`{caveat}, then associate an access policy",
-            self.command("create-access-entry", &arn)
-        )
-    }
-
-    /// How to give the identity the rights of an access policy.
-    pub fn grant(&self, policy: &str) -> String {
-        let partition = self
-            .cluster
-            .described
-            .as_ref()
-            .and_then(|cluster| cluster.arn.split(':').nth(1));
-        match self.entry().zip(partition) {
-            Some((entry, partition)) => format!(
-                "Run `{} --policy-arn arn:{partition}:eks::aws:cluster-access-policy/{policy} --access-scope type=cluster`",
-                self.command("associate-access-policy", &entry.to_string())
-            ),
-            None => {
-                format!("Give it {policy} through an access entry, or the same rights through RBAC")
-            }
-        }
-    }
-
-    fn command(&self, verb: &str, principal: &str) -> String {
-        let region = self
-            .lookup
-            .region()
-            .map(|region| format!(" --region {region}"))
-            .unwrap_or_default();
-        let (name, principal) = (
-            shell_word(self.cluster.name.as_str()),
-            shell_word(principal),
-        );
-        format!("aws eks {verb}{region} --cluster-name {name} --principal-arn {principal}")
-    }
+            "{} has an access entry, but one stops working when its role or user is created again",
+            entry.principal
+        ),
+        "If the entry is only seconds old, wait; otherwise delete it and create it again",
+    )
 }

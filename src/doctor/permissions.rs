@@ -1,12 +1,12 @@
 //! What an identity may do, against what its phase needs.
 //!
-//! Each right is asked about by itself, because a rules review leaves out what access policies grant.
+//! Each right is asked about by itself, because a rules review leaves out what access policies
+//! grant.
 
+use super::check::{Cause, Check, CheckRecord, CheckResult, Status};
 use super::mapping::Mapping;
-use super::outcome::{Cause, Check, Outcome, Status};
-use super::report::Report;
 use crate::guard::Stage;
-use crate::kube::api::{Action, Answer, AuthenticatedClient, Fault};
+use crate::kube::api::{Action, ApiError, ApiResult, AuthenticatedClient};
 
 pub const CHECKS: [Check; 4] = [
     Check::Read,
@@ -15,224 +15,229 @@ pub const CHECKS: [Check; 4] = [
     Check::Write,
 ];
 
-const fn action(verb: &'static str, group: &'static str, resource: &'static str) -> Action {
-    Action {
-        verb,
-        group,
-        resource,
-    }
-}
-
-const READS: [Action; 2] = [action("list", "", "pods"), action("get", "", "configmaps")];
-const SECRET_READS: [Action; 2] = [action("get", "", "secrets"), action("list", "", "secrets")];
-const LIST_CRDS: Action = action("list", "apiextensions.k8s.io", "customresourcedefinitions");
+pub const LIST_SECRETS: Action = Action::new("list", "", "secrets");
+const LIST_CRDS: Action = Action::new("list", "apiextensions.k8s.io", "customresourcedefinitions");
+const READS: [Action; 2] = [
+    Action::new("list", "", "pods"),
+    Action::new("get", "", "configmaps"),
+];
+const SECRET_READS: [Action; 2] = [Action::new("get", "", "secrets"), LIST_SECRETS];
 /// What installing, upgrading and removing an ordinary release takes.
 const WRITES: [Action; 9] = [
-    action("create", "", "configmaps"),
-    action("patch", "", "configmaps"),
-    action("delete", "", "configmaps"),
-    action("create", "apps", "deployments"),
-    action("patch", "apps", "deployments"),
-    action("delete", "apps", "deployments"),
-    action("create", "", "secrets"),
-    action("update", "", "secrets"),
-    action("delete", "", "secrets"),
+    Action::new("create", "", "configmaps"),
+    Action::new("patch", "", "configmaps"),
+    Action::new("delete", "", "configmaps"),
+    Action::new("create", "apps", "deployments"),
+    Action::new("patch", "apps", "deployments"),
+    Action::new("delete", "apps", "deployments"),
+    Action::new("create", "", "secrets"),
+    Action::new("update", "", "secrets"),
+    Action::new("delete", "", "secrets"),
 ];
 const MAX_NAMESPACES: usize = 10;
 
-pub struct Permissions<'a> {
-    pub visit: &'a AuthenticatedClient,
-    pub role: Option<Stage>,
-    /// The context's.
+const VIEW_POLICY: &str = "AmazonEKSViewPolicy";
+const ADMIN_VIEW_POLICY: &str = "AmazonEKSAdminViewPolicy";
+
+pub struct PermissionChecks<'a> {
+    pub client: &'a AuthenticatedClient,
+    pub stage: Option<Stage>,
+    /// The namespace that the context sets.
     pub namespace: Option<&'a str>,
     pub mapping: &'a Mapping<'a>,
 }
 
-/// Which of some actions are allowed, in the place where most are.
+/// Which of some actions are allowed in one place.
 struct Rights {
     allowed: Vec<Action>,
     denied: Vec<Action>,
+    /// The place in words, such as "in every namespace".
     place: String,
 }
 
-impl Permissions<'_> {
-    pub fn check(&self, report: &mut Report) {
-        for (check, answer) in CHECKS.into_iter().zip([
+/// The access policy that has all the rights that a stage needs.
+pub fn policy_for(stage: Option<Stage>) -> &'static str {
+    match stage {
+        Some(Stage::Apply) => "AmazonEKSClusterAdminPolicy",
+        Some(Stage::Plan) | None => ADMIN_VIEW_POLICY,
+    }
+}
+
+/// Explains why the cluster did not say whether an action is allowed.
+pub fn review_failed(error: ApiError) -> CheckResult {
+    match error {
+        ApiError::Other(error) => error.into(),
+        refusal => Cause::NoPermission.prevents(
+            format!("{refusal} to a SelfSubjectAccessReview"),
+            "Restore the system:basic-user binding, which lets everyone ask",
+        ),
+    }
+}
+
+impl PermissionChecks<'_> {
+    pub fn run(&self) -> Vec<CheckRecord> {
+        let answers = [
             self.read(),
             self.read_secrets(),
             self.list_crds(),
             self.write(),
-        ]) {
-            let outcome = answer.unwrap_or_else(|fault| match fault {
-                Fault::Other(error) => error.into(),
-                fault => Cause::NoPermission.prevents(
-                    format!("{fault} to a SelfSubjectAccessReview"),
-                    "Restore the system:basic-user binding, which lets everyone ask",
-                ),
-            });
-            report.add_for(self.role, check, outcome);
+        ];
+        let mut records = Vec::new();
+        for (check, answer) in CHECKS.into_iter().zip(answers) {
+            records.push(check.record_for(self.stage, answer.unwrap_or_else(review_failed)));
         }
+        records
     }
 
-    fn read(&self) -> Answer<Outcome> {
+    fn read(&self) -> ApiResult<CheckResult> {
         let Rights {
             allowed,
             denied,
             place,
-        } = self.rights(&READS)?;
-        Ok(match allowed.is_empty() {
-            false => Outcome::ok(format!("can {} {place}", listed(&allowed))),
-            true => self
-                .lacks(format!("cannot {} {place}", listed(&denied)))
-                .noting(self.other_namespaces()),
-        })
+        } = self.best_rights(&READS)?;
+        if allowed.is_empty() {
+            let failure = self.forbidden(format!("cannot {} {place}", listed(&denied)));
+            return Ok(self.with_namespace_hint(failure));
+        }
+        Ok(CheckResult::ok(format!("can {} {place}", listed(&allowed))))
     }
 
-    fn read_secrets(&self) -> Answer<Outcome> {
-        let Rights { denied, place, .. } = self.rights(&SECRET_READS)?;
+    fn read_secrets(&self) -> ApiResult<CheckResult> {
+        let Rights { denied, place, .. } = self.best_rights(&SECRET_READS)?;
         if denied.is_empty() {
-            return Ok(Outcome::ok(format!("can read Secrets {place}")));
+            return Ok(CheckResult::ok(format!("can read Secrets {place}")));
         }
-        let has_view = self
-            .mapping
-            .policies
-            .iter()
-            .flatten()
-            .any(|policy| policy.name() == "AmazonEKSViewPolicy");
-        let note = format!(
-            "{}AmazonEKSViewPolicy cannot read Secrets, and AmazonEKSAdminViewPolicy can",
-            if has_view { "its " } else { "" }
-        );
-        let detail = format!(
-            "cannot {} {place}, where Helm keeps its releases",
-            listed(&denied)
-        );
-        Ok(self.needed_by_plans(self.lacks(detail).noting([note])))
+        let mut note = format!("{VIEW_POLICY} cannot read Secrets, and {ADMIN_VIEW_POLICY} can");
+        let policies = self.mapping.policies();
+        if policies.iter().any(|policy| policy.name() == VIEW_POLICY) {
+            note = format!("its {note}");
+        }
+        let denied = listed(&denied);
+        let detail = format!("cannot {denied} {place}, where Helm keeps its releases");
+        let failure = self.forbidden(detail).with_note(note);
+        Ok(self.warning_unless_plan(failure))
     }
 
-    fn list_crds(&self) -> Answer<Outcome> {
-        Ok(match self.visit.can_i(LIST_CRDS, None)? {
-            true => Outcome::ok("can list CustomResourceDefinitions"),
-            false => self.needed_by_plans(Cause::Forbidden.fails(
-                "cannot list CustomResourceDefinitions, which kubernetes_manifest needs",
-                self.mapping.grant("AmazonEKSAdminViewPolicy"),
-            )),
-        })
+    fn list_crds(&self) -> ApiResult<CheckResult> {
+        if self.client.can_i(LIST_CRDS, None)? {
+            return Ok(CheckResult::ok("can list CustomResourceDefinitions"));
+        }
+        let failure = Cause::Forbidden.fails(
+            "cannot list CustomResourceDefinitions, which kubernetes_manifest needs",
+            self.mapping.how_to_grant(ADMIN_VIEW_POLICY),
+        );
+        Ok(self.warning_unless_plan(failure))
     }
 
-    fn write(&self) -> Answer<Outcome> {
+    fn write(&self) -> ApiResult<CheckResult> {
         let Rights {
             allowed,
             denied,
             place,
-        } = self.rights(&WRITES)?;
-        let detail = match (allowed.is_empty(), denied.is_empty()) {
-            (true, _) => format!("cannot write ConfigMaps, Deployments or Secrets {place}"),
-            (_, true) => format!("can write ConfigMaps, Deployments and Secrets {place}"),
-            _ => format!(
+        } = self.best_rights(&WRITES)?;
+        let detail = if allowed.is_empty() {
+            format!("cannot write ConfigMaps, Deployments or Secrets {place}")
+        } else if denied.is_empty() {
+            format!("can write ConfigMaps, Deployments and Secrets {place}")
+        } else {
+            format!(
                 "can {} {place}, but cannot {}",
                 listed(&allowed),
                 listed(&denied)
-            ),
+            )
         };
-        Ok(match self.role {
+        Ok(match self.stage {
             Some(Stage::Apply) if allowed.is_empty() => {
-                self.lacks(detail).noting(self.other_namespaces())
+                self.with_namespace_hint(self.forbidden(detail))
             }
             Some(Stage::Apply) if !denied.is_empty() => {
-                self.lacks(detail).counted_as(Status::Warning)
+                self.forbidden(detail).with_status(Status::Warning)
             }
             Some(Stage::Plan) if !allowed.is_empty() => Cause::PlanRoleWrites.warns(
                 detail,
-                "A plan only reads: leave the plan role no more than AmazonEKSAdminViewPolicy",
+                format!("A plan only reads: leave the plan role no more than {ADMIN_VIEW_POLICY}"),
             ),
-            _ => Outcome::ok(detail),
+            _ => CheckResult::ok(detail),
         })
     }
 
-    fn lacks(&self, detail: String) -> Outcome {
-        let is_apply = self.role == Some(Stage::Apply);
-        let policy = if is_apply {
-            "AmazonEKSClusterAdminPolicy"
-        } else {
-            "AmazonEKSAdminViewPolicy"
-        };
-        Cause::Forbidden.fails(detail, self.mapping.grant(policy))
+    fn forbidden(&self, detail: String) -> CheckResult {
+        Cause::Forbidden.fails(detail, self.mapping.how_to_grant(policy_for(self.stage)))
     }
 
-    /// A person with kubectl, or the apply role of a simple module, can do without.
-    fn needed_by_plans(&self, failure: Outcome) -> Outcome {
-        if self.role == Some(Stage::Plan) {
-            failure
-        } else {
-            failure.counted_as(Status::Warning)
+    /// A plan needs the right. A person with kubectl, or the apply of a simple module, may not.
+    fn warning_unless_plan(&self, failure: CheckResult) -> CheckResult {
+        match self.stage {
+            Some(Stage::Plan) => failure,
+            _ => failure.with_status(Status::Warning),
         }
     }
 
-    fn other_namespaces(&self) -> Option<String> {
-        self.namespace
-            .is_none()
-            .then(|| "to check another namespace, use a context that sets it".to_owned())
+    fn with_namespace_hint(&self, failure: CheckResult) -> CheckResult {
+        match self.namespace {
+            Some(_) => failure,
+            None => failure.with_note("to check another namespace, use a context that sets it"),
+        }
     }
 
-    /// The context's namespace; else `default`, and those that the identity's access policies name.
+    /// The namespaces to try: the context's, or else `default` and those in the access policies.
     fn namespaces(&self) -> Vec<&str> {
-        let scoped = self
-            .mapping
-            .policies
-            .iter()
-            .flatten()
-            .flat_map(|policy| policy.namespaces())
-            .map(String::as_str);
-        let mut namespaces = vec![self.namespace.unwrap_or("default")];
-        for namespace in scoped.filter(|_| self.namespace.is_none()) {
-            if namespaces.len() < MAX_NAMESPACES && !namespaces.contains(&namespace) {
-                namespaces.push(namespace);
+        if let Some(namespace) = self.namespace {
+            return vec![namespace];
+        }
+        let mut namespaces = vec!["default"];
+        for policy in self.mapping.policies() {
+            for namespace in policy.namespaces() {
+                if namespaces.len() < MAX_NAMESPACES && !namespaces.contains(&namespace.as_str()) {
+                    namespaces.push(namespace);
+                }
             }
         }
         namespaces
     }
 
-    fn rights(&self, actions: &[Action]) -> Answer<Rights> {
+    /// The rights in the place where most are allowed: the whole cluster, or one namespace.
+    fn best_rights(&self, actions: &[Action]) -> ApiResult<Rights> {
         let namespaces = self.namespaces();
-        let place = format!("in namespace {}", namespaces.join(" or "));
-        let mut best = Rights {
-            allowed: Vec::new(),
-            denied: actions.to_vec(),
-            place,
-        };
-        for namespace in [None].into_iter().chain(namespaces.into_iter().map(Some)) {
-            let place = namespace.map_or("in every namespace".to_owned(), |name| {
-                format!("in namespace {name}")
-            });
-            let mut rights = Rights {
-                allowed: Vec::new(),
-                denied: Vec::new(),
-                place,
-            };
-            for &action in actions {
-                if self.visit.can_i(action, namespace)? {
-                    &mut rights.allowed
-                } else {
-                    &mut rights.denied
-                }
-                .push(action);
+        let mut best = self.rights_in(None, actions)?;
+        for namespace in &namespaces {
+            if best.denied.is_empty() {
+                break;
             }
-            if rights.denied.is_empty() {
-                return Ok(rights);
-            }
+            let rights = self.rights_in(Some(namespace), actions)?;
             if rights.allowed.len() > best.allowed.len() {
                 best = rights;
             }
         }
+        if best.allowed.is_empty() {
+            best.place = format!("in namespace {}", namespaces.join(" or "));
+        }
         Ok(best)
+    }
+
+    fn rights_in(&self, namespace: Option<&str>, actions: &[Action]) -> ApiResult<Rights> {
+        let mut allowed = Vec::new();
+        let mut denied = Vec::new();
+        for &action in actions {
+            if self.client.can_i(action, namespace)? {
+                allowed.push(action);
+            } else {
+                denied.push(action);
+            }
+        }
+        let place = match namespace {
+            Some(name) => format!("in namespace {name}"),
+            None => "in every namespace".to_owned(),
+        };
+        Ok(Rights {
+            allowed,
+            denied,
+            place,
+        })
     }
 }
 
 fn listed(actions: &[Action]) -> String {
-    actions
-        .iter()
-        .map(Action::to_string)
-        .collect::<Vec<String>>()
-        .join(", ")
+    let names: Vec<String> = actions.iter().map(Action::to_string).collect();
+    names.join(", ")
 }

@@ -4,106 +4,69 @@ use std::io::Write;
 
 use serde::Serialize;
 
-use super::mapping::AccessPolicy;
-use super::outcome::{Check, Outcome, Status};
+use super::access_entry::{AccessEntry, AccessPolicy};
+use super::check::{CheckRecord, Status};
 use crate::aws::iam::Identity;
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Endpoint, Region};
 use crate::base::table::{Table, Tone};
-use crate::guard::Phase;
-use crate::guard::Stage;
-use crate::kube::config::Context;
+use crate::guard::{Phase, Stage};
+use crate::kube::api::User;
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Serialize)]
 pub struct Report {
     /// Whether no check failed.
-    ok: bool,
-    context: Option<String>,
-    pub cluster: Option<ClusterName>,
-    pub region: Option<Region>,
-    pub endpoint: Option<Endpoint>,
-    pub authentication_mode: Option<String>,
-    phase: Phase,
-    pub identities: Vec<Profile>,
-    checks: Vec<Line>,
+    pub(super) ok: bool,
+    pub(super) context: Option<String>,
+    pub(super) cluster: ClusterName,
+    pub(super) region: Option<Region>,
+    pub(super) endpoint: Option<Endpoint>,
+    pub(super) authentication_mode: Option<String>,
+    pub(super) phase: Phase,
+    pub(super) identities: Vec<IdentityReport>,
+    pub(super) checks: Vec<CheckRecord>,
 }
 
-/// What was learned of one identity.
+/// What was learned about one identity.
 #[derive(Serialize)]
-pub struct Profile {
-    pub role: Option<Stage>,
-    pub arn: Identity,
-    pub role_arn: Option<String>,
-    pub username: Option<String>,
-    pub groups: Option<Vec<String>>,
-    pub access_entry: Option<Identity>,
-    pub access_policies: Option<Vec<AccessPolicy>>,
-}
-
-#[derive(Serialize)]
-struct Line {
-    check: Check,
+pub struct IdentityReport {
     role: Option<Stage>,
-    #[serde(flatten)]
-    outcome: Outcome,
+    arn: Identity,
+    role_arn: Option<String>,
+    username: Option<String>,
+    groups: Option<Vec<String>>,
+    access_entry: Option<Identity>,
+    access_policies: Option<Vec<AccessPolicy>>,
 }
 
-impl Profile {
-    pub fn new(role: Option<Stage>, identity: &Identity) -> Self {
-        let (arn, role_arn) = (identity.clone(), identity.role_arn());
+impl IdentityReport {
+    pub fn new(
+        role: Option<Stage>,
+        identity: &Identity,
+        user: Option<User>,
+        entry: Option<AccessEntry>,
+    ) -> Self {
+        let (username, groups) = user.map(|user| (user.username, user.groups)).unzip();
         Self {
             role,
-            arn,
-            role_arn,
-            username: None,
-            groups: None,
-            access_entry: None,
-            access_policies: None,
+            arn: identity.clone(),
+            role_arn: identity.role_arn(),
+            username,
+            groups,
+            access_entry: entry.as_ref().map(|entry| entry.principal.clone()),
+            access_policies: entry.and_then(|entry| entry.policies),
         }
     }
 }
 
 impl Report {
-    pub fn new(context: Option<&Context>, phase: Phase) -> Self {
-        Self {
-            ok: true,
-            context: context.map(|context| context.name.clone()),
-            cluster: None,
-            region: None,
-            endpoint: None,
-            authentication_mode: None,
-            phase,
-            identities: Vec::new(),
-            checks: Vec::new(),
-        }
-    }
-
-    pub fn add(&mut self, check: Check, outcome: Outcome) {
-        self.add_for(None, check, outcome);
-    }
-
-    pub fn add_for(&mut self, role: Option<Stage>, check: Check, outcome: Outcome) {
-        self.ok &= outcome.status != Status::Failed;
-        self.checks.push(Line {
-            check,
-            role,
-            outcome,
-        });
-    }
-
-    fn with_status(&self, status: Status) -> impl Iterator<Item = &Line> {
-        self.checks
-            .iter()
-            .filter(move |line| line.outcome.status == status)
-    }
-
-    /// Warnings, and checks that were not run, do not fail.
+    /// Fails if any check failed. Warnings, and checks that were not run, do not count.
     pub fn verdict(&self) -> Result<()> {
-        let failed: Vec<String> = self.with_status(Status::Failed).map(Line::label).collect();
-        if failed.is_empty() {
+        if self.ok {
             return Ok(());
         }
+        let failed: Vec<String> = self.checks_with(Status::Failed).map(label).collect();
         Err(Kind::Finding.error(
             format!("these checks failed: {}", failed.join(", ")),
             "The report has a fix for each",
@@ -119,53 +82,53 @@ impl Report {
                 Tone::Plain.of(context),
             ]);
         }
-        for line in &self.checks {
-            let Outcome {
-                status,
-                detail,
-                notes,
-                remedy,
-                ..
-            } = &line.outcome;
-            let (word, tone) = shown(*status);
-            table.row([
-                tone.of(word),
-                Tone::Label.of(line.label()),
-                Tone::Plain.of(detail),
-            ]);
-            let fix = remedy
-                .iter()
-                .map(|remedy| tone.of(format!("Fix: {remedy}")));
-            for cell in notes.iter().map(|note| Tone::Plain.of(note)).chain(fix) {
-                table.row([Tone::Plain.of(""), Tone::Plain.of(""), cell]);
-            }
+        for record in &self.checks {
+            add_rows(&mut table, record);
         }
         table.write(out)?;
-        let [ok, failed, warned, not_run] =
-            [Status::Ok, Status::Failed, Status::Warning, Status::NotRun]
-                .map(|status| self.with_status(status).count());
-        Ok(writeln!(
+
+        let ok = self.checks_with(Status::Ok).count();
+        let failed = self.checks_with(Status::Failed).count();
+        let warned = self.checks_with(Status::Warning).count();
+        let not_run = self.checks_with(Status::NotRun).count();
+        writeln!(
             out,
             "\n{ok} ok, {failed} failed, {warned} with a warning, {not_run} not run"
-        )?)
+        )?;
+        Ok(())
+    }
+
+    fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckRecord> {
+        let checks = self.checks.iter();
+        checks.filter(move |record| record.result.status == status)
     }
 }
 
-impl Line {
-    fn label(&self) -> String {
-        let role = self
-            .role
-            .map(|role| format!(" ({role})"))
-            .unwrap_or_default();
-        format!("{}{role}", self.check.label())
-    }
-}
-
-fn shown(status: Status) -> (&'static str, Tone) {
-    match status {
+fn add_rows(table: &mut Table, record: &CheckRecord) {
+    let result = &record.result;
+    let (word, tone) = match result.status {
         Status::Ok => ("ok", Tone::Good),
         Status::Warning => ("warning", Tone::Warning),
         Status::Failed => ("FAILED", Tone::Bad),
         Status::NotRun => ("not run", Tone::Plain),
+    };
+    table.row([
+        tone.of(word),
+        Tone::Label.of(label(record)),
+        Tone::Plain.of(&result.detail),
+    ]);
+    for note in &result.notes {
+        table.row([Tone::Plain.of(""), Tone::Plain.of(""), Tone::Plain.of(note)]);
+    }
+    if let Some(remedy) = &result.remedy {
+        let fix = tone.of(format!("Fix: {remedy}"));
+        table.row([Tone::Plain.of(""), Tone::Plain.of(""), fix]);
+    }
+}
+
+fn label(record: &CheckRecord) -> String {
+    match record.role {
+        Some(role) => format!("{} ({role})", record.check.label()),
+        None => record.check.label().to_owned(),
     }
 }

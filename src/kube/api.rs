@@ -7,15 +7,11 @@ use base64::Engine;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use ureq::http::Request;
 
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::Endpoint;
 use crate::base::text::{self, shortened};
-use crate::http::Client;
-use crate::http::RetryPolicy;
-use crate::http::Roots;
-use crate::http::has_retryable_status;
+use crate::http::{self, Client, Response, RetryPolicy, Roots, has_retryable_status};
 use crate::token::Token;
 
 /// How to reach a cluster. Has no `Debug`: a proxy's URL may hold a password.
@@ -28,30 +24,30 @@ pub struct Server {
 
 /// Reads a certificate authority as kubeconfigs and EKS give it: PEM, in base64.
 pub fn authority(data: &str, named_by: String) -> Result<Roots> {
-    match base64::engine::general_purpose::STANDARD
-        .decode(data.split_whitespace().collect::<String>())
-    {
-        Ok(pem) => Ok(Roots::Pem {
-            text: text::decode(pem),
-            named_by,
-        }),
-        Err(_) => Err(Kind::Input.error(
+    let compact: String = data.split_whitespace().collect();
+    let Ok(pem) = base64::engine::general_purpose::STANDARD.decode(compact) else {
+        return Err(Kind::Input.error(
             format!("{named_by} is not base64"),
             "Give the PEM certificate in base64",
-        )),
-    }
+        ));
+    };
+    Ok(Roots::Pem {
+        text: text::decode(pem),
+        named_by,
+    })
 }
 
-/// Why a cluster gave no answer to a question.
-pub enum Fault {
+/// Why a call to a cluster failed.
+pub enum ApiError {
     Unauthorized,
     Forbidden,
     NotFound,
     Other(Error),
 }
 
-pub type Answer<T> = std::result::Result<T, Fault>;
+pub type ApiResult<T> = std::result::Result<T, ApiError>;
 
+/// The Kubernetes user that a token stands for.
 #[derive(Deserialize)]
 pub struct User {
     pub username: String,
@@ -67,15 +63,26 @@ pub struct Action {
     pub resource: &'static str,
 }
 
+impl Action {
+    pub const fn new(verb: &'static str, group: &'static str, resource: &'static str) -> Self {
+        Self {
+            verb,
+            group,
+            resource,
+        }
+    }
+}
+
+/// A client for one cluster's API server. It holds no token.
 #[derive(Clone)]
 pub struct ClusterClient {
     client: Client,
     url: Endpoint,
 }
 
-/// A cluster, as the holder of one token sees it.
+/// A client that sends one token with every call.
 pub struct AuthenticatedClient {
-    api: ClusterClient,
+    cluster: ClusterClient,
     token: Token,
 }
 
@@ -106,117 +113,107 @@ impl ClusterClient {
 
     /// Connects with no token. A reply of any status proves the route and the certificate.
     pub fn reach(&self) -> Result<()> {
-        let request = Request::get(format!("{}/version", self.url))
-            .body(Vec::new())
-            .map_err(Error::internal)?;
-        self.client.send(&request, has_retryable_status).map(drop)
+        let request = http::request(&format!("{}/version", self.url), &[], None)?;
+        self.client.send(&request, has_retryable_status)?;
+        Ok(())
     }
 
-    pub fn visit(&self, token: Token) -> AuthenticatedClient {
+    pub fn with_token(&self, token: Token) -> AuthenticatedClient {
         AuthenticatedClient {
-            api: self.clone(),
+            cluster: self.clone(),
             token,
         }
     }
 }
 
 impl AuthenticatedClient {
-    /// `None` where the cluster accepts the token but does not say as whom, as before Kubernetes 1.27.
-    pub fn user(&self) -> Answer<Option<User>> {
+    /// The user that the cluster takes the token for. `None` when it accepts the token but does
+    /// not say as whom, as before Kubernetes 1.27.
+    pub fn user(&self) -> ApiResult<Option<User>> {
         for version in ["authentication.k8s.io/v1", "authentication.k8s.io/v1beta1"] {
+            let path = format!("/apis/{version}/selfsubjectreviews");
             let review = json!({ "apiVersion": version, "kind": "SelfSubjectReview" });
-            match self.call::<User>(
-                &format!("/apis/{version}/selfsubjectreviews"),
-                Some(review),
-                "/status/userInfo",
-            ) {
+            match self.call(&path, Some(review), "/status/userInfo") {
+                Ok(user) => return Ok(Some(user)),
                 // A cluster authenticates a request before it looks at its path or its rights.
-                Err(Fault::NotFound | Fault::Forbidden) => {}
-                answer => return answer.map(Some),
+                Err(ApiError::NotFound | ApiError::Forbidden) => {}
+                Err(error) => return Err(error),
             }
         }
         Ok(None)
     }
 
-    /// With no namespace, whether it may do so in all of them.
-    pub fn can_i(
-        &self,
-        Action {
-            verb,
-            group,
-            resource,
-        }: Action,
-        namespace: Option<&str>,
-    ) -> Answer<bool> {
+    /// Whether the action is allowed in the namespace, or in every namespace if none is given.
+    pub fn can_i(&self, action: Action, namespace: Option<&str>) -> ApiResult<bool> {
         let version = "authorization.k8s.io/v1";
-        let attributes =
-            json!({ "verb": verb, "group": group, "resource": resource, "namespace": namespace });
-        let review = json!({ "apiVersion": version, "kind": "SelfSubjectAccessReview", "spec": { "resourceAttributes": attributes } });
-        self.call(
-            &format!("/apis/{version}/selfsubjectaccessreviews"),
-            Some(review),
-            "/status/allowed",
-        )
+        let attributes = json!({
+            "verb": action.verb,
+            "group": action.group,
+            "resource": action.resource,
+            "namespace": namespace,
+        });
+        let review = json!({
+            "apiVersion": version,
+            "kind": "SelfSubjectAccessReview",
+            "spec": { "resourceAttributes": attributes },
+        });
+        let path = format!("/apis/{version}/selfsubjectaccessreviews");
+        self.call(&path, Some(review), "/status/allowed")
     }
 
     /// The data of the aws-auth ConfigMap, which is empty if there is none.
-    pub fn aws_auth(&self) -> Answer<BTreeMap<String, String>> {
-        match self.call(
-            "/api/v1/namespaces/kube-system/configmaps/aws-auth",
-            None,
-            "/data",
-        ) {
-            Err(Fault::NotFound) => Ok(BTreeMap::new()),
-            answer => answer.map(Option::unwrap_or_default),
+    pub fn aws_auth(&self) -> ApiResult<BTreeMap<String, String>> {
+        let path = "/api/v1/namespaces/kube-system/configmaps/aws-auth";
+        match self.call(path, None, "/data") {
+            Ok(Some(data)) => Ok(data),
+            Ok(None) | Err(ApiError::NotFound) => Ok(BTreeMap::new()),
+            Err(error) => Err(error),
         }
     }
 
-    /// Posts `review`, or else gets. `field` is a JSON pointer into the reply.
+    /// Makes a GET, or a POST when there is a body. Returns the part of the reply that the JSON
+    /// pointer `field` names.
     fn call<T: DeserializeOwned>(
         &self,
         path: &str,
-        review: Option<Value>,
+        body: Option<Value>,
         field: &str,
-    ) -> Answer<T> {
-        let ClusterClient { client, url } = &self.api;
-        let request = Request::builder()
-            .method(if review.is_some() { "POST" } else { "GET" })
-            .uri(format!("{url}{path}"))
-            .header("authorization", format!("Bearer {}", self.token.expose()))
-            .header("accept", "application/json")
-            .header("content-type", "application/json")
-            .body(
-                review
-                    .map(|review| review.to_string().into_bytes())
-                    .unwrap_or_default(),
-            );
-        let reply = request
-            .map_err(Error::internal)
-            .and_then(|request| client.send(&request, has_retryable_status))
-            .map_err(Fault::Other)?;
-
+    ) -> ApiResult<T> {
+        let reply = self.send(path, body).map_err(ApiError::Other)?;
         // A server that quotes the request must not get the token into a report.
         let text = String::from_utf8_lossy(reply.body()).replace(self.token.expose(), "[hidden]");
-        let body: Value = serde_json::from_str(&text).unwrap_or_default();
-        let unexpected = |what: &str| {
-            let remedy =
-                "Try again, and check that nothing but the cluster answers at that address";
-            Fault::Other(Kind::Rejected.error(format!("{url} answered {path} with {what}"), remedy))
-        };
-        match (reply.status().as_u16(), body["kind"] == "Status") {
-            (200..300, _) => {
-                serde_json::from_value(body.pointer(field).cloned().unwrap_or_default())
-                    .map_err(|_| unexpected("a reply that is not Kubernetes'"))
-            }
-            (401, _) => Err(Fault::Unauthorized),
-            // Any web server says these two. Only a cluster's word shows that the token was accepted.
-            (403, true) => Err(Fault::Forbidden),
-            (404, true) => Err(Fault::NotFound),
-            (status, _) => Err(unexpected(&match body["message"].as_str() {
+        let json: Value = serde_json::from_str(&text).unwrap_or_default();
+        // Any web server may say 403 or 404. Only a cluster's own shows that it took the token.
+        let is_from_cluster = json["kind"] == "Status";
+        let unexpected = match reply.status().as_u16() {
+            200..300 => match T::deserialize(json.pointer(field).unwrap_or(&Value::Null)) {
+                Ok(value) => return Ok(value),
+                Err(_) => "a reply that is not Kubernetes'".to_owned(),
+            },
+            401 => return Err(ApiError::Unauthorized),
+            403 if is_from_cluster => return Err(ApiError::Forbidden),
+            404 if is_from_cluster => return Err(ApiError::NotFound),
+            status => match json["message"].as_str() {
                 Some(message) => format!("HTTP {status} ({})", shortened(message, 200)),
                 None => format!("HTTP {status}"),
-            })),
-        }
+            },
+        };
+        Err(ApiError::Other(Kind::Rejected.error(
+            format!("{} answered {path} with {unexpected}", self.cluster.url),
+            "Try again, and check that nothing but the cluster answers at that address",
+        )))
+    }
+
+    fn send(&self, path: &str, body: Option<Value>) -> Result<Response> {
+        let url = format!("{}{path}", self.cluster.url);
+        let bearer = format!("Bearer {}", self.token.expose());
+        let headers = [
+            ("authorization", bearer.as_str()),
+            ("accept", "application/json"),
+            ("content-type", "application/json"),
+        ];
+        let request = http::request(&url, &headers, body.as_ref().map(Value::to_string))?;
+        self.cluster.client.send(&request, has_retryable_status)
     }
 }
 
@@ -226,7 +223,7 @@ impl fmt::Display for Action {
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for ApiError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Unauthorized => "the cluster answered 401 Unauthorized",

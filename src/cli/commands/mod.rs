@@ -1,6 +1,7 @@
 //! One module for each command, each told from top to bottom.
 
 mod cache;
+mod doctor;
 mod inspect;
 mod kubeconfig;
 mod login;
@@ -15,7 +16,6 @@ use std::io::Write;
 
 use crate::base::error::Result;
 use crate::cli::args::{CacheCommand, Command, Dialect, EksCommand, KubeconfigCommand};
-use crate::doctor;
 use crate::os::host::Host;
 
 pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {

@@ -3,8 +3,10 @@
 use serde::Serialize;
 
 use crate::base::error::{Error, Kind};
+use crate::guard::Stage;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(serde::Deserialize))]
 #[serde(rename_all = "snake_case")]
 pub enum Check {
     Credentials,
@@ -21,6 +23,7 @@ pub enum Check {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(serde::Deserialize))]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Ok,
@@ -30,6 +33,7 @@ pub enum Status {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(serde::Deserialize))]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     Blocked,
@@ -72,9 +76,9 @@ pub enum Cause {
     PlanRoleWrites,
 }
 
-/// Its texts are sentences without their full stop, as an error's are.
+/// What one check found. Its texts are sentences without their full stops, like an error's.
 #[derive(Clone, Serialize)]
-pub struct Outcome {
+pub struct CheckResult {
     pub status: Status,
     pub cause: Option<Cause>,
     pub detail: String,
@@ -82,7 +86,29 @@ pub struct Outcome {
     pub remedy: Option<String>,
 }
 
+/// One line of the report: a check, the role that it was run for, and its result.
+#[derive(Serialize)]
+pub struct CheckRecord {
+    pub check: Check,
+    pub role: Option<Stage>,
+    #[serde(flatten)]
+    pub result: CheckResult,
+}
+
 impl Check {
+    /// The record of a check that concerns no particular role.
+    pub fn record(self, result: CheckResult) -> CheckRecord {
+        self.record_for(None, result)
+    }
+
+    pub fn record_for(self, role: Option<Stage>, result: CheckResult) -> CheckRecord {
+        CheckRecord {
+            check: self,
+            role,
+            result,
+        }
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Credentials => "credentials",
@@ -101,26 +127,26 @@ impl Check {
 }
 
 impl Cause {
-    pub fn fails(self, detail: impl Into<String>, remedy: impl Into<String>) -> Outcome {
-        Outcome {
+    pub fn fails(self, detail: impl Into<String>, remedy: impl Into<String>) -> CheckResult {
+        CheckResult {
             status: Status::Failed,
             cause: Some(self),
             remedy: Some(remedy.into()),
-            ..Outcome::ok(detail)
+            ..CheckResult::ok(detail)
         }
     }
 
-    pub fn warns(self, detail: impl Into<String>, remedy: impl Into<String>) -> Outcome {
-        self.fails(detail, remedy).counted_as(Status::Warning)
+    pub fn warns(self, detail: impl Into<String>, remedy: impl Into<String>) -> CheckResult {
+        self.fails(detail, remedy).with_status(Status::Warning)
     }
 
-    /// The check was not run for this cause.
-    pub fn prevents(self, detail: impl Into<String>, remedy: impl Into<String>) -> Outcome {
-        self.fails(detail, remedy).counted_as(Status::NotRun)
+    /// The result of a check that this cause kept from running.
+    pub fn prevents(self, detail: impl Into<String>, remedy: impl Into<String>) -> CheckResult {
+        self.fails(detail, remedy).with_status(Status::NotRun)
     }
 }
 
-impl Outcome {
+impl CheckResult {
     pub fn ok(detail: impl Into<String>) -> Self {
         Self {
             status: Status::Ok,
@@ -131,7 +157,7 @@ impl Outcome {
         }
     }
 
-    /// Not run because of an earlier check, which has the remedy.
+    /// The result of a check that was not run because of an earlier one, which has the remedy.
     pub fn blocked(detail: impl Into<String>) -> Self {
         Self {
             status: Status::NotRun,
@@ -140,17 +166,22 @@ impl Outcome {
         }
     }
 
-    pub fn counted_as(self, status: Status) -> Self {
+    pub fn with_status(self, status: Status) -> Self {
         Self { status, ..self }
     }
 
-    pub fn noting(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+    pub fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn with_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
         self.notes.extend(notes);
         self
     }
 }
 
-impl From<Error> for Outcome {
+impl From<Error> for CheckResult {
     fn from(error: Error) -> Self {
         let cause = match error.kind {
             _ if error.is_access_denied() => Cause::NoPermission,
@@ -162,5 +193,41 @@ impl From<Error> for Outcome {
             Kind::Rejected | Kind::Internal | Kind::Finding => Cause::Rejected,
         };
         cause.fails(error.cause, error.remedy)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::de::DeserializeOwned;
+
+    use super::*;
+
+    /// Every serialised name of an enum. Serde lists them in its error for an unknown one.
+    fn names<T: DeserializeOwned>() -> Vec<String> {
+        let error = serde_json::from_str::<T>(r#""?""#)
+            .err()
+            .unwrap()
+            .to_string();
+        let (_, list) = error.split_once("expected one of").unwrap();
+        list.split('`')
+            .skip(1)
+            .step_by(2)
+            .map(str::to_owned)
+            .collect()
+    }
+
+    #[test]
+    fn the_manual_names_every_check_status_and_cause() {
+        let docs = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
+        let mut manual = std::fs::read_to_string(docs.join("troubleshooting.md")).unwrap();
+        manual += &std::fs::read_to_string(docs.join("json.md")).unwrap_or_default();
+
+        let names = [names::<Check>(), names::<Status>(), names::<Cause>()].concat();
+        for known in ["read_secrets", "not_run", "plan_role_writes"] {
+            assert!(names.contains(&known.to_owned()), "{names:?}");
+        }
+        for name in names {
+            assert!(manual.contains(&format!("`{name}`")), "{name}");
+        }
     }
 }

@@ -1,0 +1,72 @@
+//! `doctor`.
+
+use std::io::Write;
+
+use super::target;
+use crate::base::error::{Kind, Result};
+use crate::base::table::write_json;
+use crate::cli::args::{OutputFormat, Target};
+use crate::cli::exec_entry;
+use crate::doctor::{self, TargetCluster};
+use crate::kube::config::{Context, search_path};
+use crate::os::host::Host;
+use crate::session::{Request, Session};
+
+pub fn run(args: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
+    let options = &args.options;
+    let (request, context) = request(args, host)?;
+    let session = Session::open(&request, host)?;
+
+    // With another cluster named on the command line, a context only says who signs.
+    let cluster_context = context
+        .as_ref()
+        .filter(|context| is_for_named_cluster(context, args));
+    let cluster = TargetCluster::new(
+        request.required_cluster()?,
+        cluster_context,
+        options.identity.region.as_ref(),
+    );
+    let context_name = context.as_ref().map(|context| context.name.clone());
+    let endpoint_url = options.network.endpoint_url.as_ref();
+    let report = doctor::diagnose(&session, &cluster, context_name, endpoint_url);
+
+    match options.output.format {
+        Some(OutputFormat::Json) => write_json(&report, out)?,
+        Some(OutputFormat::Off) => {}
+        _ => report.write(out)?,
+    }
+    report.verdict()
+}
+
+/// The request to check. If the arguments name no cluster in any way, it is the current context's.
+fn request(args: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
+    if args.context.is_some()
+        || args.kubeconfig.is_some()
+        || args.options.cluster().is_some()
+        || args.options.authenticator.config.is_some()
+    {
+        return target::request(args, host);
+    }
+    let with_current_context = Target {
+        context: Context::current_name(&search_path(None, &host.env))?,
+        ..args.clone()
+    };
+    let (request, context) = target::request(&with_current_context, host)?;
+    if request.cluster.is_none() && context.is_none() {
+        return Err(Kind::Usage.error(
+            "no cluster is named, and there is no current context",
+            "Add --cluster-name NAME or --context NAME",
+        ));
+    }
+    Ok((request, context))
+}
+
+fn is_for_named_cluster(context: &Context, args: &Target) -> bool {
+    let Some(named) = args.options.cluster() else {
+        return true;
+    };
+    match exec_entry::options(&context.exec) {
+        Ok((entry, _)) => entry.cluster() == Some(named),
+        Err(_) => false,
+    }
+}

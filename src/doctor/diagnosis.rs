@@ -1,0 +1,76 @@
+//! Running every check in order, and gathering the results into a report.
+
+use super::access::{self, AccessChecks};
+use super::check::Status;
+use super::lookup::EksLookup;
+use super::report::{IdentityReport, Report};
+use super::target::TargetCluster;
+use super::{cluster, credentials, endpoint};
+use crate::base::names::Endpoint;
+use crate::session::Session;
+
+/// `context_name` is that of the context that gave the options, and `endpoint_url` is the flag.
+pub fn diagnose(
+    session: &Session,
+    target: &TargetCluster,
+    context_name: Option<String>,
+    endpoint_url: Option<&Endpoint>,
+) -> Report {
+    let (roles, mut checks) = credentials::check(session);
+    let signers = roles.iter().filter_map(|role| role.signer.as_ref());
+    let lookup = EksLookup::new(session, target, signers.collect(), endpoint_url);
+
+    let (cluster, records) = cluster::check(target, &lookup);
+    checks.extend(records);
+
+    let http = session.broker().aws().http();
+    let endpoint = endpoint::check(cluster.as_ref(), target.context, http);
+    checks.extend(endpoint.records);
+
+    let accesses = match (&cluster, &endpoint.client) {
+        (Some(cluster), Some(client)) => {
+            let namespace = target
+                .context
+                .and_then(|context| context.namespace.as_deref());
+            let access = AccessChecks {
+                session,
+                lookup: &lookup,
+                cluster,
+                client,
+                namespace,
+            };
+            access.run(&roles)
+        }
+        _ => roles.iter().map(access::skip).collect(),
+    };
+    let mut identities = Vec::new();
+    for (role, access) in roles.iter().zip(accesses) {
+        if let Some(signer) = &role.signer {
+            let (user, entry) = (access.user, access.entry);
+            identities.push(IdentityReport::new(
+                role.stage,
+                &signer.identity,
+                user,
+                entry,
+            ));
+        }
+        checks.extend(access.records);
+    }
+
+    let authentication_mode = cluster
+        .as_ref()
+        .and_then(|cluster| cluster.authentication_mode());
+    Report {
+        ok: checks
+            .iter()
+            .all(|record| record.result.status != Status::Failed),
+        context: context_name,
+        cluster: target.name.clone(),
+        region: lookup.region().cloned(),
+        endpoint: endpoint.url,
+        authentication_mode: authentication_mode.map(str::to_owned),
+        phase: session.guard().phase(),
+        identities,
+        checks,
+    }
+}

@@ -142,6 +142,14 @@ impl<'a> Eks<'a> {
         })
     }
 
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    pub fn credentials(&self) -> &'a Credentials {
+        self.credentials
+    }
+
     pub fn describe_cluster(&self, name: &ClusterName) -> Result<Cluster> {
         let region = self.aws.signing_region();
         match self.get("DescribeCluster", &["clusters", name.as_str()], "cluster") {

@@ -2,7 +2,7 @@
 //!
 //! The order and spelling of each cache key's inputs belong to the stored format.
 
-use chrono::TimeDelta;
+use chrono::{DateTime, TimeDelta, Utc};
 use secrecy::ExposeSecret;
 
 use super::cache::{CacheKey, Cached, DEFAULT_WAIT, Entry, Exchange, Presented, RENEW_WITHIN};
@@ -53,13 +53,18 @@ pub fn identify(
 }
 
 fn fetch_identity(aws: &AwsClient, credentials: &Credentials) -> Result<Entry> {
-    let mut expires = aws.now() + IDENTITY_LIFETIME;
-    if let Some(credentials_expire) = credentials.expires {
-        // The margin keeps the entry fresh for as long as the credentials work.
-        expires = expires.min(credentials_expire + RENEW_WITHIN);
-    }
+    let expires = expiry_under(credentials, aws.now() + IDENTITY_LIFETIME);
     let caller = Sts::new(aws)?.identify(credentials)?;
     Ok(Entry::Caller { caller, expires })
+}
+
+/// When an entry that only these credentials can open expires: with them, or else at `latest`.
+pub fn expiry_under(credentials: &Credentials, latest: DateTime<Utc>) -> DateTime<Utc> {
+    match credentials.expires {
+        // The margin keeps the entry fresh for as long as the credentials work.
+        Some(expires) => latest.min(expires + RENEW_WITHIN),
+        None => latest,
+    }
 }
 
 /// One call of AssumeRole.

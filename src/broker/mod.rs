@@ -6,6 +6,7 @@
 
 pub mod cache;
 mod chain;
+mod cluster_address;
 mod exchange;
 mod resolver;
 mod setup;
@@ -13,6 +14,7 @@ mod sources;
 mod steps;
 
 pub use chain::{Chain, Source};
+pub use cluster_address::AddressCache;
 pub use exchange::OnDenied;
 pub use resolver::Resolver;
 pub use setup::{Broker, Options};

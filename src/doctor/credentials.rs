@@ -1,10 +1,11 @@
 //! The first checks: who signs in each phase, and whether this machine's clock is right.
 
 use super::check::{Cause, Check, CheckRecord, CheckResult, Status};
+use super::lookup::EksCaller;
 use crate::aws::iam::Identity;
 use crate::base::error::{Error, Kind, Result};
 use crate::broker::{Steps, Traced};
-use crate::guard::{Permit, Phase, Stage};
+use crate::guard::{Evidence, Permit, Phase, Stage};
 use crate::session::{RoleChoice, Session};
 
 /// A role that the checks are run for.
@@ -21,8 +22,18 @@ pub struct AdmittedIdentity {
     pub permit: Permit,
 }
 
+impl AdmittedIdentity {
+    pub fn as_eks_caller(&self) -> EksCaller<'_> {
+        EksCaller {
+            identity: &self.identity,
+            credentials: self.permit.credentials(),
+        }
+    }
+}
+
 struct CredentialChecks<'a> {
     session: &'a Session<'a>,
+    evidence: &'a Evidence,
     roles: Vec<RoleUnderTest>,
     records: Vec<CheckRecord>,
     /// Whether AWS has answered, and so shown its time.
@@ -33,6 +44,7 @@ struct CredentialChecks<'a> {
 pub fn check(session: &Session) -> (Vec<RoleUnderTest>, Vec<CheckRecord>) {
     let mut checks = CredentialChecks {
         session,
+        evidence: session.guard().evidence(),
         roles: Vec::new(),
         records: Vec::new(),
         has_aws_reply: false,
@@ -120,10 +132,10 @@ impl CredentialChecks<'_> {
 
     /// The stage whose needs an identity is held to: the one it is declared for, else the phase's.
     fn stage_of(&self, sign_in: &Result<AdmittedIdentity>) -> Option<Stage> {
-        let guard = self.session.guard();
-        match (sign_in, guard.phase()) {
-            (Ok(signer), _) if guard.policy().is_plan_role(&signer.identity) => Some(Stage::Plan),
-            (Ok(signer), _) if guard.policy().is_apply_role(&signer.identity) => Some(Stage::Apply),
+        let policy = self.session.guard().policy();
+        match (sign_in, self.evidence.phase()) {
+            (Ok(signer), _) if policy.is_plan_role(&signer.identity) => Some(Stage::Plan),
+            (Ok(signer), _) if policy.is_apply_role(&signer.identity) => Some(Stage::Apply),
             (_, Phase::Apply) => Some(Stage::Apply),
             (_, Phase::Plan) => Some(Stage::Plan),
             (Err(_), _) if self.is_role_chosen_by_phase() => Some(Stage::Plan),
@@ -138,7 +150,7 @@ impl CredentialChecks<'_> {
     /// Why these options would never sign as that stage's role here.
     fn unavailable(&self, stage: Stage) -> CheckResult {
         if stage == Stage::Plan
-            && let Some(signal) = self.session.guard().evidence().apply_signal()
+            && let Some(signal) = self.evidence.apply_signal()
         {
             let source = &signal.source;
             return Cause::RoleUnavailable.prevents(

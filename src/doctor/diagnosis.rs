@@ -2,6 +2,7 @@
 
 use super::access::{self, AccessChecks};
 use super::check::Status;
+use super::credentials::AdmittedIdentity;
 use super::lookup::EksLookup;
 use super::report::{IdentityReport, Report};
 use super::target::TargetCluster;
@@ -18,7 +19,12 @@ pub fn diagnose(
 ) -> Report {
     let (roles, mut checks) = credentials::check(session);
     let signers = roles.iter().filter_map(|role| role.signer.as_ref());
-    let lookup = EksLookup::new(session, target, signers.collect(), endpoint_url);
+    let lookup = EksLookup::new(
+        session,
+        target,
+        signers.map(AdmittedIdentity::as_eks_caller).collect(),
+        endpoint_url,
+    );
 
     let (cluster, records) = cluster::check(target, &lookup);
     checks.extend(records);

@@ -10,6 +10,9 @@ use crate::http::{Client, Roots};
 use crate::kube::api::{self, ClusterClient, Server};
 use crate::kube::config::Context;
 
+pub const EXEMPT_FROM_PROXY: &str =
+    "Exempt this host from any proxy that inspects TLS, as with NO_PROXY";
+
 /// What the kubeconfig and endpoint checks learned.
 #[derive(Default)]
 pub struct CheckedEndpoint {
@@ -151,7 +154,7 @@ fn wrong_certificate(cause: &str, description: Option<&Cluster>) -> CheckResult 
             format!(
                 "the cluster's certificate authority does not vouch for what answers there: {cause}"
             ),
-            "Exempt this host from any proxy that inspects TLS, as with NO_PROXY",
+            EXEMPT_FROM_PROXY,
         ),
         None => Cause::WrongCertificate.fails(
             format!("the context's certificate authority does not vouch for the server: {cause}"),

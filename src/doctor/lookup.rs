@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 
 use super::check::{Cause, CheckResult};
-use super::credentials::AdmittedIdentity;
 use super::target::TargetCluster;
 use crate::aws::AwsClient;
 use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::eks::Eks;
+use crate::aws::iam::Identity;
 use crate::base::error::{Error, Result};
 use crate::base::names::{Endpoint, Region};
 use crate::broker::Resolver;
@@ -18,11 +18,18 @@ pub struct EksLookup<'a> {
     /// A client for the cluster's region, which need not be the one that tokens are signed for.
     aws: AwsClient<'a>,
     endpoint_url: Option<&'a Endpoint>,
-    signers: Vec<&'a AdmittedIdentity>,
+    signers: Vec<EksCaller<'a>>,
     /// The cluster's account. An identity from another would find nothing, or a different cluster
     /// of the same name.
     account: Option<String>,
     caller: OnceCell<Option<ResolvedCredentials>>,
+}
+
+/// An identity that may be able to call EKS.
+#[derive(Clone, Copy)]
+pub struct EksCaller<'a> {
+    pub identity: &'a Identity,
+    pub credentials: &'a Credentials,
 }
 
 pub enum LookupError {
@@ -36,7 +43,7 @@ impl<'a> EksLookup<'a> {
     pub fn new(
         session: &'a Session<'a>,
         target: &TargetCluster,
-        signers: Vec<&'a AdmittedIdentity>,
+        signers: Vec<EksCaller<'a>>,
         endpoint_url: Option<&'a Endpoint>,
     ) -> Self {
         let aws = match &target.region {
@@ -77,7 +84,7 @@ impl<'a> EksLookup<'a> {
             if signer.identity.account() != account {
                 continue;
             }
-            match self.call_as(signer.permit.credentials(), &call) {
+            match self.call_as(signer.credentials, &call) {
                 Err(error) if error.is_access_denied() => denials.push(error),
                 answer => return answer.map_err(LookupError::Failed),
             }

@@ -22,6 +22,15 @@ pub struct Server {
     pub proxy_url: Option<String>,
 }
 
+/// Reads a server's URL as Kubernetes clients do, which let the scheme be left out.
+pub fn server_url(address: &str) -> std::result::Result<Endpoint, String> {
+    if address.contains("://") {
+        address.parse()
+    } else {
+        format!("https://{address}").parse()
+    }
+}
+
 /// Reads a certificate authority as kubeconfigs and EKS give it: PEM, in base64.
 pub fn authority(data: &str, named_by: String) -> Result<Roots> {
     let compact: String = data.split_whitespace().collect();

@@ -1,9 +1,10 @@
-//! What a cache entry holds, and the JSON that is encrypted to store it.
+//! An entry that holds credentials or an identity, and the JSON that is encrypted to store it.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::key::Presented;
+use super::sealable::Sealable;
 use crate::aws::credentials::{Credentials, IssuedCredentials, ResolvedCredentials};
 use crate::aws::iam::Identity;
 
@@ -29,13 +30,6 @@ struct Body {
 }
 
 impl Entry {
-    pub fn expires(&self) -> DateTime<Utc> {
-        match self {
-            Self::Issued(issued) => issued.expires,
-            Self::Caller { expires, .. } => *expires,
-        }
-    }
-
     /// The credentials to go on with.
     pub fn into_credentials(self) -> ResolvedCredentials {
         match self {
@@ -43,8 +37,17 @@ impl Entry {
             Self::Caller { caller, .. } => caller,
         }
     }
+}
 
-    pub(super) fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {
+impl Sealable for Entry {
+    fn expires(&self) -> DateTime<Utc> {
+        match self {
+            Self::Issued(issued) => issued.expires,
+            Self::Caller { expires, .. } => *expires,
+        }
+    }
+
+    fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {
         let (keys, identity) = match self {
             Self::Issued(IssuedCredentials { resolved, .. }) => {
                 let credentials = resolved.credentials();
@@ -70,7 +73,7 @@ impl Entry {
         clippy::disallowed_methods,
         reason = "this is where a sealed entry is opened"
     )]
-    pub(super) fn from_bytes(bytes: &[u8], presented: Presented) -> Option<Self> {
+    fn from_bytes(bytes: &[u8], presented: Presented) -> Option<Self> {
         let Ok(Body {
             keys,
             identity,

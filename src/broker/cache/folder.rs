@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, TimeDelta, Utc};
 use ring::digest::{SHA256, digest};
 
-use super::entry::Entry;
 use super::key::Presented;
 use super::label::{FORMAT_VERSION, Label};
 use super::lock::{DEFAULT_WAIT, Lock, Wait};
 use super::seal::{self, EntryCipher, EntryId};
+use super::sealable::Sealable;
 use crate::base::error::{Error, Kind, Result};
 use crate::os::files::{self, MIB};
 
@@ -44,15 +44,20 @@ impl Folder {
     }
 
     /// Reads and decrypts an entry. `None` if it is missing or damaged.
-    pub fn read(&self, cipher: &EntryCipher, presented: Presented) -> Option<Entry> {
+    pub fn read<T: Sealable>(&self, cipher: &EntryCipher, presented: Presented) -> Option<T> {
         let Ok(mut sealed) = files::read(&self.entry_path(&cipher.id), MIB) else {
             return None;
         };
-        Entry::from_bytes(cipher.open(&mut sealed)?, presented)
+        T::from_bytes(cipher.open(&mut sealed)?, presented)
     }
 
     /// Encrypts and stores an entry. There is no sync, since a damaged file is only a miss.
-    pub fn write(&self, cipher: &EntryCipher, label: &Label, entry: &Entry) -> io::Result<()> {
+    pub fn write(
+        &self,
+        cipher: &EntryCipher,
+        label: &Label,
+        entry: &impl Sealable,
+    ) -> io::Result<()> {
         let sealed = cipher
             .seal(&serde_json::to_vec(label)?, entry.to_bytes()?)
             .map_err(|_| ErrorKind::Other)?;

@@ -13,6 +13,7 @@ pub enum Exchange {
     WebIdentity,
     Sso,
     CallerIdentity,
+    DescribeCluster,
 }
 
 impl Exchange {
@@ -23,6 +24,7 @@ impl Exchange {
             Self::WebIdentity => "web-identity",
             Self::Sso => "sso",
             Self::CallerIdentity => "caller-identity",
+            Self::DescribeCluster => "describe-cluster",
         }
     }
 }
@@ -42,7 +44,7 @@ pub enum Presented<'a> {
 /// One exchange, with everything that decides its result.
 pub struct CacheKey<'a> {
     pub exchange: Exchange,
-    /// The role or key that `cache list` shows. It is stored in the clear.
+    /// The role, key or cluster that `cache list` shows. It is stored in the clear.
     pub subject: String,
     pub presented: Presented<'a>,
     /// Whatever else affects the answer.

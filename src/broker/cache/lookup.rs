@@ -12,6 +12,7 @@ use super::keyring::Keyring;
 use super::label::Label;
 use super::lock::{Lock, Wait};
 use super::seal::{EntryCipher, EntryId};
+use super::sealable::Sealable;
 use super::status::CacheStatus;
 use super::store::Store;
 use super::wrapping_key::WrappingKey;
@@ -37,8 +38,8 @@ pub enum Renewal {
 }
 
 /// An answer, and what the cache did to get it.
-pub struct Cached {
-    pub entry: Entry,
+pub struct Cached<T = Entry> {
+    pub entry: T,
     pub status: CacheStatus,
 }
 
@@ -75,12 +76,12 @@ impl Cache {
     ///
     /// Parallel processes share one `fetch`. Each waits up to `max_wait` for it, and then fetches
     /// for itself.
-    pub fn obtain(
+    pub fn obtain<T: Sealable>(
         &self,
         key: &CacheKey,
         max_wait: Duration,
-        fetch: impl FnOnce() -> Result<Entry>,
-    ) -> Result<Cached> {
+        fetch: impl FnOnce() -> Result<T>,
+    ) -> Result<Cached<T>> {
         let Some(Storage {
             folder,
             wrapping_key,
@@ -180,17 +181,17 @@ impl Cache {
     }
 
     /// The stored entry, if it has more than `min_life` left.
-    fn read_lasting(
+    fn read_lasting<T: Sealable>(
         &self,
         folder: &Folder,
         key: &CacheKey,
         cipher: &EntryCipher,
         min_life: TimeDelta,
-    ) -> Option<Entry> {
+    ) -> Option<T> {
         if self.renewal == Renewal::Forced {
             return None;
         }
-        let entry = folder.read(cipher, key.presented)?;
+        let entry: T = folder.read(cipher, key.presented)?;
         let life = entry.expires() - self.clock.now();
         (life > min_life).then_some(entry)
     }

@@ -1,6 +1,7 @@
 //! The encrypted cache of AWS's answers. If it fails in any way, that costs a network call and
 //! never the token.
 
+mod cluster_entry;
 mod entry;
 mod folder;
 mod key;
@@ -9,10 +10,12 @@ mod label;
 mod lock;
 mod lookup;
 mod seal;
+mod sealable;
 mod status;
 mod store;
 mod wrapping_key;
 
+pub use cluster_entry::ClusterEntry;
 pub use entry::Entry;
 pub use key::{CacheKey, Exchange, Presented};
 pub use label::Label;

@@ -5,9 +5,11 @@ use std::io::Write;
 use clap::ValueEnum;
 
 use crate::base::error::{Kind, Result};
-use crate::broker::Steps;
+use crate::base::names::ClusterName;
+use crate::broker::{Steps, Traced};
 use crate::cli::args::{Dialect, Options, OutputFormat};
 use crate::cli::{failure, renewal, request};
+use crate::doctor::{Candidate, Verifier};
 use crate::kube::exec_credential::{Reply, ReplyFormat};
 use crate::os::host::Host;
 use crate::os::terminal::warn;
@@ -38,15 +40,32 @@ fn sign(
         ));
     }
 
-    let permit = session.permit();
+    let sign_once = || sign_once(&session, cluster, options);
+    let mut candidate = sign_once()?;
+    if let Some(verification) = &request.verification {
+        let endpoint_url = options.network.endpoint_url.as_ref();
+        let verifier = Verifier::new(&session, cluster, verification, endpoint_url);
+        candidate = verifier.verify(candidate, sign_once)?;
+    }
+    write_warnings(&session, &candidate.steps, host);
+    Ok((reply, candidate.signed))
+}
+
+/// Gets credentials and the guard's permit for them, and signs a token.
+fn sign_once(session: &Session, cluster: &ClusterName, options: &Options) -> Result<Candidate> {
+    let Traced { result, steps } = session.permit();
     if options.output.debug {
-        for step in permit.steps.iter() {
+        for step in steps.iter() {
             warn(&format!("debug: {step}"));
         }
     }
-    let signed = session.mint(&permit.result?, cluster)?;
-    write_warnings(&session, &permit.steps, host);
-    Ok((reply, signed))
+    let permit = result?;
+    let signed = session.mint(&permit, cluster)?;
+    Ok(Candidate {
+        signed,
+        permit,
+        steps,
+    })
 }
 
 fn choose_reply(options: &Options, dialect: Dialect, session: &Session) -> Result<Reply> {

@@ -1,0 +1,48 @@
+//! Caching where a cluster is. The cache key's subject and inputs belong to the stored format.
+
+use chrono::TimeDelta;
+
+use super::cache::{CacheKey, Cached, ClusterEntry, DEFAULT_WAIT, EntryId, Exchange, Presented};
+use super::exchange::expiry_under;
+use super::setup::Broker;
+use crate::aws::eks::{ClusterAddress, Eks};
+use crate::base::error::Result;
+use crate::base::names::ClusterName;
+
+/// An address changes only when the cluster is created again, and then the old one stops working.
+const ADDRESS_LIFETIME: TimeDelta = TimeDelta::hours(12);
+
+/// The cached addresses of clusters in the broker's region.
+pub struct AddressCache<'a>(&'a Broker<'a>);
+
+impl<'a> AddressCache<'a> {
+    pub fn new(broker: &'a Broker<'a>) -> Self {
+        Self(broker)
+    }
+
+    /// The address that is stored for this client's credentials, or else what `describe` gives.
+    pub fn obtain(
+        &self,
+        eks: &Eks,
+        name: &ClusterName,
+        describe: impl FnOnce() -> Result<ClusterAddress>,
+    ) -> Result<Cached<ClusterEntry>> {
+        let aws = self.0.aws();
+        let key = CacheKey {
+            exchange: Exchange::DescribeCluster,
+            subject: format!("{name} in {}", aws.signing_region()),
+            presented: Presented::Credentials(eks.credentials()),
+            inputs: vec![eks.endpoint().to_string()],
+        };
+        self.0.cache().obtain(&key, DEFAULT_WAIT, || {
+            Ok(ClusterEntry {
+                address: describe()?,
+                expires: expiry_under(eks.credentials(), aws.now() + ADDRESS_LIFETIME),
+            })
+        })
+    }
+
+    pub fn evict(&self, id: &EntryId) {
+        self.0.cache().evict(id);
+    }
+}

@@ -1,4 +1,5 @@
 //! A plan, a refused apply and a real one, against a simulated AWS: `cargo run --example demo`.
+#![expect(clippy::disallowed_methods, reason = "this is a program of its own")]
 
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/simulator/mod.rs"]

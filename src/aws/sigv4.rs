@@ -74,6 +74,7 @@ fn signable<'a>(
     SignableRequest::new(method, url, headers.iter().copied(), body).map_err(Error::internal)
 }
 
+#[expect(clippy::disallowed_methods, reason = "this is the home of signing")]
 fn sign(
     signing: &Signing,
     request: SignableRequest,

@@ -2,7 +2,6 @@
 
 use std::str::FromStr;
 
-pub use super::time::Timeout;
 use super::time::parse_seconds;
 
 /// Defines a text type whose values are not empty and have all passed `$check`. That function

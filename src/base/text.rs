@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-pub use super::time::{moment, parse_time, relative, span, timestamp};
-
 /// Turns a file's bytes into text: UTF-8, or UTF-16 when a BOM says so. A byte that is not valid
 /// becomes U+FFFD, which is harmless in a comment. See [`has_stray_bytes`] for text that is used.
 pub fn decode(bytes: Vec<u8>) -> String {

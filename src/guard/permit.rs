@@ -101,6 +101,7 @@ impl Permit {
 }
 
 #[cfg(test)]
+#[expect(clippy::disallowed_methods, reason = "these tests have no request")]
 mod tests {
     use super::*;
     use crate::base::error::Kind;

@@ -39,13 +39,6 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Error {
     )
 }
 
-/// The user's terminal, whatever the standard streams are.
-pub fn terminal() -> io::Result<File> {
-    File::options()
-        .write(true)
-        .open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" })
-}
-
 /// The text of a file that `named_by` points to, and that must therefore exist.
 pub fn read_named(path: &Path, limit: u64, named_by: &str) -> Result<String> {
     if let Some(text) = read_text(path, limit)? {

@@ -13,9 +13,12 @@ use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Endpoint, Region};
 use crate::guard::Permit;
 
-/// The cluster takes a token for 15 minutes. Clients use one to its last second, so they are told a minute less.
+/// The cluster takes a token for 15 minutes. Clients use one to its last second, so they are told
+/// a minute less.
 const REPORTED_LIFE: TimeDelta = TimeDelta::minutes(14);
 const MARGIN: TimeDelta = TimeDelta::minutes(1);
+/// The verifier only checks that this is at most 900 s.
+const URL_EXPIRES_IN: Duration = Duration::from_secs(60);
 
 /// The AWS CLI's order, which makes the two tools' tokens equal byte for byte.
 const PARAMETERS: [&str; 7] = [
@@ -34,6 +37,7 @@ pub struct SignedToken {
     pub expires: DateTime<Utc>,
 }
 
+/// Signs a token with credentials that the guard has let through.
 pub fn mint(
     permit: &Permit,
     cluster: &ClusterName,
@@ -48,29 +52,13 @@ pub fn mint(
         )
     })?;
 
-    // The verifier only checks that this is at most 900.
-    let expires_in = Duration::from_secs(60);
-
-    let mut url = format!("{sts}/?Action=GetCallerIdentity&Version=2011-06-15");
-    let headers = [(CLUSTER_HEADER, cluster.as_str())];
     let signing = Signing {
         credentials: permit.credentials(),
         service: "sts",
         region,
         now,
     };
-    let signed = sigv4::presign(&signing, &url, &headers, expires_in)?;
-    for (name, value) in PARAMETERS
-        .iter()
-        .filter_map(|wanted| signed.iter().find(|(name, _)| name == wanted))
-    {
-        url.extend(
-            ["&", name, "="]
-                .into_iter()
-                .chain(utf8_percent_encode(value, RESERVED)),
-        );
-    }
-
+    let url = presigned_url(&signing, sts, cluster)?;
     let token = format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(url));
     if token.len() > MAX_BYTES {
         return Err(Kind::Input.error(
@@ -87,15 +75,34 @@ pub fn mint(
     })
 }
 
-/// Never in the past, which would make a client run us for every request. Short-lived credentials get half their time.
+#[expect(clippy::disallowed_methods, reason = "this is the home of presigning")]
+fn presigned_url(signing: &Signing, sts: &Endpoint, cluster: &ClusterName) -> Result<String> {
+    let mut url = format!("{sts}/?Action=GetCallerIdentity&Version=2011-06-15");
+    let headers = [(CLUSTER_HEADER, cluster.as_str())];
+    let signed = sigv4::presign(signing, &url, &headers, URL_EXPIRES_IN)?;
+    for wanted in PARAMETERS {
+        if let Some((name, value)) = signed.iter().find(|(name, _)| *name == wanted) {
+            url += &format!("&{name}={}", utf8_percent_encode(value, RESERVED));
+        }
+    }
+    Ok(url)
+}
+
+/// The expiry that the client is told. There is none if it would be in the past, which would make
+/// the client run us for every request.
 fn reported_expiry(
     now: DateTime<Utc>,
     credentials_expire: Option<DateTime<Utc>>,
 ) -> Option<DateTime<Utc>> {
-    let life = credentials_expire.map_or(REPORTED_LIFE, |end| {
-        (end - now - MARGIN).max((end - now) / 2).min(REPORTED_LIFE)
-    });
-    Some((now + life).trunc_subsecs(0)).filter(|&expires| expires > now)
+    let mut life = REPORTED_LIFE;
+    if let Some(end) = credentials_expire {
+        let left = end - now;
+        // Credentials that are too short-lived for the margin get half their time.
+        let usable = (left - MARGIN).max(left / 2);
+        life = life.min(usable);
+    }
+    let expires = (now + life).trunc_subsecs(0);
+    (expires > now).then_some(expires)
 }
 
 #[cfg(test)]
@@ -124,9 +131,12 @@ mod tests {
     /// The URL inside the token that AWS CLI 2.36.47 printed for these keys in that second.
     #[test]
     fn equals_the_aws_clis_token() {
-        let url = "https://sts.eu-west-1.amazonaws.com/?Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Algorithm=AWS4-HMAC-SHA256\
-            &X-Amz-Credential=AKIAIOSFODNN7EXAMPLE%2F20261225%2Feu-west-1%2Fsts%2Faws4_request&X-Amz-Date=20261225T113641Z\
-            &X-Amz-Expires=60&X-Amz-SignedHeaders=host%3Bx-k8s-aws-id&X-Amz-Security-Token=a%2Fb%2Bc%3D\
+        let url = "https://sts.eu-west-1.amazonaws.com/?Action=GetCallerIdentity&Version=2011-06-15\
+            &X-Amz-Algorithm=AWS4-HMAC-SHA256\
+            &X-Amz-Credential=AKIAIOSFODNN7EXAMPLE%2F20261225%2Feu-west-1%2Fsts%2Faws4_request\
+            &X-Amz-Date=20261225T113641Z\
+            &X-Amz-Expires=60&X-Amz-SignedHeaders=host%3Bx-k8s-aws-id\
+            &X-Amz-Security-Token=a%2Fb%2Bc%3D\
             &X-Amz-Signature=5f7ea5d68fbe389966e957a369af3860494fbbfdffca43bd1b77702b22067ccb";
         assert_eq!(
             minted("a/b+c=").unwrap().token.expose(),

@@ -14,9 +14,7 @@ use crate::aws::sigv4::RESERVED;
 use crate::aws::xml::xml_text;
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Endpoint};
-use crate::http;
-use crate::http::Client;
-use crate::http::Response;
+use crate::http::{self, Client, Response};
 
 const ASKING: Call = Call {
     action: "STS GetCallerIdentity",
@@ -24,6 +22,7 @@ const ASKING: Call = Call {
     if_denied: "Check any proxy or endpoint override",
 };
 
+/// What STS says about a token.
 pub enum Answer {
     Accepted(Identity),
     Rejected(Problem),
@@ -37,20 +36,16 @@ pub fn replay(
     overridden: Option<Endpoint>,
     client: &Client,
 ) -> Result<Answer> {
-    let request = destination(url, overridden).and_then(|endpoint| {
-        // The signature covers the token's host, wherever an override sends the request.
-        let headers = [
-            ("host", url.authority.as_str()),
-            (CLUSTER_HEADER, cluster.as_str()),
-        ];
-        http::request(
-            &format!("{endpoint}/?{}", url.query.expose_secret()),
-            &headers,
-            None,
-        )
-        .ok()
-    });
-    let Some(request) = request else {
+    let Some(endpoint) = destination(url, overridden) else {
+        return Ok(Answer::NotAsked);
+    };
+    // The signature covers the token's host, wherever an override sends the request.
+    let headers = [
+        ("host", url.authority.as_str()),
+        (CLUSTER_HEADER, cluster.as_str()),
+    ];
+    let target = format!("{endpoint}/?{}", url.query.expose_secret());
+    let Ok(request) = http::request(&target, &headers, None) else {
         return Ok(Answer::NotAsked);
     };
     let reply = client.send(&request, is_retryable)?;
@@ -58,12 +53,14 @@ pub fn replay(
         return rejection(&reply, url, client).map(Answer::Rejected);
     }
     let arn = xml_text(&String::from_utf8_lossy(reply.body()), "Arn");
-    arn.and_then(|arn| arn.parse().ok())
-        .map(Answer::Accepted)
-        .ok_or_else(|| ASKING.unreadable())
+    match arn.unwrap_or_default().parse() {
+        Ok(identity) => Ok(Answer::Accepted(identity)),
+        Err(_) => Err(ASKING.unreadable()),
+    }
 }
 
-/// A token is someone else's text. It may choose among STS's own hosts and nothing more, and make no other call.
+/// A token is someone else's text. It may choose among STS's own hosts and nothing more, and make
+/// no other call.
 fn destination(url: &Presigned, overridden: Option<Endpoint>) -> Option<Endpoint> {
     if !rules::is_plain_identity_call(url) {
         return None;
@@ -76,18 +73,19 @@ fn destination(url: &Presigned, overridden: Option<Endpoint>) -> Option<Endpoint
     }
 }
 
-/// An error when the reply says nothing about the token.
+/// Explains STS's rejection of the token. It fails if the reply says nothing about the token.
 fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Problem> {
     let secrets = [
         url.parameter("X-Amz-Security-Token"),
         url.parameter("X-Amz-Signature"),
         url.credential_part(CredentialPart::AccessKey),
     ];
-    let escaped = secrets
-        .iter()
-        .flatten()
-        .map(|secret| utf8_percent_encode(secret, RESERVED).to_string());
-    let sent: Vec<String> = escaped.chain(secrets.iter().flatten().cloned()).collect();
+    // The reply may quote each one as it was sent, or unescaped.
+    let mut sent: Vec<String> = Vec::new();
+    for secret in secrets.into_iter().flatten() {
+        sent.push(utf8_percent_encode(&secret, RESERVED).to_string());
+        sent.push(secret);
+    }
     let sent: Vec<&str> = sent.iter().map(String::as_str).collect();
     let call = Call {
         secrets: &sent,
@@ -103,13 +101,15 @@ fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Probl
             "Get a new token, and check the clock of the machine that makes it"
         }
         "SignatureDoesNotMatch" => {
-            "Check the cluster's name: the token is for another cluster, was altered, or has the wrong secret key"
+            "Check the cluster's name: the token is for another cluster, was altered, or has the \
+             wrong secret key"
         }
         "ExpiredToken" | "ExpiredTokenException" => {
             "The credentials that signed it have expired: renew them, and get a new token"
         }
         "InvalidClientTokenId" => {
-            "Check that the key is active, that it had its session token, and that the account has this region enabled"
+            "Check that the key is active, that it had its session token, and that the account \
+             has this region enabled"
         }
         _ => "Run `ekstoken whoami` where the token was made",
     };

@@ -1,5 +1,9 @@
 //! An empty home beside a simulated AWS, in which programs run with no variable of the real
 //! environment.
+#![expect(
+    clippy::disallowed_methods,
+    reason = "variables tell the tests where their programs are"
+)]
 
 mod cluster;
 mod run;

@@ -60,7 +60,7 @@ mod tests {
             ("update-kubeconfig", "--nam", "--name"),
             ("update-kubeconfig", "--namespace", "--namespace"),
         ] {
-            let mut line = CommandLine::split(["eks", command, typed].map(Into::into).to_vec());
+            let mut line = CommandLine::split(vec!["eks".into(), command.into(), typed.into()]);
             expand_abbreviations(&mut line);
             assert_eq!(line.rest, [meant]);
         }

@@ -6,7 +6,8 @@ use clap::Args;
 use secrecy::SecretString;
 
 use super::reporting::Reporting;
-use crate::base::names::{ClusterName, ProfileName, Timeout};
+use crate::base::names::{ClusterName, ProfileName};
+use crate::base::time::Timeout;
 
 #[derive(Args)]
 pub struct Inspect {

@@ -33,7 +33,11 @@ pub fn run() -> ExitCode {
     failure::claim_outcome();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) => ExitCode::from(fail(&error, purpose, host)),
+        Err(error) => {
+            // Ctrl-C also ends a helper program, whose failure may get here first.
+            let error = signals::received().map_or(error, interrupted);
+            ExitCode::from(fail(&error, purpose, host))
+        }
     }
 }
 
@@ -86,15 +90,18 @@ fn catch_signals(purpose: Purpose, host: &'static Host) {
     }
     let installed = signals::on_termination(move |signal| {
         failure::claim_outcome();
-        let error = Kind::Unreachable.error(
-            format!("interrupted by {signal} before there was a token"),
-            "Run the command again",
-        );
-        std::process::exit(fail(&error, purpose, host).into())
+        std::process::exit(fail(&interrupted(signal), purpose, host).into())
     });
     if let Err(error) = installed {
         terminal::warn(&format!("cannot catch signals: {error}."));
     }
+}
+
+fn interrupted(signal: &str) -> Error {
+    Kind::Unreachable.error(
+        format!("interrupted by {signal} before there was a token"),
+        "Run the command again",
+    )
 }
 
 /// A crash is a credential failure like any other. Its message is left out, since it may quote a

@@ -2,8 +2,8 @@
 
 use std::ffi::c_int;
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use signal_hook::consts::signal;
@@ -22,23 +22,33 @@ const TERMINATING: &[c_int] = &[signal::SIGINT, signal::SIGTERM, signal::SIGBREA
 /// A thread polls for the signal, because Windows has no pipe for a handler to write to.
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
+/// The number of the signal that has arrived, or 0.
+static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+/// The name of the signal that [`on_termination`] has caught, if it has caught one.
+pub fn received() -> Option<&'static str> {
+    match RECEIVED.load(Ordering::SeqCst) {
+        0 => None,
+        number => Some(signal_name(number as c_int).unwrap_or("a signal")),
+    }
+}
+
 /// Calls `handle` on another thread, with the signal's name, in place of ending the process.
 /// A signal that was being ignored, as under `nohup`, stays ignored.
 pub fn on_termination(handle: impl FnOnce(&str) + Send + 'static) -> io::Result<()> {
-    let received: Arc<AtomicUsize> = Arc::default();
-    let watched = Arc::clone(&received);
     std::thread::Builder::new().spawn(move || {
-        while watched.load(Ordering::SeqCst) == 0 {
+        loop {
+            if let Some(signal) = received() {
+                return handle(signal);
+            }
             std::thread::sleep(POLL_INTERVAL);
         }
-        let number = watched.load(Ordering::SeqCst) as c_int;
-        handle(signal_name(number).unwrap_or("a signal"));
     })?;
 
     let ignored = ignored_signals();
     for &number in TERMINATING {
         if ignored & (1 << (number - 1)) == 0 {
-            signal_hook::flag::register_usize(number, Arc::clone(&received), number as usize)?;
+            signal_hook::flag::register_usize(number, Arc::clone(&RECEIVED), number as usize)?;
         }
     }
     Ok(())

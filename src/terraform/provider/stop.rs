@@ -16,8 +16,8 @@ pub fn stop(provider: &Provider, reason: &str) -> io::Result<()> {
 
 /// A dead provider prints nothing, so the reason needs another way out.
 fn show(provider: &Provider, text: &str) {
-    if provider.terraform_command().is_some()
-        && let Some(terraform) = provider.parent()
+    // Whatever started the provider is Terraform, even under a name that we do not know.
+    if let Some(terraform) = provider.parent()
         && terminal::write_to_stderr_of(terraform.id(), text).is_ok()
     {
         return;

@@ -17,7 +17,7 @@ pub use chain::{Chain, Source};
 pub use cluster_address::AddressCache;
 pub use exchange::OnDenied;
 pub use resolver::Resolver;
-pub use setup::{Broker, Options};
+pub use setup::{Broker, BrokerOptions};
 pub use sources::oidc::OidcSource;
 pub use sources::sso::DeviceCode;
 pub use steps::{Steps, Traced};

@@ -22,7 +22,7 @@ const DEFAULT_PROMPT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The choices that reach the broker from the command line.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct BrokerOptions {
     pub profile: Option<ProfileName>,
     pub region: Option<(Region, Origin)>,
     pub store: Store,
@@ -45,7 +45,7 @@ pub struct Broker<'a> {
 
 impl<'a> Broker<'a> {
     /// Reads the AWS files, and asks instance metadata for the region if nothing else names one.
-    pub fn new(host: &'a Host, options: &Options) -> Result<Self> {
+    pub fn new(host: &'a Host, options: &BrokerOptions) -> Result<Self> {
         let settings = Settings::load(&host.env, options.profile.as_ref())?;
         let mut region = match &options.region {
             Some(given) => Some(given.clone()),

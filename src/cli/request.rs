@@ -13,7 +13,7 @@ use crate::base::names::ClusterName;
 use crate::base::switch::Switch;
 use crate::base::time::Timeout;
 use crate::broker::cache::Renewal;
-use crate::broker::{self, OidcSource};
+use crate::broker::{BrokerOptions, OidcSource};
 use crate::guard::GuardFlags;
 use crate::http::RetryPolicy;
 use crate::os::env::Environment;
@@ -132,7 +132,7 @@ impl Sources<'_> {
         }))
     }
 
-    fn broker_options(&self) -> Result<broker::Options> {
+    fn broker_options(&self) -> Result<BrokerOptions> {
         let options = self.options;
         let region = match (&options.identity.region, &self.file.region) {
             (Some(region), _) => Some((region.clone(), Origin::Flag("--region"))),
@@ -145,7 +145,7 @@ impl Sources<'_> {
         let store = self
             .env
             .unless_given(options.cache_store(), "EKSTOKEN_CACHE")?;
-        Ok(broker::Options {
+        Ok(BrokerOptions {
             profile: options.identity.profile.clone(),
             region,
             store: store.unwrap_or_default(),

@@ -8,7 +8,8 @@ use crate::os::process::{Process, program_name};
 const APPLYING_VERBS: &str = "apply destroy refresh test";
 /// The verbs that are known never to apply. Some others, such as `stacks`, may do so.
 const PLANNING_VERBS: &str = "plan import console query validate init show output state graph \
-    providers get fmt modules metadata taint untaint workspace env force-unlock login logout version";
+    providers get fmt modules metadata taint untaint workspace env force-unlock login logout \
+    version";
 const SHELLS: &str = "sh ash bash dash ksh zsh";
 
 /// What a verb does to the infrastructure.

@@ -9,8 +9,7 @@ pub fn within<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Option<T> {
     let (sender, receiver) = mpsc::channel::<T>();
-    std::thread::Builder::new()
-        .spawn(move || sender.send(work()))
-        .ok()?;
+    // If no thread can be started, the sender is dropped, and the wait ends at once.
+    let _ = std::thread::Builder::new().spawn(move || sender.send(work()));
     receiver.recv_timeout(limit).ok()
 }

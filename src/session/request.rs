@@ -4,7 +4,7 @@ use crate::aws::Origin;
 use crate::aws::iam::RoleArn;
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Endpoint, ExternalId, SessionDuration, SessionName};
-use crate::broker::{self, OidcSource};
+use crate::broker::{BrokerOptions, OidcSource};
 use crate::guard::{Guard, GuardFlags};
 use crate::kube::namespace::Namespace;
 use crate::os::host::Host;
@@ -27,7 +27,7 @@ pub struct Request {
     pub verification: Option<Verification>,
     pub token_url: Option<Endpoint>,
     pub token_only: bool,
-    pub broker: broker::Options,
+    pub broker: BrokerOptions,
 }
 
 /// Where and how `--verify` checks a token.

@@ -22,7 +22,7 @@ pub struct SignedIn {
     pub signer: ResolvedCredentials,
 }
 
-pub(super) struct SignIn<'a> {
+pub(super) struct SignInAttempt<'a> {
     pub request: &'a Request,
     pub choice: &'a RoleChoice,
     pub guard: &'a Guard<'a>,
@@ -38,7 +38,7 @@ impl SignedIn {
     }
 }
 
-impl SignIn<'_> {
+impl SignInAttempt<'_> {
     /// Refuses a role that is known in advance, so that it is not assumed first. The verdict itself
     /// comes later, and is on the identity that STS reports.
     pub fn check_role(&self) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::refusal;
 use super::request::Request;
 use super::role_choice::RoleChoice;
-use super::sign_in::{SignIn, SignedIn};
+use super::sign_in::{SignInAttempt, SignedIn};
 use crate::aws::Origin;
 use crate::aws::credentials::ResolvedCredentials;
 use crate::aws::iam::Identity;
@@ -97,7 +97,7 @@ impl<'a> Session<'a> {
         verdict.map_err(|refusal| self.explain(refusal, steps))
     }
 
-    /// The credentials that the user starts from, for calls to AWS. With OIDC, those are the role's.
+    /// The credentials that the user starts from, for calls to AWS. With OIDC, they are the role's.
     pub fn caller(&self, resolver: &mut Resolver) -> Result<ResolvedCredentials> {
         if self.request.oidc.is_none() {
             return resolver.caller();
@@ -114,8 +114,8 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn sign_in_under<'s>(&'s self, guard: &'s Guard) -> SignIn<'s> {
-        SignIn {
+    fn sign_in_under<'s>(&'s self, guard: &'s Guard) -> SignInAttempt<'s> {
+        SignInAttempt {
             request: self.request,
             choice: &self.role_choice,
             guard,

@@ -15,5 +15,5 @@ pub use extract::ExtractedToken;
 pub use mint::{SignedToken, mint};
 pub use presigned::Presigned;
 pub use problem::Problem;
-pub use replay::{Answer, replay};
+pub use replay::{StsAnswer, replay};
 pub use rules::problems;

@@ -23,7 +23,7 @@ const ASKING: Call = Call {
 };
 
 /// What STS says about a token.
-pub enum Answer {
+pub enum StsAnswer {
     Accepted(Identity),
     Rejected(Problem),
     /// The URL breaks a rule that makes it unsafe or impossible to send.
@@ -35,9 +35,9 @@ pub fn replay(
     cluster: &ClusterName,
     overridden: Option<Endpoint>,
     client: &Client,
-) -> Result<Answer> {
+) -> Result<StsAnswer> {
     let Some(endpoint) = destination(url, overridden) else {
-        return Ok(Answer::NotAsked);
+        return Ok(StsAnswer::NotAsked);
     };
     // The signature covers the token's host, wherever an override sends the request.
     let headers = [
@@ -46,15 +46,15 @@ pub fn replay(
     ];
     let target = format!("{endpoint}/?{}", url.query.expose_secret());
     let Ok(request) = http::request(&target, &headers, None) else {
-        return Ok(Answer::NotAsked);
+        return Ok(StsAnswer::NotAsked);
     };
     let reply = client.send(&request, is_retryable)?;
     if !reply.status().is_success() {
-        return rejection(&reply, url, client).map(Answer::Rejected);
+        return rejection(&reply, url, client).map(StsAnswer::Rejected);
     }
     let arn = xml_text(&String::from_utf8_lossy(reply.body()), "Arn");
     match arn.unwrap_or_default().parse() {
-        Ok(identity) => Ok(Answer::Accepted(identity)),
+        Ok(identity) => Ok(StsAnswer::Accepted(identity)),
         Err(_) => Err(ASKING.unreadable()),
     }
 }

@@ -97,7 +97,7 @@ impl Folder {
             {
                 return Err(self.failure("empty", &error));
             }
-            if file.kind == FileKind::Entry {
+            if file.kind == CacheFileKind::Entry {
                 entries += 1;
             }
         }
@@ -117,7 +117,7 @@ impl Folder {
         };
         let mut found = Vec::new();
         for item in listing.flatten() {
-            if let Some(kind) = item.file_name().to_str().and_then(FileKind::from_name) {
+            if let Some(kind) = item.file_name().to_str().and_then(CacheFileKind::from_name) {
                 found.push(CacheFile {
                     path: item.path(),
                     kind,
@@ -136,14 +136,14 @@ impl Folder {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum FileKind {
+enum CacheFileKind {
     Entry,
     Lock,
     /// An entry that is still being written.
     Draft,
 }
 
-impl FileKind {
+impl CacheFileKind {
     fn from_name(name: &str) -> Option<Self> {
         if is_hex_hash(name) {
             Some(Self::Entry)
@@ -163,19 +163,21 @@ fn is_hex_hash(name: &str) -> bool {
 
 struct CacheFile {
     path: PathBuf,
-    kind: FileKind,
+    kind: CacheFileKind,
 }
 
 impl CacheFile {
     fn is_obsolete(&self, now: DateTime<Utc>) -> bool {
         match self.kind {
             // Copying a folder changes its files' times, so the label must agree.
-            FileKind::Entry => {
+            CacheFileKind::Entry => {
                 self.was_modified_before(now)
                     && self.label().is_none_or(|label| label.expires < now)
             }
-            FileKind::Draft => self.was_modified_before(now - ABANDONED_AFTER),
-            FileKind::Lock => self.was_modified_before(now - ABANDONED_AFTER) && self.is_unlocked(),
+            CacheFileKind::Draft => self.was_modified_before(now - ABANDONED_AFTER),
+            CacheFileKind::Lock => {
+                self.was_modified_before(now - ABANDONED_AFTER) && self.is_unlocked()
+            }
         }
     }
 
@@ -190,7 +192,7 @@ impl CacheFile {
 
     /// The label, if this is an entry that can be read.
     fn label(&self) -> Option<Label> {
-        if self.kind != FileKind::Entry {
+        if self.kind != CacheFileKind::Entry {
             return None;
         }
         let sealed = files::read(&self.path, MIB).unwrap_or_default();

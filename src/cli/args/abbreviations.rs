@@ -29,7 +29,7 @@ pub fn expand_abbreviations(line: &mut CommandLine) {
     }
 }
 
-/// A whole name that is also the start of another, such as `--oidc`, matches two and stays as it is.
+/// A whole name that also starts another, such as `--oidc`, matches two and stays as it is.
 fn expanded(arg: &OsString, own_flags: &str) -> Option<OsString> {
     let option = arg.to_str()?.strip_prefix("--")?;
     let (name, value) = option.split_at(option.find('=').unwrap_or(option.len()));

@@ -39,7 +39,8 @@ pub struct Cli {
 pub enum Command {
     /// Print an ExecCredential with a freshly signed token
     #[command(
-        after_help = "Example:\n  ekstoken token --cluster-name prod --region eu-west-1 --plan-role ci-plan"
+        after_help = "Example:\n  ekstoken token --cluster-name prod --region eu-west-1 \
+            --plan-role ci-plan"
     )]
     Token(Options),
 
@@ -68,7 +69,8 @@ pub enum Command {
 
     /// Print Terraform provider blocks that call ekstoken
     #[command(
-        after_help = "Example:\n  ekstoken snippet --cluster-name prod --region eu-west-1 --plan-role ci-plan"
+        after_help = "Example:\n  ekstoken snippet --cluster-name prod --region eu-west-1 \
+            --plan-role ci-plan"
     )]
     Snippet(Snippet),
 
@@ -115,7 +117,8 @@ impl Command {
 pub enum EksCommand {
     /// The same as `token`
     #[command(
-        after_help = "Example:\n  ekstoken eks get-token --cluster-name prod --query status.token --output text"
+        after_help = "Example:\n  ekstoken eks get-token --cluster-name prod --query status.token \
+            --output text"
     )]
     GetToken(Box<Options>),
 

@@ -20,7 +20,7 @@ use crate::http::RetryPolicy;
 use crate::os::files::MIB;
 use crate::os::host::Host;
 use crate::os::terminal;
-use crate::token::{self, Answer, ExtractedToken, Presigned, Problem};
+use crate::token::{self, ExtractedToken, Presigned, Problem, StsAnswer};
 
 const MAX_INPUT: u64 = MIB;
 
@@ -129,7 +129,7 @@ fn ask_sts(
     cluster: &ClusterName,
     inspect: &Inspect,
     host: &Host,
-) -> Result<Answer> {
+) -> Result<StsAnswer> {
     let timeout = inspect.timeout.or(host.env.parsed("EKSTOKEN_TIMEOUT")?);
     let network = ClientOptions {
         ca_bundle: inspect.ca_bundle.clone(),
@@ -158,14 +158,14 @@ impl Report {
         self.seconds_left = url.expires().map(|expires| (expires - now).num_seconds());
     }
 
-    fn add_answer(&mut self, answer: Answer) {
+    fn add_answer(&mut self, answer: StsAnswer) {
         match answer {
-            Answer::NotAsked => self.sts = StsStatus::NotAsked,
-            Answer::Rejected(problem) => {
+            StsAnswer::NotAsked => self.sts = StsStatus::NotAsked,
+            StsAnswer::Rejected(problem) => {
                 self.sts = StsStatus::Rejected;
                 self.problems.push(problem);
             }
-            Answer::Accepted(identity) => {
+            StsAnswer::Accepted(identity) => {
                 self.sts = StsStatus::Accepted;
                 self.account = Some(identity.account().to_owned());
                 self.role_arn = identity.role_arn();

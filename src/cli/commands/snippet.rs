@@ -107,7 +107,8 @@ fn provider_block(
             .around(block)
             .to_string(),
         ProviderKind::Kubectl => format!(
-            "# Name its source in required_providers: alekc/kubectl or gavinbunney/kubectl.\n{block}"
+            "# Name its source in required_providers: alekc/kubectl or gavinbunney/kubectl.\n\
+             {block}"
         ),
     })
 }

@@ -43,6 +43,7 @@ mod renewals;
 mod roles;
 mod stack;
 mod unknown_arguments;
+mod verify;
 mod wrappers;
 
 /// The identities that the cluster has seen since this was last asked.

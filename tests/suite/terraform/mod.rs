@@ -38,7 +38,9 @@ macro_rules! in_both {
 
 mod emulators;
 mod helm_state;
+mod interrupts;
 mod older_providers;
+mod phases;
 mod renewals;
 mod roles;
 mod stack;

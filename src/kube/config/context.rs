@@ -82,8 +82,7 @@ impl Context {
             return Err(self.cluster_error("has no server"));
         };
         let roots = self.roots(cluster)?;
-        let url = with_scheme(address.trim())
-            .parse()
+        let url = api::server_url(address.trim())
             .map_err(|rule| self.cluster_error(&format!("has an invalid server: {rule}")))?;
         Ok(Server {
             url,
@@ -146,14 +145,6 @@ fn find_cluster(config: &MergedConfig, name: &str) -> Result<Option<ClusterInFil
         settings,
         file: file.to_owned(),
     }))
-}
-
-fn with_scheme(address: &str) -> String {
-    if address.contains("://") {
-        address.to_owned()
-    } else {
-        format!("https://{address}")
-    }
 }
 
 fn not_found(what: &str, paths: &[PathBuf]) -> Error {

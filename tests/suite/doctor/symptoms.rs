@@ -103,13 +103,14 @@ fn the_manual_quotes_what_the_real_programs_print() {
         &[failed, "no AWS credentials: tried"],
     );
     shows(rig.tool("helm", "list"), &[failed]);
-    shows(
-        module.run(&rig, "plan"),
-        &[
-            "Plugin did not respond",
-            "decoding stdout: no kind \"ekstoken:",
-        ],
-    );
+    let stopped = module.run(&rig, "plan");
+    // Which of the two Terraform says depends on when it notices the provider's death.
+    let death = if stopped.has("Request cancelled") {
+        "Request cancelled"
+    } else {
+        "Plugin did not respond"
+    };
+    shows(stopped, &[death, "decoding stdout: no kind \"ekstoken:"]);
     rig.run("whoami")
         .exits(4)
         .stdout_has("Last failure")

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::base::names::Endpoint;
+use crate::kube::api::server_url;
 
 #[derive(Clone, Debug)]
 pub enum ServerArg {
@@ -18,12 +19,9 @@ impl FromStr for ServerArg {
     /// Like a provider's `host`, it may leave out the scheme.
     fn from_str(text: &str) -> Result<Self, String> {
         if text.is_empty() {
-            Ok(Self::Unknown)
-        } else if text.contains("://") {
-            text.parse().map(Self::Url)
-        } else {
-            format!("https://{text}").parse().map(Self::Url)
+            return Ok(Self::Unknown);
         }
+        server_url(text).map(Self::Url)
     }
 }
 

@@ -23,6 +23,9 @@ fn kubectl_and_helm_authenticate_as_the_role_asked_for() {
         "chart/Chart.yaml",
         "apiVersion: v2\nname: chart\nversion: 1.0.0\n",
     );
+    // The API server remembers a token for 10 s, so Helm's must differ from kubectl's.
+    let as_helm = format!("token --cluster-name prod --role-arn {apply} --session-name helm");
+    cluster.use_exec(&rig, "v1beta1", &as_helm);
     rig.aws.world().authenticated.clear();
     rig.tool("helm", "install first ./chart").ok();
     let mut seen = rig.aws.world().authenticated.clone();

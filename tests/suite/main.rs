@@ -7,8 +7,11 @@ mod rig;
 #[path = "../simulator/mod.rs"]
 mod simulator;
 
+mod accounts;
 mod cache;
+mod check;
 mod clients;
+mod convert;
 mod doctor;
 mod drop_in;
 mod encodings;
@@ -17,6 +20,7 @@ mod inspect;
 mod keyring;
 mod kubeconfig;
 mod layers;
+mod load;
 mod manual;
 mod mfa;
 mod network;
@@ -24,6 +28,7 @@ mod parity;
 mod providers;
 mod readme;
 mod scan;
+mod secrets;
 mod snippet;
 mod sources;
 mod sso;

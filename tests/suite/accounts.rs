@@ -1,0 +1,1 @@
+//! One declaration of roles for many accounts.

@@ -1,0 +1,1 @@
+//! `terraform check`, which reads modules and runs no Terraform.

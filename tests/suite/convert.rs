@@ -1,0 +1,1 @@
+//! `terraform convert`, which rewrites modules.

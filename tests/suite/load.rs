@@ -1,0 +1,1 @@
+//! Many callers at once, and services that are slow or failing.

@@ -1,0 +1,1 @@
+//! A secret in the wrong place reaches no output and no file.

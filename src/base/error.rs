@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::base::text::printable;
+use crate::base::text::displayable;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -126,8 +126,8 @@ impl fmt::Display for Error {
         write!(
             f,
             "{}. {}.",
-            printable(self.cause.trim_end_matches('.')),
-            printable(&self.remedy)
+            displayable(self.cause.trim_end_matches('.')),
+            displayable(&self.remedy)
         )
     }
 }

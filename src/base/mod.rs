@@ -2,6 +2,7 @@
 
 pub mod error;
 pub mod names;
+pub mod redact;
 pub mod switch;
 pub mod table;
 pub mod text;

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::redact::holds_secret;
 use super::time::parse_seconds;
 
 /// Defines a text type whose values are not empty and have all passed `$check`. That function
@@ -66,7 +67,8 @@ checked_text!(
 );
 
 fn check_region(text: &str) -> Result<String, &'static str> {
-    if text.len() > 63 || !text.split('-').all(is_alphanumeric_word) {
+    // In lower case, a misplaced secret could no longer be recognised.
+    if text.len() > 63 || holds_secret(text) || !text.split('-').all(is_alphanumeric_word) {
         return Err("a region looks like eu-west-1");
     }
     Ok(text.to_ascii_lowercase())
@@ -147,11 +149,19 @@ impl Endpoint {
 
 /// How long a role session lasts, within STS's bounds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SessionDuration(u16);
+pub struct SessionDuration {
+    seconds: u16,
+    has_seconds_after_hours: bool,
+}
 
 impl SessionDuration {
     pub fn seconds(self) -> i32 {
-        self.0.into()
+        self.seconds.into()
+    }
+
+    /// Whether it was written like `1h30`, where minutes were probably meant.
+    pub fn has_seconds_after_hours(self) -> bool {
+        self.has_seconds_after_hours
     }
 }
 
@@ -160,7 +170,13 @@ impl FromStr for SessionDuration {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match parse_seconds(text) {
-            Some(seconds @ 900..=43_200) => Ok(Self(seconds as u16)),
+            Some(seconds @ 900..=43_200) => Ok(Self {
+                seconds: seconds as u16,
+                has_seconds_after_hours: !text.ends_with('h')
+                    && text
+                        .trim_end_matches(|c: char| c.is_ascii_digit())
+                        .ends_with('h'),
+            }),
             _ => Err(
                 "a session lasts from 900 to 43200 seconds, which may be written 15m or 12h"
                     .to_owned(),

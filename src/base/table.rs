@@ -5,9 +5,11 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::base::error::{Error, Result};
-use crate::base::text::printable;
+use crate::base::redact::redact;
+use crate::base::text::displayable;
 
 /// The spaces between two columns.
 const COLUMN_GAP: usize = 2;
@@ -42,7 +44,7 @@ impl Tone {
     /// A cell in this tone. Control characters in the text are escaped.
     pub fn of(self, text: impl AsRef<str>) -> Cell {
         Cell {
-            text: printable(text.as_ref()).into_owned(),
+            text: displayable(text.as_ref()),
             tone: self,
         }
     }
@@ -114,7 +116,17 @@ impl Table {
 
 /// Writes a value as indented JSON.
 pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
-    let json = serde_json::to_string_pretty(value).map_err(Error::internal)?;
-    writeln!(out, "{json}")?;
+    let mut json = serde_json::to_value(value).map_err(Error::internal)?;
+    redact_strings(&mut json);
+    writeln!(out, "{json:#}")?;
     Ok(())
+}
+
+fn redact_strings(json: &mut Value) {
+    match json {
+        Value::String(text) => *text = redact(text).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(redact_strings),
+        Value::Object(fields) => fields.values_mut().for_each(redact_strings),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
 }

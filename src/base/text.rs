@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::redact::redact;
+
 /// Turns a file's bytes into text: UTF-8, or UTF-16 when a BOM says so. A byte that is not valid
 /// becomes U+FFFD, which is harmless in a comment. See [`has_stray_bytes`] for text that is used.
 pub fn decode(bytes: Vec<u8>) -> String {
@@ -13,6 +15,12 @@ pub fn decode(bytes: Vec<u8>) -> String {
 /// U+FFFD behind, and UTF-16 without a BOM leaves NULs.
 pub fn has_stray_bytes(text: &str) -> bool {
     text.contains(char::REPLACEMENT_CHARACTER) || text.contains('\0')
+}
+
+/// Makes text fit to show: without secrets, and on one line. Every message and table cell passes
+/// through here.
+pub fn displayable(text: &str) -> String {
+    printable(&redact(text)).into_owned()
 }
 
 /// Escapes control characters, so that other people's text cannot add lines or drive the terminal.

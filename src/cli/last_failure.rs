@@ -6,6 +6,7 @@ use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Error;
+use crate::base::redact::redact;
 use crate::base::text::shortened;
 use crate::os::files::{self, MIB};
 use crate::os::host::Host;
@@ -28,7 +29,7 @@ impl LastFailure {
         let record = Self {
             version: FORMAT_VERSION,
             time: host.clock.now().trunc_subsecs(0),
-            folder: shortened(&folder.to_string_lossy(), 500).into_owned(),
+            folder: shortened(&redact(&folder.to_string_lossy()), 500).into_owned(),
             exit_code: error.exit_code(),
             message: shortened(&error.to_string(), 1000).into_owned(),
         };

@@ -6,6 +6,7 @@ pub mod commands;
 pub mod exec_entry;
 mod failure;
 mod last_failure;
+mod notices;
 mod renewal;
 mod request;
 mod run;

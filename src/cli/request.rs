@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::args::{Dialect, Options, ServerArg};
 use super::authenticator::ConfigFile;
+use super::notices;
 use crate::aws::iam::RoleArn;
 use crate::aws::{ClientOptions, Origin};
 use crate::base::error::{Kind, Result};
@@ -40,6 +41,7 @@ pub fn build(options: &Options, dialect: Dialect, env: &Environment) -> Result<R
     };
     let request = sources.request()?;
     check_combinations(&request)?;
+    notices::warn_about(options, &request, env);
     Ok(request)
 }
 

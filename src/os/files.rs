@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
 use crate::base::error::{Error, Kind, Result};
+use crate::base::redact::holds_secret;
 use crate::base::text;
 
 pub const MIB: u64 = 1 << 20;
@@ -24,15 +25,39 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
 pub fn read_if_present(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
     match read(path, limit) {
         Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
+        Err(error) if is_absent(&error) && !is_misplaced_secret(path) => Ok(None),
         Err(error) => Err(error),
     }
 }
 
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// Whether a "path" is really a token, or the contents of the file that it should have named. A
+/// path that starts in a real folder is a path, however random its names.
+fn is_misplaced_secret(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    if !text.contains('\n') && !holds_secret(&text) {
+        return false;
+    }
+    let mut below_root = path.ancestors().filter(|part| part.parent().is_some());
+    !below_root.any(Path::exists)
+}
+
+fn misplaced_secret(setting: &str) -> Error {
+    Kind::Input.error(
+        format!("{setting} looks like a token or a file's contents, and not like a path"),
+        "Save it in a file, and give that file's path. A CI token can stay in a variable, with \
+         --oidc env:NAME",
+    )
+}
+
 /// The error for a file of the user's that cannot be read.
 pub fn unreadable(path: &Path, error: &io::Error) -> Error {
+    if is_misplaced_secret(path) {
+        return misplaced_secret("a setting that names a file");
+    }
     Kind::Input.error(
         format!("cannot read {}: {error}", path.display()),
         "Check that it is the right file and that you may read it",
@@ -41,6 +66,9 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Error {
 
 /// The text of a file that `named_by` points to, and that must therefore exist.
 pub fn read_named(path: &Path, limit: u64, named_by: &str) -> Result<String> {
+    if is_misplaced_secret(path) {
+        return Err(misplaced_secret(named_by));
+    }
     if let Some(text) = read_text(path, limit)? {
         return Ok(text);
     }

@@ -12,7 +12,7 @@ use secrecy::SecretString;
 
 use super::deadline;
 use super::process_table::ProcessId;
-use crate::base::text::printable;
+use crate::base::text::displayable;
 
 /// Standard output, which drops colours unless it is a terminal. It belongs to the exec protocol,
 /// so commands write to the stream that they are handed.
@@ -30,7 +30,7 @@ pub fn is_stdin_a_terminal() -> bool {
 
 /// Writes one line to stderr, in one piece so that parallel callers do not interleave.
 pub fn warn(message: &str) {
-    let line = format!("ekstoken: {}\n", printable(message));
+    let line = format!("ekstoken: {}\n", displayable(message));
     // If stderr is closed, there is nowhere left to report that.
     let _ = io::stderr().write_all(line.as_bytes());
 }

@@ -9,8 +9,10 @@ pub const PREFIX: &str = "k8s-aws-v1.";
 pub const URL_START: &str = "aHR0c";
 /// The signed header that ties a token to one cluster.
 pub const CLUSTER_HEADER: &str = "x-k8s-aws-id";
-/// The verifier's limit on a token's size, prefix included.
-pub const MAX_BYTES: usize = 4096;
+/// The limit that the verifier has long put on a token's size, prefix included.
+pub const SAFE_MAX_BYTES: usize = 4096;
+/// The limit that the verifier is moving to, for STS's longer session tokens.
+pub const MAX_BYTES: usize = 16 * 1024;
 
 /// A bearer token. It has no `Display` or `Serialize`, so it reaches an output only on purpose.
 #[derive(Clone, Debug)]

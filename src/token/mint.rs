@@ -9,7 +9,7 @@ use percent_encoding::utf8_percent_encode;
 
 use super::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Token};
 use crate::aws::sigv4::{self, RESERVED, Signing};
-use crate::base::error::{Kind, Result};
+use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ClusterName, Endpoint, Region};
 use crate::guard::Permit;
 
@@ -52,6 +52,12 @@ pub fn mint(
         )
     })?;
 
+    // The signer panics on a URL that is far too long, so that case is caught first.
+    if permit.credentials().expose_session_token().len() + permit.credentials().key_id.len()
+        > MAX_BYTES
+    {
+        return Err(too_long());
+    }
     let signing = Signing {
         credentials: permit.credentials(),
         service: "sts",
@@ -61,18 +67,19 @@ pub fn mint(
     let url = presigned_url(&signing, sts, cluster)?;
     let token = format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(url));
     if token.len() > MAX_BYTES {
-        return Err(Kind::Input.error(
-            format!(
-                "the token would be {} bytes, and clusters take {MAX_BYTES} at most",
-                token.len()
-            ),
-            "Use credentials with a shorter session token: session tags and policies lengthen it",
-        ));
+        return Err(too_long());
     }
     Ok(SignedToken {
         token: Token(token.into()),
         expires,
     })
+}
+
+fn too_long() -> Error {
+    Kind::Input.error(
+        format!("the token would be over {MAX_BYTES} bytes, which no cluster takes"),
+        "Use credentials with a shorter session token: session tags and policies lengthen it",
+    )
 }
 
 #[expect(clippy::disallowed_methods, reason = "this is the home of presigning")]
@@ -147,10 +154,10 @@ mod tests {
     #[test]
     fn a_token_past_the_verifiers_limit_is_not_issued() {
         assert!(
-            minted(&"a".repeat(3000))
+            minted(&"a".repeat(13_000))
                 .unwrap_err()
                 .cause
-                .contains("4096")
+                .contains("16384")
         );
     }
 

@@ -10,7 +10,7 @@ mod rules;
 #[cfg(test)]
 pub mod sample;
 
-pub use bearer::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Token, URL_START};
+pub use bearer::{CLUSTER_HEADER, MAX_BYTES, PREFIX, SAFE_MAX_BYTES, Token, URL_START};
 pub use extract::ExtractedToken;
 pub use mint::{SignedToken, mint};
 pub use presigned::Presigned;

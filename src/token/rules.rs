@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
 
-use super::bearer::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Token};
+use super::bearer::{CLUSTER_HEADER, PREFIX, SAFE_MAX_BYTES, Token};
 use super::presigned::{CredentialPart, LIFETIME, Presigned};
 use super::problem::{Problem, Rule};
 use crate::base::time::{relative, span};
@@ -31,8 +31,8 @@ const SIGNATURE_LENGTH: usize = 64;
 pub fn problems(token: &Token, now: DateTime<Utc>) -> Vec<Problem> {
     let mut problems: Vec<Problem> = Vec::new();
     let size = token.expose().len();
-    if size > MAX_BYTES {
-        let detail = format!("it has {size} bytes, and the limit is {MAX_BYTES}");
+    if size > SAFE_MAX_BYTES {
+        let detail = format!("it has {size} bytes, and the limit is {SAFE_MAX_BYTES}");
         problems.push(Rule::Size.broken(detail));
     }
     if !token.expose().starts_with(PREFIX) {
@@ -155,6 +155,10 @@ fn check_lifetime(url: &Presigned) -> Option<Problem> {
 fn check_signature(url: &Presigned) -> Option<Problem> {
     let algorithm = url.parameter("X-Amz-Algorithm").unwrap_or_default();
     let signature = url.parameter("X-Amz-Signature").unwrap_or_default();
+    let key = url.credential_part(CredentialPart::AccessKey);
+    if key.is_some_and(|key| key.trim().is_empty()) {
+        return Some(Rule::Signature.broken("its access key is empty"));
+    }
     let has_whole_credential = url.credential_part(CredentialPart::Terminator).is_some();
     if has_whole_credential && !algorithm.is_empty() && signature.len() >= SIGNATURE_LENGTH {
         return None;

@@ -5,6 +5,7 @@
 
 mod abbreviations;
 mod command;
+mod empty_values;
 mod inspect;
 mod kubeconfig;
 mod login;

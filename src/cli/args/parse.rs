@@ -6,6 +6,7 @@ use clap::{Args, FromArgMatches, Parser};
 
 use super::abbreviations::expand_abbreviations;
 use super::command::{Cli, Command, EksCommand};
+use super::empty_values::{drop_empty_values, values_of};
 use super::options::Options;
 use super::usage_error::usage_error;
 use super::words::CommandLine;
@@ -38,6 +39,7 @@ pub fn parse(args: Vec<OsString>) -> Result<Parsed> {
     }
     let mut line = CommandLine::split(args);
     expand_abbreviations(&mut line);
+    drop_empty_values(&mut line);
     if let Some(command) = parse_token_command(&line) {
         return Ok(Parsed::Command(Box::new(command)));
     }
@@ -79,19 +81,6 @@ fn has_empty_cluster_name(args: &[OsString]) -> bool {
     ["--cluster-name", "--cluster-id", "-i"]
         .iter()
         .any(|flag| values_of(flag, args).contains(&""))
-}
-
-/// The values given to a flag, read without the parser, which may have rejected the arguments.
-fn values_of<'a>(flag: &str, args: &'a [OsString]) -> Vec<&'a str> {
-    let mut values: Vec<&str> = Vec::new();
-    for (index, arg) in args.iter().enumerate() {
-        match arg.to_str().and_then(|arg| arg.strip_prefix(flag)) {
-            Some("") => values.extend(args.get(index + 1).and_then(|next| next.to_str())),
-            Some(joined) => values.extend(joined.strip_prefix('=')),
-            None => {}
-        }
-    }
-    values
 }
 
 #[cfg(test)]

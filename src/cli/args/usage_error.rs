@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use clap::error::ErrorKind;
 
 use crate::base::error::{Error, Kind};
+use crate::base::redact::redact;
 use crate::base::text::shortened;
 
 pub fn usage_error(error: &clap::Error, args: &[OsString]) -> Error {
@@ -22,7 +23,7 @@ pub fn usage_error(error: &clap::Error, args: &[OsString]) -> Error {
     } else {
         "Add --help to see what is supported"
     };
-    Kind::Usage.error(shortened(&cause(error), 400), remedy)
+    Kind::Usage.error(shortened(&redact(&cause(error)), 400), remedy)
 }
 
 /// clap's first paragraphs say what is wrong and what may have been meant. The usage follows them.
@@ -39,11 +40,9 @@ fn cause(error: &clap::Error) -> String {
     paragraphs.join("; ")
 }
 
-/// A misplaced argument may be a token, or a URL with a password.
+/// A long argument that is out of place may be a token of a kind that we do not recognise.
 fn unless_secret(word: &str) -> &str {
-    let may_be_token = word.len() > 100 && !word.contains("arn:");
-    let has_password = word.contains("://") && word.contains('@');
-    if may_be_token || has_password {
+    if word.len() > 100 && !word.contains("arn:") {
         "[hidden]"
     } else {
         word

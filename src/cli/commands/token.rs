@@ -6,7 +6,7 @@ use clap::ValueEnum;
 
 use crate::base::error::{Kind, Result};
 use crate::base::names::ClusterName;
-use crate::broker::{Steps, Traced};
+use crate::broker::Traced;
 use crate::cli::args::{Dialect, Options, OutputFormat};
 use crate::cli::{failure, renewal, request};
 use crate::doctor::{Candidate, Verifier};
@@ -15,7 +15,7 @@ use crate::os::host::Host;
 use crate::os::terminal::warn;
 use crate::session::{Request, RoleChoice, Session};
 use crate::terraform::provider::Provider;
-use crate::token::SignedToken;
+use crate::token::{SAFE_MAX_BYTES, SignedToken};
 
 pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
     let request = request::build(options, dialect, &host.env)?;
@@ -47,7 +47,7 @@ fn sign(
         let verifier = Verifier::new(&session, cluster, verification, endpoint_url);
         candidate = verifier.verify(candidate, sign_once)?;
     }
-    write_warnings(&session, &candidate.steps, host);
+    write_warnings(&session, &candidate, host);
     Ok((reply, candidate.signed))
 }
 
@@ -93,7 +93,14 @@ fn choose_reply(options: &Options, dialect: Dialect, session: &Session) -> Resul
     Reply::new(query, format)
 }
 
-fn write_warnings(session: &Session, steps: &Steps, host: &Host) {
+fn write_warnings(session: &Session, candidate: &Candidate, host: &Host) {
+    let size = candidate.signed.token.expose().len();
+    if size > SAFE_MAX_BYTES {
+        warn(&format!(
+            "this token has {size} bytes, and a cluster may reject one over {SAFE_MAX_BYTES}. \
+             Session tags and policies lengthen it."
+        ));
+    }
     if host.exec.is_some_and(|exec| exec.version.is_none()) {
         warn("KUBERNETES_EXEC_INFO names no known version, so the reply is v1beta1.");
     }
@@ -110,7 +117,7 @@ fn write_warnings(session: &Session, steps: &Steps, host: &Host) {
             "{skew}. The cluster may reject this token until the clock is corrected."
         ));
     }
-    if let Some(error) = steps.failed_renewal() {
+    if let Some(error) = candidate.steps.failed_renewal() {
         warn(&format!(
             "using cached credentials that expire soon, because {error}"
         ));

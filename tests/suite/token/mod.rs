@@ -1,5 +1,6 @@
 //! The token, and the exec protocol around it.
 
+mod limits;
 mod peers;
 mod roles;
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::base::names::Endpoint;
+use crate::base::redact::holds_secret;
 use crate::kube::api::server_url;
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,10 @@ impl FromStr for ServerArg {
     fn from_str(text: &str) -> Result<Self, String> {
         if text.is_empty() {
             return Ok(Self::Unknown);
+        }
+        // As a host name it would be put in lower case, and could no longer be recognised.
+        if holds_secret(text) {
+            return Err("it looks like a secret, and not like an address".to_owned());
         }
         server_url(text).map(Self::Url)
     }

@@ -1,0 +1,40 @@
+//! Warnings about options that are accepted, but probably do not do what was meant.
+
+use super::args::Options;
+use crate::guard::Policy;
+use crate::os::env::Environment;
+use crate::os::terminal::warn;
+use crate::session::Request;
+
+pub fn warn_about(options: &Options, request: &Request, env: &Environment) {
+    let flags = &options.identity;
+    if let Some(duration) = flags.duration
+        && duration.has_seconds_after_hours()
+    {
+        warn(&format!(
+            "--duration is read as {} s, since a number with no unit is seconds. For minutes, \
+             write it like 1h30m.",
+            duration.seconds()
+        ));
+    }
+
+    let role_flags = [
+        ("--duration", flags.duration.is_some()),
+        ("--external-id", flags.external_id.is_some()),
+        ("--session-name", flags.session_name.is_some()),
+    ];
+    for (flag, is_given) in role_flags {
+        if is_given && !may_assume_role(request, env) {
+            warn(&format!(
+                "{flag} has no effect without --role-arn or a pair of roles. A profile's role \
+                 takes its settings from the profile."
+            ));
+        }
+    }
+}
+
+fn may_assume_role(request: &Request, env: &Environment) -> bool {
+    let has_role = request.role.is_some() || request.default_role.is_some();
+    let policy = Policy::new(&request.guard_flags, env);
+    has_role || request.oidc.is_some() || policy.is_ok_and(|policy| policy.pair().is_some())
+}

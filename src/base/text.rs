@@ -14,7 +14,9 @@ pub fn decode(bytes: Vec<u8>) -> String {
 /// Whether decoded text shows that it was saved in another encoding. Latin-1 and its kin leave
 /// U+FFFD behind, and UTF-16 without a BOM leaves NULs.
 pub fn has_stray_bytes(text: &str) -> bool {
-    text.contains(char::REPLACEMENT_CHARACTER) || text.contains('\0')
+    let bytes = text.as_bytes();
+    memchr::memchr(0, bytes).is_some()
+        || memchr::memmem::find(bytes, "\u{fffd}".as_bytes()).is_some()
 }
 
 /// Makes text fit to show: without secrets, and on one line. Every message and table cell passes

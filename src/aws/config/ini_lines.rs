@@ -32,7 +32,7 @@ pub(super) enum LineKind<'a> {
 
 /// An iterator over the lines of a text whose line ends are all `\n`.
 pub(super) struct IniLines<'a> {
-    lines: std::str::Split<'a, char>,
+    text: &'a str,
     number: usize,
     offset: usize,
     /// The section's latest key, and its indentation.
@@ -42,7 +42,7 @@ pub(super) struct IniLines<'a> {
 impl<'a> IniLines<'a> {
     pub fn new(text: &'a str) -> Self {
         Self {
-            lines: text.split('\n'),
+            text,
             number: 0,
             offset: 0,
             last_key: None,
@@ -81,7 +81,10 @@ impl<'a> Iterator for IniLines<'a> {
 
     fn next(&mut self) -> Option<IniLine<'a>> {
         loop {
-            let raw = self.lines.next()?;
+            // Every line is read on every run, and this search is much faster than `split`.
+            let rest = self.text.get(self.offset..)?;
+            let end = memchr::memchr(b'\n', rest.as_bytes());
+            let raw = &rest[..end.unwrap_or(rest.len())];
             let unindented = raw.trim_start();
             let indent = raw.len() - unindented.len();
             let offset = self.offset + indent;
@@ -114,7 +117,7 @@ fn header(line: &str) -> Option<&str> {
 }
 
 fn pair(line: &str) -> Option<(&str, &str)> {
-    let separator = line.bytes().position(|byte| byte == b'=' || byte == b':')?;
+    let separator = memchr::memchr2(b'=', b':', line.as_bytes())?;
     let key = line[..separator].trim_end();
     if key.is_empty() {
         return None;

@@ -2,10 +2,12 @@
 
 use serde::de::DeserializeOwned;
 
+use super::iam::Identity;
 use super::rejection::{self, Rejection};
+use super::xml::xml_text;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::shortened;
-use crate::http::{Client, ClockSkew, Request};
+use crate::http::{Client, ClockSkew, Request, Response};
 
 /// The codes that a wrong clock can cause.
 const CLOCK_CODES: [&str; 4] = [
@@ -28,8 +30,18 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// Sends the request, and returns the body of a successful reply.
     pub fn send(&self, client: &Client, request: &Request) -> Result<String> {
+        self.send_retrying(client, request, rejection::is_retryable)
+    }
+
+    /// As [`Self::send`], with the caller's own rule for which replies get another attempt.
+    pub(super) fn send_retrying(
+        &self,
+        client: &Client,
+        request: &Request,
+        is_retryable: impl FnMut(&Response) -> bool,
+    ) -> Result<String> {
         let reply = client
-            .send(request, rejection::is_retryable)
+            .send(request, is_retryable)
             .map_err(|error| self.unanswered(error))?;
         if !reply.status().is_success() {
             return Err(self.rejected(&Rejection::read(&reply), client.skew()));
@@ -45,6 +57,21 @@ impl Call<'_> {
     ) -> Result<T> {
         let body = self.send(client, request)?;
         serde_json::from_str(&body).map_err(|_| self.unreadable())
+    }
+
+    /// The identity in a reply to GetCallerIdentity.
+    pub fn identity_in(&self, reply: &str) -> Result<Identity> {
+        let arn = xml_text(reply, "Arn").ok_or_else(|| self.unreadable())?;
+        arn.parse().map_err(|_| {
+            Kind::Rejected.error(
+                format!(
+                    "{} names the caller {}, which is not the ARN of a role or user",
+                    self.action,
+                    self.quoted(&arn)
+                ),
+                "Sign in as an IAM role or user, and check any endpoint override",
+            )
+        })
     }
 
     /// The error for a request that got no reply.
@@ -87,17 +114,22 @@ impl Call<'_> {
 
     /// AWS's code and message, without the request's secrets.
     fn detail(&self, rejection: &Rejection) -> String {
-        let mut message = rejection.message.clone();
-        for secret in self.secrets {
-            if !secret.is_empty() {
-                message = message.replace(secret, "[hidden]");
-            }
-        }
         let mut detail = rejection.error.to_string();
-        if !message.is_empty() {
-            detail += &format!(": {}", shortened(&message, 400));
+        if !rejection.message.is_empty() {
+            detail += &format!(": {}", self.quoted(&rejection.message));
         }
         detail.trim_end_matches('.').to_owned()
+    }
+
+    /// Text from a reply, made fit for a message.
+    fn quoted(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for secret in self.secrets {
+            if !secret.is_empty() {
+                text = text.replace(secret, "[hidden]");
+            }
+        }
+        shortened(&text, 400).into_owned()
     }
 
     fn remedy(&self, code: &str) -> &str {
@@ -111,6 +143,10 @@ impl Call<'_> {
             }
             "RegionDisabledException" => {
                 "Activate STS in that region, or give another with --region"
+            }
+            "InvalidIdentityToken" => {
+                "Check that the token is whole and current, and that the account has an OIDC \
+                 provider for its issuer and audience"
             }
             "ValidationError" => {
                 "Correct that value; a role assumed from another role lasts an hour at most"

@@ -12,9 +12,12 @@ use super::endpoints::Service;
 use super::sigv4::{self, RESERVED};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ClusterName, Endpoint};
+use crate::os::files::MIB;
 
 /// The most pages, of 100 items each, that are read from a server that always offers another.
 const MAX_PAGES: usize = 1000;
+/// The most that the pages of one list may hold together.
+const MAX_LIST_SIZE: u64 = 4 * MIB;
 
 /// A client for EKS in one region, as one identity.
 pub struct Eks<'a> {
@@ -184,8 +187,14 @@ impl<'a> Eks<'a> {
         let first_url = format!("{}?maxResults=100", self.url(path));
         let mut url = first_url.clone();
         let mut items = Vec::new();
+        let mut size = 0;
         for _ in 0..MAX_PAGES {
             let page: Page<Vec<T>> = self.get_page(operation, &url, field)?;
+            size += page.size;
+            if size > MAX_LIST_SIZE {
+                let limit = format!("{} MiB", MAX_LIST_SIZE / MIB);
+                return Err(list_too_long(operation, &limit));
+            }
             items.extend(page.content);
             if page.next_token.is_empty() {
                 return Ok(items);
@@ -193,10 +202,7 @@ impl<'a> Eks<'a> {
             let token = utf8_percent_encode(&page.next_token, RESERVED);
             url = format!("{first_url}&nextToken={token}");
         }
-        Err(Kind::Rejected.error(
-            format!("EKS {operation} went past the limit of {MAX_PAGES} pages"),
-            "Check any endpoint override",
-        ))
+        Err(list_too_long(operation, &format!("{MAX_PAGES} pages")))
     }
 
     /// The URL of a resource. Each part of `path` is escaped as one segment.
@@ -222,17 +228,28 @@ impl<'a> Eks<'a> {
             secrets: &self.credentials.secrets_to_hide(),
             if_denied: &format!("Check that this identity may call eks:{operation}"),
         };
-        let reply: Value = call.send_for_json(self.aws.http(), &request)?;
+        let body = call.send(self.aws.http(), &request)?;
+        let reply: Value = serde_json::from_str(&body).map_err(|_| call.unreadable())?;
         Ok(Page {
+            size: body.len() as u64,
             content: T::deserialize(&reply[field]).map_err(|_| call.unreadable())?,
             next_token: reply["nextToken"].as_str().unwrap_or_default().to_owned(),
         })
     }
 }
 
+fn list_too_long(operation: &str, limit: &str) -> Error {
+    Kind::Rejected.error(
+        format!("EKS {operation} went past the limit of {limit}"),
+        "Check any endpoint override",
+    )
+}
+
 /// The wanted field of one reply.
 struct Page<T> {
     content: T,
+    /// The bytes in the whole reply.
+    size: u64,
     /// Empty on the last page.
     next_token: String,
 }

@@ -7,14 +7,17 @@ use super::client::AwsClient;
 use super::credentials::{Credentials, IssuedCredentials, ResolvedCredentials};
 use super::endpoints::Service;
 use super::iam::{Identity, RoleArn};
+use super::rejection::{self, Rejection};
 use super::sigv4;
 use super::xml::xml_text;
 use crate::base::error::Result;
 use crate::base::names::{Endpoint, ExternalId, SessionDuration, SessionName};
 use crate::base::time::parse_time;
-use crate::http::{self, Request};
+use crate::http::{self, Request, Response};
 
 const FORM_HEADERS: &[(&str, &str)] = &[("content-type", "application/x-www-form-urlencoded")];
+/// How often a token that STS calls invalid is sent again, as in the Go SDK.
+const INVALID_TOKEN_RETRIES: u32 = 2;
 
 /// A role to assume, and the options for its session.
 #[derive(Clone)]
@@ -62,7 +65,7 @@ impl<'a> Sts<'a> {
         };
         let request = self.signed_request(caller, Form::new("GetCallerIdentity"))?;
         let reply = call.send(self.aws.http(), &request)?;
-        read_identity(&reply).ok_or_else(|| call.unreadable())
+        call.identity_in(&reply)
     }
 
     /// Returns the credentials with [`Self::caller_identity`]'s answer attached.
@@ -112,7 +115,7 @@ impl<'a> Sts<'a> {
                         audience and subject",
         };
         let unsigned = http::request(&self.url(), FORM_HEADERS, Some(form.finish()))?;
-        let reply = call.send(self.aws.http(), &unsigned)?;
+        let reply = call.send_retrying(self.aws.http(), &unsigned, web_identity_retries())?;
         read_session(&reply).ok_or_else(|| call.unreadable())
     }
 
@@ -144,6 +147,22 @@ impl<'a> Sts<'a> {
 
     fn url(&self) -> String {
         format!("{}/", self.endpoint)
+    }
+}
+
+/// Which replies to AssumeRoleWithWebIdentity get another attempt. STS also calls a token invalid
+/// when it has failed to fetch the issuer's keys, which passes.
+fn web_identity_retries() -> impl FnMut(&Response) -> bool {
+    let mut invalid_replies = 0;
+    move |reply| {
+        if reply.status().is_success() {
+            return false;
+        }
+        if Rejection::read(reply).error.code.as_deref() != Some("InvalidIdentityToken") {
+            return rejection::is_retryable(reply);
+        }
+        invalid_replies += 1;
+        invalid_replies <= INVALID_TOKEN_RETRIES
     }
 }
 

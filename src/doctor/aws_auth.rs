@@ -1,14 +1,15 @@
 //! What the aws-auth ConfigMap says of an identity.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::de::{Deserialize, DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use crate::aws::iam::Identity;
-use crate::base::error::Result;
+use crate::base::error::{Kind, Result};
 use crate::kube::yaml;
+use crate::os::files::MIB;
 
 /// The data of the aws-auth ConfigMap.
 pub struct AwsAuth(BTreeMap<String, String>);
@@ -20,6 +21,42 @@ pub enum Listing {
     /// Under an ARN that the cluster never looks up, such as one with the role's path.
     Misspelled(Identity),
     Absent,
+}
+
+/// The ARNs in one item of `mapRoles` or `mapUsers`. Its other fields are not kept, so that they
+/// take no memory.
+#[derive(Default)]
+struct Mapping {
+    role_arn: Option<String>,
+    user_arn: Option<String>,
+}
+
+impl<'de> Deserialize<'de> for Mapping {
+    fn deserialize<D: Deserializer<'de>>(item: D) -> std::result::Result<Self, D::Error> {
+        item.deserialize_map(Self::default())
+    }
+}
+
+/// Reads the keys in any letter case, as the cluster does.
+impl<'de> Visitor<'de> for Mapping {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            match key.to_ascii_lowercase().as_str() {
+                "rolearn" => self.role_arn = map.next_value()?,
+                "userarn" => self.user_arn = map.next_value()?,
+                _ => {
+                    map.next_value::<IgnoredAny>()?;
+                }
+            }
+        }
+        Ok(self)
+    }
 }
 
 impl From<BTreeMap<String, String>> for AwsAuth {
@@ -50,15 +87,16 @@ impl AwsAuth {
 
     /// The listed ARNs that mean this identity's role or user, however they are written.
     fn arns_for(&self, identity: &Identity) -> Result<Vec<Identity>> {
-        let (key, field) = match identity.role_arn() {
-            Some(_) => ("mapRoles", "rolearn"),
-            None => ("mapUsers", "userarn"),
-        };
-        let items: Vec<BTreeMap<String, Value>> = self.list(key)?;
+        let is_role = identity.role_arn().is_some();
+        let key = if is_role { "mapRoles" } else { "mapUsers" };
         let mut arns = Vec::new();
-        for (name, value) in items.iter().flatten() {
-            if name.eq_ignore_ascii_case(field)
-                && let Some(text) = value.as_str()
+        for item in self.list::<Mapping>(key)? {
+            let arn = if is_role {
+                item.role_arn
+            } else {
+                item.user_arn
+            };
+            if let Some(text) = arn
                 && let Ok(listed) = text.parse::<Identity>()
                 && listed.is_same_principal(identity)
             {
@@ -72,6 +110,12 @@ impl AwsAuth {
     fn list<T: DeserializeOwned>(&self, key: &str) -> Result<Vec<T>> {
         let text = self.0.get(key).map_or("", String::as_str);
         let name = format!("aws-auth's {key}");
+        if text.len() as u64 > MIB {
+            return Err(Kind::Input.error(
+                format!("{name} is over the 1 MiB that a ConfigMap can hold"),
+                "Check that nothing but the cluster answers at its address",
+            ));
+        }
         let items: Option<Vec<Option<T>>> = yaml::parse(text, Path::new(&name))?;
         Ok(items.unwrap_or_default().into_iter().flatten().collect())
     }
@@ -124,6 +168,12 @@ mod tests {
                 Ok(expected)
             );
         }
+    }
+
+    #[test]
+    fn a_list_that_no_config_map_could_hold_is_refused() {
+        let error = listing("mapRoles", &"- {}\n".repeat(300_000), SESSION).unwrap_err();
+        assert!(error.cause.contains("over the 1 MiB"), "{error}");
     }
 
     #[test]

@@ -2,14 +2,16 @@
 
 use std::io::Cursor;
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ureq::http::Uri;
 use ureq::tls::TlsConfig;
 use ureq::{Agent, Proxy, SendBody};
 
+use super::hurry;
 use super::proxy::Proxies;
 use super::request::{Request, Response};
+use super::resend::{Outcome, with_resend};
 use super::retry::{RetryPolicy, backoff};
 use super::skew::ClockSkew;
 use super::trust::Roots;
@@ -18,13 +20,18 @@ use crate::base::time::Clock;
 use crate::os::env::Environment;
 use crate::os::files::MIB;
 
-const MAX_REPLY: u64 = 16 * MIB;
+/// The largest reply from AWS or a credential endpoint. Real ones are far smaller, and JSON that is
+/// parsed into a tree can take 150 times its size.
+const MAX_REPLY: u64 = MIB;
+/// The largest reply from a cluster, which has room for a full ConfigMap with its escapes.
+const MAX_CLUSTER_REPLY: u64 = 4 * MIB;
 
 /// An HTTP client. It loads its root certificates on the first https request, because that takes
 /// longer than the rest of a run.
 #[derive(Clone)]
 pub struct Client {
     retry_policy: RetryPolicy,
+    max_reply: u64,
     roots: Roots,
     proxies: Proxies,
     clock: Clock,
@@ -37,6 +44,7 @@ impl Client {
     pub fn new(roots: Roots, retry_policy: RetryPolicy, env: &Environment, clock: Clock) -> Self {
         Self {
             retry_policy,
+            max_reply: MAX_REPLY,
             roots,
             proxies: Proxies::from_env(env),
             clock,
@@ -67,6 +75,7 @@ impl Client {
         };
         Self {
             retry_policy,
+            max_reply: MAX_CLUSTER_REPLY,
             roots,
             proxies,
             tls_agent: Arc::default(),
@@ -87,25 +96,49 @@ impl Client {
     ///
     /// It is sent again after a network failure, and after a reply for which `is_retryable` holds.
     /// Redirects are not followed, so a secret goes only where it was addressed.
-    pub fn send(&self, request: &Request, is_retryable: fn(&Response) -> bool) -> Result<Response> {
+    pub fn send(
+        &self,
+        request: &Request,
+        is_retryable: impl FnMut(&Response) -> bool,
+    ) -> Result<Response> {
         let (proxy_name, proxy) = self.proxies.for_uri(request.uri())?.unzip();
         let agent = self.agent_for(request.uri(), proxy.as_ref())?;
-        let deadline = Instant::now() + self.retry_policy.deadline;
-        let mut attempt: u32 = 1;
+        let hurried_limit = hurry::time_left_for(request);
+        let own_limit = self.retry_policy.deadline;
+        let started = Instant::now();
+        let attempt = Attempt {
+            client: self.clone(),
+            agent,
+            request: request.clone(),
+            proxy,
+            deadline: started + hurried_limit.unwrap_or(own_limit).min(own_limit),
+        };
+        let outcome = self.retry(&attempt, is_retryable);
+        if hurried_limit.is_some() {
+            hurry::spend(started.elapsed());
+        }
+        outcome.map_err(|error| match error {
+            ureq::Error::BodyExceedsLimit(_) => too_large(request.uri(), self.max_reply),
+            _ => unreachable(request.uri(), proxy_name, &error),
+        })
+    }
+
+    fn retry(&self, attempt: &Attempt, mut is_retryable: impl FnMut(&Response) -> bool) -> Outcome {
+        let mut count: u32 = 1;
         loop {
-            let result = self.send_once(&agent, request, proxy.clone(), deadline);
+            let result = attempt.run();
             let may_retry = match &result {
                 Ok(reply) => is_retryable(reply),
                 Err(error) => is_retryable_failure(error),
             };
-            let pause = backoff(attempt);
+            let pause = backoff(count);
             let is_last_attempt =
-                attempt >= self.retry_policy.attempts || Instant::now() + pause >= deadline;
+                count >= self.retry_policy.attempts || Instant::now() + pause >= attempt.deadline;
             if !may_retry || is_last_attempt {
-                return result.map_err(|error| unreachable(request.uri(), proxy_name, &error));
+                return result;
             }
             std::thread::sleep(pause);
-            attempt += 1;
+            count += 1;
         }
     }
 
@@ -119,27 +152,48 @@ impl Client {
             .get_or_init(|| self.roots.tls().map(new_agent));
         agent.clone()
     }
+}
 
-    fn send_once(
-        &self,
-        agent: &Agent,
-        request: &Request,
-        proxy: Option<Proxy>,
-        deadline: Instant,
-    ) -> std::result::Result<Response, ureq::Error> {
-        let request = agent
-            .configure_request(sendable(request))
-            .proxy(proxy)
-            .timeout_global(Some(deadline.saturating_duration_since(Instant::now())))
-            .timeout_connect(Some(self.retry_policy.connect))
-            .timeout_recv_response(Some(self.retry_policy.read))
-            .build();
-        let (head, mut body) = agent.run(request)?.into_parts();
-        if let Some(skew) = ClockSkew::from_headers(&head.headers, self.clock.now()) {
-            self.skew.get_or_init(|| skew);
+/// All that it takes to send a request, on any thread.
+#[derive(Clone)]
+struct Attempt {
+    client: Client,
+    agent: Agent,
+    request: Request,
+    proxy: Option<Proxy>,
+    deadline: Instant,
+}
+
+impl Attempt {
+    fn run(&self) -> Outcome {
+        let policy = self.client.retry_policy;
+        if policy.read.min(self.time_left()) <= policy.resend_after {
+            return self.send();
         }
-        let body = body.with_config().limit(MAX_REPLY).read_to_vec()?;
+        let attempt = self.clone();
+        with_resend(policy.resend_after, move || attempt.send())
+    }
+
+    fn send(&self) -> Outcome {
+        let client = &self.client;
+        let request = self
+            .agent
+            .configure_request(sendable(&self.request))
+            .proxy(self.proxy.clone())
+            .timeout_global(Some(self.time_left()))
+            .timeout_connect(Some(client.retry_policy.connect))
+            .timeout_recv_response(Some(client.retry_policy.read))
+            .build();
+        let (head, mut body) = self.agent.run(request)?.into_parts();
+        if let Some(skew) = ClockSkew::from_headers(&head.headers, client.clock.now()) {
+            client.skew.get_or_init(|| skew);
+        }
+        let body = body.with_config().limit(client.max_reply).read_to_vec()?;
         Ok(Response::from_parts(head, body))
+    }
+
+    fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
     }
 }
 
@@ -185,13 +239,27 @@ fn is_certificate_fault(error: &ureq::Error) -> bool {
     matches!(tls_error, Some(rustls::Error::InvalidCertificate(_)))
 }
 
-/// The error for a request that got no reply. It names only the host and port, because a URL's
-/// query may hold a signature.
-fn unreachable(uri: &Uri, proxy_name: Option<&str>, error: &ureq::Error) -> Error {
-    let mut route = uri.host().unwrap_or_default().to_owned();
-    if let Some(port) = uri.port() {
-        route += &format!(":{port}");
+/// The only parts of a URL that a message names, because its query may hold a signature.
+fn host_and_port(uri: &Uri) -> String {
+    let host = uri.host().unwrap_or_default();
+    match uri.port() {
+        Some(port) => format!("{host}:{port}"),
+        None => host.to_owned(),
     }
+}
+
+fn too_large(uri: &Uri, limit: u64) -> Error {
+    let host = host_and_port(uri);
+    let mebibytes = limit / MIB;
+    Kind::Rejected.error(
+        format!("the reply from {host} is over the limit of {mebibytes} MiB"),
+        "Check the address, and any proxy or endpoint override",
+    )
+}
+
+/// The error for a request that got no reply.
+fn unreachable(uri: &Uri, proxy_name: Option<&str>, error: &ureq::Error) -> Error {
+    let mut route = host_and_port(uri);
     if let Some(name) = proxy_name {
         route += &format!(" through the proxy in {name}");
     }

@@ -2,13 +2,17 @@
 //! certificates, retries and deadline.
 
 mod client;
+mod hurry;
 mod proxy;
 mod request;
+mod resend;
 mod retry;
 mod skew;
 mod trust;
 
 pub use client::Client;
+pub use hurry::Hurry;
+pub use proxy::Proxies;
 pub use request::{Request, Response, request};
 pub use retry::{RetryPolicy, has_retryable_status};
 pub use skew::ClockSkew;

@@ -1,5 +1,6 @@
 //! Which proxy, if any, a URL is reached through.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::net::IpAddr;
 
 use ipnet::IpNet;
@@ -10,7 +11,7 @@ use crate::base::error::{Kind, Result};
 use crate::os::env::Environment;
 
 /// The proxy for each scheme, and the hosts that are reached directly.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub struct Proxies {
     https: Option<ProxySetting>,
     http: Option<ProxySetting>,
@@ -19,7 +20,7 @@ pub struct Proxies {
 }
 
 /// A proxy's URL, not yet checked. Has no `Debug`: the URL may hold a password.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 struct ProxySetting {
     named_by: &'static str,
     url: String,
@@ -45,6 +46,13 @@ impl Proxies {
             }),
             ..Self::default()
         }
+    }
+
+    /// A hash of the settings, by which two processes can tell that theirs are the same.
+    pub fn fingerprint(&self) -> String {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        hasher.finish().to_string()
     }
 
     /// The proxy for `uri` and the setting that names it, or `None` for a direct connection.

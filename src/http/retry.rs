@@ -6,7 +6,7 @@ use super::request::Response;
 use crate::base::time::Timeout;
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(20);
-const DEFAULT_READ_TIMEOUT: Duration = Duration::from_secs(10);
+const MIN_RESEND_DELAY: Duration = Duration::from_secs(10);
 
 /// The limits on one call.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +18,8 @@ pub struct RetryPolicy {
     pub connect: Duration,
     /// The time that one attempt may wait for the reply to begin.
     pub read: Duration,
+    /// The silence after which the request is sent again, while the first may still be answered.
+    pub resend_after: Duration,
 }
 
 impl RetryPolicy {
@@ -28,7 +30,8 @@ impl RetryPolicy {
             deadline,
             attempts: 5,
             connect: Duration::from_secs(5),
-            read: DEFAULT_READ_TIMEOUT.max(deadline / 2),
+            read: deadline,
+            resend_after: MIN_RESEND_DELAY.max(deadline / 2),
         }
     }
 }

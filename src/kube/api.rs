@@ -64,6 +64,36 @@ pub struct User {
     pub groups: Vec<String>,
 }
 
+// Replies are read into these types and never into a tree, which takes many times their size.
+
+#[derive(Deserialize)]
+struct Review<T> {
+    status: T,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SubjectStatus {
+    user_info: User,
+}
+
+#[derive(Deserialize)]
+struct AccessStatus {
+    allowed: bool,
+}
+
+#[derive(Deserialize)]
+struct ConfigMap {
+    data: Option<BTreeMap<String, String>>,
+}
+
+/// The body of an error reply.
+#[derive(Default, Deserialize)]
+struct Failure {
+    kind: Option<String>,
+    message: Option<String>,
+}
+
 /// Something that an identity may or may not do.
 #[derive(Clone, Copy)]
 pub struct Action {
@@ -142,8 +172,8 @@ impl AuthenticatedClient {
         for version in ["authentication.k8s.io/v1", "authentication.k8s.io/v1beta1"] {
             let path = format!("/apis/{version}/selfsubjectreviews");
             let review = json!({ "apiVersion": version, "kind": "SelfSubjectReview" });
-            match self.call(&path, Some(review), "/status/userInfo") {
-                Ok(user) => return Ok(Some(user)),
+            match self.call::<Review<SubjectStatus>>(&path, Some(review)) {
+                Ok(review) => return Ok(Some(review.status.user_info)),
                 // A cluster authenticates a request before it looks at its path or its rights.
                 Err(ApiError::NotFound | ApiError::Forbidden) => {}
                 Err(error) => return Err(error),
@@ -167,42 +197,37 @@ impl AuthenticatedClient {
             "spec": { "resourceAttributes": attributes },
         });
         let path = format!("/apis/{version}/selfsubjectaccessreviews");
-        self.call(&path, Some(review), "/status/allowed")
+        let review: Review<AccessStatus> = self.call(&path, Some(review))?;
+        Ok(review.status.allowed)
     }
 
     /// The data of the aws-auth ConfigMap, which is empty if there is none.
     pub fn aws_auth(&self) -> ApiResult<BTreeMap<String, String>> {
         let path = "/api/v1/namespaces/kube-system/configmaps/aws-auth";
-        match self.call(path, None, "/data") {
-            Ok(Some(data)) => Ok(data),
-            Ok(None) | Err(ApiError::NotFound) => Ok(BTreeMap::new()),
+        match self.call(path, None) {
+            Ok(ConfigMap { data }) => Ok(data.unwrap_or_default()),
+            Err(ApiError::NotFound) => Ok(BTreeMap::new()),
             Err(error) => Err(error),
         }
     }
 
-    /// Makes a GET, or a POST when there is a body. Returns the part of the reply that the JSON
-    /// pointer `field` names.
-    fn call<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        body: Option<Value>,
-        field: &str,
-    ) -> ApiResult<T> {
+    /// Makes a GET, or a POST when there is a body.
+    fn call<T: DeserializeOwned>(&self, path: &str, body: Option<Value>) -> ApiResult<T> {
         let reply = self.send(path, body).map_err(ApiError::Other)?;
         // A server that quotes the request must not get the token into a report.
         let text = String::from_utf8_lossy(reply.body()).replace(self.token.expose(), "[hidden]");
-        let json: Value = serde_json::from_str(&text).unwrap_or_default();
+        let failure: Failure = serde_json::from_str(&text).unwrap_or_default();
         // Any web server may say 403 or 404. Only a cluster's own shows that it took the token.
-        let is_from_cluster = json["kind"] == "Status";
+        let is_from_cluster = failure.kind.as_deref() == Some("Status");
         let unexpected = match reply.status().as_u16() {
-            200..300 => match T::deserialize(json.pointer(field).unwrap_or(&Value::Null)) {
+            200..300 => match serde_json::from_str(&text) {
                 Ok(value) => return Ok(value),
                 Err(_) => "a reply that is not Kubernetes'".to_owned(),
             },
             401 => return Err(ApiError::Unauthorized),
             403 if is_from_cluster => return Err(ApiError::Forbidden),
             404 if is_from_cluster => return Err(ApiError::NotFound),
-            status => match json["message"].as_str() {
+            status => match &failure.message {
                 Some(message) => format!("HTTP {status} ({})", shortened(message, 200)),
                 None => format!("HTTP {status}"),
             },

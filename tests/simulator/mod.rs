@@ -52,6 +52,8 @@ pub enum Fault {
     Error(u16, &'static str),
     Delay(Duration),
     Garbage,
+    /// This status and body, whatever was asked.
+    Reply(u16, String),
 }
 
 #[derive(Default)]
@@ -81,6 +83,7 @@ pub struct World {
 pub struct Simulator {
     pub url: String,
     world: Arc<Mutex<World>>,
+    gate: Arc<Mutex<()>>,
 }
 
 pub fn role_arn(name: &str) -> String {
@@ -163,6 +166,7 @@ impl Simulator {
         Self {
             url: String::new(),
             world: Arc::default(),
+            gate: Arc::default(),
         }
         .listen(None)
     }
@@ -172,7 +176,7 @@ impl Simulator {
         let simulator = self.clone();
         Self {
             url: http::serve(authority, move |request| simulator.handle(request)),
-            world: self.world.clone(),
+            ..self.clone()
         }
     }
 
@@ -203,6 +207,11 @@ impl Simulator {
 
     pub fn fail_next(&self, times: usize, fault: Fault) {
         self.world().faults.extend(vec![fault; times]);
+    }
+
+    /// Requests are recorded, but not answered, until this is dropped.
+    pub fn hold_replies(&self) -> MutexGuard<'_, ()> {
+        self.gate.lock().unwrap()
     }
 
     /// What was called, in order: an STS action, or a method and path.
@@ -248,6 +257,7 @@ impl Simulator {
             request: request.clone(),
         });
         let fault = self.world().faults.pop_front();
+        drop(self.gate.lock());
         if let Some(Fault::Delay(delay)) = fault {
             std::thread::sleep(delay);
         }
@@ -260,6 +270,7 @@ impl Simulator {
             Some(Fault::Garbage) => {
                 Response::new(200, "text/html", format!("<html>{}", world.secret()))
             }
+            Some(Fault::Reply(status, body)) => Response::new(status, "application/json", body),
             _ => world.route(request),
         };
         response.with(

@@ -216,3 +216,50 @@ fn clock_skew_is_named_and_a_wrong_secret_is_not_mistaken_for_it() {
         .token(&options)
         .fails(6, "Check that the secret key");
 }
+
+#[test]
+fn a_token_that_sts_calls_invalid_gets_three_attempts() {
+    const ACTION: &str = "AssumeRoleWithWebIdentity";
+    let (mut rig, options) = calling();
+    let jwt = rig.aws.world().jwt();
+    let options = format!("{options} --oidc env:JWT");
+    rig.set("JWT", jwt);
+    let invalid = Fault::Error(400, "InvalidIdentityToken");
+    rig.aws.fail_next(2, invalid.clone());
+    assert_eq!(rig.token(&options).principal(), "role/r");
+    rig.aws.fail_next(9, invalid);
+    rig.token(&options)
+        .fails(6, "has an OIDC provider")
+        .lacks("trust policy");
+    assert_eq!(rig.aws.count(ACTION), 6);
+}
+
+#[test]
+fn an_oversized_reply_is_refused_at_once() {
+    let (rig, options) = calling();
+    for status in [200, 403, 500] {
+        rig.aws
+            .fail_next(1, Fault::Reply(status, "[0],".repeat(300_000)));
+        rig.token(&options).fails(6, "is over the limit of 1 MiB");
+    }
+    assert_eq!(rig.aws.count("AssumeRole"), 3);
+}
+
+#[test]
+fn a_list_that_never_ends_is_refused() {
+    let rig = Rig::signed_in();
+    let page = serde_json::json!({ "clusters": ["a".repeat(900_000)], "nextToken": "more" });
+    rig.aws.fail_next(9, Fault::Reply(200, page.to_string()));
+    rig.run("kubeconfig add --all")
+        .exits(6)
+        .stderr_has("ListClusters went past the limit of 4 MiB");
+}
+
+#[test]
+fn a_caller_that_is_no_role_or_user_is_named() {
+    let mut rig = Rig::new();
+    let arn = "arn:aws:sts::111122223333:something-new/x";
+    let keys = rig.aws.world().issue(arn.to_owned(), None);
+    rig.export(&keys).token("--expect-role r").fails(6, arn);
+    rig.run("whoami").exits(6).stderr_has(arn);
+}

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::cache::{CacheKey, Cached, ClusterEntry, DEFAULT_WAIT, EntryId, Exchange, Presented};
+use super::cache::{CacheKey, Cached, ClusterEntry, EntryId, Exchange, Presented, Route};
 use super::exchange::expiry_under;
 use super::setup::Broker;
 use crate::aws::eks::{ClusterAddress, Eks};
@@ -34,7 +34,7 @@ impl<'a> AddressCache<'a> {
             presented: Presented::Credentials(eks.credentials()),
             inputs: vec![eks.endpoint().to_string()],
         };
-        self.0.cache().obtain(&key, DEFAULT_WAIT, || {
+        self.0.cache().obtain(&key, Route::of(aws), || {
             Ok(ClusterEntry {
                 address: describe()?,
                 expires: expiry_under(eks.credentials(), aws.now() + ADDRESS_LIFETIME),

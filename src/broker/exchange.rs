@@ -5,7 +5,7 @@
 use chrono::{DateTime, TimeDelta, Utc};
 use secrecy::ExposeSecret;
 
-use super::cache::{CacheKey, Cached, DEFAULT_WAIT, Entry, Exchange, Presented, RENEW_WITHIN};
+use super::cache::{CacheKey, Cached, Entry, Exchange, Presented, RENEW_WITHIN, Route};
 use super::setup::Broker;
 use super::sources::mfa;
 use super::sources::oidc::OidcTokenSource;
@@ -47,7 +47,9 @@ pub fn identify(
         inputs: vec![sts_scope(broker.aws())?],
     };
     let fetch = || fetch_identity(broker.aws(), credentials);
-    let cached = broker.cache().obtain(&key, DEFAULT_WAIT, fetch)?;
+    let cached = broker
+        .cache()
+        .obtain(&key, Route::of(broker.aws()), fetch)?;
     steps.push_identity_lookup(cached.status);
     Ok(cached.entry.into_credentials())
 }
@@ -78,15 +80,12 @@ pub struct AssumeRole<'a> {
 
 impl AssumeRole<'_> {
     pub fn obtain(&self, broker: &Broker, steps: &mut Steps) -> Result<Cached> {
-        let (exchange, wait) = if self.request.mfa_serial.is_some() {
-            // The process that holds the lock may be waiting for someone to type a code.
-            (
-                Exchange::MfaSession,
-                broker.interaction().timeout + DEFAULT_WAIT,
-            )
-        } else {
-            (Exchange::AssumeRole, DEFAULT_WAIT)
-        };
+        let mut exchange = Exchange::AssumeRole;
+        let mut route = Route::of(broker.aws());
+        if self.request.mfa_serial.is_some() {
+            exchange = Exchange::MfaSession;
+            route = route.after_prompt(broker.interaction().timeout);
+        }
         let keeps_caller = self.on_denied == OnDenied::KeepCaller;
         let mut inputs = session_inputs(self.request);
         inputs.push(keeps_caller.to_string());
@@ -99,7 +98,7 @@ impl AssumeRole<'_> {
         };
         broker
             .cache()
-            .obtain(&key, wait, || self.fetch(broker, steps))
+            .obtain(&key, route, || self.fetch(broker, steps))
     }
 
     fn fetch(&self, broker: &Broker, steps: &mut Steps) -> Result<Entry> {
@@ -149,7 +148,7 @@ pub fn assume_role_with_web_identity(
         },
         inputs,
     };
-    broker.cache().obtain(&key, DEFAULT_WAIT, || {
+    broker.cache().obtain(&key, Route::of(aws), || {
         let sts = Sts::new(aws)?;
         let token = source.token(aws.http())?;
         let issued = sts.assume_role_with_web_identity(&token, request)?;

@@ -3,10 +3,14 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
+use std::sync::Mutex;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getuid, kill_process};
 
-use crate::rig::{Rig, Started, wait_until};
+use crate::rig::{Rig, Started, ekstoken, wait_until};
+
+/// The tests of the kernel keyring may share one user's quota, so they take turns.
+static KERNEL_QUOTA: Mutex<()> = Mutex::new(());
 
 fn rig(store: &str, keyring: &str) -> (Rig, String) {
     let mut rig = Rig::signed_in();
@@ -23,6 +27,7 @@ fn rig(store: &str, keyring: &str) -> (Rig, String) {
 #[test]
 #[ignore = "needs real programs: run tests/run"]
 fn the_kernel_keyring_holds_the_key_to_the_entries() {
+    let _turn = KERNEL_QUOTA.lock();
     let (rig, options) = rig("", "");
     let script = format!(
         r#"set -e
@@ -48,6 +53,38 @@ fn the_kernel_keyring_holds_the_key_to_the_entries() {
         3,
         "once for twenty, once after clearing, and once for files without their key"
     );
+}
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn keys_in_the_kernel_keyring_expire_and_take_a_quarter_of_the_quota_at_most() {
+    let _turn = KERNEL_QUOTA.lock();
+    let (rig, options) = rig("", "kernel");
+    let mut as_user = String::new();
+    let mut remove_user = "";
+    // Root's quota is too large to fill, so a made-up user stands in.
+    if getuid().is_root() {
+        let uid = 40_000 + std::process::id() % 20_000;
+        as_user = format!("setpriv --reuid {uid} --regid {uid} --clear-groups");
+        remove_user = "keyctl invalidate $(keyctl get_persistent @s)";
+        std::fs::remove_file(rig.path("bin/ekstoken")).unwrap();
+        std::fs::copy(ekstoken(), rig.path("bin/ekstoken")).unwrap();
+        rig.set_mode("", 0o777);
+    }
+    let script = format!(
+        r#"in_folder() {{ export EKSTOKEN_CACHE_DIR="$HOME/job-$1"; }}
+        for job in $(seq 42); do in_folder $job; ekstoken whoami >/dev/null; done
+        for key in $(keyctl rlist @s); do grep "^$(printf %08x $key) .*@ekstoken" /proc/keys; done
+        ekstoken token -i prod {options} >/dev/null
+        ekstoken cache list
+        for job in $(seq 42); do in_folder $job; ekstoken cache clear >/dev/null; done
+        {remove_user}"#
+    );
+    let args = format!("{as_user} keyctl session - sh -c");
+    let run = rig.start(rig.command("env", &args).arg(script)).finish();
+    run.stdout_has("role/r  file").lacks(" perm ");
+    let keys = run.stdout.matches("@ekstoken").count();
+    assert!((1..=39).contains(&keys), "{run}");
 }
 
 /// A session bus that starts nothing by itself, which ends when its stdin closes.

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use ring::digest::{SHA256, digest};
@@ -17,6 +18,9 @@ use crate::os::files::{self, MIB};
 
 /// A draft or a lock file that is untouched for this long was left by a process that died.
 const ABANDONED_AFTER: TimeDelta = TimeDelta::minutes(1);
+/// The most entries that are kept. A source that gives new keys on each run never finds its
+/// entries again, and they would otherwise pile up until they expire.
+const MAX_ENTRIES: usize = 256;
 
 pub struct Folder(PathBuf);
 
@@ -37,7 +41,7 @@ impl Folder {
     /// Takes a lock that belongs to no entry. `None` if it cannot be had in time.
     pub fn lock_named(&self, name: &str) -> Option<Lock> {
         let hash = hex::encode(digest(&SHA256, name.as_bytes()));
-        match Lock::wait(&self.lock_path(&hash), DEFAULT_WAIT, || None) {
+        match Lock::wait(&self.lock_path(&hash), DEFAULT_WAIT, |_| None) {
             Wait::OurTurn(lock) => lock,
             Wait::Done(()) => None,
         }
@@ -78,6 +82,20 @@ impl Folder {
             if file.is_obsolete(now) {
                 let _ = fs::remove_file(&file.path);
             }
+        }
+    }
+
+    /// Removes the entries that have gone unused for longest, if there are too many.
+    pub fn trim(&self, keep: &EntryId) {
+        let kept = self.entry_path(keep);
+        let mut others = self.files().unwrap_or_default();
+        others.retain(|file| file.kind == CacheFileKind::Entry && file.path != kept);
+        if others.len() < MAX_ENTRIES {
+            return;
+        }
+        others.sort_by_cached_key(CacheFile::last_used);
+        for file in &others[..=others.len() - MAX_ENTRIES] {
+            let _ = fs::remove_file(&file.path);
         }
     }
 
@@ -184,6 +202,12 @@ impl CacheFile {
     fn was_modified_before(&self, time: DateTime<Utc>) -> bool {
         let modified = fs::symlink_metadata(&self.path).and_then(|metadata| metadata.modified());
         modified.is_ok_and(|modified| DateTime::<Utc>::from(modified) < time)
+    }
+
+    /// When the file was last read, or when it was written if the file system keeps no such time.
+    fn last_used(&self) -> Option<SystemTime> {
+        let metadata = fs::symlink_metadata(&self.path);
+        metadata.and_then(|metadata| metadata.accessed()).ok()
     }
 
     fn is_unlocked(&self) -> bool {

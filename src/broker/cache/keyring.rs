@@ -8,6 +8,8 @@ use std::time::Duration;
 use keyring_core::{CredentialStore, Entry as Item};
 use secrecy::{ExposeSecret, SecretString};
 
+#[cfg(target_os = "linux")]
+use super::kernel_quota::room as room_in_kernel;
 use crate::os::deadline;
 use crate::os::env::Environment;
 
@@ -32,6 +34,15 @@ impl<E: std::error::Error> From<E> for Unavailable {
     }
 }
 
+/// What a keyring that answers has under a name.
+pub enum Holding {
+    Secret(SecretString),
+    Nothing,
+    /// An item that the Keychain gives out only after a prompt: another binary made it, or the
+    /// keychain is locked.
+    Withheld,
+}
+
 impl Keyring {
     /// The keyrings to try, in order. On Linux the kernel's comes first: it answers in
     /// microseconds, and Secret Service in tens of milliseconds.
@@ -53,13 +64,21 @@ impl Keyring {
         Ok(keyrings)
     }
 
-    /// The secret of this name, or `None` if the keyring answers that it has none.
-    pub(super) fn read(self, name: &str) -> Result<Option<SecretString>, Unavailable> {
-        self.with_item(name, |item| match item.get_password() {
-            Ok(secret) => Ok(Some(secret.into())),
-            Err(keyring_core::Error::NoEntry) => Ok(None),
+    pub(super) fn read(self, name: &str) -> Result<Holding, Unavailable> {
+        self.with_item(name, move |item| match item.get_password() {
+            Ok(secret) => Ok(Holding::Secret(secret.into())),
+            Err(keyring_core::Error::NoEntry) => Ok(Holding::Nothing),
+            // The store files errSecAuthFailed and errSecInteractionNotAllowed under this variant.
+            Err(keyring_core::Error::PlatformFailure(_)) if self == Self::Keychain => {
+                Ok(Holding::Withheld)
+            }
             Err(_) => Err(Unavailable),
         })
+    }
+
+    /// Whether one more item would stay within our share of the keyring.
+    pub(super) fn has_room(self) -> bool {
+        self != Self::Kernel || room_in_kernel() > 0
     }
 
     /// Stores a secret, and returns what the keyring holds afterwards.
@@ -69,7 +88,15 @@ impl Keyring {
         secret: SecretString,
     ) -> Result<SecretString, Unavailable> {
         self.with_item(name, move |item| {
-            item.set_password(secret.expose_secret())?;
+            let stored = item.set_password(secret.expose_secret());
+            // A failed write can leave a key behind, and other folders may have taken the room.
+            if self == Self::Kernel
+                && (stored.is_err() || set_kernel_timeout(item).is_err() || room_in_kernel() < 0)
+            {
+                item.delete_credential()?;
+                return Err(Unavailable);
+            }
+            stored?;
             Ok(item.get_password()?.into())
         })
     }
@@ -156,6 +183,11 @@ fn set_kernel_timeout(item: &Item) -> Result<(), Unavailable> {
 #[cfg(not(target_os = "linux"))]
 fn set_kernel_timeout(_: &Item) -> Result<(), Unavailable> {
     Err(Unavailable)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn room_in_kernel() -> isize {
+    0
 }
 
 impl FromStr for Keyring {

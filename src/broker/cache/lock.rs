@@ -5,7 +5,7 @@
 //! costs one more exchange, and never gives a wrong result.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
@@ -13,8 +13,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use crate::os::files;
 
-/// How long to wait for another process's network call before making our own.
-pub const DEFAULT_WAIT: Duration = Duration::from_secs(10);
+/// How long to wait for another process's network call before making our own. It is longer than
+/// a call may take by default.
+pub const DEFAULT_WAIT: Duration = Duration::from_secs(25);
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 /// A holder that has not touched the lock file for this long is taken to be stuck.
@@ -26,6 +27,8 @@ const MAX_POLL_INTERVAL: Duration = Duration::from_millis(50);
 pub struct Lock {
     path: PathBuf,
     file: File,
+    /// What the processes that are waiting will be told.
+    note: Vec<u8>,
     /// The heartbeat's thread ends when this is dropped.
     _heartbeat: Sender<()>,
 }
@@ -40,26 +43,23 @@ pub enum Wait<T> {
 
 impl Lock {
     /// Waits until `find_result` finds the work done, or until it is our turn to do it.
+    /// `find_result` is given the note of the holder that we waited for, which is often empty.
     pub fn wait<T>(
         path: &Path,
         max_wait: Duration,
-        find_result: impl Fn() -> Option<T>,
+        find_result: impl Fn(&mut [u8]) -> Option<T>,
     ) -> Wait<T> {
         let started = Instant::now();
-        let mut last_modified = None;
-        let mut last_heartbeat = started;
         loop {
-            if let Some(result) = find_result() {
-                return Wait::Done(result);
-            }
             let Ok(file) = open_lock_file(path) else {
                 return Wait::OurTurn(None);
             };
             match file.try_lock() {
                 Ok(()) => {
+                    let mut note = read_note(&file);
                     let lock = Self::hold(path, file);
                     // The previous holder may have finished since we last looked.
-                    return match find_result() {
+                    return match find_result(&mut note) {
                         Some(result) => Wait::Done(result),
                         None => Wait::OurTurn(Some(lock)),
                     };
@@ -68,26 +68,26 @@ impl Lock {
                 Err(TryLockError::WouldBlock) => {}
             }
 
-            let modified = file
-                .metadata()
-                .and_then(|metadata| metadata.modified())
-                .ok();
-            if modified != last_modified {
-                last_modified = modified;
-                last_heartbeat = Instant::now();
+            let note = wait_for_release(file, started, max_wait);
+            let was_released = note.is_some();
+            if let Some(result) = find_result(&mut note.unwrap_or_default()) {
+                return Wait::Done(result);
             }
-            if last_heartbeat.elapsed() > MAX_SILENCE || started.elapsed() > max_wait {
+            if !was_released || started.elapsed() > max_wait {
                 return Wait::OurTurn(None);
             }
-            // Most waits are short, so we poll quickly at first.
-            let interval = started.elapsed() / 4;
-            thread::sleep(interval.clamp(MIN_POLL_INTERVAL, MAX_POLL_INTERVAL));
         }
+    }
+
+    /// Releases the lock, with a note for the processes that are waiting for it now.
+    pub(super) fn release_with_note(mut self, note: Vec<u8>) {
+        self.note = note;
     }
 
     fn hold(path: &Path, file: File) -> Self {
         Self {
             path: path.to_owned(),
+            note: Vec::new(),
             _heartbeat: start_heartbeat(&file),
             file,
         }
@@ -96,9 +96,44 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
+        // Once the file has no name, only those who have it open can read what is written to it.
+        if fs::remove_file(&self.path).is_ok() {
+            let _ = self.file.write_all(&self.note);
+        }
         let _ = self.file.unlock();
     }
+}
+
+/// Waits for the holder to let go, and returns its note. `None` if it is stuck or takes too long.
+fn wait_for_release(file: File, started: Instant, max_wait: Duration) -> Option<Vec<u8>> {
+    let mut last_modified = None;
+    let mut last_heartbeat = Instant::now();
+    loop {
+        // Most waits are short, so we poll quickly at first.
+        let interval = started.elapsed() / 4;
+        thread::sleep(interval.clamp(MIN_POLL_INTERVAL, MAX_POLL_INTERVAL));
+        if file.try_lock_shared().is_ok() {
+            return Some(read_note(&file));
+        }
+
+        let modified = file
+            .metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok();
+        if modified != last_modified {
+            last_modified = modified;
+            last_heartbeat = Instant::now();
+        }
+        if last_heartbeat.elapsed() > MAX_SILENCE || started.elapsed() > max_wait {
+            return None;
+        }
+    }
+}
+
+fn read_note(file: &File) -> Vec<u8> {
+    let mut note = Vec::new();
+    let _ = file.take(files::MIB).read_to_end(&mut note);
+    note
 }
 
 /// Touches the file until the returned sender is dropped. If that fails, waiters give up sooner.
@@ -121,5 +156,6 @@ fn open_lock_file(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)
+    options.read(true).write(true);
+    options.create(true).truncate(false).open(path)
 }

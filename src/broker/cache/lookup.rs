@@ -1,47 +1,34 @@
 //! Looking up an exchange, and making it when no fresh entry has its answer.
 
-use std::cell::OnceCell;
-use std::time::Duration;
+use std::cell::{Cell, OnceCell};
+use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 
-use super::entry::Entry;
 use super::folder::Folder;
 use super::key::CacheKey;
 use super::keyring::Keyring;
 use super::label::Label;
-use super::lock::{Lock, Wait};
+use super::lock::Lock;
+use super::route::Route;
 use super::seal::{EntryCipher, EntryId};
 use super::sealable::Sealable;
+use super::slot::{Cached, Renewal, Slot};
 use super::status::CacheStatus;
 use super::store::Store;
 use super::wrapping_key::WrappingKey;
 use crate::base::error::Result;
 use crate::base::time::Clock;
+use crate::http::Proxies;
 use crate::os::host::Host;
 
-/// An entry with less time left than this is renewed. A token's reported expiry is a minute
-/// before that of its credentials, so clients get four minutes or more.
-pub const RENEW_WITHIN: TimeDelta = TimeDelta::minutes(5);
 /// An entry with less time left than this is not used even when renewal fails, because its token
 /// could expire on the way to the cluster.
 const MIN_FALLBACK_LIFE: TimeDelta = TimeDelta::seconds(15);
-
-/// When stored entries are replaced.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Renewal {
-    /// Shortly before they expire.
-    #[default]
-    WhenDue,
-    /// At once, as `login --force` asks.
-    Forced,
-}
-
-/// An answer, and what the cache did to get it.
-pub struct Cached<T = Entry> {
-    pub entry: T,
-    pub status: CacheStatus,
-}
+/// The time that one run spends, in all, on renewing entries that it could still use.
+const RENEWAL_TIME: Duration = Duration::from_secs(2);
+/// The life that an entry needs to be usable after that time.
+const MIN_LIFE_TO_HURRY: TimeDelta = TimeDelta::seconds(18);
 
 pub struct Cache {
     store: Store,
@@ -51,6 +38,8 @@ pub struct Cache {
     keyrings: Vec<Keyring>,
     /// Read on first use, so that a run with no exchange never opens a keyring.
     wrapping_key: OnceCell<Option<WrappingKey>>,
+    renewal_time_left: Cell<Duration>,
+    proxies: Proxies,
     clock: Clock,
 }
 
@@ -68,18 +57,21 @@ impl Cache {
             folder: host.cache_folder().map(Folder::under),
             keyrings: Keyring::candidates(&host.env)?,
             wrapping_key: OnceCell::new(),
+            renewal_time_left: Cell::new(RENEWAL_TIME),
+            proxies: Proxies::from_env(&host.env),
             clock: host.clock,
         })
     }
 
     /// Returns the entry for `key`: the stored one if it is fresh, or else what `fetch` gives.
     ///
-    /// Parallel processes share one `fetch`. Each waits up to `max_wait` for it, and then fetches
-    /// for itself.
+    /// Parallel processes share one `fetch`, and its failure too. Each waits as long as its route
+    /// allows, and then fetches for itself. While the stored entry is still usable, renewing it
+    /// gets only a short time.
     pub fn obtain<T: Sealable>(
         &self,
         key: &CacheKey,
-        max_wait: Duration,
+        route: impl Into<Route>,
         fetch: impl FnOnce() -> Result<T>,
     ) -> Result<Cached<T>> {
         let Some(Storage {
@@ -92,39 +84,49 @@ impl Cache {
                 status: CacheStatus::NotStored,
             });
         };
-        let cipher = EntryCipher::derive(key, wrapping_key.map(WrappingKey::expose))?;
-
-        let lock_path = folder.lock_path(cipher.id.as_str());
-        let read_fresh = || self.read_lasting(folder, key, &cipher, RENEW_WITHIN);
-        let _lock = match Lock::wait(&lock_path, max_wait, read_fresh) {
-            Wait::Done(entry) => {
-                let status = CacheStatus::Hit(cipher.id);
-                return Ok(Cached { entry, status });
-            }
-            Wait::OurTurn(lock) => lock,
+        let slot = Slot {
+            folder,
+            wrapping_key,
+            key,
+            cipher: EntryCipher::derive(key, wrapping_key.map(WrappingKey::expose))?,
+            renewal: self.renewal,
+            clock: self.clock,
         };
-
-        if let Some(wrapping_key) = wrapping_key {
-            wrapping_key.extend_life();
+        if let Some(cached) = slot.hit() {
+            return Ok(cached);
         }
-        let entry = match fetch() {
-            Ok(entry) => entry,
-            Err(error) => {
-                let Some(entry) = self.read_lasting(folder, key, &cipher, MIN_FALLBACK_LIFE) else {
-                    return Err(error);
-                };
-                let status = CacheStatus::Stale(cipher.id, error);
-                return Ok(Cached { entry, status });
-            }
-        };
 
-        folder.prune(self.clock.now());
-        let label = Label::new(key, wrapping_key.map(WrappingKey::keyring), entry.expires());
-        let status = match folder.write(&cipher, &label, &entry) {
-            Ok(()) => CacheStatus::Stored,
-            Err(_) => CacheStatus::NotStored,
+        let mut route: Route = route.into();
+        route.description += &self.proxies.fingerprint();
+        let filled = if slot.read_lasting::<T>(MIN_LIFE_TO_HURRY).is_some() {
+            self.renew_briefly(&slot, &route, fetch)
+        } else {
+            slot.fill(&route, None, fetch)
         };
+        let error = match filled {
+            Ok(cached) => return Ok(cached),
+            Err(error) => error,
+        };
+        let Some(entry) = slot.read_lasting(MIN_FALLBACK_LIFE) else {
+            return Err(error);
+        };
+        let status = CacheStatus::Stale(slot.cipher.id, error);
         Ok(Cached { entry, status })
+    }
+
+    /// The sessions of a chain come due together, so they share the time for renewal.
+    fn renew_briefly<T: Sealable>(
+        &self,
+        slot: &Slot,
+        route: &Route,
+        fetch: impl FnOnce() -> Result<T>,
+    ) -> Result<Cached<T>> {
+        let started = Instant::now();
+        let limit = self.renewal_time_left.get();
+        let filled = slot.fill(route, Some(limit), fetch);
+        self.renewal_time_left
+            .set(limit.saturating_sub(started.elapsed()));
+        filled
     }
 
     /// Waits until no other ekstoken process holds the lock of this name, and takes it. `None`
@@ -145,6 +147,9 @@ impl Cache {
     /// Where entries are kept, in words.
     pub fn describe(&self) -> String {
         if let Some(storage) = self.storage() {
+            if let Some(key) = storage.wrapping_key {
+                key.extend_life();
+            }
             let path = storage.folder.path().display();
             return match storage.wrapping_key {
                 Some(key) => format!("{path}, with a key in the {}", key.keyring()),
@@ -178,22 +183,6 @@ impl Cache {
             WrappingKey::delete(keyring, folder);
         }
         folder.clear()
-    }
-
-    /// The stored entry, if it has more than `min_life` left.
-    fn read_lasting<T: Sealable>(
-        &self,
-        folder: &Folder,
-        key: &CacheKey,
-        cipher: &EntryCipher,
-        min_life: TimeDelta,
-    ) -> Option<T> {
-        if self.renewal == Renewal::Forced {
-            return None;
-        }
-        let entry: T = folder.read(cipher, key.presented)?;
-        let life = entry.expires() - self.clock.now();
-        (life > min_life).then_some(entry)
     }
 
     /// `None` when the cache is off.

@@ -3,14 +3,19 @@
 
 mod cluster_entry;
 mod entry;
+mod failure;
 mod folder;
+#[cfg(target_os = "linux")]
+mod kernel_quota;
 mod key;
 mod keyring;
 mod label;
 mod lock;
 mod lookup;
+mod route;
 mod seal;
 mod sealable;
+mod slot;
 mod status;
 mod store;
 mod wrapping_key;
@@ -20,7 +25,9 @@ pub use entry::Entry;
 pub use key::{CacheKey, Exchange, Presented};
 pub use label::Label;
 pub use lock::DEFAULT_WAIT;
-pub use lookup::{Cache, Cached, RENEW_WITHIN, Renewal};
+pub use lookup::Cache;
+pub use route::Route;
 pub use seal::EntryId;
+pub use slot::{Cached, RENEW_WITHIN, Renewal};
 pub use status::CacheStatus;
 pub use store::Store;

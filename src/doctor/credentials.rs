@@ -31,6 +31,25 @@ impl AdmittedIdentity {
     }
 }
 
+/// How signing in as one role went.
+struct SignIn {
+    result: Result<AdmittedIdentity>,
+    steps: Steps,
+    /// What was done to the cache on the way.
+    note: Option<&'static str>,
+}
+
+impl SignIn {
+    fn new(traced: Traced<AdmittedIdentity>, note: Option<&'static str>) -> Self {
+        let Traced { result, steps } = traced;
+        Self {
+            result,
+            steps,
+            note,
+        }
+    }
+}
+
 struct CredentialChecks<'a> {
     session: &'a Session<'a>,
     evidence: &'a Evidence,
@@ -57,7 +76,8 @@ pub fn check(session: &Session) -> (Vec<RoleUnderTest>, Vec<CheckRecord>) {
 
 impl CredentialChecks<'_> {
     fn check_roles(&mut self) {
-        let first = self.identify(self.session.permit());
+        let session = self.session;
+        let first = self.sign_in(|| session.permit());
         // A sign-in that failed would only fail, or prompt, a second time.
         let has_failed = first.result.as_ref().is_err_and(|error| !is_denial(error));
         let first_stage = self.stage_of(&first.result);
@@ -83,10 +103,8 @@ impl CredentialChecks<'_> {
 
     /// Signs in as an apply would. The added signal can only make the guard stricter.
     fn check_apply_role(&mut self) {
-        let permit = self
-            .session
-            .permit_in_apply("doctor's check of the apply role");
-        let sign_in = self.identify(permit);
+        let session = self.session;
+        let sign_in = self.sign_in(|| session.permit_in_apply("doctor's check of the apply role"));
         match &sign_in.result {
             // A job that plans is often kept from the apply role on purpose.
             Err(error) if is_denial(error) => {
@@ -97,30 +115,52 @@ impl CredentialChecks<'_> {
         }
     }
 
+    /// Signs in, and does so once more without any cached session that STS has rejected.
+    fn sign_in(&mut self, permit: impl Fn() -> Traced<Permit>) -> SignIn {
+        let first = self.identify(permit());
+        let broker = self.session.broker();
+        let is_rejected = first
+            .result
+            .as_ref()
+            .is_err_and(Error::may_be_bad_credentials);
+        // A wrong clock says nothing against the cached credentials.
+        if !is_rejected || !first.steps.used_cache() || broker.aws().skew().is_some() {
+            return SignIn::new(first, None);
+        }
+        broker.evict(&first.steps);
+        let note = "STS rejected a cached session, so it was removed";
+        SignIn::new(self.identify(permit()), Some(note))
+    }
+
     /// Asks STS whatever the cache holds, because the cluster will.
     fn identify(&mut self, permit: Traced<Permit>) -> Traced<AdmittedIdentity> {
-        let result = permit.result.and_then(|permit| {
-            let identity = self.session.broker().ask_identity(permit.credentials())?;
+        let Traced { result, steps } = permit;
+        let result = result.and_then(|permit| {
+            let answer = self.session.broker().ask_identity(permit.credentials());
+            let identity = answer.map_err(|error| steps.with_cache_hint(error))?;
             Ok(AdmittedIdentity { identity, permit })
         });
         self.has_aws_reply |= match &result {
             Ok(_) => true,
             Err(error) => error.aws.is_some(),
         };
-        Traced {
-            result,
-            steps: permit.steps,
-        }
+        Traced { result, steps }
     }
 
-    fn add_sign_in(&mut self, stage: Option<Stage>, sign_in: Traced<AdmittedIdentity>) {
-        match sign_in.result {
+    fn add_sign_in(&mut self, stage: Option<Stage>, sign_in: SignIn) {
+        let SignIn {
+            result,
+            steps,
+            note,
+        } = sign_in;
+        let note = note.map(str::to_owned);
+        match result {
             Ok(signer) => {
-                let steps = sign_in.steps.iter().map(ToString::to_string);
-                let result = CheckResult::ok(signer.identity.to_string()).with_notes(steps);
+                let notes = steps.iter().map(ToString::to_string).chain(note);
+                let result = CheckResult::ok(signer.identity.to_string()).with_notes(notes);
                 self.add(stage, Some(signer), result);
             }
-            Err(error) => self.add(stage, None, failed_sign_in(error, &sign_in.steps)),
+            Err(error) => self.add(stage, None, CheckResult::from(error).with_notes(note)),
         }
     }
 
@@ -196,15 +236,4 @@ impl CredentialChecks<'_> {
 
 fn is_denial(error: &Error) -> bool {
     error.kind == Kind::Refused || error.is_access_denied()
-}
-
-/// Doctor changes nothing, so it leaves evicting a rejected session to `whoami`.
-fn failed_sign_in(error: Error, steps: &Steps) -> CheckResult {
-    if steps.used_cache() && error.may_be_bad_credentials() {
-        return CheckResult::from(error).with_note(
-            "a cached session was used: `ekstoken whoami` with the same options evicts one that \
-             STS rejects",
-        );
-    }
-    error.into()
 }

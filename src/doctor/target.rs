@@ -2,6 +2,7 @@
 
 use crate::aws::eks::{AccessConfig, Cluster};
 use crate::aws::iam::ClusterArn;
+use crate::aws::partition::Partition;
 use crate::base::names::{ClusterName, Region};
 use crate::kube::config::Context;
 
@@ -70,11 +71,24 @@ impl ResolvedCluster {
     }
 }
 
+/// The region in a host that ends in `REGION.eks.DOMAIN` or `REGION.DUAL_STACK_DOMAIN`.
 fn region_in_host(url: &str) -> Option<Region> {
-    let (start, _) = url
-        .split_once(".eks.amazonaws.")
-        .or_else(|| url.split_once(".api.aws"))?;
-    start.rsplit('.').next()?.parse().ok()
+    let Ok(url) = url::Url::parse(url) else {
+        return None;
+    };
+    let mut rest = url.host_str()?.trim_end_matches('.');
+    while let Some((label, domain)) = rest.split_once('.') {
+        if let Ok(region) = label.parse::<Region>() {
+            let partition = Partition::of(&region);
+            if domain == partition.dual_stack_domain
+                || domain.strip_prefix("eks.") == Some(partition.domain)
+            {
+                return Some(region);
+            }
+        }
+        rest = domain;
+    }
+    None
 }
 
 #[cfg(test)]
@@ -96,6 +110,19 @@ mod tests {
                 "https://0a1b.eks-cluster.us-east-2.api.aws",
                 Some("us-east-2"),
             ),
+            (
+                "https://0A1B.eks-cluster.cn-northwest-1.api.amazonwebservices.com.cn:443",
+                Some("cn-northwest-1"),
+            ),
+            (
+                "https://0a1b.eks-cluster.eusc-de-east-1.api.amazonwebservices.eu",
+                Some("eusc-de-east-1"),
+            ),
+            (
+                "https://0a1b.gr7.us-iso-east-1.eks.c2s.ic.gov",
+                Some("us-iso-east-1"),
+            ),
+            ("https://k8s.team.api.aws.example.com", None),
             ("https://127.0.0.1:6443", None),
         ] {
             assert_eq!(

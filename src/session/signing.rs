@@ -125,7 +125,7 @@ impl<'a> Session<'a> {
 
     fn trace<T>(&self, work: impl FnOnce(&mut Resolver) -> Result<T>) -> Traced<T> {
         let Traced { result, steps } = Resolver::trace(&self.broker, work);
-        let result = result.map_err(|error| self.explain(error, &steps));
+        let result = result.map_err(|error| self.explain(steps.with_cache_hint(error), &steps));
         Traced { result, steps }
     }
 

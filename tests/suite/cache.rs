@@ -1,11 +1,12 @@
 //! The cache: shared between processes, never the wrong identity, and never in the way of a token.
 
-use std::time::Duration;
+use std::fs::{File, FileTimes};
+use std::time::{Duration, SystemTime};
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::rig::{Rig, wait_until};
-use crate::simulator::{Fault, Role};
+use crate::simulator::{Fault, Role, role_arn};
 
 const ENTRIES: &str = ".cache/ekstoken/v1";
 
@@ -237,7 +238,7 @@ fn an_entry_is_renewed_early_and_used_if_renewal_fails() {
         },
     );
     rig.token(&options).ok();
-    rig.aws.fail_next(5, Fault::Error(500, "InternalFailure"));
+    rig.aws.fail_next(1, Fault::Error(403, "AccessDenied"));
     assert_eq!(
         rig.token(&options)
             .stderr_has("using cached credentials that expire soon")
@@ -247,7 +248,56 @@ fn an_entry_is_renewed_early_and_used_if_renewal_fails() {
 
     rig.aws.role("r");
     assert!(rig.token(&options).seconds_left() > 600);
-    assert_eq!(rig.aws.count("AssumeRole"), 7);
+    assert_eq!(rig.aws.count("AssumeRole"), 3);
+}
+
+#[test]
+fn a_full_folder_loses_the_entries_that_went_unused_for_longest() {
+    let (mut rig, options) = rig();
+    rig.token(&options).ok();
+    let in_use = rig.files(ENTRIES).remove(0);
+    let now = SystemTime::now();
+    let hour = Duration::from_secs(3600);
+    for number in 0..400 {
+        let unused = FileTimes::new().set_accessed(now - hour);
+        let entry = File::create(rig.path(&format!("{ENTRIES}/{number:064x}"))).unwrap();
+        entry.set_times(unused.set_modified(now + hour)).unwrap();
+        let lock = File::create(rig.path(&format!("{ENTRIES}/{number:064x}.lock"))).unwrap();
+        lock.set_modified(now - hour).unwrap();
+    }
+    rig.token(&options).ok();
+    assert_eq!(rig.files(ENTRIES).len(), 801, "a hit tidies nothing");
+
+    for _ in 0..2 {
+        rig.become_role("rotating").token(&options).ok();
+        rig.token(&options).ok();
+        assert_eq!(rig.files(ENTRIES).len(), 256);
+    }
+    assert!(in_use.exists());
+    assert_eq!(rig.aws.count("AssumeRole"), 3);
+}
+
+#[test]
+fn a_denial_after_a_cached_session_says_how_to_drop_it() {
+    let (rig, options) = rig();
+    let first = rig.aws.role("first");
+    rig.write(
+        ".aws/config",
+        format!("[profile p]\nrole_arn = {first}\ncredential_source = Environment"),
+    );
+    let absent = format!("--profile p -r {}", role_arn("absent"));
+    rig.token(&absent)
+        .fails(6, "AccessDenied")
+        .lacks("cache clear");
+    rig.token(&absent).fails(6, "run `ekstoken cache clear`");
+    rig.run(&format!("doctor -i prod {absent}"))
+        .stdout_has("ekstoken cache clear");
+
+    let chained = format!("--profile p {options}");
+    rig.aws.world().keys.retain(|_, keys| keys.token.is_none());
+    rig.token(&chained).fails(6, "run `ekstoken cache clear`");
+    rig.run("cache clear").ok();
+    assert_eq!(rig.token(&chained).principal(), "role/r");
 }
 
 #[test]

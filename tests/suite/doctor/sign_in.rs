@@ -48,18 +48,19 @@ fn each_failure_to_sign_in_is_named() {
 }
 
 #[test]
-fn a_revoked_session_is_left_in_the_cache_for_whoami() {
+fn a_revoked_session_is_replaced() {
     let rig = Rig::signed_in();
     let options = format!("-i prod -r {}", rig.aws.role("job"));
     rig.doctor(&options).finds(&[ABSENT]);
     rig.aws.world().keys.retain(|_, keys| keys.token.is_none());
-    for _ in 0..2 {
-        rig.doctor(&options)
-            .finds(&["credentials failed rejected"])
-            .stdout_has("evicts one that STS rejects");
-    }
-    rig.run(&format!("whoami {options}")).ok();
-    rig.doctor(&options).finds(&[ABSENT]);
+    rig.doctor(&options)
+        .finds(&[ABSENT])
+        .stdout_has("STS rejected a cached session, so it was removed");
+    assert_eq!(
+        rig.token(&format!("-r {}", role_arn("job"))).principal(),
+        "role/job"
+    );
+    assert_eq!(rig.aws.count("AssumeRole"), 2);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Terraform and OpenTofu: their providers, HCL, plans and state.
 
+pub mod diagnostic;
 pub mod hcl;
 pub mod provider;
 pub mod scan;
+pub mod source;

@@ -17,7 +17,7 @@ pub enum Kind {
     Rejected = 6,
     Unreachable = 7,
     Refused = 10,
-    /// `doctor`, `inspect` or `scan` found a problem.
+    /// `doctor`, `inspect`, `scan` or `terraform check` found a problem.
     Finding = 11,
 }
 

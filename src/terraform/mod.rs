@@ -1,5 +1,6 @@
 //! Terraform and OpenTofu: their providers, HCL, plans and state.
 
+pub mod check;
 pub mod diagnostic;
 pub mod hcl;
 pub mod provider;

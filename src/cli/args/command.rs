@@ -2,6 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
+use super::check::Check;
 use super::inspect::Inspect;
 use super::kubeconfig::{Add, Convert};
 use super::login::Login;
@@ -59,6 +60,10 @@ pub enum Command {
     /// Find tokens frozen into saved plans and state
     #[command(after_help = "Example:\n  ekstoken scan tfplan terraform.tfstate")]
     Scan(Scan),
+
+    /// Check the providers in Terraform source, or switch them to ekstoken
+    #[command(subcommand, after_help = "Example:\n  ekstoken terraform check infra")]
+    Terraform(TerraformCommand),
 
     /// Add clusters to a kubeconfig, or switch its entries to ekstoken
     #[command(
@@ -139,6 +144,14 @@ pub enum KubeconfigCommand {
     /// Switch `aws eks get-token` and aws-iam-authenticator entries to ekstoken, or back
     #[command(after_help = "Example:\n  ekstoken kubeconfig convert --context prod --dry-run")]
     Convert(Convert),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum TerraformCommand {
+    /// List how each kubernetes, helm and kubectl provider authenticates, and find frozen tokens
+    #[command(after_help = "Example:\n  ekstoken terraform check infra --fail-on warning")]
+    Check(Check),
 }
 
 #[derive(Subcommand)]

@@ -4,8 +4,10 @@
 //! the command's description.
 
 mod abbreviations;
+mod check;
 mod command;
 mod empty_values;
+mod gate;
 mod inspect;
 mod kubeconfig;
 mod login;
@@ -19,7 +21,11 @@ mod target;
 mod usage_error;
 mod words;
 
-pub use self::command::{CacheCommand, Cli, Command, Dialect, EksCommand, KubeconfigCommand};
+pub use self::check::Check;
+pub use self::command::{
+    CacheCommand, Cli, Command, Dialect, EksCommand, KubeconfigCommand, TerraformCommand,
+};
+pub use self::gate::GateFormat;
 pub use self::inspect::Inspect;
 pub use self::kubeconfig::{Add, Convert, Editing};
 pub use self::login::Login;

@@ -9,7 +9,7 @@ use clap::{Arg, Args};
 
 use super::options::Options;
 
-const COMMANDS_WITH_SUBCOMMANDS: [&str; 3] = ["eks", "cache", "kubeconfig"];
+const COMMANDS_WITH_SUBCOMMANDS: [&str; 4] = ["eks", "cache", "kubeconfig", "terraform"];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct CommandLine {

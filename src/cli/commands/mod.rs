@@ -1,6 +1,7 @@
 //! One module for each command, each told from top to bottom.
 
 mod cache;
+mod diagnostics;
 mod doctor;
 mod inspect;
 mod kubeconfig;
@@ -9,13 +10,16 @@ mod manuals;
 mod scan;
 mod snippet;
 pub mod target;
+mod terraform;
 mod token;
 mod whoami;
 
 use std::io::Write;
 
 use crate::base::error::Result;
-use crate::cli::args::{CacheCommand, Command, Dialect, EksCommand, KubeconfigCommand};
+use crate::cli::args::{
+    CacheCommand, Command, Dialect, EksCommand, KubeconfigCommand, TerraformCommand,
+};
 use crate::os::host::Host;
 
 pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
@@ -28,6 +32,7 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         Command::Doctor(target) => doctor::run(target, host, out),
         Command::Inspect(inspect) => inspect::run(inspect, host, out),
         Command::Scan(scan) => scan::run(scan, host, out),
+        Command::Terraform(TerraformCommand::Check(check)) => terraform::check(check, out),
         Command::Kubeconfig(KubeconfigCommand::Add(add)) => {
             kubeconfig::add(add, Dialect::Own, host, out)
         }

@@ -1,0 +1,5 @@
+//! The commands that read Terraform source.
+
+mod check;
+
+pub use self::check::run as check;

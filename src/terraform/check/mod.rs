@@ -1,0 +1,13 @@
+//! What the source alone says about how each provider authenticates.
+
+mod commands;
+mod exec;
+mod provider;
+mod report;
+mod rules;
+mod run;
+mod tokens;
+mod trace;
+
+pub use self::report::{Guarding, Method, ProviderRecord, Report};
+pub use self::run::check;

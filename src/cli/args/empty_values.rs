@@ -1,4 +1,5 @@
-//! The AWS CLI takes an empty `--profile` or `--region` as unset, and scripts rely on that.
+//! Empty values under `eks`. The AWS CLI takes an empty `--profile` as unset, and scripts rely on
+//! that. An empty `--region`, which it rejects, is treated alike.
 
 use std::ffi::OsString;
 

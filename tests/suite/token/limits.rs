@@ -46,9 +46,11 @@ fn the_aws_clis_dialect_takes_an_empty_profile_or_region_as_unset() {
 
 #[test]
 #[ignore = "needs real programs: run tests/run"]
-fn the_aws_cli_signs_alike_with_an_empty_profile_and_region() {
-    let rig = Rig::signed_in();
-    let args = "eks get-token --cluster-name prod --profile '' --region ''";
+fn the_aws_cli_signs_alike_with_an_empty_profile() {
+    let mut rig = Rig::signed_in();
+    // The CLI would put the override in its token. Signing makes no call.
+    rig.unset("AWS_ENDPOINT_URL");
+    let args = "eks get-token --cluster-name prod --profile ''";
     assert_eq!(rig.tool("aws", args).signer(), rig.run(args).signer());
 }
 

@@ -106,8 +106,9 @@ fn read_member(name: &str, member: &mut dyn Read, findings: &mut Findings) -> Sc
         PREVIOUS_STATE => {
             document::read(member, Effect::Stored, findings)?;
         }
-        _ => findings.search(member)?,
+        _ => {}
     }
+    findings.search(member)?;
     if name.starts_with(CONFIGURATION_FOLDER) {
         findings.set_effect(start, Effect::Replayed);
     }

@@ -57,6 +57,9 @@ fn top_level_value(json: &mut JsonWalker, key: &str, data_effect: Effect) -> Sca
         "output_changes" => named_values(json, "output.", change),
         "resource_changes" => json.array(|json| addressed_object(json, change)),
         "resource_drift" => json.array(|json| addressed_object(json, JsonWalker::search)),
+        "action_invocations" => replayed(json, |json| {
+            json.array(|json| addressed_object(json, JsonWalker::search))
+        }),
         "configuration" => replayed(json, configuration),
         _ => json.search(),
     }

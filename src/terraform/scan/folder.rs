@@ -1,42 +1,43 @@
 //! Scanning every plan and state under a folder. A plan may have any name, so a file's contents
 //! decide whether it is one.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::disguised::{hides_plan_or_state, is_named_plan_or_state};
 use super::error::{ScanError, ScanResult};
 use super::input;
-use super::scanned::ScannedFile;
+use super::scanned::{FileKind, ScannedFile};
 
-/// `.terraform` holds providers, and other people's modules with their test data.
-const SKIPPED_FOLDERS: [&str; 2] = [".git", ".terraform"];
-/// A file whose name ends in one of these must be a plan or a state: other contents are an error.
-const PLAN_OR_STATE_ENDINGS: [&str; 4] = ["tfstate", "tfstate.backup", "tfplan", "tfplan.json"];
+/// The folder that `init` fills. Its subfolders hold providers, and other people's modules with
+/// their test data.
+const DATA_FOLDER: &str = ".terraform";
+const DOWNLOAD_FOLDERS: [&str; 3] = ["modules", "providers", "plugins"];
 
 /// Scans a folder. The results are in the order of their paths, and there is at least one.
 pub fn folder(root: &Path) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
     let mut results: Vec<(PathBuf, ScanResult<ScannedFile>)> = Vec::new();
-    let walk = WalkDir::new(root).min_depth(1).into_iter();
-    for entry in walk.filter_entry(|entry| !is_skipped_folder(entry)) {
-        let path = match entry {
-            Ok(entry) => entry.into_path(),
+    let mut walked = Walked::new(root);
+    let walk = WalkDir::new(root).min_depth(1).follow_links(true);
+    let walk = walk.sort_by_file_name().into_iter();
+    for entry in walk.filter_entry(|entry| !entry.file_type().is_dir() || walked.enters(entry)) {
+        match entry {
+            // This takes in links to files, and leaves out pipes, which would block.
+            Ok(entry) if entry.file_type().is_file() => {
+                if let Some(result) = scan_if_relevant(entry.path()) {
+                    results.push((entry.into_path(), result));
+                }
+            }
+            Ok(_) => {}
+            Err(error) if is_link_to_nothing_new(&error) => {}
             Err(error) => {
                 let path = error.path().unwrap_or(root).to_owned();
                 let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
                 results.push((path, Err(ScanError::Unreadable(cause))));
-                continue;
             }
-        };
-        // This takes in links to files, and leaves out pipes, which would block.
-        if !path.is_file() {
-            continue;
-        }
-        match input::file(&path) {
-            Err(ScanError::NotPlanOrState | ScanError::Empty) if !is_named_plan_or_state(&path) => {
-            }
-            result => results.push((path, result)),
         }
     }
     if results.is_empty() {
@@ -46,15 +47,73 @@ pub fn folder(root: &Path) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
     results
 }
 
-fn is_skipped_folder(entry: &DirEntry) -> bool {
-    let name = entry.file_name();
-    entry.file_type().is_dir() && SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped)
+/// Scans a file. `None` when it has nothing to do with plans and state.
+fn scan_if_relevant(path: &Path) -> Option<ScanResult<ScannedFile>> {
+    match input::file(path) {
+        Err(ScanError::NotPlanOrState | ScanError::Empty) if !has_telling_name(path) => {
+            match hides_plan_or_state(path) {
+                Ok(true) => Some(Err(ScanError::Disguised)),
+                Ok(false) => None,
+                Err(error) => Some(Err(error)),
+            }
+        }
+        // `init` records the backend in the form of a state. That must not pass for the real one.
+        Ok(scanned)
+            if is_in_data_folder(path)
+                && scanned.kind == FileKind::State
+                && scanned.findings.is_empty() =>
+        {
+            None
+        }
+        result => Some(result),
+    }
 }
 
-fn is_named_plan_or_state(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default();
-    let name = name.to_string_lossy().to_ascii_lowercase();
-    PLAN_OR_STATE_ENDINGS
-        .iter()
-        .any(|ending| name.ends_with(ending))
+fn has_telling_name(path: &Path) -> bool {
+    is_named_plan_or_state(&path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+fn is_in_data_folder(path: &Path) -> bool {
+    path.parent()
+        .is_some_and(|parent| parent.ends_with(DATA_FOLDER))
+}
+
+/// Whether the walk met a link to a folder that it is inside, or a broken link of no telling name.
+fn is_link_to_nothing_new(error: &walkdir::Error) -> bool {
+    let is_broken = |path: &Path| path.is_symlink() && !path.exists() && !has_telling_name(path);
+    error.loop_ancestor().is_some() || error.path().is_some_and(is_broken)
+}
+
+/// The folders that a walk covers, by their real paths, so that links lead it nowhere twice.
+struct Walked {
+    root: PathBuf,
+    outside_root: HashSet<PathBuf>,
+}
+
+impl Walked {
+    fn new(root: &Path) -> Self {
+        Self {
+            root: real_path(root),
+            outside_root: HashSet::new(),
+        }
+    }
+
+    /// Whether the walk goes into a folder.
+    fn enters(&mut self, folder: &DirEntry) -> bool {
+        let name = folder.file_name();
+        let is_download = DOWNLOAD_FOLDERS.iter().any(|download| name == *download);
+        if name == ".git" || (is_download && is_in_data_folder(folder.path())) {
+            return false;
+        }
+        let real = real_path(folder.path());
+        if real.starts_with(&self.root) {
+            return !folder.path_is_symlink() && real != self.root;
+        }
+        // A link to a folder above the root would widen the scan to everything beside it.
+        !self.root.starts_with(&real) && self.outside_root.insert(real)
+    }
+}
+
+fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

@@ -7,8 +7,8 @@ use std::path::Path;
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
 use super::limits::MAX_PIPED_PLAN;
-use super::scanned::{Effect, FileKind, ScannedFile};
-use super::{archive, document, json};
+use super::scanned::{FileKind, ScannedFile};
+use super::{archive, json, wrapped};
 use crate::base::text;
 
 /// Enough to reach the name of a zip's first member.
@@ -56,7 +56,7 @@ fn scan_plan(input: impl Read + Seek, head: &[u8]) -> ScanResult<ScannedFile> {
 
 fn scan_json(input: impl Read, head: &[u8]) -> ScanResult<ScannedFile> {
     let mut findings = Findings::new();
-    match document::read(&mut json::decoded(input), Effect::Stored, &mut findings) {
+    match wrapped::read(json::decoded(input), &mut findings) {
         Ok(kind) => Ok(findings.finish(kind)),
         Err(ScanError::NotPlanOrState) if is_undecoded_json(head) => Err(ScanError::WrongEncoding),
         Err(error) => Err(error),

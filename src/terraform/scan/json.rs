@@ -42,7 +42,8 @@ pub(super) struct JsonWalker<'a> {
 }
 
 impl<'a> JsonWalker<'a> {
-    /// Reads an input that must be one object and nothing more.
+    /// Reads the object that an input starts with. The rest of the parser's last read must be
+    /// blank, and what it has not read is left in `input`.
     pub fn document(
         input: &'a mut dyn Read,
         findings: &'a mut Findings,
@@ -59,6 +60,7 @@ impl<'a> JsonWalker<'a> {
             return Err(ScanError::NotPlanOrState);
         }
         json.object(read_member)?;
+        json.parser.reader_mut().set_limit(0);
         json.parser.consume_trailing_whitespace()?;
         Ok(())
     }

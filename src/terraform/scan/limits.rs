@@ -15,6 +15,9 @@ pub(super) const MAX_DEPTH: u32 = 512;
 /// The size of a JSON key. Strings are streamed, but the parser holds a key whole.
 pub(super) const MAX_KEY: u64 = MIB;
 
+/// The size of a wrapper's lines before the JSON, in bytes.
+pub(super) const MAX_PREAMBLE: usize = 64 * 1024;
+
 /// How many occurrences of a token are recorded for one file.
 pub(super) const MAX_FINDINGS: usize = 5_000;
 

@@ -1,6 +1,7 @@
 //! Finding tokens in Terraform's and OpenTofu's plans and state, as streams and in bounded memory.
 
 mod archive;
+mod disguised;
 mod document;
 mod error;
 mod findings;
@@ -15,6 +16,7 @@ mod search;
 mod tests;
 mod tfplan;
 mod top_level_keys;
+mod wrapped;
 
 pub use self::error::ScanResult;
 pub use self::folder::folder;

@@ -290,6 +290,23 @@ fn a_plans_backend_is_replayed_and_its_drift_is_not() {
 }
 
 #[test]
+fn a_plans_actions_and_state_store_are_replayed() {
+    let value = field(1, sample::token());
+    let store = field(29, [field(1, "s"), field(2, &value)].concat());
+    let action = field(30, [field(1, "action.t.n"), field(4, &value)].concat());
+    let empty = state(json!([]));
+    let plan = plan(&[store, action].concat(), &empty, &empty);
+    let expected = ["action.t.n", "state_store.s"].map(|address| (address.to_owned(), Replayed));
+    assert_eq!(found(&plan[..]).unwrap(), expected);
+
+    let shown = json!({
+        "format_version": "1.2", "planned_values": {},
+        "action_invocations": [{ "address": "action.t.n", "config_values": sample::token() }],
+    });
+    assert_eq!(found(&saved(shown, 0)[..]).unwrap(), expected[..1]);
+}
+
+#[test]
 fn a_token_used_as_a_name_is_not_shown() {
     for key in [sample::token(), STANDARD.encode(sample::token())] {
         let state =

@@ -17,6 +17,9 @@ const RESOURCE_CHANGES: u64 = 3;
 const OUTPUT_CHANGES: u64 = 4;
 const BACKEND: u64 = 13;
 const RESOURCE_DRIFT: u64 = 18;
+// Only Terraform has these two.
+const STATE_STORE: u64 = 29;
+const ACTION_INVOCATIONS: u64 = 30;
 
 // The fields of the message `Change`.
 const CHANGE_ACTION: u64 = 1;
@@ -41,6 +44,15 @@ const VARIABLE_LAYOUT: MessageLayout = MessageLayout {
 };
 const BACKEND_LAYOUT: MessageLayout = MessageLayout {
     address_prefix: "backend.",
+    name_field: 1,
+    change_field: None,
+};
+const STATE_STORE_LAYOUT: MessageLayout = MessageLayout {
+    address_prefix: "state_store.",
+    ..BACKEND_LAYOUT
+};
+const ACTION_LAYOUT: MessageLayout = MessageLayout {
+    address_prefix: "",
     name_field: 1,
     change_field: None,
 };
@@ -71,12 +83,17 @@ pub(super) fn read(plan: &mut dyn Read, findings: &mut Findings) -> ScanResult<(
         match (field, value) {
             (VARIABLES, Bytes(message)) => VARIABLE_LAYOUT.read(message, findings)?,
             (BACKEND, Bytes(message)) => BACKEND_LAYOUT.read(message, findings)?,
+            (STATE_STORE, Bytes(message)) => STATE_STORE_LAYOUT.read(message, findings)?,
+            (ACTION_INVOCATIONS, Bytes(message)) => ACTION_LAYOUT.read(message, findings)?,
             (RESOURCE_CHANGES, Bytes(message)) => RESOURCE_LAYOUT.read(message, findings)?,
             (OUTPUT_CHANGES, Bytes(message)) => OUTPUT_LAYOUT.read(message, findings)?,
             (RESOURCE_DRIFT, Bytes(message)) => DRIFT_LAYOUT.read(message, findings)?,
             (_, value) => search(value, findings)?,
         }
-        if matches!(field, VARIABLES | BACKEND) {
+        if matches!(
+            field,
+            VARIABLES | BACKEND | STATE_STORE | ACTION_INVOCATIONS
+        ) {
             findings.set_effect(start, Effect::Replayed);
         }
         Ok(())

@@ -6,7 +6,9 @@ use super::scanned::FileKind;
 #[derive(Default)]
 pub(super) struct TopLevelKeys {
     version: bool,
-    lineage: bool,
+    /// `lineage` or `serial`, which only a state file has.
+    state_history: bool,
+    values: bool,
     format_version: bool,
     terraform_version: bool,
     /// Any of the keys that only a plan has.
@@ -20,10 +22,12 @@ impl TopLevelKeys {
     pub fn insert(&mut self, key: &str) {
         match key {
             "version" => self.version = true,
-            "lineage" => self.lineage = true,
+            "lineage" | "serial" => self.state_history = true,
+            "values" => self.values = true,
             "format_version" => self.format_version = true,
             "terraform_version" => self.terraform_version = true,
-            "planned_values" | "resource_changes" | "prior_state" | "configuration" => {
+            "planned_values" | "resource_changes" | "output_changes" | "prior_state"
+            | "configuration" => {
                 self.plan_section = true;
             }
             "encrypted_data" => self.encrypted_data = true,
@@ -42,7 +46,7 @@ impl TopLevelKeys {
         if self.format_version {
             return self.kind_of_show_json();
         }
-        if self.version && (self.terraform_version || self.lineage) {
+        if self.version && (self.terraform_version || self.state_history) {
             return Some(FileKind::State);
         }
         None
@@ -53,7 +57,7 @@ impl TopLevelKeys {
             return Some(FileKind::PlanJson);
         }
         // An empty state has `format_version` alone. `validate -json` has it beside other keys.
-        if self.terraform_version || !self.other {
+        if self.terraform_version || self.values || !self.other {
             return Some(FileKind::StateJson);
         }
         None

@@ -1,5 +1,6 @@
 //! `scan`: its report and its errors.
 
+mod folders;
 #[cfg(target_os = "linux")]
 mod memory;
 mod terraform;

@@ -1,0 +1,96 @@
+//! JSON with a wrapper's lines around it, as `hashicorp/setup-terraform` and Terragrunt leave it.
+//! Those lines are searched too.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use super::document;
+use super::error::{ScanError, ScanResult};
+use super::findings::Findings;
+use super::limits::MAX_PREAMBLE;
+use super::scanned::{Effect, FileKind};
+
+/// The address of a token in a wrapper's lines.
+const OUTSIDE: &str = "(outside the JSON)";
+
+/// Searches the one JSON document of `input` and the text around it, and says which kind it is.
+pub(super) fn read(input: impl Read, findings: &mut Findings) -> ScanResult<FileKind> {
+    let mut input = BufReader::new(input);
+    let preamble = read_preamble(&mut input)?;
+    let start = findings.checkpoint();
+    findings.search(&mut preamble.as_slice())?;
+    findings.set_missing_addresses(start, OUTSIDE);
+
+    let mut lines = LineByLine {
+        input,
+        line: 1 + memchr::memchr_iter(b'\n', &preamble).count() as u64,
+        is_at_line_start: false,
+        object_line: None,
+    };
+    let skipped_lines = lines.line - 1;
+    let kind = match document::read(&mut lines, Effect::Stored, findings) {
+        Ok(kind) => kind,
+        // Prose may quote a part of a state.
+        Err(ScanError::DamagedAtLine(_)) if !preamble.trim_ascii().is_empty() => {
+            return Err(ScanError::NotPlanOrState);
+        }
+        Err(ScanError::DamagedAtLine(line)) => {
+            return Err(ScanError::DamagedAtLine(line + skipped_lines));
+        }
+        Err(error) => return Err(error),
+    };
+    findings.set_missing_addresses(start, "(top level)");
+
+    lines.object_line = None;
+    findings.search(&mut lines)?;
+    findings.set_missing_addresses(start, OUTSIDE);
+    // A second document may be a plan, and a search alone cannot say what that would replay.
+    match lines.object_line {
+        Some(line) => Err(ScanError::DamagedAtLine(line)),
+        None => Ok(kind),
+    }
+}
+
+/// Reads up to the first `{` that starts a line, apart from indentation.
+fn read_preamble(input: &mut impl BufRead) -> ScanResult<Vec<u8>> {
+    let mut preamble: Vec<u8> = Vec::new();
+    let mut is_line_blank = true;
+    while preamble.len() <= MAX_PREAMBLE {
+        let Some(&byte) = input.fill_buf()?.first() else {
+            break;
+        };
+        if byte == b'{' && is_line_blank {
+            return Ok(preamble);
+        }
+        is_line_blank = byte == b'\n' || (is_line_blank && byte.is_ascii_whitespace());
+        preamble.push(byte);
+        input.consume(1);
+    }
+    Err(ScanError::NotPlanOrState)
+}
+
+/// A reader that stops at the end of each line, so that the parser's buffer takes nothing from the
+/// lines after the document.
+struct LineByLine<R> {
+    input: R,
+    line: u64,
+    is_at_line_start: bool,
+    /// The first line that starts with `{`.
+    object_line: Option<u64>,
+}
+
+impl<R: BufRead> Read for LineByLine<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let available = self.input.fill_buf()?;
+        let available = &available[..available.len().min(buffer.len())];
+        if self.is_at_line_start && available.starts_with(b"{") {
+            self.object_line.get_or_insert(self.line);
+        }
+        let line_end = memchr::memchr(b'\n', available);
+        let count = line_end.map_or(available.len(), |end| end + 1);
+        buffer[..count].copy_from_slice(&available[..count]);
+        self.input.consume(count);
+        self.is_at_line_start = line_end.is_some();
+        self.line += u64::from(line_end.is_some());
+        Ok(count)
+    }
+}

@@ -1,4 +1,4 @@
-//! `scan` and `kubeconfig convert` on generated files, each at two sizes.
+//! `scan`, `kubeconfig convert` and the `terraform` commands on generated files, each at two sizes.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -17,6 +17,8 @@ pub fn run() {
     write_state(&rig, "string", 500, ("[\"", &"text ".repeat(200), "\"]"));
     rig.write("few", kubeconfig(2_000));
     rig.write("many", kubeconfig(20_000));
+    write_repository(&rig, "500-files", 500);
+    write_repository(&rig, "5000-files", 5_000);
 
     let case = |name, args: &str, prepare| Case {
         name,
@@ -45,6 +47,26 @@ pub fn run() {
                 "`kubeconfig convert`, 20,000 contexts",
                 convert,
                 Some("cp many copy"),
+            ),
+            case(
+                "`terraform check`, 500 files",
+                "terraform check 500-files",
+                None,
+            ),
+            case(
+                "`terraform check`, 5,000 files",
+                "terraform check 5000-files",
+                None,
+            ),
+            case(
+                "`terraform convert --dry-run`, 500 files",
+                "terraform convert --dry-run 500-files",
+                None,
+            ),
+            case(
+                "`terraform convert --dry-run`, 5,000 files",
+                "terraform convert --dry-run 5000-files",
+                None,
             ),
         ],
     ));
@@ -86,4 +108,38 @@ fn kubeconfig(contexts: usize) -> String {
         "clusters:\n{clusters}contexts:\n{}users:\n{users}",
         list("- name: NAME\n  context: {cluster: NAME, user: NAME}\n")
     )
+}
+
+const PROVIDERS: &str = r#"provider "kubernetes" {
+  host = var.endpoint
+
+  exec {
+    api_version = "client.authentication.k8s.io/v1beta1"
+    command     = "aws"
+    args        = ["eks", "get-token", "--cluster-name", var.cluster]
+  }
+}
+"#;
+
+const RESOURCE: &str = r#"resource "kubernetes_config_map_v1" "NAME" {
+  metadata {
+    name   = "${var.cluster}-NAME"
+    labels = merge(var.labels, { app = "web" })
+  }
+  data = { for key, value in var.settings : key => value if value != null }
+}
+
+"#;
+
+/// Root modules of five files: a provider that runs the AWS CLI, which is a warning and so exits 0,
+/// and four files of ten resources.
+fn write_repository(rig: &Rig, name: &str, files: usize) {
+    for root in 0..files / 5 {
+        rig.write(&format!("{name}/{root}/providers.tf"), PROVIDERS);
+        for file in 0..4 {
+            let resource = |index| RESOURCE.replace("NAME", &format!("map_{file}_{index}"));
+            let resources: String = (0..10).map(resource).collect();
+            rig.write(&format!("{name}/{root}/maps_{file}.tf"), resources);
+        }
+    }
 }

@@ -59,6 +59,8 @@ fn every_json_field_in_the_transcripts_is_listed_under_its_command() {
     let reference = include_str!("../../docs/json.md");
     let cache = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/transcripts/cache.txt");
     let mut commands = vec![("cache list", vec![cache])];
+    let check = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/transcripts/check/json.txt");
+    commands.push(("terraform check", vec![check]));
     for command in ["doctor", "inspect", "scan", "whoami"] {
         let folder = format!("tests/transcripts/{command}");
         commands.push((command, files(&folder, "txt")));

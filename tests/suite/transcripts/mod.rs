@@ -11,6 +11,7 @@ mod kubeconfig;
 mod placeholders;
 mod scan;
 mod snippet;
+mod terraform_check;
 mod whoami;
 
 use std::path::{Path, PathBuf};

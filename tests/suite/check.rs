@@ -1,1 +1,0 @@
-//! `terraform check`, which reads modules and runs no Terraform.

@@ -260,7 +260,7 @@ impl<'a> Walk<'_, 'a> {
             });
         }
         if let Some((wanted, rest)) = step.path.split_first()
-            && let Some(item) = object.settings.iter().find(|item| item.name == wanted)
+            && let Some(item) = object.settings.iter().rfind(|item| item.name == wanted)
         {
             let mut narrowed = step.to(item.value);
             narrowed.path = rest.to_vec();

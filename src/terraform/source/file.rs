@@ -7,8 +7,8 @@ use std::rc::Rc;
 use hcl_edit::Span;
 use hcl_edit::structure::Body;
 
-use super::cost;
 use super::error::{Fault, Unreadable};
+use super::parser::parse_body;
 
 const BOM: &str = "\u{feff}";
 
@@ -150,19 +150,4 @@ pub fn span_of(node: &impl Span) -> Range<usize> {
 
 fn line_at(newlines: &[usize], offset: usize) -> usize {
     newlines.partition_point(|newline| *newline < offset) + 1
-}
-
-/// A failure comes with its offset.
-fn parse_body(text: &str) -> Result<Body, (usize, Fault)> {
-    cost::check(text)?;
-    hcl_edit::parser::parse_body(text).map_err(|error| {
-        // The parser writes an expected newline as the character itself.
-        let expected = error.message().replace('\n', "\\n");
-        // It has limits of its own, on nesting and on operators, which keep it within the stack.
-        let fault = match expected.split_once("at most ") {
-            Some((_, limit)) => Fault::OverLimit(format!("more than {limit}")),
-            None => Fault::Syntax(expected),
-        };
-        (error.location().offset(), fault)
-    })
 }

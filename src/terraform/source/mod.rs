@@ -11,6 +11,7 @@ mod find;
 mod folder;
 mod limits;
 mod module;
+mod parser;
 mod provider;
 mod reference;
 mod section;

@@ -109,11 +109,13 @@ impl<'a> Section<'a> {
         };
         section.form = Form::Object;
         for (key, value) in object.iter() {
-            let (name, key_span) = match key {
-                ObjectKey::Ident(name) => (name.as_str(), span_of(name)),
-                ObjectKey::Expression(Expression::String(name)) => (name.as_str(), span_of(name)),
+            let key_span = match key {
+                ObjectKey::Ident(name) => span_of(name),
+                ObjectKey::Expression(Expression::String(name)) => span_of(name),
                 ObjectKey::Expression(_) => continue,
             };
+            // The parser is not given a repeated key as it is written.
+            let name = setting.file.text()[key_span.clone()].trim_matches('"');
             section.settings.push(Setting {
                 file: setting.file,
                 name,
@@ -133,10 +135,11 @@ impl<'a> Section<'a> {
         Some(self.block?.labels.get(index)?.as_str())
     }
 
-    /// A setting, unless it is `null`, which is the same as leaving it out.
+    /// A setting, unless it is `null`, which is the same as leaving it out. The last one counts
+    /// if an object repeats it.
     pub fn get(&self, name: &str) -> Option<&Setting<'a>> {
-        let mut settings = self.settings.iter();
-        settings.find(|setting| setting.name == name && !setting.value.is_null())
+        let last = self.settings.iter().rfind(|setting| setting.name == name);
+        last.filter(|setting| !setting.value.is_null())
     }
 
     /// The value of a setting, if it is a string with nothing interpolated.

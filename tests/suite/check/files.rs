@@ -16,6 +16,10 @@ fn a_bom_and_crlf_change_nothing_and_copies_of_modules_are_skipped() {
         ),
         (".terraform/modules/a/main.tf", FROZEN),
         ("a/.terragrunt-cache/b/main.tf", FROZEN),
+        (
+            "for.tf",
+            "locals {\r\n  a = [for\r\n  b in var.c : b]\r\n}\r\n",
+        ),
         (".git/main.tf", FROZEN),
         (".#main.tf", "{"),
     ]);

@@ -181,6 +181,18 @@ fn every_syntax_of_helm_is_read() {
 }
 
 #[test]
+fn the_last_of_a_repeated_key_counts() {
+    let frozen = "[data_token] unguarded frozen-token";
+    judges(
+        "helm",
+        "kubernetes = { token = null, token = local.token }",
+        frozen,
+    );
+    let dropped = r#"kubernetes = { "token" = local.token, "token" = null, exec = local.exec }"#;
+    judges("helm", dropped, "[ekstoken] guarded");
+}
+
+#[test]
 fn a_local_name_counts_as_the_provider_that_it_stands_for() {
     let source = r#"terraform {
   required_providers {

@@ -6,14 +6,17 @@ use std::sync::Arc;
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
 
 use crate::base::error::{Kind, Result};
+use crate::os::env::Environment;
 use crate::os::files::{self, MIB};
+use crate::os::host::Host;
 
 const MAX_BUNDLE: u64 = 8 * MIB;
+const AMAZON_ROOTS: &str = include_str!("amazon_roots.pem");
 
 /// The root certificates that a server's certificate is checked against.
 #[derive(Clone, Debug)]
 pub enum Roots {
-    /// The system's roots, or Mozilla's where the system has none.
+    /// The system's roots, or Mozilla's where the system has none. Windows gets Amazon's too.
     System,
     /// A CA bundle.
     File { path: PathBuf, named_by: String },
@@ -53,11 +56,35 @@ fn system_roots() -> RootCerts {
     if certificates.is_empty() {
         return RootCerts::WebPki;
     }
+    if cfg!(windows) {
+        certificates.extend(roots_beside_windows_store(&Host::of_process().env));
+    }
     certificates.into()
 }
 
-/// Reads the certificates up to the first damaged item. `source` names the text in an error.
+/// Windows fetches a root only when its own verifier first needs it, so its store may lack
+/// Amazon's. These variables replace the store with the user's bundle, which stands alone.
+fn roots_beside_windows_store(env: &Environment) -> Vec<Certificate<'static>> {
+    if env.first(&["SSL_CERT_FILE", "SSL_CERT_DIR"]).is_some() {
+        return Vec::new();
+    }
+    read_certificates(AMAZON_ROOTS)
+}
+
+/// `source` names the text in an error.
 fn roots_from_pem(pem: &str, source: &str) -> Result<RootCerts> {
+    let certificates = read_certificates(pem);
+    if certificates.is_empty() {
+        return Err(Kind::Input.error(
+            format!("{source} holds no certificate"),
+            "Give certificates in PEM form",
+        ));
+    }
+    Ok(certificates.into())
+}
+
+/// Reads the certificates up to the first damaged item.
+fn read_certificates(pem: &str) -> Vec<Certificate<'static>> {
     // PEM that was pasted from YAML is indented, which the parser does not accept.
     let mut unindented = String::with_capacity(pem.len());
     for line in pem.lines() {
@@ -72,11 +99,21 @@ fn roots_from_pem(pem: &str, source: &str) -> Result<RootCerts> {
             Err(_) => break,
         }
     }
-    if certificates.is_empty() {
-        return Err(Kind::Input.error(
-            format!("{source} holds no certificate"),
-            "Give certificates in PEM form",
-        ));
+    certificates
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_gets_amazons_roots_unless_a_bundle_is_named() {
+        let mut store = rustls::RootCertStore::empty();
+        for root in roots_beside_windows_store(&Environment::default()) {
+            store.add(root.der().into()).unwrap();
+        }
+        assert_eq!(store.len(), 5);
+        let named = Environment::from_iter([("SSL_CERT_FILE", "mine.pem")]);
+        assert!(roots_beside_windows_store(&named).is_empty());
     }
-    Ok(certificates.into())
 }

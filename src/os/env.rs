@@ -5,7 +5,7 @@
 )]
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{PathBuf, is_separator};
 use std::str::FromStr;
 
 use super::static_glibc;
@@ -88,17 +88,40 @@ impl Environment {
         self.path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
     }
 
-    /// Expands `$NAME`, `${NAME}` and a leading `~`, as the AWS CLI does in the paths of its files.
-    /// Like the CLI, it asks the system for the home folder when no variable names one.
+    /// Expands `$NAME`, `${NAME}`, a leading `~` and, on Windows, `%NAME%`, as the AWS CLI does in
+    /// the paths of its files. Like the CLI, it asks the system for the home folder when no
+    /// variable names one.
     pub fn expand(&self, path: &str) -> PathBuf {
-        let expanded = self.expand_variables(path);
+        let expanded = if cfg!(windows) {
+            self.expand_windows_variables(path)
+        } else {
+            self.expand_variables(path)
+        };
         if let Some(after_tilde) = expanded.strip_prefix('~')
-            && let Some(below_home) = after_tilde.strip_prefix(std::path::is_separator)
+            && (after_tilde.is_empty() || after_tilde.starts_with(is_separator))
             && let Some(home) = self.home().or_else(system_home)
         {
-            return home.join(below_home);
+            return home.join(after_tilde.trim_start_matches(is_separator));
         }
         expanded.into()
+    }
+
+    /// As [`Self::expand_variables`], and also `%NAME%`. `%%` stands for one `%`.
+    fn expand_windows_variables(&self, text: &str) -> String {
+        let mut expanded = String::new();
+        let mut rest = text;
+        while let Some((before, reference)) = rest.split_once('%')
+            && let Some((name, after)) = reference.split_once('%')
+        {
+            expanded += &self.expand_variables(before);
+            match self.raw(name).and_then(OsStr::to_str) {
+                _ if name.is_empty() => expanded.push('%'),
+                Some(value) => expanded += value,
+                None => expanded.extend(["%", name, "%"]),
+            }
+            rest = after;
+        }
+        expanded + &self.expand_variables(rest)
     }
 
     /// A reference to a variable that is not set stays as it is written.
@@ -174,8 +197,22 @@ mod tests {
             ("$HOME/${DIR}x/$DIR.y", "/h/dx/d.y"),
             ("$NONE/$", "$NONE/$"),
             ("~a", "~a"),
+            ("~", "/h"),
+            ("~//a/%DIR%", "/h/a/%DIR%"),
         ] {
             assert_eq!(env.expand(path), PathBuf::from(expanded));
+        }
+    }
+
+    #[test]
+    fn windows_paths_take_percent_signs_too() {
+        let env = Environment::from_iter([("A(x86)", r"C:\$B"), ("B", "%b%")]);
+        for (path, expanded) in [
+            (r"%A(x86)%\$B\%B%", r"C:\$B\%b%\%b%"),
+            (r"%NONE%B%", r"%NONE%B%"),
+            ("100%%-5%", "100%-5%"),
+        ] {
+            assert_eq!(env.expand_windows_variables(path), expanded);
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
+use chrono::format::{self, Parsed, StrftimeItems};
+use chrono::{DateTime, Datelike, NaiveDate, SecondsFormat, TimeDelta, Utc, Weekday};
 
 const MINUTE: u32 = 60;
 const HOUR: u32 = 60 * MINUTE;
@@ -50,23 +51,98 @@ pub(super) fn parse_seconds(text: &str) -> Option<u32> {
     Some(total)
 }
 
-/// Reads the forms of time that the AWS CLI takes from credential helpers and its own caches.
+/// Reads the forms of time that the AWS CLI takes from credential helpers and its own caches, and
+/// seconds since 1970. A time with no zone is in UTC.
 pub fn parse_time(text: &str) -> Option<DateTime<Utc>> {
     let text = text.trim();
-    if let Ok(unix_seconds) = text.parse::<f64>() {
-        return DateTime::from_timestamp(unix_seconds as i64, 0);
-    }
     if let Ok(time) = text.parse() {
         return Some(time);
     }
-    // A time with no zone is in UTC.
-    if let Ok(time) = format!("{text}Z").parse() {
-        return Some(time);
+    // Numbers of these lengths are dates without separators, such as 20300102.
+    let is_compact_date = matches!(text.len(), 8 | 12 | 14) && !text.contains('.');
+    if !is_compact_date && let Ok(unix_seconds) = text.parse::<f64>() {
+        return DateTime::from_timestamp(unix_seconds as i64, 0);
     }
     if let Ok(time) = DateTime::parse_from_rfc2822(text) {
         return Some(time.to_utc());
     }
+    parse_date_and_time(&date_first(text))
+}
+
+/// A time that is given as a JSON string, or as a number of seconds.
+pub fn parse_json_time(value: &serde_json::Value) -> Option<DateTime<Utc>> {
+    match value.as_str() {
+        Some(text) => parse_time(text),
+        None => DateTime::from_timestamp(value.as_f64()? as i64, 0),
+    }
+}
+
+/// Drops a weekday, and moves the year that `date` prints last to its place after the day.
+fn date_first(text: &str) -> String {
+    let mut words: Vec<&str> = text.split_whitespace().collect();
+    if let Some(first) = words.first()
+        && first.trim_end_matches(',').parse::<Weekday>().is_ok()
+    {
+        words.remove(0);
+    }
+    if let [_, _, time, .., year] = words[..]
+        && time.contains(':')
+        && year.bytes().all(|byte| byte.is_ascii_digit())
+    {
+        words[2..].rotate_right(1);
+    }
+    words.join(" ")
+}
+
+/// Reads a date, and then an optional time of day and zone.
+fn parse_date_and_time(text: &str) -> Option<DateTime<Utc>> {
+    let (date, rest) = parse_date(text)?;
+    let rest = rest
+        .trim_start_matches(['T', 't', ',', ' '])
+        .replace(',', ".");
+    if rest.is_empty() {
+        return Some(date.and_hms_opt(0, 0, 0)?.and_utc());
+    }
+    for form in "%I:%M:%S %p|%I:%M %p|%H:%M:%S%.f|%H:%M|%H%M%S%.f|%H%M|%H".split('|') {
+        let mut parsed = Parsed::new();
+        let Ok(zone) = format::parse_and_remainder(&mut parsed, &rest, StrftimeItems::new(form))
+        else {
+            continue;
+        };
+        // This fails, and changes nothing, if the minute was given.
+        let _ = parsed.set_minute(0);
+        if let Ok(time) = parsed.to_naive_time()
+            && let Some(offset) = parse_zone(zone.trim())
+        {
+            return date.and_time(time).and_utc().checked_sub_signed(offset);
+        }
+    }
     None
+}
+
+/// The date at the start of the text, and what follows it. As in the CLI, 1/2/2030 is in January.
+fn parse_date(text: &str) -> Option<(NaiveDate, &str)> {
+    for form in "%Y-%m-%d|%Y/%m/%d|%m/%d/%Y|%B %d, %Y|%B %d %Y|%d %B %Y|%Y%m%d".split('|') {
+        // A short year means that the form took a day or a month for it.
+        if let Ok((date, rest)) = NaiveDate::parse_and_remainder(text, form)
+            && date.year() >= 1000
+        {
+            return Some((date, rest));
+        }
+    }
+    None
+}
+
+/// How far a zone is ahead of UTC. Other names than UTC's are ambiguous, and are not read.
+fn parse_zone(zone: &str) -> Option<TimeDelta> {
+    if matches!(zone.to_ascii_uppercase().as_str(), "" | "Z" | "UTC" | "GMT") {
+        return Some(TimeDelta::zero());
+    }
+    let mut parsed = Parsed::new();
+    if format::parse(&mut parsed, zone, StrftimeItems::new("%#z")).is_err() {
+        return None;
+    }
+    Some(TimeDelta::seconds(parsed.offset()?.into()))
 }
 
 /// A time in RFC 3339, to the second: "2030-01-02T03:04:05Z".
@@ -120,6 +196,15 @@ mod tests {
             "2030-01-02T03:04:05",
             "Wed, 02 Jan 2030 03:04:05 GMT",
             "1893553445",
+            "2030-01-01T19:04:05-08:00",
+            "2030-01-02T04:04:05,5+01",
+            "2030-01-02t03:04:05 GMT",
+            "20300102T030405Z",
+            "20300102030405",
+            "2030/01/02 03:04:05",
+            "1/2/2030 3:04:05 AM",
+            "Wed Jan  2 03:04:05 UTC 2030",
+            "Wednesday, January 2, 2030 4:04:05 AM +01:00",
         ] {
             assert_eq!(
                 parse_time(form).map(timestamp).as_deref(),
@@ -127,7 +212,33 @@ mod tests {
                 "{form}"
             );
         }
-        assert_eq!(parse_time("soon"), None);
+        for form in [
+            "soon",
+            "",
+            "2030-13-02",
+            "2030-01-02T25:00Z",
+            "2030-01-02T03:04 IST",
+        ] {
+            assert_eq!(parse_time(form), None, "{form}");
+        }
+    }
+
+    #[test]
+    fn the_parts_that_a_time_leaves_out_are_zero() {
+        for (form, time) in [
+            ("2030-01-02T03:04Z", "2030-01-02T03:04:00Z"),
+            ("2030-01-02 03:04-08:00", "2030-01-02T11:04:00Z"),
+            ("2 Jan 2030 3:04 PM", "2030-01-02T15:04:00Z"),
+            ("2030-01-02T03Z", "2030-01-02T03:00:00Z"),
+            ("2030-01-02", "2030-01-02T00:00:00Z"),
+            ("20300102", "2030-01-02T00:00:00Z"),
+        ] {
+            assert_eq!(
+                parse_time(form).map(timestamp).as_deref(),
+                Some(time),
+                "{form}"
+            );
+        }
     }
 
     #[test]

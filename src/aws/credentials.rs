@@ -32,6 +32,11 @@ impl Credentials {
         }
     }
 
+    /// Whether the key ID or the secret key is empty, so that nothing they sign can be accepted.
+    pub fn is_blank(&self) -> bool {
+        self.key_id.is_empty() || self.expose_secret_key().is_empty()
+    }
+
     pub fn expose_secret_key(&self) -> &str {
         self.secret_key.expose_secret()
     }
@@ -56,17 +61,6 @@ impl Credentials {
             token.map(str::to_owned),
             None,
             "ekstoken",
-        )
-    }
-}
-
-impl From<aws_credential_types::Credentials> for Credentials {
-    fn from(sdk: aws_credential_types::Credentials) -> Self {
-        Self::new(
-            sdk.access_key_id(),
-            sdk.secret_access_key(),
-            sdk.session_token(),
-            sdk.expiry().map(DateTime::from),
         )
     }
 }

@@ -9,7 +9,7 @@ pub mod endpoints;
 pub mod iam;
 pub mod partition;
 pub mod rejection;
-pub mod sdk;
+pub mod signin;
 pub mod sigv4;
 pub mod sso;
 pub mod sts;

@@ -7,6 +7,8 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use super::sources::aws_login::LoginSession;
+use super::sources::container::{FULL_URI, RELATIVE_URI};
 use super::sources::keys;
 use super::sources::process::HelperCommand;
 use super::sources::sso::SsoProfile;
@@ -36,16 +38,23 @@ pub enum Source {
         request: AssumeRoleRequest,
     },
     Sso(SsoProfile),
-    /// A session that `aws login` made, named by its ARN.
-    AwsLogin {
-        session: String,
-    },
+    AwsLogin(LoginSession),
     Process(HelperCommand),
     Container,
     /// The EC2 instance's role, which a profile's `credential_source` asked for.
     Instance,
     /// The EC2 instance's role, because nothing else is configured.
     InstanceAsLastResort,
+}
+
+impl Source {
+    /// Whether someone else decides when its credentials change. Ours are not cached in between.
+    pub fn may_rotate(&self) -> bool {
+        !matches!(
+            self,
+            Self::Keys(_) | Self::WebIdentity { .. } | Self::Sso(_)
+        )
+    }
 }
 
 /// A role that a profile assumes.
@@ -126,6 +135,12 @@ impl Chain {
     pub fn needs_mfa(&self) -> bool {
         self.hops.iter().any(|hop| hop.request.mfa_serial.is_some())
     }
+
+    /// Whether some role needs an MFA code that only a person can give.
+    pub fn needs_typed_code(&self) -> bool {
+        let mut hops = self.hops.iter();
+        hops.any(|hop| hop.request.mfa_serial.is_some() && hop.mfa_process.is_none())
+    }
 }
 
 /// The profile's `role_arn`, unless that role is for a web identity.
@@ -149,10 +164,7 @@ fn exported_keys(env: &Environment) -> Result<Option<Chain>> {
 }
 
 fn container(env: &Environment) -> Option<Chain> {
-    let (name, _) = env.first(&[
-        "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
-        "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-    ])?;
+    let (name, _) = env.first(&[RELATIVE_URI, FULL_URI])?;
     Some(Chain::new(Source::Container, Origin::Variable(name)))
 }
 
@@ -181,8 +193,12 @@ fn own_source(
     } else if let Some((keys, setting)) = keys::from_section(&profile.in_credentials)? {
         (Source::Keys(keys), setting)
     } else if let Some(setting) = profile.get("login_session") {
-        let session = setting.text()?.to_owned();
-        (Source::AwsLogin { session }, setting)
+        let session = LoginSession {
+            arn: setting.text()?.to_owned(),
+            // `--region` may have been given because this one is invalid.
+            region: optional(profile, "region").unwrap_or_default(),
+        };
+        (Source::AwsLogin(session), setting)
     } else if let Some(setting) = profile.get("credential_process") {
         (Source::Process(HelperCommand::parse(setting)?), setting)
     } else if let Some((keys, setting)) = keys::from_section(&profile.in_config)? {
@@ -322,7 +338,7 @@ fn from_credential_source(env: &Environment, setting: &Setting) -> Result<Chain>
             exported_keys(env)?,
             "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
         ),
-        "ecscontainer" => (container(env), "AWS_CONTAINER_CREDENTIALS_FULL_URI"),
+        "ecscontainer" => (container(env), FULL_URI),
         "ec2instancemetadata" => return Ok(Chain::new(Source::Instance, Origin::InstanceMetadata)),
         _ => return Err(setting.error("it is Environment, EcsContainer or Ec2InstanceMetadata")),
     };

@@ -6,7 +6,7 @@ use super::exchange::{self, AssumeRole, OnDenied};
 use super::setup::Broker;
 use super::sources::instance::RoleLookup;
 use super::sources::oidc::{self, OidcSource};
-use super::sources::{aws_login, container};
+use super::sources::{container, mfa};
 use super::steps::{Step, Steps, Traced};
 use crate::aws::Origin;
 use crate::aws::credentials::{Credentials, ResolvedCredentials};
@@ -61,6 +61,13 @@ impl<'a> Resolver<'a> {
         Ok(caller)
     }
 
+    /// The credentials that [`Self::caller`] starts from, before any role is assumed.
+    pub fn source(&mut self) -> Result<Credentials> {
+        let chain = Chain::choose(self.broker.settings())?;
+        let resolved = self.open_source(chain.source, chain.origin)?;
+        Ok(resolved.into_credentials())
+    }
+
     /// Attaches their identity to the credentials, unless they have it already, and returns it.
     pub fn identify(&mut self, credentials: &mut ResolvedCredentials) -> Result<Identity> {
         *credentials = exchange::identify(self.broker, credentials, &mut self.steps)?;
@@ -102,6 +109,9 @@ impl<'a> Resolver<'a> {
 
     fn assume_role(&mut self, call: &AssumeRole, origin: Origin) -> Result<ResolvedCredentials> {
         let cached = call.obtain(self.broker, &mut self.steps)?;
+        if call.request.mfa_serial.is_some() && cached.status.entry_used().is_none() {
+            mfa::note_accepted(self.broker.host());
+        }
         let role = &call.request.role;
         let description = match (&cached.entry, &call.request.mfa_serial) {
             (Entry::Caller { .. }, _) => format!("already {role}, which may not assume itself"),
@@ -125,15 +135,18 @@ impl<'a> Resolver<'a> {
                 return self.record_cached(format!("SSO role {}", profile.role), origin, cached);
             }
             Source::Keys(keys) => (format!("access key {}", masked_key(&keys.key_id)), keys),
-            Source::AwsLogin { session } => {
-                let credentials = aws_login::credentials(&session, broker.aws(), broker.cache())?;
-                (format!("`aws login` session of {session}"), credentials)
+            Source::AwsLogin(session) => {
+                let credentials = session.credentials(broker.aws())?;
+                (
+                    format!("`aws login` session of {}", session.arn),
+                    credentials,
+                )
             }
             Source::Process(command) => {
                 (command.name(), command.credentials(broker.interaction())?)
             }
             Source::Container => {
-                let credentials = container::credentials(broker.aws().http())?;
+                let credentials = container::credentials(broker.aws())?;
                 ("the container's role".to_owned(), credentials)
             }
             Source::Instance => (INSTANCE_ROLE.to_owned(), instance_role(broker, "")?),
@@ -164,26 +177,32 @@ impl<'a> Resolver<'a> {
         self.record(step, cached.entry.into_credentials())
     }
 
-    /// Adds a step, and fails if the credentials that it gave have expired.
+    /// Adds a step, and fails if the credentials that it gave are blank or have expired.
     fn record(&mut self, step: Step, resolved: ResolvedCredentials) -> Result<ResolvedCredentials> {
-        let checked = self.check_expiry(&step, resolved.credentials());
+        let checked = self.check(&step, resolved.credentials());
         self.steps.push(step);
         checked?;
         Ok(resolved)
     }
 
-    fn check_expiry(&self, step: &Step, credentials: &Credentials) -> Result<()> {
+    fn check(&self, step: &Step, credentials: &Credentials) -> Result<()> {
+        let Step {
+            description,
+            origin,
+            ..
+        } = step;
+        if credentials.is_blank() {
+            return Err(Kind::Input.error(
+                format!("the credentials from {origin} ({description}) have a blank key"),
+                "Make that source give both a key ID and a secret key",
+            ));
+        }
         let aws = self.broker.aws();
         let now = aws.now();
         let expired = match credentials.expires {
             Some(expires) if expires <= now => relative(expires, now),
             _ => return Ok(()),
         };
-        let Step {
-            description,
-            origin,
-            ..
-        } = step;
         let cause = format!("the credentials from {origin} ({description}) expired {expired}");
         Err(match aws.skew() {
             Some(skew) => {

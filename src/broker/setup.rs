@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::cache::{Cache, Renewal, Store};
-use super::sources::instance::{self, InstanceMetadata};
+use super::sources::instance::{InstanceMetadata, RoleLookup};
 use super::sources::process::Interaction;
 use super::sources::sso::{SsoProfile, SsoSource};
 use super::steps::Steps;
@@ -11,7 +11,7 @@ use crate::aws::credentials::Credentials;
 use crate::aws::iam::Identity;
 use crate::aws::sts::Sts;
 use crate::aws::{AwsClient, ClientOptions, Origin, Settings};
-use crate::base::error::{Error, Kind, Result};
+use crate::base::error::Result;
 use crate::base::names::{ProfileName, Region};
 use crate::base::time::Timeout;
 use crate::os::host::Host;
@@ -39,8 +39,8 @@ pub struct Broker<'a> {
     region: Option<(Region, Origin)>,
     cache: Cache,
     prompt_timeout: Duration,
-    /// Set when instance metadata did not answer for the region, so that it is waited for once.
-    metadata_unreachable: Option<Error>,
+    /// The client that was asked for the region, which remembers what went unanswered.
+    metadata: Option<InstanceMetadata>,
 }
 
 impl<'a> Broker<'a> {
@@ -53,15 +53,11 @@ impl<'a> Broker<'a> {
         };
         let mut aws = AwsClient::new(settings, &options.network, host.clock);
 
-        let mut metadata_unreachable = None;
-        if region.is_none()
-            && let Some(metadata) = InstanceMetadata::new(&aws)?
-        {
-            match metadata.region() {
-                Ok(Some(found)) => region = Some((found, Origin::InstanceMetadata)),
-                Err(error) if error.kind == Kind::Unreachable => metadata_unreachable = Some(error),
-                Ok(None) | Err(_) => {}
-            }
+        let mut metadata = None;
+        if region.is_none() {
+            metadata = InstanceMetadata::new(&aws)?;
+            let found = metadata.as_ref().and_then(InstanceMetadata::region);
+            region = found.map(|found| (found, Origin::InstanceMetadata));
         }
         if let Some((region, _)) = &region {
             aws = aws.for_region(region);
@@ -75,7 +71,7 @@ impl<'a> Broker<'a> {
             prompt_timeout: options
                 .timeout
                 .map_or(DEFAULT_PROMPT_TIMEOUT, |timeout| timeout.0),
-            metadata_unreachable,
+            metadata,
         })
     }
 
@@ -122,23 +118,28 @@ impl<'a> Broker<'a> {
         &self.cache
     }
 
-    pub(super) fn interaction(&self) -> Interaction {
+    pub(super) fn interaction(&self) -> Interaction<'a> {
         let terminal = if self.host.is_interactive() {
             Terminal::Available
         } else {
             Terminal::Unavailable
         };
         Interaction {
+            host: self.host,
             terminal,
             timeout: self.prompt_timeout,
         }
     }
 
-    /// The credentials of the EC2 instance's role. The inner error says why it has none to give.
-    pub(super) fn instance_credentials(&self) -> Result<instance::RoleLookup> {
-        if let Some(error) = &self.metadata_unreachable {
-            return Ok(instance::RoleLookup::Failed(error.clone()));
+    /// Asks for the credentials of the EC2 instance's role. It is an error only if a setting is
+    /// invalid.
+    pub(super) fn instance_credentials(&self) -> Result<RoleLookup> {
+        if let Some(metadata) = &self.metadata {
+            return Ok(metadata.look_up_role());
         }
-        instance::look_up_role(&self.aws)
+        match InstanceMetadata::new(&self.aws)? {
+            Some(metadata) => Ok(metadata.look_up_role()),
+            None => Ok(RoleLookup::Disabled),
+        }
     }
 }

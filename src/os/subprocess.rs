@@ -35,18 +35,42 @@ pub enum RunError {
     TimedOut,
 }
 
-/// Runs a program without a shell, and returns what it printed on stdout.
+/// A program with its arguments, which no shell reads.
+pub fn direct(program: &str, args: &[String]) -> Command {
+    let mut command = Command::new(program);
+    command.args(args);
+    command
+}
+
+/// A command line for the system's shell.
+#[cfg(not(windows))]
+pub fn in_shell(line: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", line]);
+    command
+}
+
+/// A command line for the system's shell, which does not follow the usual rules of quoting.
+#[cfg(windows)]
+pub fn in_shell(line: &str) -> Command {
+    use std::os::windows::process::CommandExt;
+
+    let mut command = Command::new("cmd.exe");
+    command.raw_arg(format!("/D /S /C \"{line}\""));
+    command
+}
+
+/// Runs a command, and returns what it printed on stdout.
 ///
 /// With a terminal, the program shares our stdin and stderr so that it can prompt. Without one it
 /// gets no stdin, because a pipe on ours holds data that is meant for someone else.
 pub fn output(
-    program: &str,
-    args: &[String],
+    command: Command,
     terminal: Terminal,
     timeout: Duration,
 ) -> Result<Vec<u8>, RunError> {
     let deadline = Instant::now() + timeout;
-    let mut child = spawn(program, args, terminal).map_err(RunError::NotStarted)?;
+    let mut child = spawn(command, terminal).map_err(RunError::NotStarted)?;
     let result = collect_output(&mut child, deadline);
     // This does nothing to a program that has already exited.
     if child.kill().is_ok() {
@@ -55,7 +79,7 @@ pub fn output(
     result
 }
 
-fn spawn(program: &str, args: &[String], terminal: Terminal) -> io::Result<Child> {
+fn spawn(mut command: Command, terminal: Terminal) -> io::Result<Child> {
     // Our parent may have left SIGCHLD ignored. The system would then discard the exit status, and
     // wait-timeout's handler would crash by calling SIG_IGN. Any handler of ours replaces that.
     #[cfg(unix)]
@@ -65,8 +89,7 @@ fn spawn(program: &str, args: &[String], terminal: Terminal) -> io::Result<Child
         Terminal::Available => (Stdio::inherit(), Stdio::inherit()),
         Terminal::Unavailable => (Stdio::null(), Stdio::piped()),
     };
-    Command::new(program)
-        .args(args)
+    command
         .stdin(stdin)
         .stdout(Stdio::piped())
         .stderr(stderr)

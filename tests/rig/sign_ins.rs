@@ -23,8 +23,14 @@ impl Rig {
         )
     }
 
-    /// A session of `aws login`, as the role `console`.
-    pub fn aws_login(&self, session: &str, seconds_left: i64) {
+    /// A session of `aws login`, as the role `console`. Gives the file's path.
+    pub fn aws_login(&self, session: &str, seconds_left: i64) -> String {
+        let refresh_token = self.aws.world().secret();
+        self.aws
+            .world()
+            .platform
+            .login_refresh_tokens
+            .push(refresh_token.clone());
         let keys = self
             .aws
             .world()
@@ -34,7 +40,7 @@ impl Rig {
                 "accessKeyId": keys.id, "secretAccessKey": keys.secret, "sessionToken": keys.token,
                 "accountId": ACCOUNT, "expiresAt": keys.expires.map(rfc3339),
             },
-            "tokenType": "aws_sigv4", "refreshToken": self.aws.world().secret(), "idToken": "id",
+            "tokenType": "aws_sigv4", "refreshToken": refresh_token, "idToken": "id",
             "clientId": "client", "dpopKey": ec_key(),
         });
         self.write(
@@ -43,7 +49,7 @@ impl Rig {
                 hex::encode(digest(&SHA256, session.as_bytes()))
             ),
             file.to_string(),
-        );
+        )
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
-use crate::rig::{Rig, Started, ekstoken};
-use crate::simulator::Role;
+use crate::rig::{Rig, Started, ekstoken, tool};
+use crate::simulator::{Authority, Role};
 
 const SERIAL: &str = "arn:aws:iam::111122223333:mfa/dev";
 
@@ -70,12 +70,15 @@ impl Terminal {
 
     /// As kubectl runs a plugin: stdin and stderr on the terminal, and stdout captured.
     fn start<'a>(&self, rig: &'a Rig, args: &str) -> Started<'a> {
-        let [stdin, stderr] = [(); 2].map(|()| self.device.try_clone().unwrap());
-        rig.start(
-            rig.command(ekstoken(), &format!("{args} --profile admin"))
-                .stdin(stdin)
-                .stderr(stderr),
+        self.attach(
+            rig,
+            rig.command(ekstoken(), &format!("{args} --profile admin")),
         )
+    }
+
+    fn attach<'a>(&self, rig: &'a Rig, mut command: Command) -> Started<'a> {
+        let [stdin, stderr] = [(); 2].map(|()| self.device.try_clone().unwrap());
+        rig.start(command.stdin(stdin).stderr(stderr))
     }
 
     fn read_until(&mut self, words: &str) -> String {
@@ -199,4 +202,112 @@ fn a_program_can_give_the_code() {
     rig("mfa_process = false")
         .token("--profile admin")
         .fails(5, "mfa_process false failed");
+}
+
+#[test]
+fn mfa_process_may_be_written_for_a_shell_or_for_none() {
+    for line in [
+        "cat otp | cut -c5-",
+        "cut -c5- otp|cat",
+        "cut -c5- ~/otp",
+        "CODE=123456 printenv CODE",
+        "cat a$b;(c)",
+        "sh -c 'echo 123456' | literal",
+    ] {
+        let rig = rig(&format!("mfa_process = {line}"));
+        rig.write("otp", "otp:123456\n");
+        rig.write("a$b;(c)", "123456");
+        assert_eq!(rig.token("--profile admin").principal(), "role/admin");
+    }
+    rig("mfa_process = PIN=hush false")
+        .token("--profile admin")
+        .fails(5, "mfa_process PIN... failed")
+        .lacks("hush");
+}
+
+#[test]
+fn when_mfa_process_fails_on_a_terminal_the_person_is_asked() {
+    let (rig, mut terminal) = (rig("mfa_process = false"), Terminal::open());
+    let started = terminal.start(&rig, "token -i prod");
+    terminal.read_until("mfa_process false failed");
+    terminal.answer("123456");
+    assert_eq!(started.finish().principal(), "role/admin");
+}
+
+#[test]
+fn a_client_is_asked_again_after_a_good_code_and_not_after_a_bad_one() {
+    let (rig, mut terminal) = (rig(""), Terminal::open());
+    // The outer shell is the client, and each inner one is a wrapper.
+    rig.write(
+        "client",
+        "for call in 1 2 3 4; do KUBERNETES_EXEC_INFO={} \
+         sh -c 'ekstoken token -i prod --profile admin --cache-store none >/dev/null; echo $?'; \
+         done",
+    );
+    for (bad_code, exits) in [("", "0\n5\n5\n5\n"), ("654321", "0\n6\n5\n5\n")] {
+        let started = terminal.attach(&rig, rig.command("sh", "client"));
+        terminal.answer("123456");
+        terminal.answer(bad_code);
+        assert_eq!(started.finish().stdout, exits);
+        assert!(!terminal.rest().contains(&format!("{SERIAL}: ")));
+    }
+}
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn kubectl_prompts_once_for_a_command() {
+    let (rig, mut terminal) = (rig(""), Terminal::open());
+    // No request is sent without a token, so any server will do.
+    let server = rig.aws.listen(Some(&Authority::generate())).url;
+    rig.write(
+        ".kube/config",
+        format!(
+            "current-context: c\ncontexts: [{{name: c, context: {{cluster: c, user: u}}}}]\n\
+             clusters: [{{name: c, cluster: {{server: '{server}'}}}}]\n\
+             users: [{{name: u, user: {{exec: {{command: ekstoken,\n  \
+             apiVersion: client.authentication.k8s.io/v1beta1,\n  \
+             args: [token, -i, prod, --profile, admin]}}}}}}]"
+        ),
+    );
+    for code in ["", "654321"] {
+        let started = terminal.attach(&rig, rig.command(tool("kubectl"), "get pods"));
+        terminal.answer(code);
+        started.finish().exits(1);
+        let shown = terminal.rest();
+        assert!(shown.contains("the prompt a moment ago"), "{shown}");
+        assert!(!shown.contains(&format!("{SERIAL}: ")), "{shown}");
+    }
+}
+
+#[test]
+fn login_refuses_a_source_that_rotates_and_says_when_a_steady_one_will() {
+    let (mut rig, mut terminal) = (rig(""), Terminal::open());
+    let role = format!(
+        "[profile admin]\nrole_arn = {}\nmfa_serial = {SERIAL}\n",
+        crate::simulator::role_arn("admin")
+    );
+    rig.set(
+        "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+        format!("{}/container", rig.aws.url),
+    );
+    let rotating = format!("{role}credential_source = EcsContainer\n");
+    rig.write(".aws/config", &rotating);
+    rig.run("login --profile admin")
+        .fails(3, "new credentials on each run");
+    assert_eq!(rig.aws.count("AssumeRole"), 0);
+
+    rig.write(
+        ".aws/config",
+        format!("{rotating}mfa_process = echo 123456"),
+    );
+    rig.run("login --profile admin").ok();
+    assert_eq!(rig.token("--profile admin").principal(), "role/admin");
+
+    rig.aws_login("console", 900);
+    let steady = format!("{role}source_profile = s\n[profile s]\nlogin_session = console");
+    rig.write(".aws/config", steady);
+    let started = terminal.start(&rig, "login");
+    terminal.answer("123456");
+    started.finish().ok().stdout_has("new ones need a new code");
+    assert_eq!(rig.token("--profile admin").principal(), "role/admin");
 }

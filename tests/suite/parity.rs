@@ -11,7 +11,8 @@ use crate::simulator::{ACCOUNT, Role, canonical};
 
 /// A set-up is its files and variables. `<a>` stands for the keys of user `a`, `ROLE/` for a role
 /// ARN's start, and `~` for the home. In variables, `KEYS=a` exports a's keys, and `FLAG=p` passes
-/// `--profile p`.
+/// `--profile p`. `BLANK` is a space. `IMDS_V1=403` turns on instance metadata that answers the
+/// token request so, and `EXPIRY=t` is the `Expiration` of the container and of `~/process`.
 struct Case {
     config: &'static str,
     credentials: &'static str,
@@ -56,6 +57,7 @@ impl Case {
                 "sso_start_url = https://made-up.awsapps.com/start\nsso_region = eu-west-1".into(),
             ),
             ("ROLE/".into(), format!("arn:aws:iam::{ACCOUNT}:role/")),
+            ("BLANK".into(), " ".into()),
             ("JOB_TOKEN".into(), keys[2].1.token.clone().unwrap()),
         ];
         words.extend(
@@ -77,6 +79,17 @@ impl Case {
         {
             match name {
                 "FLAG" => flag = format!("--profile {value}"),
+                "IMDS_V1" => {
+                    rig.set("AWS_EC2_METADATA_DISABLED", "false");
+                    let platform = &mut rig.aws.world().platform;
+                    platform.token_status = value.parse().ok();
+                    platform.allows_imds_v1 = true;
+                }
+                "EXPIRY" => {
+                    rig.aws.world().platform.replaced_fields = vec![("Expiration", value.into())];
+                    let field = format!("{{\"Expiration\":\"{value}\",");
+                    rig.write("process", rig.read("process").replace('{', &field));
+                }
                 "KEYS" => _ = rig.export(&keys.iter().find(|(name, _)| *name == value).unwrap().1),
                 _ => _ = rig.set(name, fill(value)),
             }

@@ -5,6 +5,8 @@ use serde_json::json;
 use crate::rig::Rig;
 use crate::simulator::{Fault, Role};
 
+const CONTAINER_URI: &str = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
+
 fn with_process(script: &str) -> Rig {
     let rig = Rig::new();
     let keys = rig.aws.session("helper");
@@ -48,6 +50,12 @@ fn a_helpers_failure_is_named_without_its_secrets() {
             4,
             "vault is locked: [hidden]",
         ),
+        (
+            "echo \"open https://sso.test/device?code=$1\" >&2; echo then retry >&2; exit 1",
+            4,
+            "open https://sso.test/device ... then retry",
+        ),
+        ("sed 's/ASIA[0-9A-F]*/ /' keys", 3, "no AccessKeyId"),
         ("head -c 90 keys", 3, "did not print JSON"),
         ("sed 's/\"Version\":1/\"Version\":2/' keys", 3, "Version"),
         (
@@ -67,6 +75,127 @@ fn a_helpers_failure_is_named_without_its_secrets() {
     with_process("exec sleep 60")
         .token("--timeout 1")
         .fails(7, "timed out after 1 s");
+}
+
+#[test]
+fn a_helper_written_for_a_shell_is_told_that_there_is_none() {
+    let rig = with_process("cat keys");
+    let configure = |line| {
+        rig.write(
+            ".aws/config",
+            format!("[default]\ncredential_process={line}"),
+        )
+    };
+    for (line, words) in [
+        (
+            "TOKEN=hush sh helper",
+            "no shell to set TOKEN, so write `env TOKEN=VALUE",
+        ),
+        ("TOKEN='a hush' sh helper", "no shell to set TOKEN"),
+        ("export TOKEN=hush; sh helper", "There is no shell"),
+        (
+            "'sh helper hush'",
+            "credential_process sh... could not be started",
+        ),
+    ] {
+        configure(line);
+        rig.token("").fails(4, words).lacks("hush");
+    }
+    configure("env TOKEN=hush sh helper");
+    assert_eq!(rig.token("").principal(), "role/helper");
+}
+
+#[test]
+fn a_blank_key_is_an_error_from_any_source() {
+    Rig::signed_in()
+        .set("AWS_SECRET_ACCESS_KEY", "\t")
+        .token("")
+        .fails(3, "AWS_SECRET_ACCESS_KEY is blank");
+    for (variable, value) in [
+        ("AWS_CREDENTIAL_FILE", "ec2"),
+        ("AWS_EC2_METADATA_DISABLED", "false"),
+        (CONTAINER_URI, "AWS/container"),
+    ] {
+        let mut rig = Rig::new();
+        rig.write("ec2", "AWSAccessKeyId=AKIA\nAWSSecretKey= \n");
+        rig.aws.world().platform.replaced_fields = vec![("AccessKeyId", " ".into())];
+        let value = value.replace("AWS", &rig.aws.url);
+        rig.set(variable, value)
+            .token("")
+            .fails(3, "have a blank key");
+    }
+}
+
+#[test]
+fn a_containers_token_file_and_reply_are_checked() {
+    let mut rig = Rig::new();
+    let token = rig.aws.world().secret();
+    rig.set(CONTAINER_URI, format!("{}/container", rig.aws.url))
+        .set("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "pod-token")
+        .token("")
+        .fails(3, "TOKEN_FILE names pod-token, which does not exist");
+    rig.write("pod-token", format!("\u{feff}{token}\r\n"));
+    rig.token("").fails(6, "were refused");
+    rig.aws.world().platform.authorization = Some(token);
+    assert_eq!(rig.token("").principal(), "role/task");
+
+    for (field, value, code, words) in [
+        ("Expiration", "soon", 6, "not a time"),
+        ("Expiration", "2020-01-02T03:04-08:00", 5, "expired"),
+        ("Code", "AssumeRoleUnauthorizedAccess", 6, "(AssumeRoleUn"),
+    ] {
+        rig.aws.world().platform.replaced_fields = vec![(field, value.into())];
+        rig.token("").fails(code, words);
+    }
+}
+
+#[test]
+fn with_no_metadata_token_imds_v1_gives_the_region_and_the_role() {
+    let no_answer = Fault::Delay(std::time::Duration::from_secs(30));
+    let refusals = [403, 404, 405].map(|status| Fault::Error(status, "Staged"));
+    for fault in refusals.into_iter().chain([no_answer]) {
+        let mut rig = Rig::new();
+        rig.set("AWS_EC2_METADATA_DISABLED", "false")
+            .set("AWS_METADATA_SERVICE_TIMEOUT", "3")
+            .unset("AWS_REGION");
+        rig.aws.fail_next(1, fault.clone());
+        rig.token("")
+            .fails(4, "the instance refuses IMDSv1")
+            .stderr_has("hop limit");
+
+        rig.aws.world().platform.allows_imds_v1 = true;
+        rig.aws.fail_next(1, fault);
+        assert_eq!(rig.token("").principal(), "role/node");
+        assert_eq!(rig.aws.count("PUT /latest/api/token"), 2);
+        let zone = rig
+            .aws
+            .last("GET /latest/meta-data/placement/availability-zone/");
+        assert_eq!(zone.header("x-aws-ec2-metadata-token"), None);
+    }
+}
+
+#[test]
+fn login_replaces_a_session_that_sts_no_longer_accepts() {
+    let rig = Rig::signed_in();
+    let (first, second) = (rig.aws.role("first"), rig.aws.role("second"));
+    rig.write(
+        ".aws/config",
+        format!("[profile p]\nrole_arn = {first}\ncredential_source = Environment"),
+    );
+    // In the second round, the rejected session is the one that assumes the role.
+    for (options, signer) in [
+        ("--profile p".to_owned(), "role/first"),
+        (format!("--profile p --role-arn {second}"), "role/second"),
+    ] {
+        rig.token("--profile p").ok();
+        rig.aws.world().keys.retain(|_, keys| keys.token.is_none());
+        rig.run(&format!("login {options}")).ok();
+        assert_eq!(rig.token(&options).principal(), signer);
+    }
+
+    rig.run("login").ok();
+    rig.aws.world().keys.clear();
+    rig.run("login").fails(6, "InvalidClientTokenId");
 }
 
 fn in_ci() -> (Rig, String) {
@@ -162,7 +291,13 @@ fn with_no_credentials_each_place_is_listed_and_silent_metadata_is_waited_for_on
     .stderr_has("container variables and instance metadata")
     .stderr_has("timed out");
     run.lacks("provider block");
-    assert_eq!(rig.aws.actions(), ["PUT /latest/api/token"]);
+    assert_eq!(
+        rig.aws.actions(),
+        [
+            "PUT /latest/api/token",
+            "GET /latest/meta-data/placement/availability-zone/"
+        ]
+    );
 }
 
 #[test]

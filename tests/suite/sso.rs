@@ -1,6 +1,8 @@
 //! SSO and `aws login` sessions: signing in, refreshing, and sharing both with the AWS CLI.
 
-use crate::rig::Rig;
+use serde_json::Value;
+
+use crate::rig::{Rig, wait_until};
 use crate::simulator::Fault;
 
 const ROLE: &str = "role/AWSReservedSSO_Dev_0123456789abcdef";
@@ -147,4 +149,96 @@ fn a_changed_or_removed_sign_in_is_a_miss() {
     }
     rig.shell("rm -r .aws/sso").ok();
     rig.token("").fails(5, "there is no sign-in");
+}
+
+const LOGIN_PROFILE: &str = "[default]\nlogin_session = console\nregion = eu-north-1";
+
+/// For SSO and for `aws login`: a rig whose sign-in has expired, its file, the refresh call and the
+/// signer.
+fn expired_sign_ins() -> [(Rig, String, &'static str, &'static str); 2] {
+    let (sso, login) = (rig(), Rig::new());
+    login.write(".aws/config", LOGIN_PROFILE);
+    let (sso_file, login_file) = (
+        sso.sso_sign_in("work", -60),
+        login.aws_login("console", -60),
+    );
+    [
+        (sso, sso_file, "POST /token", ROLE),
+        (login, login_file, "POST /v1/token", "role/console"),
+    ]
+}
+
+#[test]
+fn twenty_callers_with_no_cache_share_one_refresh() {
+    for (mut rig, _, refresh, signer) in expired_sign_ins() {
+        rig.set("EKSTOKEN_CACHE", "none");
+        rig.aws
+            .fail_next(1, Fault::Delay(std::time::Duration::from_millis(300)));
+        for started in [(); 20].map(|()| rig.start_token("")) {
+            assert_eq!(started.finish().principal(), signer);
+        }
+        assert_eq!(rig.aws.count(refresh), 1);
+        assert_eq!(rig.files(".aws").len(), 2, "a lock file was left");
+    }
+}
+
+#[test]
+fn a_refresh_that_another_program_won_is_read_from_the_file() {
+    for (rig, _, refresh, signer) in expired_sign_ins() {
+        rig.aws.world().sso.refresh_tokens.clear();
+        rig.aws.world().platform.login_refresh_tokens.clear();
+        rig.aws
+            .fail_next(1, Fault::Delay(std::time::Duration::from_secs(1)));
+        let started = rig.start_token("");
+        wait_until("the refresh is sent", || rig.aws.count(refresh) == 1);
+        rig.sso_sign_in("work", 3600);
+        rig.aws_login("console", 900);
+        assert_eq!(started.finish().principal(), signer);
+    }
+}
+
+#[test]
+fn an_aws_login_refresh_keeps_the_files_place_and_its_other_fields() {
+    let [_, (mut rig, file, ..)] = expired_sign_ins();
+    let mut json: Value = serde_json::from_str(&rig.read(&file)).unwrap();
+    json["later"] = 1.into();
+    json["accessToken"]["later"] = 2.into();
+    let moved = rig.write(&file.replace(".aws/login/cache", "x"), json.to_string());
+    rig.shell("rm -r .aws/login").ok();
+    rig.set("AWS_LOGIN_CACHE_DIRECTORY", "~/x");
+
+    for (reason, code, words) in [
+        ("INSUFFICIENT_PERMISSIONS", 6, "signin:CreateOAuth2Token"),
+        ("TOKEN_EXPIRED", 5, "Run `aws login`"),
+    ] {
+        rig.aws.world().platform.login_denial = Some(reason);
+        rig.token("").fails(code, words);
+    }
+    rig.aws.world().platform.login_denial = None;
+    assert!(rig.token("").signer().ends_with("console/refreshed"));
+
+    let saved: Value = serde_json::from_str(&rig.read(&moved)).unwrap();
+    assert_ne!(saved["refreshToken"], json["refreshToken"]);
+    for field in [
+        "/later",
+        "/accessToken/later",
+        "/accessToken/accountId",
+        "/dpopKey",
+    ] {
+        assert_eq!(saved.pointer(field), json.pointer(field), "{field}");
+    }
+    assert_eq!(rig.mode(&moved), 0o600);
+}
+
+#[test]
+fn an_aws_login_session_is_refreshed_in_its_profiles_region() {
+    let [_, (mut rig, ..)] = expired_sign_ins();
+    // As a proxy, the simulator notes the host and refuses to connect to it.
+    rig.set("HTTPS_PROXY", rig.aws.url.clone())
+        .unset("AWS_ENDPOINT_URL");
+    rig.token("--region us-west-2").fails(7, "refreshing");
+    assert_eq!(
+        rig.aws.actions()[0],
+        "CONNECT eu-north-1.signin.aws.amazon.com:443"
+    );
 }

@@ -1,79 +1,115 @@
-//! Sessions that `aws login` made. They are kept in the AWS CLI's files, and aws-config refreshes
-//! them when they are due.
+//! Sessions that `aws login` made. They are kept in the AWS CLI's files, and refreshed when due.
 
-use aws_config::login::LoginCredentialsProvider;
-use aws_credential_types::provider::ProvideCredentials;
-use chrono::TimeDelta;
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, TimeDelta, Utc};
 use ring::digest::{SHA256, digest};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::aws::call::Call;
+use super::sign_in_file::{self, StoredSignIn};
+use crate::aws::AwsClient;
 use crate::aws::credentials::Credentials;
-use crate::aws::sdk::Sdk;
-use crate::aws::{AwsClient, Service};
-use crate::base::error::{Kind, Result};
-use crate::base::time::parse_time;
-use crate::broker::cache::{Cache, RENEW_WITHIN};
+use crate::aws::signin::{self, DpopKey, RefreshGrant, SessionTokens};
+use crate::base::error::{Error, Kind, Result};
+use crate::base::names::Region;
+use crate::base::time::{parse_time, timestamp};
+use crate::broker::cache::RENEW_WITHIN;
 use crate::os::env::Environment;
-use crate::os::files::{self, MIB};
 
-/// The credentials of the session with this ARN.
-pub fn credentials(session: &str, aws: &AwsClient, cache: &Cache) -> Result<Credentials> {
-    // Reading the file ourselves spares a fresh session the SDK's start-up time.
-    if let Some(stored) = stored_lasting(session, aws, RENEW_WITHIN) {
-        return Ok(stored);
-    }
-
-    let remedy = format!("Run `aws login{}`", aws.settings().profile_argument());
-    let sdk = Sdk::new(aws.http().clone(), aws.endpoint_override(Service::Signin)?);
-    let provider = LoginCredentialsProvider::builder(session)
-        .configure(&sdk.provider_config(aws.signing_region()))
-        .build();
-    let call = Call {
-        action: "refreshing the `aws login` session",
-        secrets: &[],
-        if_denied: &remedy,
-    };
-    // A refresh token works once, so processes take turns. The later ones find the file refreshed.
-    let _lock = cache.lock(session);
-    let error = match sdk.run(&call, provider.provide_credentials()) {
-        Ok(refreshed) => return Ok(refreshed.into()),
-        Err(error) => error,
-    };
-
-    if let Some(stored) = stored_lasting(session, aws, TimeDelta::zero()) {
-        return Ok(stored);
-    }
-    if matches!(error.kind, Kind::Unreachable | Kind::Input) {
-        return Err(error);
-    }
-    let cause = format!("the `aws login` session for {session} is missing, damaged or expired");
-    Err(Kind::SignIn.error(cause, remedy))
+/// A profile's `login_session`.
+pub struct LoginSession {
+    pub arn: String,
+    /// The region of that profile, which is where `aws login` signed in. The cluster's may differ.
+    pub region: Option<Region>,
 }
 
-/// The stored credentials, if they have more than `min_life` left.
-fn stored_lasting(session: &str, aws: &AwsClient, min_life: TimeDelta) -> Option<Credentials> {
-    let stored = read_stored(session, aws.settings().env)?;
-    let life = stored.expires? - aws.now();
-    (life > min_life).then_some(stored)
+impl LoginSession {
+    pub fn credentials(&self, aws: &AwsClient) -> Result<Credentials> {
+        let path = self.path(aws.settings().env);
+        let mut file = SessionFile::read(&path).ok_or_else(|| self.ended(aws))?;
+        if !file.is_valid_at(aws.now() + RENEW_WITHIN) {
+            let refresh = |latest: &SessionFile| self.refresh(latest, &path, aws);
+            file = match sign_in_file::refresh_in_turn(&path, &file, aws, refresh) {
+                Err(error) if error.kind == Kind::SignIn => return Err(self.ended(aws)),
+                result => result?,
+            };
+        }
+        file.credentials().ok_or_else(|| self.ended(aws))
+    }
+
+    fn refresh(&self, file: &SessionFile, path: &Path, aws: &AwsClient) -> Result<SessionFile> {
+        let grant = file.grant().ok_or_else(|| self.ended(aws))?;
+        let region = self.region.as_ref().unwrap_or(aws.signing_region());
+        let tokens = signin::refresh(&aws.for_region(region), &grant)?;
+        let mut refreshed = file.clone();
+        refreshed.set_tokens(tokens, aws.now());
+        // If the file cannot be written, this run can still use the new credentials.
+        let _ = sign_in_file::save_json(path, &refreshed.0);
+        Ok(refreshed)
+    }
+
+    fn path(&self, env: &Environment) -> PathBuf {
+        let folder = env
+            .get("AWS_LOGIN_CACHE_DIRECTORY")
+            .unwrap_or("~/.aws/login/cache");
+        let name = hex::encode(digest(&SHA256, self.arn.trim().as_bytes()));
+        env.expand(folder).join(format!("{name}.json"))
+    }
+
+    fn ended(&self, aws: &AwsClient) -> Error {
+        let arn = &self.arn;
+        Kind::SignIn.error(
+            format!("the `aws login` session for {arn} is missing, damaged or expired"),
+            format!("Run `aws login{}`", aws.settings().profile_argument()),
+        )
+    }
 }
 
-fn read_stored(session: &str, env: &Environment) -> Option<Credentials> {
-    let folder = env
-        .get("AWS_LOGIN_CACHE_DIRECTORY")
-        .unwrap_or("~/.aws/login/cache");
-    let name = hex::encode(digest(&SHA256, session.trim().as_bytes()));
-    let path = env.expand(folder).join(format!("{name}.json"));
-    let Ok(Some(text)) = files::read_text(&path, MIB) else {
-        return None;
-    };
-    let json: Value = serde_json::from_str(&text).unwrap_or_default();
-    let token = &json["accessToken"];
-    let expires = parse_time(token["expiresAt"].as_str()?)?;
-    Some(Credentials::new(
-        token["accessKeyId"].as_str()?,
-        token["secretAccessKey"].as_str()?,
-        token["sessionToken"].as_str(),
-        Some(expires),
-    ))
+/// The whole JSON object of a session's file, so that fields we do not know survive a refresh. It
+/// has no `Debug`, because it holds secrets.
+#[derive(Clone, PartialEq)]
+struct SessionFile(Map<String, Value>);
+
+impl SessionFile {
+    fn credentials(&self) -> Option<Credentials> {
+        let token = self.0.get("accessToken")?;
+        let expires = parse_time(token["expiresAt"].as_str()?)?;
+        Some(Credentials::new(
+            token["accessKeyId"].as_str()?,
+            token["secretAccessKey"].as_str()?,
+            token["sessionToken"].as_str(),
+            Some(expires),
+        ))
+    }
+
+    fn grant(&self) -> Option<RefreshGrant<'_>> {
+        Some(RefreshGrant {
+            client_id: self.0.get("clientId")?.as_str()?,
+            refresh_token: self.0.get("refreshToken")?.as_str()?,
+            key: DpopKey::from_pem(self.0.get("dpopKey")?.as_str()?)?,
+        })
+    }
+
+    /// Takes tokens that were issued at `now`.
+    fn set_tokens(&mut self, tokens: SessionTokens, now: DateTime<Utc>) {
+        let expires = now + TimeDelta::seconds(tokens.expires_in.into());
+        let stored = &mut self.0["accessToken"];
+        stored["accessKeyId"] = tokens.access_token.access_key_id.into();
+        stored["secretAccessKey"] = tokens.access_token.secret_access_key.into();
+        stored["sessionToken"] = tokens.access_token.session_token.into();
+        stored["expiresAt"] = timestamp(expires).into();
+        self.0["refreshToken"] = tokens.refresh_token.into();
+    }
+}
+
+impl StoredSignIn for SessionFile {
+    fn read(path: &Path) -> Option<Self> {
+        let file = Self(sign_in_file::read_json(path));
+        file.credentials().is_some().then_some(file)
+    }
+
+    fn is_valid_at(&self, time: DateTime<Utc>) -> bool {
+        self.credentials()
+            .is_some_and(|credentials| credentials.expires > Some(time))
+    }
 }

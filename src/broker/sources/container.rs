@@ -1,45 +1,133 @@
 //! The role that ECS or EKS Pod Identity gives a container.
 
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
-use aws_config::ecs::EcsCredentialsProvider;
+use url::Url;
 
+use super::link_local;
+use crate::aws::AwsClient;
 use crate::aws::call::Call;
 use crate::aws::credentials::Credentials;
-use crate::aws::sdk::Sdk;
 use crate::base::error::{Error, Kind, Result};
-use crate::base::names::Region;
-use crate::http::Client;
+use crate::http;
+use crate::os::env::Environment;
+use crate::os::files::{self, MIB};
+use crate::os::static_glibc;
+
+pub const RELATIVE_URI: &str = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
+pub const FULL_URI: &str = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
+const TOKEN_FILE: &str = "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE";
+
+const ECS_AGENT: Ipv4Addr = Ipv4Addr::new(169, 254, 170, 2);
+const POD_IDENTITY_AGENT: Ipv4Addr = Ipv4Addr::new(169, 254, 170, 23);
+const POD_IDENTITY_AGENT_V6: Ipv6Addr = Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x23);
 
 const ATTEMPTS: u32 = 3;
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(2);
 const REMEDY: &str =
     "Check the task's role or the Pod Identity association, and the AWS_CONTAINER_* variables";
 
-pub fn credentials(client: &Client) -> Result<Credentials> {
-    let sdk = Sdk::link_local(client, ATTEMPTS, ATTEMPT_TIMEOUT);
-    let provider = EcsCredentialsProvider::builder()
-        .configure(&sdk.provider_config(&Region::us_east_1()))
-        .build();
+pub fn credentials(aws: &AwsClient) -> Result<Credentials> {
+    let env = aws.settings().env;
+    let url = endpoint(env)?;
+    let token = authorization_token(env)?;
+    let token = token.trim();
+    let mut headers = vec![("accept", "application/json")];
+    if !token.is_empty() {
+        headers.push(("authorization", token));
+    }
+    let request = http::request(url.as_str(), &headers, None).map_err(|_| {
+        let cause = "the container's authorization token or URI has characters that HTTP forbids";
+        Kind::Input.error(cause, "Check the AWS_CONTAINER_* variables")
+    })?;
     let call = Call {
         action: "the request for the container's credentials",
-        secrets: &[],
+        secrets: &[token],
         if_denied: REMEDY,
     };
-    let credentials = sdk.run(&call, provider.credentials()).map_err(explain)?;
-    Ok(credentials.into())
+    let client = link_local::client(aws.http(), ATTEMPTS, ATTEMPT_TIMEOUT);
+    let reply = call.send(&client, &request).map_err(explain)?;
+    link_local::read_credentials(&reply, &call)
 }
 
+/// Where to ask. Plain http must stay on this machine, because the request carries a token.
+fn endpoint(env: &Environment) -> Result<Url> {
+    let (variable, text) = match env.get(RELATIVE_URI) {
+        Some(path) => {
+            let path = path.strip_prefix('/').unwrap_or(path);
+            (RELATIVE_URI, format!("http://{ECS_AGENT}/{path}"))
+        }
+        None => (FULL_URI, env.get(FULL_URI).unwrap_or_default().to_owned()),
+    };
+    match Url::parse(&text) {
+        Ok(url) if url.scheme() == "https" => Ok(url),
+        Ok(url) if url.scheme() == "http" && is_local(&url) => Ok(url),
+        _ => Err(Kind::Input.error(
+            format!("{variable} is neither an https URL nor a local http one"),
+            "Use https, a loopback address, or the address of the ECS or Pod Identity agent",
+        )),
+    }
+}
+
+/// Whether every address of the URL's host is loopback or an agent's.
+fn is_local(url: &Url) -> bool {
+    static_glibc::use_built_in_name_services();
+    let addresses = url.socket_addrs(|| None).unwrap_or_default();
+    let agents: [IpAddr; 3] = [
+        ECS_AGENT.into(),
+        POD_IDENTITY_AGENT.into(),
+        POD_IDENTITY_AGENT_V6.into(),
+    ];
+    let mut ips = addresses.iter().map(|address| address.ip());
+    !addresses.is_empty() && ips.all(|ip| ip.is_loopback() || agents.contains(&ip))
+}
+
+/// The token that the endpoint wants, which is empty if it wants none.
+fn authorization_token(env: &Environment) -> Result<String> {
+    if let Some(path) = env.path(TOKEN_FILE) {
+        return files::read_named(&path, MIB, TOKEN_FILE);
+    }
+    let token = env.get("AWS_CONTAINER_AUTHORIZATION_TOKEN");
+    Ok(token.unwrap_or_default().to_owned())
+}
+
+/// A call's usual remedies are about keys, regions and proxies, which play no part here.
 fn explain(error: Error) -> Error {
-    // The reply's message is left out. It could quote the authorization token, which only the
-    // provider has read, so we could not hide it.
-    if let Some(reply) = &error.aws {
-        let cause = format!("the container's credentials were refused ({reply})");
-        return error.kind.error(cause, REMEDY);
+    let cause = match &error.aws {
+        Some(reply) => format!("the container's credentials were refused ({reply})"),
+        None => error.cause,
+    };
+    error.kind.error(cause, REMEDY)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only addresses are given, so that nothing is looked up or sent.
+    fn host_for(variable: &str, value: &str) -> Option<String> {
+        let url = endpoint(&Environment::from_iter([(variable, value)])).ok()?;
+        url.host_str().map(str::to_owned)
     }
-    if error.kind == Kind::Rejected {
-        let remedy = "Check that the URI is https or local, and that its token file can be read";
-        return Kind::Input.error(error.cause, remedy);
+
+    #[test]
+    fn plain_http_stays_on_this_machine() {
+        for (uri, is_allowed) in [
+            ("http://127.0.0.2:80/a", true),
+            ("http://[::1]/a", true),
+            ("http://169.254.170.23/v1/credentials", true),
+            ("http://[fd00:ec2::23]/v1/credentials", true),
+            ("https://192.0.2.1/a", true),
+            ("http://192.0.2.1/a", false),
+            ("http://127.0.0.1@192.0.2.1/a", false),
+            ("ftp://127.0.0.1/a", false),
+            ("/a", false),
+        ] {
+            assert_eq!(host_for(FULL_URI, uri).is_some(), is_allowed, "{uri}");
+        }
+        for path in ["/v2/a?b", "v2", "@192.0.2.1/", "//192.0.2.1/", "3/a"] {
+            assert_eq!(host_for(RELATIVE_URI, path).unwrap(), "169.254.170.2");
+        }
     }
-    error.kind.error(error.cause, REMEDY)
 }

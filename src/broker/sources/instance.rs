@@ -1,22 +1,28 @@
-//! An EC2 instance's role and region, from the instance metadata service (IMDSv2).
+//! An EC2 instance's role and region, from the instance metadata service.
+//!
+//! Like the AWS CLI, this asks for an IMDSv2 token, and goes on without one (IMDSv1) if none comes.
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
-use aws_config::imds;
-use serde_json::Value;
+use ureq::http::Method;
 
+use super::link_local;
 use crate::aws::call::Call;
 use crate::aws::credentials::Credentials;
-use crate::aws::sdk::Sdk;
 use crate::aws::{AwsClient, Settings};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{Endpoint, Region};
-use crate::base::time::parse_time;
+use crate::http::{self, Client};
 
 const METADATA_CALL: Call = Call {
     action: "the request",
     secrets: &[],
     if_denied: "Check the instance's profile",
+};
+const TOKEN_CALL: Call = Call {
+    action: "the request for an IMDSv2 token",
+    ..METADATA_CALL
 };
 
 /// What came of asking for the instance's role.
@@ -27,22 +33,15 @@ pub enum RoleLookup {
     Disabled,
 }
 
-/// Asks for the credentials of the instance's role. It is an error only if a setting is invalid.
-pub fn look_up_role(aws: &AwsClient) -> Result<RoleLookup> {
-    let Some(metadata) = InstanceMetadata::new(aws)? else {
-        return Ok(RoleLookup::Disabled);
-    };
-    match metadata.credentials() {
-        Ok(credentials) => Ok(RoleLookup::Found(credentials)),
-        Err(error) => Ok(RoleLookup::Failed(error)),
-    }
-}
-
-/// A client for the metadata service. It uses aws-config's IMDS client but not its credentials
-/// provider, which extends the life of expired credentials.
+/// A client for the metadata service. It waits only once for an answer that does not come.
 pub struct InstanceMetadata {
-    sdk: Sdk,
-    imds: imds::Client,
+    client: Client,
+    endpoint: String,
+    is_v1_disabled: bool,
+    /// The IMDSv2 token, or why there is none.
+    token: OnceCell<Result<String>>,
+    /// Set once a request for metadata has gone unanswered.
+    silence: OnceCell<Error>,
 }
 
 impl InstanceMetadata {
@@ -66,31 +65,93 @@ impl InstanceMetadata {
             "AWS_METADATA_SERVICE_NUM_ATTEMPTS",
             "metadata_service_num_attempts",
         );
-        let sdk = Sdk::link_local(aws.http(), attempts, Duration::from_secs(seconds.into()));
-        let imds = imds::Client::builder()
-            .configure(&sdk.provider_config(&Region::us_east_1()))
-            .max_attempts(1)
-            .endpoint(endpoint(settings)?)
-            .map_err(Error::internal)?
-            .build();
-        Ok(Some(Self { sdk, imds }))
+        Ok(Some(Self {
+            client: link_local::client(aws.http(), attempts, Duration::from_secs(seconds.into())),
+            endpoint: endpoint(settings)?,
+            is_v1_disabled: settings
+                .is_on("AWS_EC2_METADATA_V1_DISABLED", "ec2_metadata_v1_disabled"),
+            token: OnceCell::new(),
+            silence: OnceCell::new(),
+        }))
     }
 
-    pub fn region(&self) -> Result<Option<Region>> {
-        let zone = self.get("placement/availability-zone/")?;
-        Ok(region_of_zone(zone.trim()).parse().ok())
+    /// The instance's region, if the service tells it.
+    pub fn region(&self) -> Option<Region> {
+        let zone = self.get("placement/availability-zone/").unwrap_or_default();
+        region_of_zone(zone.trim()).parse().ok()
+    }
+
+    /// The credentials of the instance's role. Unlike the AWS CLI, this never extends their life.
+    pub fn look_up_role(&self) -> RoleLookup {
+        match self.credentials() {
+            Ok(credentials) => RoleLookup::Found(credentials),
+            Err(error) => RoleLookup::Failed(error),
+        }
     }
 
     fn credentials(&self) -> Result<Credentials> {
         let role = self.get("iam/security-credentials/")?;
         let reply = self.get(&format!("iam/security-credentials/{}", role.trim()))?;
-        read_credentials(&reply).ok_or_else(|| METADATA_CALL.unreadable())
+        link_local::read_credentials(&reply, &METADATA_CALL)
     }
 
     fn get(&self, path: &str) -> Result<String> {
-        let request = self.imds.get(format!("/latest/meta-data/{path}"));
-        Ok(self.sdk.run(&METADATA_CALL, request)?.into())
+        let no_token = match self.token.get_or_init(|| self.request_token()) {
+            Ok(token) => return self.send(path, &[("x-aws-ec2-metadata-token", token.trim())]),
+            Err(error) => error,
+        };
+        // This status says that the service knows IMDSv2, and found fault with the request.
+        if status(no_token) == Some(400) {
+            return Err(no_token.clone());
+        }
+        if self.is_v1_disabled {
+            let reason = "AWS_EC2_METADATA_V1_DISABLED or ec2_metadata_v1_disabled forbids IMDSv1";
+            return Err(token_required(no_token, reason));
+        }
+        match self.send(path, &[]) {
+            Err(error) if matches!(status(&error), Some(401 | 403)) => {
+                Err(token_required(no_token, "the instance refuses IMDSv1"))
+            }
+            result => result,
+        }
     }
+
+    fn request_token(&self) -> Result<String> {
+        let url = format!("{}/latest/api/token", self.endpoint);
+        let headers = [("x-aws-ec2-metadata-token-ttl-seconds", "21600")];
+        let mut request = http::request(&url, &headers, None)?;
+        *request.method_mut() = Method::PUT;
+        TOKEN_CALL.send(&self.client, &request)
+    }
+
+    fn send(&self, path: &str, headers: &[(&str, &str)]) -> Result<String> {
+        if let Some(error) = self.silence.get() {
+            return Err(error.clone());
+        }
+        let url = format!("{}/latest/meta-data/{path}", self.endpoint);
+        let request = http::request(&url, headers, None).map_err(|_| METADATA_CALL.unreadable())?;
+        let result = METADATA_CALL.send(&self.client, &request);
+        if let Err(error) = &result
+            && error.aws.is_none()
+        {
+            self.silence.get_or_init(|| error.clone());
+        }
+        result
+    }
+}
+
+fn status(error: &Error) -> Option<u16> {
+    Some(error.aws.as_ref()?.status)
+}
+
+/// The error for a missing token that cannot be done without. The reply that carries a token
+/// travels only as far as the instance's hop limit, and a limit of 1 stops it short of a container.
+fn token_required(no_token: &Error, reason: &str) -> Error {
+    let cause = format!(
+        "{}, and {reason}; a container needs the instance's metadata hop limit to be 2 or more",
+        no_token.cause
+    );
+    Kind::NoCredentials.error(cause, METADATA_CALL.if_denied)
 }
 
 /// A setting that counts seconds or attempts, from 1 to 60. It is 1 when absent or invalid.
@@ -124,14 +185,4 @@ fn region_of_zone(zone: &str) -> &str {
         Some(number_length) => &zone[..number_start + number_length],
         None => zone,
     }
-}
-
-fn read_credentials(reply: &str) -> Option<Credentials> {
-    let json: Value = serde_json::from_str(reply).unwrap_or_default();
-    Some(Credentials::new(
-        json["AccessKeyId"].as_str()?,
-        json["SecretAccessKey"].as_str()?,
-        json["Token"].as_str(),
-        json["Expiration"].as_str().and_then(parse_time),
-    ))
 }

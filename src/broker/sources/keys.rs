@@ -22,6 +22,12 @@ pub fn from_variables(env: &Environment) -> Result<Option<Credentials>> {
         (None, Some(_)) => return Err(incomplete_pair(SECRET_KEY, KEY_ID)),
         (None, None) => return Ok(None),
     };
+    for (name, value) in [(KEY_ID, key_id), (SECRET_KEY, secret_key)] {
+        if value.trim().is_empty() {
+            let cause = format!("{name} is blank");
+            return Err(Kind::Input.error(cause, "Set both keys, or unset both"));
+        }
+    }
     let token = env
         .get("AWS_SECURITY_TOKEN")
         .or(env.get("AWS_SESSION_TOKEN"));

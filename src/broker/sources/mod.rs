@@ -1,10 +1,15 @@
 //! The places that credentials and one-time codes come from.
 
 pub mod aws_login;
+mod complaint;
 pub mod container;
+mod failed_prompt;
 pub mod instance;
 pub mod keys;
+mod link_local;
 pub mod mfa;
 pub mod oidc;
 pub mod process;
+mod sign_in_file;
 pub mod sso;
+mod words;

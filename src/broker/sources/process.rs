@@ -1,33 +1,42 @@
 //! The user's helper programs: `credential_process` and `mfa_process`.
 
+use std::path::Path;
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
+use super::complaint;
+use super::words::{self, ShellSyntax};
 use crate::aws::Setting;
 use crate::aws::credentials::Credentials;
 use crate::base::error::{Error, Kind, Result};
-use crate::base::text::{decode, shortened};
-use crate::base::time::parse_time;
+use crate::base::text::decode;
+use crate::base::time::parse_json_time;
 use crate::os::files::MIB;
+use crate::os::host::Host;
 use crate::os::subprocess::{self, MAX_OUTPUT, RunError, Terminal};
-
-/// A word of this many bytes in a program's stderr could be a key.
-const MIN_SECRET_LENGTH: usize = 16;
 
 /// Whether a helper program or a prompt can reach a person, and how long it may take.
 #[derive(Clone, Copy)]
-pub struct Interaction {
+pub struct Interaction<'a> {
+    pub host: &'a Host,
     pub terminal: Terminal,
     pub timeout: Duration,
+}
+
+/// How a command is started.
+#[derive(Clone, Copy)]
+pub enum Launch {
+    Direct,
+    InShell,
 }
 
 /// A command from a profile. Messages name only its program, because arguments may hold secrets.
 pub struct HelperCommand {
     /// The key of the setting that holds the command.
     setting: String,
+    line: String,
     program: String,
     args: Vec<String>,
 }
@@ -35,40 +44,72 @@ pub struct HelperCommand {
 impl HelperCommand {
     pub fn parse(setting: &Setting) -> Result<Self> {
         let line = setting.multiline_text()?;
-        let words = if cfg!(windows) {
-            split_windows(line)
-        } else {
-            split_posix(line)
-        };
-        let words = words.ok_or_else(|| setting.error("a quote is not closed"))?;
+        let words = words::split(line).ok_or_else(|| setting.error("a quote is not closed"))?;
         let Some((program, args)) = words.split_first() else {
             return Err(setting.error("it is empty"));
         };
         Ok(Self {
             setting: setting.key.clone(),
+            line: line.to_owned(),
             program: program.clone(),
             args: args.to_vec(),
         })
     }
 
+    /// The setting and its program. A first word that is no file may be an assignment, or a whole
+    /// command in quotes, so only its start is shown.
     pub fn name(&self) -> String {
-        format!("{} {}", self.setting, self.program)
-    }
-
-    /// Runs the command, and returns what it printed.
-    pub fn output(&self, interaction: Interaction) -> Result<SecretString> {
-        let Interaction { terminal, timeout } = interaction;
-        match subprocess::output(&self.program, &self.args, terminal, timeout) {
-            Ok(bytes) => Ok(decode(bytes).into()),
-            Err(error) => Err(self.explain(error, timeout)),
+        let Self {
+            setting, program, ..
+        } = self;
+        match program.find(|c: char| c == '=' || c.is_whitespace()) {
+            Some(end) if !Path::new(program).exists() => {
+                format!("{setting} {}...", &program[..end])
+            }
+            _ => format!("{setting} {program}"),
         }
     }
 
-    /// Runs the command as a `credential_process`.
+    pub fn shell_syntax(&self) -> ShellSyntax {
+        ShellSyntax::of(&self.line)
+    }
+
+    /// Runs the command, and returns what it printed.
+    pub fn output(&self, launch: Launch, interaction: Interaction) -> Result<SecretString> {
+        let command = match launch {
+            Launch::Direct => subprocess::direct(&self.program, &self.args),
+            Launch::InShell => subprocess::in_shell(&self.line),
+        };
+        match subprocess::output(command, interaction.terminal, interaction.timeout) {
+            Ok(bytes) => Ok(decode(bytes).into()),
+            Err(error) => Err(self.explain(error, interaction.timeout)),
+        }
+    }
+
+    /// Runs the command as a `credential_process`, which the AWS CLI gives no shell.
     pub fn credentials(&self, interaction: Interaction) -> Result<Credentials> {
-        let output = self.output(interaction)?;
+        self.run_for_credentials(interaction)
+            .map_err(|error| self.note_missing_shell(error))
+    }
+
+    fn run_for_credentials(&self, interaction: Interaction) -> Result<Credentials> {
+        let output = self.output(Launch::Direct, interaction)?;
         read_credentials(output.expose_secret())
             .map_err(|problem| self.error(Kind::Input, &problem))
+    }
+
+    /// Changes the remedy for a command that was written for a shell, where it would work by hand.
+    fn note_missing_shell(&self, error: Error) -> Error {
+        let remedy = if let Some(name) = words::assigned_variable(&self.program) {
+            format!("There is no shell to set {name}, so write `env {name}=VALUE PROGRAM`")
+        } else if self.shell_syntax() != ShellSyntax::None {
+            "There is no shell: if the command needs one, write `sh -c 'COMMAND'`. \
+             Otherwise run it by hand to see why"
+                .to_owned()
+        } else {
+            return error;
+        };
+        Error { remedy, ..error }
     }
 
     fn explain(&self, error: RunError, timeout: Duration) -> Error {
@@ -77,7 +118,7 @@ impl HelperCommand {
             RunError::TooMuchOutput => {
                 format!("printed more than the limit of {} MiB", MAX_OUTPUT / MIB)
             }
-            RunError::Failed { status, stderr } => match masked_last_line(&decode(stderr)) {
+            RunError::Failed { status, stderr } => match complaint::summary(&decode(stderr)) {
                 Some(line) => format!("failed ({status}): {line}"),
                 None => format!("failed ({status})"),
             },
@@ -105,7 +146,7 @@ fn read_credentials(output: &str) -> std::result::Result<Credentials, String> {
     }
     let expires = match &json["Expiration"] {
         Value::Null => None,
-        value => Some(read_time(value).ok_or("printed an Expiration that is not a time")?),
+        value => Some(parse_json_time(value).ok_or("printed an Expiration that is not a time")?),
     };
     Ok(Credentials::new(
         required_field(&json, "AccessKeyId")?,
@@ -115,78 +156,9 @@ fn read_credentials(output: &str) -> std::result::Result<Credentials, String> {
     ))
 }
 
-/// A time that is given as a string, or as a number of seconds.
-fn read_time(value: &Value) -> Option<DateTime<Utc>> {
-    parse_time(value.to_string().trim_matches('"'))
-}
-
 fn required_field<'a>(json: &'a Value, key: &str) -> std::result::Result<&'a str, String> {
     match json[key].as_str() {
-        Some(text) if !text.is_empty() => Ok(text),
+        Some(text) if !text.trim().is_empty() => Ok(text),
         _ => Err(format!("printed no {key}")),
-    }
-}
-
-/// The last line of a program's stderr, with every word hidden that is long enough to be a key.
-fn masked_last_line(stderr: &str) -> Option<String> {
-    let line = stderr.lines().rfind(|line| !line.trim().is_empty())?;
-    let mut words: Vec<&str> = line.split_whitespace().collect();
-    for word in &mut words {
-        if word.len() >= MIN_SECRET_LENGTH {
-            *word = "[hidden]";
-        }
-    }
-    Some(shortened(&words.join(" "), 200).into_owned())
-}
-
-// Private-use characters, which stand in for those that shlex must not treat as special.
-const HIDDEN_HASH: &str = "\u{e000}";
-const HIDDEN_APOSTROPHE: &str = "\u{e001}";
-
-/// Splits a command as the AWS CLI does on Unix: like a shell, except that `#` starts no comment.
-fn split_posix(line: &str) -> Option<Vec<String>> {
-    let mut words = shlex::split(&line.replace('#', HIDDEN_HASH))?;
-    for word in &mut words {
-        *word = word.replace(HIDDEN_HASH, "#");
-    }
-    Some(words)
-}
-
-/// Splits a command as the AWS CLI does on Windows: only `"` quotes, and `\` escapes only `"`.
-fn split_windows(line: &str) -> Option<Vec<String>> {
-    let line = line
-        .replace('\\', r"\\")
-        .replace(r#"\\""#, r#"\""#)
-        .replace('\'', HIDDEN_APOSTROPHE);
-    let mut words = split_posix(&line)?;
-    for word in &mut words {
-        *word = word.replace(HIDDEN_APOSTROPHE, "'");
-    }
-    Some(words)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn words_split_with_no_shell() {
-        assert_eq!(
-            split_posix("'my tool' #1 $HOME a\\ b;c").unwrap(),
-            ["my tool", "#1", "$HOME", "a b;c"]
-        );
-        assert_eq!(
-            split_windows(r#""C:\Program Files\a.exe" C:\it's \"q"#).unwrap(),
-            [r"C:\Program Files\a.exe", r"C:\it's", "\"q"]
-        );
-        assert_eq!(split_posix("a 'b"), None);
-    }
-
-    #[test]
-    fn a_complaint_keeps_its_words_and_loses_its_keys() {
-        assert_eq!(
-            masked_last_line("first\nvault locked for key=wJalrXUtnFEMI/K7MDENG\n\n").unwrap(),
-            "vault locked for [hidden]"
-        );
     }
 }

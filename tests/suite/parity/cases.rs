@@ -24,6 +24,8 @@ pub const ALIKE: &[Case] = &[
     case("", "[default]\n<a>", "AWS_ACCESS_KEY_ID=AKIAHALF",
          Err((3, "AWS_SECRET_ACCESS_KEY is not"))),
     case("", "[default]\n<a>", "AWS_ACCESS_KEY_ID= AWS_SECRET_ACCESS_KEY=", Ok("user/a")),
+    case("", "[default]\n<a>", "AWS_ACCESS_KEY_ID=BLANK AWS_SECRET_ACCESS_KEY=BLANK",
+         Err((3, "AWS_ACCESS_KEY_ID is blank"))),
     case("", "[default]\n<b>", "KEYS=a AWS_CREDENTIAL_EXPIRATION=2020-01-01T00:00:00Z",
          Err((5, "expired"))),
     case("", "", "KEYS=a AWS_CREDENTIAL_EXPIRATION=2999-01-01T00:00:00+00:00", Ok("user/a")),
@@ -116,6 +118,8 @@ pub const ALIKE: &[Case] = &[
          Ok("role/console")),
     case("[default]\nlogin_session = fresh", "[default]\n<a>", "", Ok("user/a")),
     case("[default]\nlogin_session = expired", "", "", Ok("role/console")),
+    case("[default]\nlogin_session = expired", "",
+         "AWS_LOGIN_CACHE_DIRECTORY=$HOME/.aws/login/cache", Ok("role/console")),
     case("[default]\nlogin_session = never\n<a>", "", "", Err((5, "Run `aws login`"))),
     // Helper programs, older files, and the platform.
     case("[default]\ncredential_process = cat '~/process'\n<a>", "", "", Ok("user/process")),
@@ -136,6 +140,17 @@ pub const ALIKE: &[Case] = &[
     case("", "", "AWS_CONTAINER_CREDENTIALS_FULL_URI=AWS/absent AWS_EC2_METADATA_DISABLED=false",
          Err((6, "container's credentials were refused"))),
     case("", "", "AWS_EC2_METADATA_DISABLED=false", Ok("role/node")),
+    case("", "", "IMDS_V1=404", Ok("role/node")),
+    case("", "", "IMDS_V1=400", Err((4, "IMDSv2 token failed (HTTP 400)"))),
+    case("", "", "IMDS_V1=403 AWS_EC2_METADATA_V1_DISABLED=true", Err((4, "hop limit"))),
+    case("[default]\nec2_metadata_v1_disabled = True", "", "IMDS_V1=405", Err((4, "hop limit"))),
+    case("", "",
+         "AWS_CONTAINER_CREDENTIALS_FULL_URI=AWS/container EXPIRY=2999-01-02T03:04:05-08:00",
+         Ok("role/task")),
+    case("[default]\ncredential_process = cat ~/process", "", "EXPIRY=2999-01-02T03:04Z",
+         Ok("user/process")),
+    case("[default]\ncredential_process = A=b cat ~/process\n<a>", "", "",
+         Err((4, "no shell to set A"))),
 ];
 
 /// Each with what the CLI does. `docs/differences.md` lists them.

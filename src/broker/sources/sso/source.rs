@@ -1,15 +1,17 @@
 //! Getting a role's credentials from the stored sign-in, which is refreshed when it is due.
 
+use std::path::PathBuf;
+
 use chrono::TimeDelta;
 
 use super::device::{self, DeviceCode};
 use super::profile::SsoProfile;
-use super::token_file::SignIn;
+use super::token_file::{self, SignIn};
 use crate::aws::AwsClient;
 use crate::aws::sso::{Grant, Sso};
 use crate::base::error::{Error, Kind, Result};
 use crate::broker::cache::{Cache, CacheKey, Cached, DEFAULT_WAIT, Entry, Exchange, Presented};
-use crate::os::env::Environment;
+use crate::broker::sources::sign_in_file::{self, StoredSignIn};
 
 /// A sign-in with less time left than this is refreshed, as in the AWS CLI.
 const REFRESH_WITHIN: TimeDelta = TimeDelta::minutes(15);
@@ -20,6 +22,7 @@ pub struct SsoSource<'a> {
     aws: &'a AwsClient<'a>,
     sso: Sso<'a>,
     cache: &'a Cache,
+    sign_in_path: PathBuf,
 }
 
 impl<'a> SsoSource<'a> {
@@ -29,6 +32,7 @@ impl<'a> SsoSource<'a> {
             aws,
             sso: Sso::new(aws, &profile.region),
             cache,
+            sign_in_path: token_file::path(profile, aws.settings().env),
         }
     }
 
@@ -43,12 +47,12 @@ impl<'a> SsoSource<'a> {
         let tokens =
             device::wait_for_approval(&self.sso, client, &authorization, self.aws.settings())?;
         sign_in.set_tokens(&tokens, self.aws.now());
-        sign_in.save(self.profile, self.env())
+        sign_in.save(&self.sign_in_path)
     }
 
     /// Whether the stored sign-in works. This asks AWS, as cached credentials can outlive it.
     pub fn is_signed_in(&self) -> Result<bool> {
-        let Some(stored) = SignIn::read(self.profile, self.env()) else {
+        let Some(stored) = SignIn::read(&self.sign_in_path) else {
             return Ok(false);
         };
         // An invalid endpoint override is reported before anyone is asked to sign in.
@@ -63,7 +67,7 @@ impl<'a> SsoSource<'a> {
 
     /// The role's credentials, from the cache if they are there.
     pub(in crate::broker) fn credentials(&self) -> Result<Cached> {
-        let Some(stored) = SignIn::read(self.profile, self.env()) else {
+        let Some(stored) = SignIn::read(&self.sign_in_path) else {
             return Err(self.sign_in_needed("there is no sign-in"));
         };
         let key = self.cache_key(&stored)?;
@@ -108,34 +112,25 @@ impl<'a> SsoSource<'a> {
     }
 
     fn refresh_if_due(&self, stored: &SignIn) -> Result<SignIn> {
-        if !self.is_due(stored) {
+        if stored.is_valid_at(self.aws.now() + REFRESH_WITHIN) {
             return Ok(stored.clone());
         }
-        // A refresh token works once, so processes take turns. Later ones find the file refreshed.
-        let _lock = self.cache.lock(&self.profile.start_url);
-        let latest = SignIn::read(self.profile, self.env()).unwrap_or_else(|| stored.clone());
-        if !self.is_due(&latest) {
-            return Ok(latest);
-        }
-        match self.refresh(&latest) {
-            Ok(Some(refreshed)) => Ok(refreshed),
-            _ if latest.is_valid_at(self.aws.now()) => Ok(latest),
-            Err(error) if matches!(error.kind, Kind::Unreachable | Kind::Input) => Err(error),
-            _ => Err(self.sign_in_needed("the sign-in has expired")),
+        let refresh = |latest: &SignIn| self.refresh(latest);
+        match sign_in_file::refresh_in_turn(&self.sign_in_path, stored, self.aws, refresh) {
+            Err(error) if !matches!(error.kind, Kind::Unreachable | Kind::Input) => {
+                Err(self.expired())
+            }
+            result => result,
         }
     }
 
-    fn is_due(&self, sign_in: &SignIn) -> bool {
-        !sign_in.is_valid_at(self.aws.now() + REFRESH_WITHIN)
-    }
-
-    /// Refreshes the sign-in and saves it. `None` when it is not one that can be refreshed.
-    fn refresh(&self, sign_in: &SignIn) -> Result<Option<SignIn>> {
+    /// Refreshes the sign-in and saves it.
+    fn refresh(&self, sign_in: &SignIn) -> Result<SignIn> {
         if self.profile.session_name.is_none() {
-            return Ok(None);
+            return Err(self.expired());
         }
         let Some(token) = sign_in.refresh_token(self.aws.now()) else {
-            return Ok(None);
+            return Err(self.expired());
         };
         let tokens = self
             .sso
@@ -143,8 +138,12 @@ impl<'a> SsoSource<'a> {
         let mut refreshed = sign_in.clone();
         refreshed.set_tokens(&tokens, self.aws.now());
         // If the file cannot be written, this run can still use the new token.
-        let _ = refreshed.save(self.profile, self.env());
-        Ok(Some(refreshed))
+        let _ = refreshed.save(&self.sign_in_path);
+        Ok(refreshed)
+    }
+
+    fn expired(&self) -> Error {
+        self.sign_in_needed("the sign-in has expired")
     }
 
     fn sign_in_needed(&self, problem: &str) -> Error {
@@ -152,9 +151,5 @@ impl<'a> SsoSource<'a> {
             format!("SSO at {}: {problem}", self.profile.start_url),
             format!("Run `{}`", self.aws.settings().login_command()),
         )
-    }
-
-    fn env(&self) -> &Environment {
-        self.aws.settings().env
     }
 }

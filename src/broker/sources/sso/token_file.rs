@@ -1,7 +1,6 @@
 //! An SSO sign-in, in the file where the AWS CLI keeps it, so that each tool finds the other's.
 
-use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
@@ -9,14 +8,14 @@ use serde_json::{Map, Value};
 
 use super::profile::SsoProfile;
 use crate::aws::sso::{OidcClient, Registration, Tokens};
-use crate::base::error::{Kind, Result};
+use crate::base::error::Result;
 use crate::base::time::{parse_time, timestamp};
+use crate::broker::sources::sign_in_file::{self, StoredSignIn};
 use crate::os::env::Environment;
-use crate::os::files::{self, MIB};
 
 /// A sign-in's tokens and client registration. It keeps the file's whole JSON object, so that
 /// fields we do not know survive a refresh. It has no `Debug`, because it holds secrets.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct SignIn(Map<String, Value>);
 
 impl SignIn {
@@ -33,27 +32,8 @@ impl SignIn {
         sign_in
     }
 
-    /// Reads the profile's sign-in. `None` if the file is missing, damaged or without a token.
-    pub fn read(profile: &SsoProfile, env: &Environment) -> Option<Self> {
-        let Ok(Some(text)) = files::read_text(&path(profile, env), MIB) else {
-            return None;
-        };
-        let sign_in = Self(serde_json::from_str(&text).unwrap_or_default());
-        if sign_in.access_token().is_empty() {
-            return None;
-        }
-        Some(sign_in)
-    }
-
-    pub fn save(&self, profile: &SsoProfile, env: &Environment) -> Result<()> {
-        let path = path(profile, env);
-        let json = Value::Object(self.0.clone()).to_string();
-        files::replace_private(&path, json.as_bytes(), File::sync_all).map_err(|error| {
-            Kind::Input.error(
-                format!("cannot save the sign-in to {}: {error}", path.display()),
-                "Check the folder's permissions and free space",
-            )
-        })
+    pub fn save(&self, path: &Path) -> Result<()> {
+        sign_in_file::save_json(path, &self.0)
     }
 
     /// Takes tokens that were issued at `now`. If they include no refresh token, the old one stays.
@@ -75,11 +55,6 @@ impl SignIn {
 
     pub fn access_token(&self) -> &str {
         self.get("accessToken").unwrap_or_default()
-    }
-
-    /// Whether the access token is still valid at that time.
-    pub fn is_valid_at(&self, time: DateTime<Utc>) -> bool {
-        self.is_later("expiresAt", time)
     }
 
     /// The refresh token, unless the client's registration has expired.
@@ -105,7 +80,22 @@ impl SignIn {
     }
 }
 
-fn path(profile: &SsoProfile, env: &Environment) -> PathBuf {
+impl StoredSignIn for SignIn {
+    fn read(path: &Path) -> Option<Self> {
+        let sign_in = Self(sign_in_file::read_json(path));
+        if sign_in.access_token().is_empty() {
+            return None;
+        }
+        Some(sign_in)
+    }
+
+    fn is_valid_at(&self, time: DateTime<Utc>) -> bool {
+        self.is_later("expiresAt", time)
+    }
+}
+
+/// The file that holds the profile's sign-in.
+pub fn path(profile: &SsoProfile, env: &Environment) -> PathBuf {
     let name = profile.session_name.as_ref().unwrap_or(&profile.start_url);
     let hash = hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, name.as_bytes()));
     env.expand("~/.aws/sso/cache").join(format!("{hash}.json"))

@@ -80,8 +80,10 @@ fn check_provisioners<'a>(file: &'a SourceFile, module: &Module<'a>, report: &mu
         else {
             continue;
         };
-        let scripts = Tracer::new(module).text(command).texts;
-        let mut makers = scripts.iter().flat_map(|it| token_makers(&it.value));
+        let trace = Tracer::new(module).text(command);
+        let mut scripts = trace.fragments;
+        scripts.extend(trace.texts.into_iter().map(|text| text.value));
+        let mut makers = scripts.iter().flat_map(|script| token_makers(script));
         if makers.any(|maker| maker != Method::Ekstoken) {
             report.flag(
                 UNGUARDED_LOCAL_EXEC,

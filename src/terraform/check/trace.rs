@@ -32,6 +32,8 @@ pub struct Object<'a> {
 pub struct Trace<'a> {
     /// In the order written.
     pub texts: Vec<Text>,
+    /// The strings that are interpolated into those texts.
+    pub fragments: Vec<String>,
     /// The references at which following ends: variables, data sources, outputs and resources.
     pub sources: Vec<Reference>,
     pub objects: Vec<Object<'a>>,
@@ -136,7 +138,7 @@ impl<'m, 'a> Tracer<'m, 'a> {
 enum Goal {
     Text,
     Objects,
-    /// The expression is only a part of a text, so only its sources count.
+    /// The expression is only a part of a text, so it gives sources and fragments.
     Sources,
 }
 
@@ -310,9 +312,14 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn add_text(&mut self, value: String, step: &Step) {
-        if step.goal == Goal::Text && step.path.is_empty() {
-            let is_certain = step.is_certain;
-            self.trace.texts.push(Text { value, is_certain });
+        if !step.path.is_empty() {
+            return;
+        }
+        let is_certain = step.is_certain;
+        match step.goal {
+            Goal::Text => self.trace.texts.push(Text { value, is_certain }),
+            Goal::Sources => self.trace.fragments.push(value),
+            Goal::Objects => {}
         }
     }
 }

@@ -228,7 +228,7 @@ module "child" { token = data.aws_eks_cluster_auth.passed.token }
 fn a_provisioner_that_makes_an_unguarded_token_is_a_warning() {
     let source = r#"locals { script = "aws eks update-kubeconfig --name ${var.name}" }
 resource "terraform_data" "a" {
-  provisioner "local-exec" { command = local.script }
+  provisioner "local-exec" { command = "${local.script} && kubectl get pods" }
   provisioner "local-exec" { command = "ekstoken eks get-token --cluster-name a" }
   provisioner "local-exec" { command = "aws s3 ls" }
   provisioner "local-exec" {

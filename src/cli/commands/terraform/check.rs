@@ -52,9 +52,7 @@ pub fn run(check: &Check, out: &mut dyn Write) -> Result<()> {
     let unread = report.unread();
     let threshold = check.gate.fail_on.level();
     match check.gate.output {
-        GateFormat::Json => {
-            write_json(&json_report(&report, &diagnostics, &unread, threshold), out)?
-        }
+        GateFormat::Json => write_json(&json_report(&report, &diagnostics, &unread), out)?,
         GateFormat::Sarif => write_sarif(&diagnostics, &unread, out)?,
         GateFormat::Github => write_github(&diagnostics, &unread, out)?,
         // When the only file cannot be read, the line on stderr says it all.
@@ -97,7 +95,6 @@ fn json_report<'a>(
     report: &'a Report,
     diagnostics: &'a [Diagnostic],
     unread: &'a [Unread],
-    threshold: Level,
 ) -> CheckReport<'a> {
     let entries = diagnostics.iter().map(|diagnostic| DiagnosticReport {
         rule: diagnostic.rule.name,
@@ -109,10 +106,9 @@ fn json_report<'a>(
     });
     let (warnings, findings): (Vec<DiagnosticReport>, Vec<DiagnosticReport>) =
         entries.partition(|entry| entry.level == Level::Warning);
-    let fails_on_warning = threshold == Level::Warning && !warnings.is_empty();
     let verdict = if !unread.is_empty() {
         Verdict::Failed
-    } else if !findings.is_empty() || fails_on_warning {
+    } else if !findings.is_empty() {
         Verdict::Found
     } else {
         Verdict::Clean

@@ -44,7 +44,16 @@ pub fn options(entry: &ExecEntry) -> Result<(Options, Dialect)> {
             "it runs {program}, not ekstoken, aws or aws-iam-authenticator"
         )));
     }
-    let arguments = entry.args.iter().flatten().map(OsString::from).collect();
+    let arguments: Vec<OsString> = entry.args.iter().flatten().map(OsString::from).collect();
+    if arguments.is_empty() {
+        let needed = match program.as_str() {
+            "aws" => "eks get-token --cluster-name NAME",
+            _ => "token --cluster-id NAME",
+        };
+        return Err(not_a_token_request(format!(
+            "it has no args, and {program} needs `{needed}`"
+        )));
+    }
     let parsed = args::parse(arguments).map_err(|error| not_a_token_request(error.cause))?;
     if let Parsed::Command(command) = &parsed
         && let Some((options, dialect)) = command.token_options()

@@ -1,11 +1,13 @@
 //! AWS's shared configuration, read as the AWS CLI reads it.
 
+pub mod go_sdk;
 mod ini;
 mod ini_lines;
 mod origin;
 mod profile;
 mod section;
 mod settings;
+pub mod signer;
 
 pub use ini::Ini;
 pub use origin::Origin;

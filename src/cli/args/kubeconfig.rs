@@ -73,9 +73,9 @@ pub struct Editing {
     #[arg(long)]
     pub dry_run: bool,
 
-    /// Where entries find ekstoken, if it is not on PATH
-    #[arg(long, value_name = "PATH", default_value = "ekstoken")]
-    pub command: Program,
+    /// Where entries find ekstoken [default: on PATH, or its full path where an entry had one]
+    #[arg(long, value_name = "PATH")]
+    pub command: Option<Program>,
 }
 
 /// A proxy's address. It has no `Debug`, because it may hold a password.

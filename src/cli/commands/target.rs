@@ -5,12 +5,14 @@ use std::io;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
+use super::kubeconfig::SignerCheck;
 use crate::base::error::{Error, Kind, Result};
 use crate::cli::args::{Dialect, Target};
 use crate::cli::{exec_entry, request};
-use crate::kube::config::{Context, search_path};
+use crate::kube::config::{Context, search_path, tilde_warning};
 use crate::os::env;
 use crate::os::host::Host;
+use crate::os::terminal::warn;
 use crate::session::Request;
 
 /// Marks the second run, so that there is never a third.
@@ -24,6 +26,10 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
         let request = request::build(&target.options, Dialect::Own, &host.env)?;
         return Ok((request, None));
     }
+    let is_first_run = host.env.get(RERUN_VARIABLE).is_none();
+    if is_first_run && let Some(warning) = tilde_warning(target.kubeconfig.as_deref(), &host.env) {
+        warn(&warning);
+    }
     let paths = search_path(target.kubeconfig.as_deref(), &host.env);
     let context = Context::find(target.context.as_deref(), &paths)?;
     let (entry, dialect) = exec_entry::options(&context.exec).map_err(|error| Error {
@@ -31,8 +37,10 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
         ..error
     })?;
 
-    let variables = entry_variables(&context);
-    if host.env.get(RERUN_VARIABLE).is_none() && !are_in_effect(&variables, host) {
+    // The second run must find the same kubeconfig, so the entry cannot move that.
+    let mut variables = context.exec.variables();
+    variables.remove("KUBECONFIG");
+    if is_first_run && !are_in_effect(&variables, host) {
         let status = rerun(&variables, &paths).map_err(|error| {
             let name = &context.name;
             let cause = format!("cannot run with the variables of context {name}: {error}");
@@ -40,24 +48,21 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
         })?;
         std::process::exit(status.code().unwrap_or(1));
     }
+    if dialect == Dialect::Own && context.exec.program() != "ekstoken" {
+        warn_if_authenticator_differs(&context, host);
+    }
     let options = target.options.clone().over(entry);
     Ok((request::build(&options, dialect, &host.env)?, Some(context)))
 }
 
-/// The last value of a name wins.
-fn entry_variables(context: &Context) -> BTreeMap<&str, &str> {
-    let mut variables: BTreeMap<&str, &str> = BTreeMap::new();
-    for variable in context.exec.env.iter().flatten() {
-        if !variable.name.is_empty() && !variable.name.contains('=') {
-            variables.insert(
-                &variable.name,
-                variable.value.as_deref().unwrap_or_default(),
-            );
-        }
+/// A report shows who ekstoken signs as, which need not be who the context's own program does.
+fn warn_if_authenticator_differs(context: &Context, host: &Host) {
+    if let Err(reason) = SignerCheck::new(&host.env).check(&context.exec) {
+        let name = &context.name;
+        warn(&format!(
+            "context {name} runs the authenticator, so kubectl may act as someone else: {reason}."
+        ));
     }
-    // The second run must find the same kubeconfig, so the entry cannot move that.
-    variables.remove("KUBECONFIG");
-    variables
 }
 
 fn are_in_effect(variables: &BTreeMap<&str, &str>, host: &Host) -> bool {

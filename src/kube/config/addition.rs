@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::conversion::without_record;
-use super::exec_entry::INSTALL_HINT;
+use super::exec_entry::{EntryCommand, INSTALL_HINT};
+use super::sharing::user_of;
 use super::store::KubeconfigSet;
 use crate::base::error::{Kind, Result};
 use crate::os::exec_info::ApiVersion;
@@ -24,21 +25,24 @@ const IDENTITY_VARIABLES: [&str; 3] = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE", "DE
 /// The names and settings of the three items. It has no `Debug`: the proxy may have a password.
 pub struct Addition {
     pub cluster: String,
+    /// The user's name, unless other contexts depend on a user of that name.
     pub user: String,
     pub context: String,
     pub server: String,
     pub authority_data: Option<String>,
     pub proxy_url: Option<String>,
-    pub command: String,
+    pub command: EntryCommand,
     pub args: Vec<String>,
 }
 
 impl Addition {
-    /// Whether the files have all three items, going by their names.
+    /// Whether the files have the cluster, the context and its user, going by their names.
     pub fn is_in(&self, kubeconfigs: &KubeconfigSet) -> bool {
+        let Some(user) = user_of(&self.context, kubeconfigs) else {
+            return false;
+        };
         kubeconfigs.find("clusters", &self.cluster).is_some()
-            && kubeconfigs.find("users", &self.user).is_some()
-            && kubeconfigs.find("contexts", &self.context).is_some()
+            && kubeconfigs.find("users", user).is_some()
     }
 
     pub(super) fn fill_cluster(&self, cluster: &mut Value) {
@@ -54,9 +58,9 @@ impl Addition {
         }
     }
 
-    pub(super) fn fill_context(&self, context: &mut Value) {
+    pub(super) fn fill_context(&self, context: &mut Value, user: &str) {
         context["cluster"] = json!(self.cluster);
-        context["user"] = json!(self.user);
+        context["user"] = json!(user);
     }
 
     pub(super) fn fill_user(&self, user: &mut Value) -> Result<()> {
@@ -64,7 +68,8 @@ impl Addition {
 
         let exec = &mut user["exec"];
         exec["apiVersion"] = json!(ApiVersion::V1Beta1.as_str());
-        exec["command"] = json!(self.command);
+        let old_command = exec["command"].as_str().unwrap_or_default();
+        exec["command"] = json!(self.command.replacing(old_command));
         exec["args"] = json!(self.args);
         exec["installHint"] = json!(INSTALL_HINT);
         let mut variables = exec["env"].as_array().cloned().unwrap_or_default();

@@ -9,13 +9,18 @@ mod merged;
 mod placement;
 mod preview;
 mod schema;
+mod search_path;
+mod sharing;
 mod store;
+#[cfg(test)]
+mod tests;
 
 pub use addition::Addition;
 pub use context::Context;
 pub use conversion::{Direction, FileSwitch, UserOutcome, switch};
-pub use exec_entry::ExecEntry;
-pub use merged::search_path;
-pub use placement::Placement;
+pub use exec_entry::{EntryCommand, ExecEntry};
+pub use placement::{Placed, Placement};
 pub use preview::{write_diff, write_masked};
+pub use search_path::{search_path, tilde_warning};
+pub use sharing::ContextLinks;
 pub use store::{Access, Kubeconfig, KubeconfigSet};

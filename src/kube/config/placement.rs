@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 
 use super::addition::Addition;
+use super::exec_entry::ExecEntry;
+use super::sharing::{ContextLinks, user_of};
 use super::store::{Kubeconfig, KubeconfigSet, Revision};
 use crate::base::error::Result;
 use crate::kube::yaml::ExactTexts;
@@ -12,36 +14,160 @@ pub struct Placement<'a> {
     kubeconfigs: &'a KubeconfigSet,
     /// The data that each file is to hold, or `None` for a file that has not been touched.
     wanted: Vec<Option<Value>>,
+    links: ContextLinks,
+}
+
+/// Where an addition went, and what it replaced.
+pub struct Placed {
+    pub context_file: usize,
+    /// The name of the context's user.
+    pub user: String,
+    /// The context because of which the user could not have the name that was asked for.
+    pub name_kept_for: Option<String>,
+    /// Another context whose server or proxy changes, since it has the same cluster.
+    pub also_redirected: Option<String>,
+    /// The settings of the user that the context had, or else of the user that is overwritten.
+    old_user: Option<Value>,
+    new_user: Value,
+}
+
+impl Placed {
+    /// Whether a user with other settings was in use before.
+    pub fn replaces_a_user(&self) -> bool {
+        let old_user = self.old_user.as_ref();
+        old_user.is_some_and(|old| *old != self.new_user)
+    }
+
+    pub fn old_entry(&self) -> Option<ExecEntry> {
+        exec_entry(self.old_user.as_ref()?)
+    }
+
+    pub fn new_entry(&self) -> Option<ExecEntry> {
+        exec_entry(&self.new_user)
+    }
+
+    /// Whether the old user had a setting that decides who acts, and the new one differs in it.
+    pub fn changes_other_identity(&self) -> bool {
+        let Some(old) = &self.old_user else {
+            return false;
+        };
+        let keys = ["as", "token", "tokenFile", "client-key", "client-key-data"];
+        keys.iter().any(|key| old[key] != self.new_user[key])
+    }
+}
+
+fn exec_entry(user: &Value) -> Option<ExecEntry> {
+    serde_json::from_value(user["exec"].clone()).ok()
 }
 
 impl<'a> Placement<'a> {
-    pub fn new(kubeconfigs: &'a KubeconfigSet) -> Self {
+    /// `links` are those of any further files that clients read together with these.
+    pub fn new(kubeconfigs: &'a KubeconfigSet, mut links: ContextLinks) -> Self {
+        links.extend(kubeconfigs);
         Self {
             kubeconfigs,
             wanted: vec![None; kubeconfigs.files.len()],
+            links,
         }
     }
 
-    /// Adds or updates the three items, and returns the file that has the context.
+    /// Adds or updates the three items.
     ///
     /// A new cluster goes into the first file, and a new context or user goes beside its cluster.
-    pub fn add(&mut self, addition: &Addition) -> Result<usize> {
+    pub fn add(&mut self, addition: &Addition) -> Result<Placed> {
         let cluster_file = self.file_with("clusters", &addition.cluster).unwrap_or(0);
-        let item = self.item(cluster_file, "clusters", &addition.cluster);
-        addition.fill_cluster(&mut item["cluster"]);
+        let also_redirected = self.place_cluster(addition, cluster_file);
 
+        let present_user = user_of(&addition.context, self.kubeconfigs);
+        let (user, name_kept_for) = self.choose_user(addition, present_user)?;
         let context_file = self
             .file_with("contexts", &addition.context)
             .unwrap_or(cluster_file);
         let item = self.item(context_file, "contexts", &addition.context);
-        addition.fill_context(&mut item["context"]);
+        addition.fill_context(&mut item["context"], &user);
 
-        let user_file = self
-            .file_with("users", &addition.user)
-            .unwrap_or(cluster_file);
-        let item = self.item(user_file, "users", &addition.user);
-        addition.fill_user(&mut item["user"])?;
-        Ok(context_file)
+        // A context that leaves a shared user takes a copy of it, and so keeps its `env`.
+        let is_leaving = name_kept_for.is_some()
+            && present_user == Some(&addition.user)
+            && self.file_with("users", &user).is_none();
+        let original = if is_leaving { &addition.user } else { &user };
+        let user_file = self.file_with("users", original).unwrap_or(cluster_file);
+        let mut new_user = self.user_settings(original).unwrap_or_default();
+        addition.fill_user(&mut new_user)?;
+        self.item(user_file, "users", &user)["user"] = new_user.clone();
+
+        let old_user = match present_user {
+            Some(name) => self.user_settings(name),
+            None => self.user_settings(&user),
+        };
+        Ok(Placed {
+            context_file,
+            user,
+            name_kept_for,
+            also_redirected,
+            old_user,
+            new_user,
+        })
+    }
+
+    /// Fills in the cluster. If that moves it, returns another context that uses it.
+    fn place_cluster(&mut self, addition: &Addition, file: usize) -> Option<String> {
+        let cluster = &mut self.item(file, "clusters", &addition.cluster)["cluster"];
+        let old = cluster.clone();
+        addition.fill_cluster(cluster);
+        let is_in_place = ["server", "proxy-url"]
+            .iter()
+            .all(|key| old[key] == cluster[key]);
+        if old.is_null() || is_in_place {
+            return None;
+        }
+        let (cluster, context) = (&addition.cluster, &addition.context);
+        let other = self.links.other_with_cluster(cluster, context)?;
+        Some(other.to_owned())
+    }
+
+    /// The name of the user to write. If it is not the one that was asked for, the context that
+    /// depends on that one comes with it.
+    fn choose_user(
+        &self,
+        addition: &Addition,
+        present_user: Option<&str>,
+    ) -> Result<(String, Option<String>)> {
+        let Addition { user, context, .. } = addition;
+        let Some(other) = self.links.other_with_user(user, context) else {
+            return Ok((user.clone(), None));
+        };
+        let old_settings = self.user_settings(user).unwrap_or_default();
+        let mut new_settings = old_settings.clone();
+        addition.fill_user(&mut new_settings)?;
+        if new_settings == old_settings {
+            return Ok((user.clone(), None));
+        }
+
+        let stem = if context == user {
+            user.clone()
+        } else {
+            format!("{context}@{user}")
+        };
+        let mut name = stem.clone();
+        for number in 2.. {
+            let is_free = present_user == Some(&name) || self.file_with("users", &name).is_none();
+            if is_free && self.links.other_with_user(&name, context).is_none() {
+                break;
+            }
+            name = format!("{stem}@{number}");
+        }
+        Ok((name, Some(other.to_owned())))
+    }
+
+    /// A user's settings as they are on disk.
+    fn user_settings(&self, name: &str) -> Option<Value> {
+        let (_, item) = self.kubeconfigs.find("users", name)?;
+        let settings = item.get("user")?;
+        if settings.is_null() {
+            return None;
+        }
+        Some(settings.value())
     }
 
     /// The first file that names a current context.

@@ -13,17 +13,9 @@ pub const LISTS: [(&str, &str); 3] = [
     ("users", "user"),
 ];
 
-/// The top level of a file, without its lists.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub struct Header {
-    pub current_context: Option<String>,
-}
-
 /// An item of one of the lists. It has the settings of its own list only.
 #[derive(Default, Deserialize)]
 pub struct NamedItem {
-    pub name: Option<String>,
     pub cluster: Option<ClusterSettings>,
     pub context: Option<ContextSettings>,
     pub user: Option<UserSettings>,

@@ -18,6 +18,9 @@ const MAX_DEPTH: usize = 64;
 const BYTES_PER_VALUE: usize = 64;
 /// The parser's anchor number for a node that has none.
 const NO_ANCHOR: usize = 0;
+const TOO_MANY_VALUES: &str =
+    "with its aliases expanded, the file is over the limit of 4 million values";
+const TOO_DEEP: &str = "this is nested past the limit of 64 levels";
 const NOT_YAML: &str = "this is not valid YAML";
 
 /// The outcome of reading one event. The error is the problem to report at the event's line.
@@ -114,6 +117,13 @@ impl Builder<'_> {
     }
 
     fn read_event(&mut self, event: Event, span: Range<usize>) -> EventResult {
+        // A collection counts towards its parent only when it ends, which may be much later.
+        if self.nodes.len() > MAX_VALUES {
+            return Err(TOO_MANY_VALUES);
+        }
+        if self.open.len() > MAX_DEPTH {
+            return Err(TOO_DEEP);
+        }
         match event {
             Event::Scalar {
                 value,
@@ -222,12 +232,10 @@ impl Builder<'_> {
         parent.values += node.values;
         parent.depth = parent.depth.max(node.depth + 1);
         if parent.values > MAX_VALUES {
-            return Err(
-                "with its aliases expanded, the file is over the limit of 4 million values",
-            );
+            return Err(TOO_MANY_VALUES);
         }
         if parent.depth > MAX_DEPTH {
-            return Err("this is nested past the limit of 64 levels");
+            return Err(TOO_DEEP);
         }
         Ok(())
     }

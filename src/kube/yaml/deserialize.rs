@@ -9,30 +9,22 @@ use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor}
 use super::document::Document;
 use super::node::Node;
 use super::tree::Shape;
+use super::yaml_1_1;
 use crate::base::error::{Error, Kind};
 
 /// Reads the first document of a text. `path` names the text in an error.
 pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, Error> {
-    let document = parse_document(text.to_owned(), path)?;
+    let document =
+        Document::parse(text.to_owned()).map_err(|error| error_at_line(path, error.line))?;
     from_node(document.root(), path)
 }
 
-/// The first half of [`parse`], for a caller that reads a large document a part at a time.
-pub fn parse_document(text: String, path: &Path) -> Result<Document, Error> {
-    Document::parse(text).map_err(|error| error_at_line(path, error.line))
-}
-
-/// The second half of [`parse`].
+/// Reads one node, for a caller that takes a large document a part at a time.
 pub fn from_node<T: DeserializeOwned>(node: Node, path: &Path) -> Result<T, Error> {
-    T::deserialize(node).map_err(|mismatch| match mismatch.line {
-        Some(line) => error_at_line(path, line),
-        None => unexpected_shape(node, path),
+    T::deserialize(node).map_err(|mismatch| {
+        let line = mismatch.line.unwrap_or_else(|| node.line());
+        error_at_line(path, line)
     })
-}
-
-/// The error for a node that is not what the file should have there.
-pub fn unexpected_shape(node: Node, path: &Path) -> Error {
-    error_at_line(path, node.line())
 }
 
 fn error_at_line(path: &Path, line: usize) -> Error {
@@ -90,7 +82,7 @@ impl<'de> Deserializer<'de> for Node<'de> {
                 .value()
                 .deserialize_any(visitor)
                 .map_err(de::Error::custom),
-            Shape::Plain => match yaml_1_1_bool(self.source()) {
+            Shape::Plain => match yaml_1_1::boolean(self.source()) {
                 Some(value) => visitor.visit_bool(value),
                 None => visitor.visit_str(self.source()),
             },
@@ -156,18 +148,6 @@ impl<'de> IntoDeserializer<'de, TypeMismatch> for Node<'de> {
     }
 }
 
-/// The booleans of YAML 1.1, which is the version that Kubernetes clients read.
-fn yaml_1_1_bool(word: &str) -> Option<bool> {
-    let is_word = |known: &str| known.eq_ignore_ascii_case(word);
-    if ["y", "yes", "on", "true"].into_iter().any(is_word) {
-        Some(true)
-    } else if ["n", "no", "off", "false"].into_iter().any(is_word) {
-        Some(false)
-    } else {
-        None
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde::Deserialize;
@@ -216,6 +196,8 @@ mod tests {
             "a: b\n---\nc: d\n",
             "a: b\n---\nc: [\n",
             "<<: {a: c}\n<<: {a: b}\n",
+            "a: c\n<<: [{a: b}, {a: d}]\n",
+            "<<: {a: c}\na: b\n<<: {}\n",
         ] {
             assert_eq!(read::<Value>(text).unwrap(), json!({"a": "b"}), "{text}");
         }

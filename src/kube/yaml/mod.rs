@@ -15,8 +15,9 @@ mod scalar;
 mod splice;
 mod tree;
 mod work;
+mod yaml_1_1;
 
-pub use self::deserialize::{from_node, parse, parse_document, unexpected_shape};
+pub use self::deserialize::{from_node, parse};
 pub use self::document::Document;
 pub use self::error::ParseError;
 pub use self::lines::{Lines, line_end};

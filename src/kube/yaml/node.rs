@@ -9,6 +9,7 @@ use super::emit::{self, Style};
 use super::error::ParseError;
 use super::tree::{NodeData, NodeId, Shape, Tree};
 use super::work::count_work;
+use super::yaml_1_1;
 
 const MERGE_KEY: &str = "<<";
 
@@ -33,11 +34,16 @@ impl<'a> Node<'a> {
     }
 
     /// A map's own entries, and then those that it inherits. Empty for anything but a map.
+    ///
+    /// kubectl applies keys and merges in the order of the text. So a merge beats a key that is
+    /// written above it, although YAML's specification says otherwise.
     pub fn entries(self) -> Vec<(&'a str, Self)> {
         let mut entries = Vec::new();
+        let mut own_keys = Vec::new();
         for (key, value) in self.written_pairs() {
             if !key.is_merge_key() {
                 entries.push((key.as_key(), value.resolved()));
+                own_keys.push(key.id);
             }
         }
         let sources = self.merge_sources();
@@ -45,11 +51,20 @@ impl<'a> Node<'a> {
             return entries;
         }
 
-        let mut seen: HashSet<&str> = entries.iter().map(|(key, _)| *key).collect();
+        let mut own_indexes: HashMap<&str, usize> = HashMap::new();
+        for (index, (key, _)) in entries.iter().enumerate() {
+            own_indexes.insert(key, index);
+        }
+        let mut inherited: HashSet<&str> = HashSet::new();
         for source in sources {
             for (key, value) in source.resolved().entries() {
-                if seen.insert(key) {
-                    entries.push((key, value));
+                if !inherited.insert(key) {
+                    continue;
+                }
+                match own_indexes.get(key) {
+                    Some(&index) if own_keys[index] < source.id => entries[index].1 = value,
+                    Some(_) => {}
+                    None => entries.push((key, value)),
                 }
             }
         }
@@ -70,6 +85,23 @@ impl<'a> Node<'a> {
             }
             Shape::Decoded(index) => Some(&self.tree.decoded[index as usize]),
             _ => None,
+        }
+    }
+
+    /// Whether Kubernetes clients take the node for a string. They read YAML 1.1, in which `yes`
+    /// is a boolean and `0123` is a number.
+    pub fn is_yaml_1_1_string(self) -> bool {
+        if self.shape() != Shape::Plain {
+            return self.as_str().is_some();
+        }
+        yaml_1_1::boolean(self.source()).is_none() && !yaml_1_1::is_number(self.source())
+    }
+
+    /// Whether Kubernetes clients take the node for a boolean.
+    pub fn is_yaml_1_1_bool(self) -> bool {
+        match self.shape() {
+            Shape::Plain => yaml_1_1::boolean(self.source()).is_some(),
+            _ => self.is_bool(),
         }
     }
 

@@ -48,7 +48,8 @@ fn kubectl_works_with_an_added_context_whatever_its_name() {
     rig.run("kubeconfig add --name prod --command absent/ekstoken")
         .ok()
         .stderr_has("clients will not find /");
-    rig.run("kubeconfig add --name prod").ok();
+    rig.run("kubeconfig add --name prod --command ekstoken")
+        .ok();
     std::fs::remove_file(rig.path("bin/ekstoken")).unwrap();
     rig.tool("kubectl", "get --raw /api")
         .exits(1)

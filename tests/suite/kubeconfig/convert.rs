@@ -35,7 +35,7 @@ users:
   user:
     exec:
       apiVersion: client.authentication.k8s.io/v1alpha1
-      command: '/opt/aws-iam-authenticator'
+      command: 'aws-iam-authenticator'
       args: [token, -i, prod, --cache=false]
 "#;
 
@@ -51,12 +51,12 @@ pub fn after() -> String {
         .replace("aws # slow", "ekstoken # slow")
         .replace("team\n", &format!("team\n{record}          command: aws\n"))
         .replace("v1alpha1", "v1beta1")
-        .replace("'/opt/aws-iam-authenticator'", "ekstoken");
+        .replace("'aws-iam-authenticator'", "ekstoken");
     format!(
-        r#"{converted}{record}          command: /opt/aws-iam-authenticator
+        r#"{converted}{record}          command: aws-iam-authenticator
           apiVersion: client.authentication.k8s.io/v1alpha1
         spelling:
-          command: "'/opt/aws-iam-authenticator'"
+          command: "'aws-iam-authenticator'"
 "#
     )
 }
@@ -137,12 +137,43 @@ fn a_context_is_followed_across_the_files_of_a_list() {
 }
 
 #[test]
+fn a_path_becomes_a_full_path_and_command_updates_converted_entries() {
+    let before = BEFORE.replace("aws # slow", "/opt/x/bin/aws");
+    let mut rig = holding(&before);
+    rig.run("kubeconfig convert").ok();
+    let link = rig.path("bin/ekstoken");
+    assert_eq!(
+        commands(&rig.yaml(CONFIG)),
+        [&link, "aws-vault", "ekstoken"]
+    );
+
+    rig.run("kubeconfig convert --command /new/ekstoken")
+        .ok()
+        .stdout_has("converted   old        to /new/ekstoken")
+        .stderr_has("clients will not find /new/ekstoken");
+    for again in ["", "--command /new/ekstoken"] {
+        rig.run(&format!("kubeconfig convert {again}"))
+            .ok()
+            .stdout_has("nothing to convert");
+    }
+    let moved = ["/new/ekstoken", "aws-vault", "/new/ekstoken"];
+    assert_eq!(commands(&rig.yaml(CONFIG)), moved);
+    rig.run("kubeconfig convert --revert").ok();
+    assert_eq!(rig.read(CONFIG), before);
+
+    rig.set("PATH", "/absent").run("kubeconfig convert").ok();
+    let running = crate::rig::ekstoken().canonicalize().unwrap();
+    assert_eq!(commands(&rig.yaml(CONFIG))[0], running.to_str().unwrap());
+}
+
+#[test]
 fn what_is_not_understood_is_left_alone() {
     let rig = Rig::new();
     rig.write(
         ".kube/tools/aws",
         "#!/bin/sh\nexec aws --profile admin \"$@\"\n",
     );
+    rig.write(".kube/tools/aws.cmd", "@aws.exe --profile admin %*\r\n");
     let args = json!(["eks", "get-token", "--cluster-name", "prod"]);
     for (key, value, reason) in [
         ("command", json!("sh"), "it runs sh"),
@@ -159,8 +190,14 @@ fn what_is_not_understood_is_left_alone() {
         ),
         (
             "args",
-            json!(["eks", "get-token", "--cluster-name", 1]),
-            "something other than text",
+            json!(null),
+            "it has no args, and aws needs `eks get-token",
+        ),
+        ("args", json!([]), "it has no args"),
+        (
+            "command",
+            json!("tools/aws.cmd"),
+            "tools/aws.cmd is a script",
         ),
         (
             "args",
@@ -265,12 +302,12 @@ fn the_aws_clis_file_works_without_the_cli_and_reverts_after_kubectl_rewrites_it
     rig.run("kubeconfig convert --revert").ok();
     assert_eq!(rig.read(CONFIG), original);
 
-    let hint = "'/opt/aws-iam-authenticator'
+    let hint = "'aws-iam-authenticator'
       installHint: |
           Install it.
           Retry.";
     let odd = BEFORE
-        .replace("'/opt/aws-iam-authenticator'", hint)
+        .replace("'aws-iam-authenticator'", hint)
         .replace("x-owner: team", "extensions: [{name: z, extension: {}}]");
     for text in [original, odd] {
         let rewrite = "config set-context new --namespace shop";

@@ -107,6 +107,22 @@ fn a_broken_file_gets_its_line_and_no_file_is_touched() {
 }
 
 #[test]
+fn one_read_only_file_leaves_every_file_as_it_was() {
+    let mut rig = Rig::with_clusters(&["prod"]);
+    rig.write("one", BEFORE);
+    rig.write("readonly", BEFORE.replace("name: prod", "name: theirs"));
+    rig.set_mode("readonly", 0o400);
+    rig.set("KUBECONFIG", "one:readonly");
+    for command in ["convert", "add --name prod --alias theirs"] {
+        rig.run(&format!("kubeconfig {command}"))
+            .fails(3, "cannot write readonly: it is read-only");
+        assert_eq!(rig.read("one"), BEFORE);
+        assert!(!fs::exists(rig.path(".ekstoken-draft-one")).unwrap());
+    }
+    rig.run("kubeconfig convert --context prod").ok();
+}
+
+#[test]
 fn links_and_modes_survive() {
     let rig = Rig::new();
     rig.write("dotfiles/kube", BEFORE);

@@ -5,5 +5,7 @@ mod add_with_peers;
 mod convert;
 mod files;
 mod reading;
+mod sharing;
+mod signers;
 
 const CONFIG: &str = ".kube/config";

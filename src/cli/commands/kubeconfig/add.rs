@@ -1,11 +1,12 @@
 //! `kubeconfig add` and `eks update-kubeconfig`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::editing::{absolute, warn_if_not_installed};
-use super::lookup;
+use super::{lookup, notices};
 use crate::aws::Origin;
 use crate::aws::eks::Cluster;
 use crate::aws::iam::ClusterArn;
@@ -17,7 +18,10 @@ use crate::cli::args::Add;
 use crate::cli::args::{Dialect, Options};
 use crate::cli::exec_entry::is_token_request;
 use crate::cli::request;
-use crate::kube::config::{self, Access, Addition, KubeconfigSet, Placement};
+use crate::kube::config::{
+    self, Access, Addition, ContextLinks, EntryCommand, KubeconfigSet, Placed, Placement,
+};
+use crate::os::env;
 use crate::os::host::Host;
 use crate::os::terminal::warn;
 use crate::session::Session;
@@ -38,22 +42,62 @@ pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Res
     }
     let request = request::build(&options, dialect, &host.env)?;
     let session = Session::open(&request, host)?;
+    if add.all {
+        notices::warn_of_several_regions(&env::arguments());
+    }
     let clusters = lookup::clusters(add, &session)?;
     let options = entry_options(options, &session)?;
-    let additions: Vec<Addition> = clusters
-        .into_iter()
-        .map(|cluster| addition(cluster, &options, add))
-        .collect::<Result<_>>()?;
+    let command = add.editing.entry_command(host)?;
+    let mut additions = Vec::new();
+    for cluster in clusters {
+        additions.push(addition(cluster, &options, &command, add)?);
+    }
 
     let paths = add.editing.paths(host);
+    let files = Files {
+        other_links: links_of_other_files(add, &paths, host),
+        paths,
+    };
     if add.editing.dry_run {
-        return preview(&additions, add, dialect, &paths, out);
+        return preview(&additions, add, dialect, &files, out);
     }
     // The report is printed last, so that a slow reader cannot keep the files locked.
-    let report = write(&additions, add, &paths)?;
-    restore_until_quiet(&additions, &paths, || std::thread::sleep(QUIET_PERIOD))?;
-    warn_if_not_installed(&additions[0].command, host);
+    let (report, placed) = write(&additions, add, &files)?;
+    restore_until_quiet(&additions, &files, || std::thread::sleep(QUIET_PERIOD))?;
+    notices::warn_of_changes(&additions, &placed);
+    let entries = placed.iter().filter_map(Placed::new_entry);
+    let commands: BTreeSet<String> = entries.map(|entry| entry.command).collect();
+    for command in &commands {
+        warn_if_not_installed(command, host);
+    }
     Ok(out.write_all(&report)?)
+}
+
+/// The files to edit, and the contexts in other files that may depend on their users.
+struct Files {
+    paths: Vec<PathBuf>,
+    other_links: ContextLinks,
+}
+
+/// The contexts of the files in `KUBECONFIG`, if `--kubeconfig` names one of those. A file that
+/// cannot be read has none.
+fn links_of_other_files(add: &Add, paths: &[PathBuf], host: &Host) -> ContextLinks {
+    let mut links = ContextLinks::default();
+    if add.editing.kubeconfig.is_none() || host.env.get("KUBECONFIG").is_none() {
+        return links;
+    }
+    let mut is_listed = false;
+    for path in config::search_path(None, &host.env) {
+        if let Ok(file) = KubeconfigSet::open(&[path], Access::Read) {
+            is_listed |= file.includes(&paths[0]);
+            links.extend(&file);
+        }
+    }
+    if is_listed {
+        links
+    } else {
+        ContextLinks::default()
+    }
 }
 
 /// The options to write into the entry. A client will run it in another folder and with other
@@ -97,7 +141,12 @@ fn profile_in_use(session: &Session) -> Option<ProfileName> {
     Some(name.clone())
 }
 
-fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> {
+fn addition(
+    cluster: Cluster,
+    options: &Options,
+    command: &EntryCommand,
+    add: &Add,
+) -> Result<Addition> {
     let id = cluster.token_id().map(lookup::parse_name).transpose()?;
     let mut options = options.clone();
     options.identity.cluster_name = match id {
@@ -116,27 +165,28 @@ fn addition(cluster: Cluster, options: &Options, add: &Add) -> Result<Addition> 
             .certificate_authority
             .and_then(|authority| authority.data),
         proxy_url: add.proxy_url.as_ref().map(|url| url.as_str().to_owned()),
-        command: add.editing.entry_command()?,
+        command: command.clone(),
         args: options.token_arguments()?,
     })
 }
 
-/// Decides where each addition goes, and returns the index of each context's file as well. The new
-/// context becomes the current one, except that `--all` keeps a current context that is set.
+/// Decides where each addition goes. The new context becomes the current one, except that `--all`
+/// keeps a current context that is set.
 fn place<'a>(
     additions: &[Addition],
     add: &Add,
     store: &'a KubeconfigSet,
-) -> Result<(Placement<'a>, Vec<usize>)> {
-    let mut placement = Placement::new(store);
-    let files: Vec<usize> = additions
-        .iter()
-        .map(|addition| placement.add(addition))
-        .collect::<Result<_>>()?;
-    if !add.all || placement.file_with_current_context().is_none() {
-        placement.select(&additions[0].context, files[0]);
+    files: &Files,
+) -> Result<(Placement<'a>, Vec<Placed>)> {
+    let mut placement = Placement::new(store, files.other_links.clone());
+    let mut placed = Vec::new();
+    for addition in additions {
+        placed.push(placement.add(addition)?);
     }
-    Ok((placement, files))
+    if !add.all || placement.file_with_current_context().is_none() {
+        placement.select(&additions[0].context, placed[0].context_file);
+    }
+    Ok((placement, placed))
 }
 
 /// Prints a diff for `--dry-run`, or the whole file when standing in for the AWS CLI.
@@ -144,19 +194,20 @@ fn preview(
     additions: &[Addition],
     add: &Add,
     dialect: Dialect,
-    paths: &[PathBuf],
+    files: &Files,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let store = KubeconfigSet::open(paths, Access::Read)?;
-    let (placement, files) = place(additions, add, &store)?;
+    let store = KubeconfigSet::open(&files.paths, Access::Read)?;
+    let (placement, placed) = place(additions, add, &store, files)?;
     let revisions = placement.revisions()?;
+    notices::warn_of_changes(additions, &placed);
     if dialect == Dialect::Own {
         for revision in &revisions {
             config::write_diff(revision, is_token_request, out)?;
         }
         return Ok(());
     }
-    let file = &store.files[files[0]];
+    let file = &store.files[placed[0].context_file];
     let revision = revisions
         .iter()
         .find(|revision| revision.file.path == file.path);
@@ -171,19 +222,17 @@ fn preview(
     Ok(())
 }
 
-/// Saves the additions, and returns the report to print.
-fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>> {
-    KubeconfigSet::create_folder(&paths[0])?;
-    let store = KubeconfigSet::open(paths, Access::Write)?;
-    let (placement, files) = place(additions, add, &store)?;
+/// Saves the additions, and returns the report to print and where each went.
+fn write(additions: &[Addition], add: &Add, files: &Files) -> Result<(Vec<u8>, Vec<Placed>)> {
+    KubeconfigSet::create_folder(&files.paths[0])?;
+    let store = KubeconfigSet::open(&files.paths, Access::Write)?;
+    let (placement, placed) = place(additions, add, &store, files)?;
     let revisions = placement.revisions()?;
-    for revision in &revisions {
-        store.save(revision)?;
-    }
+    store.save(&revisions)?;
 
     let mut report = Vec::new();
-    for (Addition { context, .. }, file) in additions.iter().zip(files) {
-        let path = store.files[file].path.display();
+    for (Addition { context, .. }, placed) in additions.iter().zip(&placed) {
+        let path = store.files[placed.context_file].path.display();
         let line = match store.find("contexts", context) {
             Some(_) => format!("Updated context {context} in {path}"),
             None => format!("Added new context {context} to {path}"),
@@ -195,7 +244,7 @@ fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>
             config::write_diff(revision, is_token_request, &mut report)?;
         }
     }
-    Ok(report)
+    Ok((report, placed))
 }
 
 /// Watches the files until they stop changing, and puts back any addition that goes missing.
@@ -204,19 +253,19 @@ fn write(additions: &[Addition], add: &Add, paths: &[PathBuf]) -> Result<Vec<u8>
 /// not see. No lock can prevent that.
 fn restore_until_quiet(
     additions: &[Addition],
-    paths: &[PathBuf],
+    files: &Files,
     mut pause: impl FnMut(),
 ) -> Result<()> {
     let mut previous = None;
     for _ in 0..MAX_CHECKS {
-        let current = Some(KubeconfigSet::snapshot(paths));
+        let current = Some(KubeconfigSet::snapshot(&files.paths));
         if current == previous {
             break;
         }
-        if are_all_present(additions, paths) {
+        if are_all_present(additions, &files.paths) {
             previous = current;
         } else {
-            restore_missing(additions, paths)?;
+            restore_missing(additions, files)?;
             previous = None;
         }
         pause();
@@ -232,18 +281,16 @@ fn are_all_present(additions: &[Addition], paths: &[PathBuf]) -> bool {
     additions.iter().all(|addition| addition.is_in(&store))
 }
 
-fn restore_missing(additions: &[Addition], paths: &[PathBuf]) -> Result<()> {
-    let store = KubeconfigSet::open(paths, Access::Write)?;
-    let mut placement = Placement::new(&store);
+fn restore_missing(additions: &[Addition], files: &Files) -> Result<()> {
+    let store = KubeconfigSet::open(&files.paths, Access::Write)?;
+    let mut placement = Placement::new(&store, files.other_links.clone());
     for addition in additions {
         if !addition.is_in(&store) {
             placement.add(addition)?;
         }
     }
-    for revision in placement.revisions()? {
-        store.save(&revision)?;
-    }
-    Ok(())
+    let revisions = placement.revisions()?;
+    store.save(&revisions)
 }
 
 #[cfg(test)]
@@ -261,7 +308,7 @@ mod tests {
             user,
             context,
             server,
-            command,
+            command: EntryCommand::Given(command),
             authority_data: None,
             proxy_url: None,
             args: vec![],
@@ -273,7 +320,11 @@ mod tests {
                 .into_iter()
                 .for_each(|text| std::fs::write(&paths[0], text).unwrap())
         };
-        restore_until_quiet(&additions, &paths, write_stale).unwrap();
+        let files = Files {
+            paths: paths.to_vec(),
+            other_links: ContextLinks::default(),
+        };
+        restore_until_quiet(&additions, &files, write_stale).unwrap();
         let store = KubeconfigSet::open(&paths, Access::Read).unwrap();
         assert!(additions[0].is_in(&store) && store.find("contexts", "theirs").is_some());
     }

@@ -1,19 +1,23 @@
 //! `kubeconfig convert`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use super::editing::warn_if_not_installed;
+use super::same_signer::SignerCheck;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::table::{Table, Tone};
 use crate::base::text::printable;
 use crate::cli::args::Convert;
 use crate::cli::exec_entry::{check_arguments, is_token_request};
-use crate::kube::config::{self, Direction, FileSwitch, Kubeconfig, KubeconfigSet, UserOutcome};
+use crate::kube::config::{
+    self, Direction, ExecEntry, FileSwitch, Kubeconfig, KubeconfigSet, UserOutcome,
+};
 use crate::os::host::Host;
 
 pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
     let editing = &convert.editing;
-    let command = editing.entry_command()?;
+    let command = editing.entry_command(host)?;
     let direction = if convert.revert {
         Direction::Revert
     } else {
@@ -22,31 +26,44 @@ pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
     let kubeconfigs = KubeconfigSet::open(&editing.paths(host), editing.access())?;
     let scope = Scope::of(&kubeconfigs, convert.context.as_deref())?;
 
+    // A revert restores the old program, and with it that program's choice of signer.
+    let signers = SignerCheck::new(&host.env);
+    let check_entry = |entry: &ExecEntry, program: &str| {
+        check_arguments(entry, program)?;
+        if convert.revert {
+            return Ok(());
+        }
+        signers.check(entry)
+    };
+
     // Every file is worked out before any is saved, so that an error here changes none.
     let mut switches = Vec::new();
     for file in &scope.files {
-        let switch = config::switch(file, direction, scope.only_user, check_arguments)?;
+        let switch = config::switch(file, direction, scope.only_user, &check_entry)?;
         if let Some(context) = &convert.context {
             refuse_if_left_alone(context, &switch)?;
         }
         switches.push(switch);
     }
 
+    if !editing.dry_run {
+        kubeconfigs.save(switches.iter().flat_map(|switch| &switch.revision))?;
+    }
+
     // The report is printed last, so that a slow reader cannot keep the files locked.
     let mut report = Vec::new();
+    let mut commands: BTreeSet<&String> = BTreeSet::new();
     for (file, switch) in scope.files.iter().zip(&switches) {
-        if let Some(revision) = &switch.revision {
-            if editing.dry_run {
-                config::write_diff(revision, is_token_request, &mut report)?;
-            } else {
-                kubeconfigs.save(revision)?;
-            }
+        if editing.dry_run
+            && let Some(revision) = &switch.revision
+        {
+            config::write_diff(revision, is_token_request, &mut report)?;
         }
         write_outcomes(file, switch, &Wording::of(convert), &mut report)?;
+        commands.extend(&switch.commands);
     }
-    let changes_a_file = switches.iter().any(|switch| switch.revision.is_some());
-    if changes_a_file && !convert.revert {
-        warn_if_not_installed(&command, host);
+    for command in commands {
+        warn_if_not_installed(command, host);
     }
     drop(kubeconfigs);
     out.write_all(&report)?;
@@ -171,6 +188,10 @@ fn write_outcomes(
                 switched += 1;
                 let detail = format!("{} {program}", wording.preposition);
                 (Tone::Good.of(wording.done), detail)
+            }
+            UserOutcome::Updated { command } => {
+                switched += 1;
+                (Tone::Good.of(wording.done), format!("to {command}"))
             }
             UserOutcome::LeftAlone { reason } => (Tone::Warning.of("left alone"), reason.clone()),
         };

@@ -4,22 +4,19 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Kind, Result};
 use crate::cli::args::Editing;
-use crate::kube::config::{Access, search_path};
+use crate::kube::config::{Access, EntryCommand, search_path, tilde_warning};
 use crate::os::host::Host;
+use crate::os::process::file_program_name;
 use crate::os::terminal::warn;
 
 impl Editing {
     /// The files to edit.
-    ///
-    /// A shell does not expand the `~` of `--kubeconfig=~/file`. The AWS CLI does, and so do we.
     pub(super) fn paths(&self, host: &Host) -> Vec<PathBuf> {
-        let mut paths = search_path(self.kubeconfig.as_deref(), &host.env);
-        for path in &mut paths {
-            if let Ok(below_home) = path.strip_prefix("~") {
-                *path = host.env.expand("~/").join(below_home);
-            }
+        let flag = self.kubeconfig.as_deref();
+        if let Some(warning) = tilde_warning(flag, &host.env) {
+            warn(&warning);
         }
-        paths
+        search_path(flag, &host.env)
     }
 
     pub(super) fn access(&self) -> Access {
@@ -33,13 +30,37 @@ impl Editing {
     /// The `command` of the exec entries that we write.
     ///
     /// A path is made absolute, since a client would take it as relative to the kubeconfig.
-    pub(super) fn entry_command(&self) -> Result<String> {
-        let command = self.command.as_str();
+    pub(super) fn entry_command(&self, host: &Host) -> Result<EntryCommand> {
+        let Some(command) = &self.command else {
+            let full_path = own_path(host).display().to_string();
+            return Ok(EntryCommand::Default { full_path });
+        };
+        let command = command.as_str();
         if !command.contains(std::path::is_separator) {
-            return Ok(command.to_owned());
+            return Ok(EntryCommand::Given(command.to_owned()));
         }
         let path = absolute(Path::new(command))?;
-        Ok(path.display().to_string())
+        Ok(EntryCommand::Given(path.display().to_string()))
+    }
+}
+
+/// The full path of this program, or else its bare name.
+///
+/// A link on `PATH` is preferred to the file behind it, whose folder may change with each upgrade.
+/// A file that has been renamed will not do, since entries are recognised by the name.
+fn own_path(host: &Host) -> PathBuf {
+    let running = std::env::current_exe().unwrap_or_default();
+    let has_own_name = file_program_name(&running) == "ekstoken";
+    if let Ok(found) = which::which_in("ekstoken", host.env.raw("PATH"), ".")
+        && found.is_absolute()
+        && (!has_own_name || found.canonicalize().ok() == running.canonicalize().ok())
+    {
+        return found;
+    }
+    if has_own_name {
+        running
+    } else {
+        PathBuf::from("ekstoken")
     }
 }
 

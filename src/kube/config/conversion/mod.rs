@@ -6,13 +6,14 @@ mod record;
 mod tests;
 mod user_edit;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value;
 
 use self::anchors::entangled_users;
 pub use self::record::without_record;
 use self::user_edit::{CheckArguments, UserEdit};
+use super::exec_entry::EntryCommand;
 use super::store::{Kubeconfig, Revision};
 use crate::base::error::Result;
 use crate::kube::yaml::{ExactTexts, Node};
@@ -22,7 +23,7 @@ const SHARES_ANCHOR: &str = "it shares a YAML anchor with an entry that stays as
 #[derive(Clone, Copy)]
 pub enum Direction<'a> {
     /// To ekstoken, which the entries will run as this command.
-    Convert(&'a str),
+    Convert(&'a EntryCommand),
     /// Back to the program that each entry ran before.
     Revert,
 }
@@ -33,6 +34,10 @@ pub enum UserOutcome {
     /// `program` is the one that the user is converted from, or reverted to.
     Switched {
         program: String,
+    },
+    /// It ran ekstoken already, and gets this command for it.
+    Updated {
+        command: String,
     },
     LeftAlone {
         reason: String,
@@ -45,6 +50,8 @@ pub struct FileSwitch<'a> {
     pub revision: Option<Revision<'a>>,
     /// Each user's name and outcome, in the file's order. Users with nothing to switch are absent.
     pub outcomes: Vec<(&'a str, UserOutcome)>,
+    /// The commands by which the changed entries run ekstoken.
+    pub commands: BTreeSet<String>,
 }
 
 /// Works out the switch of every user of a file, or of the one called `only_user`.
@@ -89,15 +96,28 @@ pub fn switch<'a>(
 
     let revision = revise(file, &edits)?;
     let mut outcomes = Vec::new();
+    let mut commands = BTreeSet::new();
     for (index, item) in items.iter().enumerate() {
         let name = item.get_str("name").unwrap_or_default();
-        if let Some(UserEdit { program, .. }) = edits.remove(&index) {
-            outcomes.push((name, UserOutcome::Switched { program }));
+        if let Some(UserEdit {
+            program, command, ..
+        }) = edits.remove(&index)
+        {
+            commands.extend(command.clone());
+            let outcome = match command {
+                Some(command) if program == "ekstoken" => UserOutcome::Updated { command },
+                _ => UserOutcome::Switched { program },
+            };
+            outcomes.push((name, outcome));
         } else if let Some(reason) = left_alone.remove(&index) {
             outcomes.push((name, UserOutcome::LeftAlone { reason }));
         }
     }
-    Ok(FileSwitch { revision, outcomes })
+    Ok(FileSwitch {
+        revision,
+        outcomes,
+        commands,
+    })
 }
 
 /// The file with all the edits made.

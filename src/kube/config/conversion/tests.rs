@@ -2,7 +2,10 @@ use super::*;
 use crate::kube::config::exec_entry::ExecEntry;
 use crate::kube::yaml::WORK;
 
-const CONVERT: Direction = Direction::Convert("ekstoken");
+static COMMAND: EntryCommand = EntryCommand::Default {
+    full_path: String::new(),
+};
+const CONVERT: Direction = Direction::Convert(&COMMAND);
 const EXEC: &str =
     "apiVersion: client.authentication.k8s.io/v1, args: [eks, get-token, --cluster-name, c]";
 
@@ -19,8 +22,9 @@ fn check_arguments(entry: &ExecEntry, program: &str) -> std::result::Result<(), 
 fn switched(text: &str, direction: Direction, only: Option<&str>) -> (String, Vec<UserOutcome>) {
     let file =
         Kubeconfig::from_bytes("config".as_ref(), "config".into(), Some(text.into())).unwrap();
-    let FileSwitch { revision, outcomes } =
-        switch(&file, direction, only, check_arguments).unwrap();
+    let FileSwitch {
+        revision, outcomes, ..
+    } = switch(&file, direction, only, &check_arguments).unwrap();
     let text = revision.map_or(text.to_owned(), |revision| {
         revision.document.text().to_owned()
     });
@@ -56,7 +60,7 @@ fn every_layout_converts_and_comes_back_byte_for_byte() {
         user("    extensions: [ ]\n"),
         user("    extensions:\n      - {name: other, extension: {}} # theirs\n"),
         user("    extensions: [{name: other}]\n"),
-        block("command: \"/usr/local/b\\x69n/aws\""),
+        block("command: \"\\x61ws\""),
         block("command: !!str aws"),
         block("command: >- # folded\n        aws"),
         block("command:\n        aws"),

@@ -1,6 +1,6 @@
 //! Whether one user can be switched, and how.
 //!
-//! An edit never touches `args` or `env`, so it never changes who signs.
+//! An edit never touches `args` or `env`.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -10,25 +10,26 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::record::{Field, RevertRecord, without_record};
-use crate::kube::config::exec_entry::{ExecEntry, INSTALL_HINT};
+use crate::kube::config::exec_entry::{EntryCommand, ExecEntry, INSTALL_HINT, program_of};
 use crate::kube::yaml::{ExactTexts, Node, NodeId};
 use crate::os::exec_info::ApiVersion;
-use crate::os::process::program_name;
 
-/// How much of a command's file is read to find its `#!` line.
-const MAX_SHEBANG_BYTES: u64 = 256;
+/// How much of a command's file is read to tell what kind of script it is.
+const MAX_HEAD_BYTES: u64 = 256;
 
-/// Checks that an entry's arguments mean the same to ekstoken and to the named program. The error
-/// is the reason for leaving the user alone.
+/// Checks that an entry means the same to ekstoken and to the named program. The error is the
+/// reason for leaving the user alone.
 ///
 /// The caller supplies it, since it takes the command line's parser.
-pub type CheckArguments = fn(&ExecEntry, &str) -> Result<(), String>;
+pub type CheckArguments<'a> = &'a dyn Fn(&ExecEntry, &str) -> Result<(), String>;
 
 /// The changes that switch one user.
 #[derive(Default)]
 pub struct UserEdit {
     /// The program that the user is converted from, or reverted to.
     pub program: String,
+    /// The command that will run ekstoken. A revert has none.
+    pub command: Option<String>,
     /// The new values of nodes in the exec entry.
     pub values: HashMap<NodeId, Value>,
     pub exact_texts: ExactTexts,
@@ -42,7 +43,7 @@ impl UserEdit {
     /// The error is the reason for leaving the user alone.
     pub fn convert(
         user: Node,
-        command: &str,
+        command: &EntryCommand,
         kubeconfig: &Path,
         check_arguments: CheckArguments,
     ) -> Result<Option<Self>, String> {
@@ -51,17 +52,15 @@ impl UserEdit {
         };
         let program = entry.program();
         if program == "ekstoken" {
-            return Ok(None);
+            return Self::update_command(user, &entry, command, kubeconfig);
         }
         check_arguments(&entry, &program)?;
-        if is_wrapper_script(&entry.command, kubeconfig) {
-            let script = &entry.command;
-            return Err(format!("{script} is a script, which may choose who signs"));
-        }
+        refuse_wrapper_script(&entry.command, kubeconfig)?;
         let Some(version) = api_version(user) else {
             return Err("its apiVersion is not one that ekstoken knows".to_owned());
         };
 
+        let command = command.replacing(&entry.command);
         let mut replacements = vec![
             (Field::Command, command),
             (Field::InstallHint, INSTALL_HINT),
@@ -72,6 +71,7 @@ impl UserEdit {
         let mut record = RevertRecord::new();
         let mut edit = Self {
             program,
+            command: Some(command.to_owned()),
             ..Self::default()
         };
         for (field, new_text) in replacements {
@@ -84,6 +84,31 @@ impl UserEdit {
         }
         edit.add_record(user, record)?;
         Ok(Some(edit))
+    }
+
+    /// The edit that gives a user that runs ekstoken the command that was asked for. Its record
+    /// stays, so a revert still leads to the first program.
+    fn update_command(
+        user: Node,
+        entry: &ExecEntry,
+        command: &EntryCommand,
+        kubeconfig: &Path,
+    ) -> Result<Option<Self>, String> {
+        let (EntryCommand::Given(command), Some(old)) = (command, Field::Command.node_in(user))
+        else {
+            return Ok(None);
+        };
+        if *command == entry.command {
+            return Ok(None);
+        }
+        refuse_wrapper_script(&entry.command, kubeconfig)?;
+        Ok(Some(Self {
+            program: entry.program(),
+            command: Some(command.clone()),
+            values: HashMap::from([(old.id, Value::from(command.as_str()))]),
+            exact_texts: ExactTexts::new(),
+            extensions: Field::Extensions.node_in(user).map(Node::value),
+        }))
     }
 
     /// Puts the record at the end of the user's `extensions`.
@@ -127,7 +152,7 @@ impl UserEdit {
         let Some(Value::String(old_command)) = record.replaced.get(&Field::Command) else {
             return Err("its record names no command".to_owned());
         };
-        let program = program_name(old_command);
+        let program = program_of(old_command);
         check_arguments(&entry, &program)?;
 
         // A conversion writes only `v1beta1`. Any other version is a later edit, which stays.
@@ -161,7 +186,6 @@ impl UserEdit {
     }
 }
 
-/// A user's exec entry. As in kubectl, a number or a boolean does not pass for text here.
 fn exec_entry(user: Node) -> Result<Option<ExecEntry>, String> {
     let exec = user.get("exec").map(Node::value).unwrap_or_default();
     serde_json::from_value(exec)
@@ -180,28 +204,32 @@ fn other_extensions(user: Node) -> Vec<Value> {
     }
 }
 
-/// Whether a command is the path of a script, which may be a wrapper with the real program's name.
-///
-/// A Python script does not count, since the AWS CLI itself may be one.
-fn is_wrapper_script(command: &str, kubeconfig: &Path) -> bool {
+/// Refuses the path of a script, which may be a wrapper with the real program's name.
+fn refuse_wrapper_script(command: &str, kubeconfig: &Path) -> Result<(), String> {
     if !command.contains(std::path::is_separator) {
-        return false;
+        return Ok(());
     }
     // A client takes a relative path as relative to the kubeconfig.
     let path = kubeconfig.with_file_name("").join(command);
-    if !path.is_file() {
-        return false;
+    if path.is_file() && read_head(&path).is_ok_and(|head| is_wrapper_script(command, &head)) {
+        return Err(format!("{command} is a script, which may choose who signs"));
     }
-    match first_line(&path) {
-        Ok(line) => line.starts_with("#!") && !line.contains("python"),
-        Err(_) => false,
-    }
+    Ok(())
 }
 
-fn first_line(path: &Path) -> io::Result<String> {
-    let mut start = Vec::new();
+/// Whether a file that starts with `head` is a script. One that runs Python does not count, since
+/// the AWS CLI itself may be one.
+fn is_wrapper_script(command: &str, head: &str) -> bool {
+    if command.to_ascii_lowercase().ends_with(".cmd") {
+        return !head.to_ascii_lowercase().contains("python");
+    }
+    let first_line = head.lines().next().unwrap_or_default();
+    first_line.starts_with("#!") && !first_line.contains("python")
+}
+
+fn read_head(path: &Path) -> io::Result<String> {
+    let mut head = Vec::new();
     let file = File::open(path)?;
-    file.take(MAX_SHEBANG_BYTES).read_to_end(&mut start)?;
-    let text = String::from_utf8_lossy(&start);
-    Ok(text.lines().next().unwrap_or_default().to_owned())
+    file.take(MAX_HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(String::from_utf8_lossy(&head).into_owned())
 }

@@ -53,11 +53,15 @@ pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     files::read_if_present(path, MAX_FILE_BYTES)
 }
 
-/// Replaces a file's contents with `new`, if it still holds `old`.
-///
-/// The caller holds the lock, but the AWS CLI and editors write without it. If one of them has
-/// changed the file, the error is [`ErrorKind::Interrupted`].
-pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
+/// A file's new contents, written beside it and ready to take its place.
+pub struct Draft<'a> {
+    file: NamedTempFile,
+    path: &'a Path,
+    old: Option<&'a [u8]>,
+}
+
+/// Does all of a replacement that can be done without changing the file, which holds `old`.
+pub fn prepare<'a>(path: &'a Path, old: Option<&'a [u8]>, new: &[u8]) -> io::Result<Draft<'a>> {
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     let name = path.file_name().ok_or(ErrorKind::InvalidInput)?;
     let old_metadata = match old {
@@ -88,18 +92,32 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
             "the new file did not read back as it was written",
         ));
     }
-    if read(path)?.as_deref() != old {
-        return Err(io::Error::new(
-            ErrorKind::Interrupted,
-            "another program changed it meanwhile",
-        ));
+    Ok(Draft {
+        file: draft,
+        path,
+        old,
+    })
+}
+
+impl Draft<'_> {
+    /// Replaces the file, if it still holds its old contents.
+    ///
+    /// The caller holds the lock, but the AWS CLI and editors write without it. If one of them has
+    /// changed the file, the error is [`ErrorKind::Interrupted`].
+    pub fn commit(self) -> io::Result<()> {
+        if read(self.path)?.as_deref() != self.old {
+            return Err(io::Error::new(
+                ErrorKind::Interrupted,
+                "another program changed it meanwhile",
+            ));
+        }
+        self.file.persist(self.path)?;
+        // Syncing the folder makes the rename survive a power cut. Some systems cannot open one.
+        if let Some(Ok(folder)) = self.path.parent().map(File::open) {
+            let _ = folder.sync_all();
+        }
+        Ok(())
     }
-    draft.persist(path)?;
-    // Syncing the folder makes the rename survive a power cut. Some systems cannot open a folder.
-    if let Ok(folder) = File::open(folder) {
-        let _ = folder.sync_all();
-    }
-    Ok(())
 }
 
 /// Creates the draft of the file `name`. The draft's own name is fixed, so that each run removes
@@ -138,10 +156,8 @@ mod tests {
         let path = folder.path().join("config");
         fs::write(&path, "theirs").unwrap();
         for old in [None, Some(&b"old"[..])] {
-            assert_eq!(
-                replace(&path, old, b"ours").unwrap_err().kind(),
-                ErrorKind::Interrupted
-            );
+            let draft = prepare(&path, old, b"ours").unwrap();
+            assert_eq!(draft.commit().unwrap_err().kind(), ErrorKind::Interrupted);
         }
         assert_eq!(fs::read(&path).unwrap(), b"theirs");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);

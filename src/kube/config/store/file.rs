@@ -32,11 +32,16 @@ pub struct Revision<'a> {
     pub document: Document,
 }
 
-/// The text of a kubeconfig that will not be edited. A missing file counts as empty.
-pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = read_bytes(path)?.unwrap_or_default();
-    let (text, _) = FileEncoding::decode(&bytes, path)?;
-    Ok(text)
+/// A kubeconfig that will not be edited. A missing file counts as empty.
+pub fn read_document(path: &Path) -> Result<Document> {
+    let (text, _) = FileEncoding::decode(&read_bytes(path)?.unwrap_or_default(), path)?;
+    parse_checked(text, path)
+}
+
+fn parse_checked(text: String, path: &Path) -> Result<Document> {
+    let document = Document::parse(text).map_err(|error| malformed(path, &error))?;
+    check_shape(document.root()).map_err(|error| malformed(path, &error))?;
+    Ok(document)
 }
 
 fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -52,10 +57,10 @@ impl Kubeconfig {
         let contents = bytes.as_deref().unwrap_or_default();
         let (mut text, encoding) = FileEncoding::decode(contents, path)?;
         let added_line_end = missing_line_end(&text);
+        text.reserve_exact(added_line_end.len());
         text.push_str(added_line_end);
 
-        let document = Document::parse(text).map_err(|error| malformed(path, &error))?;
-        check_shape(document.root()).map_err(|error| malformed(path, &error))?;
+        let document = parse_checked(text, path)?;
         Ok(Self {
             path: path.to_owned(),
             document,

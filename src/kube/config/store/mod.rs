@@ -7,5 +7,5 @@ mod lock;
 mod set;
 mod shape;
 
-pub use self::file::{Kubeconfig, Revision, read_text};
+pub use self::file::{Kubeconfig, Revision, read_document};
 pub use self::set::{Access, KubeconfigSet};

@@ -66,7 +66,34 @@ impl KubeconfigSet {
         None
     }
 
-    pub fn save(&self, revision: &Revision) -> Result<()> {
+    /// Whether one of the files is the one at `path`, by whatever name.
+    pub fn includes(&self, path: &Path) -> bool {
+        let target = disk::follow_links(path);
+        self.files.iter().any(|file| file.target == target)
+    }
+
+    /// Saves the revisions. Every draft is written before any file is replaced, so that a file
+    /// that cannot be written leaves them all as they were.
+    pub fn save<'a>(&self, revisions: impl IntoIterator<Item = &'a Revision<'a>>) -> Result<()> {
+        let mut drafts = Vec::new();
+        for revision in revisions {
+            drafts.push((&revision.file.path, self.prepare(revision)?));
+        }
+        let mut saved: Vec<String> = Vec::new();
+        for (path, draft) in drafts {
+            if let Err(error) = draft.commit() {
+                let mut error = unwritable(path, &error);
+                if !saved.is_empty() {
+                    error.cause += &format!(", after writing {}", saved.join(" and "));
+                }
+                return Err(error);
+            }
+            saved.push(path.display().to_string());
+        }
+        Ok(())
+    }
+
+    fn prepare<'a>(&self, revision: &Revision<'a>) -> Result<disk::Draft<'a>> {
         let file = revision.file;
         let Some(lock) = self.locks.get(&file.target) else {
             let error = io::Error::other("it is not a regular file");
@@ -75,7 +102,7 @@ impl KubeconfigSet {
         if let Err(error) = lock {
             return Err(unwritable(&file.path, error));
         }
-        disk::replace(&file.target, file.bytes.as_deref(), &revision.to_bytes())
+        disk::prepare(&file.target, file.bytes.as_deref(), &revision.to_bytes())
             .map_err(|error| unwritable(&file.path, &error))
     }
 

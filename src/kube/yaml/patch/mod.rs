@@ -51,6 +51,14 @@ struct Patch<'a> {
     anchors: HashMap<NodeId, &'a Value>,
 }
 
+/// What a map's merge keys will bring.
+#[derive(Default)]
+struct Inheritance {
+    entries: Map<String, Value>,
+    /// The map's own keys that have no effect, because a merge below them has the same key.
+    overridden_keys: HashSet<NodeId>,
+}
+
 impl<'a> Patch<'a> {
     fn update(&mut self, member: WrittenMember<'a>, wanted: &'a Value) {
         let node = member.value;
@@ -77,7 +85,7 @@ impl<'a> Patch<'a> {
     fn update_map(&mut self, map: Node<'a>, wanted: &'a Map<String, Value>) {
         let (merge_fate, inherited) = match self.usable_inheritance(map, wanted) {
             Some(inherited) => (Fate::Kept, inherited),
-            None => (Fate::Removed, Map::new()),
+            None => (Fate::Removed, Inheritance::default()),
         };
 
         let mut members = Vec::new();
@@ -86,6 +94,8 @@ impl<'a> Patch<'a> {
             let member = WrittenMember::entry(key, value);
             if key.is_merge_key() {
                 members.push((member, merge_fate));
+            } else if inherited.overridden_keys.contains(&key.id) {
+                members.push((member, Fate::Kept));
             } else if let Some(new_value) = wanted.get(key.as_key()) {
                 self.update(member, new_value);
                 kept_keys.insert(key.as_key());
@@ -97,32 +107,45 @@ impl<'a> Patch<'a> {
 
         let mut added = Vec::new();
         for (key, value) in wanted {
-            if !kept_keys.contains(key.as_str()) && inherited.get(key) != Some(value) {
+            if !kept_keys.contains(key.as_str()) && inherited.entries.get(key) != Some(value) {
                 added.push(Member::entry(key, value));
             }
         }
         self.layout.resize(map, &members, &added);
     }
 
-    /// The entries that a map's merge keys will bring, or `None` if the merge keys have to go.
+    /// What a map will inherit, or `None` if its merge keys have to go.
     ///
     /// They go if they name an anchor that is removed. They also go if they bring a key that is
-    /// not wanted, since an inherited key can be overridden but not removed.
-    fn usable_inheritance(
-        &self,
-        map: Node,
-        wanted: &Map<String, Value>,
-    ) -> Option<Map<String, Value>> {
-        let mut inherited = Map::new();
+    /// not wanted, since an inherited key can be overridden but not removed, or if they would
+    /// override one of the map's own keys with a value that is not wanted.
+    fn usable_inheritance(&self, map: Node, wanted: &Map<String, Value>) -> Option<Inheritance> {
+        let mut inherited = Inheritance::default();
+        let mut source_of_key: HashMap<String, NodeId> = HashMap::new();
         for source in map.merge_sources().into_iter().rev() {
             let value = match source.shape() {
                 Shape::Alias(anchor) => Cow::Borrowed(*self.anchors.get(&anchor)?),
                 _ => Cow::Owned(source.value()),
             };
-            inherited.extend(value.as_object()?.clone());
+            for (key, value) in value.as_object()? {
+                if !wanted.contains_key(key) {
+                    return None;
+                }
+                inherited.entries.insert(key.clone(), value.clone());
+                source_of_key.insert(key.clone(), source.id);
+            }
         }
-        if inherited.keys().any(|key| !wanted.contains_key(key)) {
-            return None;
+        for (key, _) in map.written_pairs() {
+            let name = key.as_key();
+            if source_of_key
+                .get(name)
+                .is_some_and(|source| key.id < *source)
+            {
+                if inherited.entries.get(name) != wanted.get(name) {
+                    return None;
+                }
+                inherited.overridden_keys.insert(key.id);
+            }
         }
         Some(inherited)
     }

@@ -58,6 +58,8 @@ fn blocks_that_could_not_work_are_not_printed() {
             "one version of the helm provider",
         ),
         ("-i prod --provider flux", "invalid value 'flux'"),
+        ("-i prod --alias 'a\"b'", "an alias starts with a letter"),
+        ("-i prod --alias ''", "an alias starts with a letter"),
         ("-i prod --query status.token", "do not apply"),
         (
             "-i prod -s me --forward-session-name",
@@ -76,9 +78,14 @@ fn every_form_is_formatted_and_any_text_stays_text() {
     let mut rig = Rig::new();
     rig.set("CHECKPOINT_DISABLE", "1");
     let odd = "a\"b\\ #c ${var.x} $${y} $$${z} %{ if } %%{ é 東京 \t\n$";
-    for (index, options) in ["", "--provider helm2,kubectl --host-from variables"]
-        .iter()
-        .enumerate()
+    for (index, options) in [
+        "",
+        "--provider helm2,kubectl --host-from variables",
+        "--alias east",
+        "--alias us-east --provider helm2,kubectl --host-from variables",
+    ]
+    .iter()
+    .enumerate()
     {
         let run = rig.run(&format!("snippet -i '${{é}}' --profile '{odd}' {options}"));
         rig.write(&format!("forms/{index}.tf"), &run.ok().stdout);
@@ -131,10 +138,13 @@ fn the_printed_blocks_apply_to_a_real_api_server() {
     cluster.admin(&rig, "get configmap typed released").ok();
     assert_eq!(seen(&rig), [role_arn("apply")]);
 
+    // The blocks with an alias sit beside the others, and none of their names collide.
     rig.write(
         "module/providers.tf",
-        snippet(&rig, "--host-from variables"),
+        snippet(&rig, "--host-from variables") + &snippet(&rig, "--host-from variables --alias b"),
     );
+    rig.set("TF_VAR_cluster_endpoint_b", &cluster.url)
+        .set("TF_VAR_cluster_ca_data_b", cluster.ca_data());
     rig.set("TF_VAR_cluster_endpoint", &cluster.url)
         .set("TF_VAR_cluster_ca_data", cluster.ca_data());
     module.run(&rig, "destroy -auto-approve").ok();

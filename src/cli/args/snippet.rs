@@ -1,5 +1,7 @@
 //! The arguments of `snippet`.
 
+use std::str::FromStr;
+
 use clap::{Args, ValueEnum};
 
 use super::options::Options;
@@ -28,6 +30,10 @@ pub struct Snippet {
     )]
     pub host_from: HostSource,
 
+    /// The providers' alias. It also goes into the names of the data source and the variables
+    #[arg(long, value_name = "NAME")]
+    pub alias: Option<Alias>,
+
     /// Where providers find ekstoken, if it is not on PATH
     #[arg(long, value_name = "PATH", default_value = "ekstoken")]
     pub command: Program,
@@ -53,4 +59,25 @@ pub enum HostSource {
     Data,
     /// Two input variables
     Variables,
+}
+
+/// A provider's alias, which is also valid inside the name of a variable or a data source.
+#[derive(Clone)]
+pub struct Alias(String);
+
+impl Alias {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Alias {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match hcl_edit::Ident::try_new(text) {
+            Ok(_) => Ok(Self(text.to_owned())),
+            Err(_) => Err("an alias starts with a letter or _, and has letters, digits, _ and -"),
+        }
+    }
 }

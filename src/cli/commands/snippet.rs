@@ -14,9 +14,9 @@ use crate::terraform::hcl::{Block, Expression, exec_attributes};
 struct ClusterSource {
     /// The blocks that declare them.
     declarations: Vec<Block>,
-    host: &'static str,
+    host: Expression,
     /// PEM, in base64.
-    ca_data: &'static str,
+    ca_data: Expression,
 }
 
 pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
@@ -31,11 +31,16 @@ pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
         ));
     }
 
+    // With the alias in their names, the blocks for two clusters fit in one module.
+    let suffix = match &snippet.alias {
+        Some(alias) => format!("_{}", alias.as_str()),
+        None => String::new(),
+    };
     let source = match snippet.host_from {
-        HostSource::Data => from_data_source(request.required_cluster()?),
+        HostSource::Data => from_data_source(request.required_cluster()?, &suffix),
         HostSource::Variables => {
             request.required_cluster()?;
-            from_variables()
+            from_variables(&suffix)
         }
     };
     let mut parts: Vec<String> = source.declarations.iter().map(Block::to_string).collect();
@@ -45,33 +50,35 @@ pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
     Ok(out.write_all(parts.join("\n").as_bytes())?)
 }
 
-fn from_data_source(cluster: &ClusterName) -> ClusterSource {
+fn from_data_source(cluster: &ClusterName, suffix: &str) -> ClusterSource {
     let name = [("name", Expression::text(cluster.as_str()))];
+    let head = format!(r#"data "aws_eks_cluster" "ekstoken{suffix}""#);
+    let data = format!("data.aws_eks_cluster.ekstoken{suffix}");
     ClusterSource {
-        declarations: vec![Block::new(r#"data "aws_eks_cluster" "ekstoken""#, name)],
-        host: "data.aws_eks_cluster.ekstoken.endpoint",
-        ca_data: "data.aws_eks_cluster.ekstoken.certificate_authority[0].data",
+        declarations: vec![Block::new(head, name)],
+        host: Expression::source(format!("{data}.endpoint")),
+        ca_data: Expression::source(format!("{data}.certificate_authority[0].data")),
     }
 }
 
-fn from_variables() -> ClusterSource {
+fn from_variables(suffix: &str) -> ClusterSource {
     ClusterSource {
         declarations: vec![
             string_variable(
-                r#"variable "cluster_endpoint""#,
+                format!(r#"variable "cluster_endpoint{suffix}""#),
                 "The URL of the cluster's API server",
             ),
             string_variable(
-                r#"variable "cluster_ca_data""#,
+                format!(r#"variable "cluster_ca_data{suffix}""#),
                 "The cluster's certificate authority, in base64 as EKS gives it",
             ),
         ],
-        host: "var.cluster_endpoint",
-        ca_data: "var.cluster_ca_data",
+        host: Expression::source(format!("var.cluster_endpoint{suffix}")),
+        ca_data: Expression::source(format!("var.cluster_ca_data{suffix}")),
     }
 }
 
-fn string_variable(head: &'static str, description: &str) -> Block {
+fn string_variable(head: String, description: &str) -> Block {
     let description = ("description", Expression::text(description));
     Block::new(head, [description, ("type", Expression::code("string"))])
 }
@@ -82,14 +89,21 @@ fn provider_block(
     snippet: &Snippet,
 ) -> Result<String> {
     let mut settings = vec![
-        ("host", Expression::code(source.host)),
+        ("host", source.host.clone()),
         (
             "cluster_ca_certificate",
-            Expression::function_call("base64decode", Expression::code(source.ca_data)),
+            Expression::function_call("base64decode", source.ca_data.clone()),
         ),
     ];
     if provider == ProviderKind::Kubectl {
         settings.push(("load_config_file", Expression::code("false")));
+    }
+    let mut alias: Vec<(&str, Expression)> = Vec::new();
+    if let Some(name) = &snippet.alias {
+        alias.push(("alias", Expression::text(name.as_str())));
+    }
+    if matches!(provider, ProviderKind::Kubernetes | ProviderKind::Kubectl) {
+        settings.splice(..0, alias.clone());
     }
     let (head, exec_head) = match provider {
         ProviderKind::Kubernetes => (r#"provider "kubernetes""#, "exec"),
@@ -103,7 +117,7 @@ fn provider_block(
 
     Ok(match provider {
         ProviderKind::Kubernetes => block.to_string(),
-        ProviderKind::Helm3 | ProviderKind::Helm2 => Block::new(r#"provider "helm""#, [])
+        ProviderKind::Helm3 | ProviderKind::Helm2 => Block::new(r#"provider "helm""#, alias)
             .around(block)
             .to_string(),
         ProviderKind::Kubectl => format!(
@@ -130,13 +144,10 @@ fn exec_args(
         args.push(Expression::text("--verify"));
     }
     if given.server.is_none() {
-        args.extend([Expression::text("--server"), Expression::code(source.host)]);
+        args.extend([Expression::text("--server"), source.host.clone()]);
     }
     if given.ca_data.is_none() {
-        args.extend([
-            Expression::text("--ca-data"),
-            Expression::code(source.ca_data),
-        ]);
+        args.extend([Expression::text("--ca-data"), source.ca_data.clone()]);
     }
     Ok(args)
 }

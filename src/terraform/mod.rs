@@ -1,6 +1,7 @@
 //! Terraform and OpenTofu: their providers, HCL, plans and state.
 
 pub mod check;
+pub mod convert;
 pub mod diagnostic;
 pub mod hcl;
 pub mod provider;

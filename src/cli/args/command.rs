@@ -11,6 +11,7 @@ use super::reporting::Reporting;
 use super::scan::Scan;
 use super::snippet::Snippet;
 use super::target::Target;
+use super::terraform_convert::TerraformConvert;
 
 /// Which program's command line this is. The AWS CLI ignores the authenticator's variables, so its
 /// dialect does too.
@@ -152,6 +153,12 @@ pub enum TerraformCommand {
     /// List how each kubernetes, helm and kubectl provider authenticates, and find frozen tokens
     #[command(after_help = "Example:\n  ekstoken terraform check infra --fail-on warning")]
     Check(Check),
+
+    /// Switch kubernetes, helm and kubectl providers to ekstoken, with the same signer
+    #[command(
+        after_help = "Example:\n  ekstoken terraform convert infra --plan-role ci-plan --dry-run"
+    )]
+    Convert(TerraformConvert),
 }
 
 #[derive(Subcommand)]

@@ -18,6 +18,7 @@ mod reporting;
 mod scan;
 mod snippet;
 mod target;
+mod terraform_convert;
 mod usage_error;
 mod words;
 
@@ -35,3 +36,4 @@ pub use self::reporting::ReportFormat;
 pub use self::scan::Scan;
 pub use self::snippet::{HostSource, ProviderKind, Snippet};
 pub use self::target::Target;
+pub use self::terraform_convert::TerraformConvert;

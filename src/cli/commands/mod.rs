@@ -33,6 +33,7 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         Command::Inspect(inspect) => inspect::run(inspect, host, out),
         Command::Scan(scan) => scan::run(scan, host, out),
         Command::Terraform(TerraformCommand::Check(check)) => terraform::check(check, out),
+        Command::Terraform(TerraformCommand::Convert(convert)) => terraform::convert(convert, out),
         Command::Kubeconfig(KubeconfigCommand::Add(add)) => {
             kubeconfig::add(add, Dialect::Own, host, out)
         }

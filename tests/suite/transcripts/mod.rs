@@ -12,6 +12,7 @@ mod placeholders;
 mod scan;
 mod snippet;
 mod terraform_check;
+mod terraform_convert;
 mod whoami;
 
 use std::path::{Path, PathBuf};

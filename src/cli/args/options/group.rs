@@ -40,7 +40,7 @@ macro_rules! option_group {
             }
 
             /// Appends the flags that are given, in the order of their declaration.
-            pub(super) fn write(&self, args: &mut Vec<String>) -> Result<()> {
+            pub fn write(&self, args: &mut Vec<String>) -> Result<()> {
                 $(for value in self.$field.as_slice() {
                     let flag = format!("--{}", stringify!($field).replace('_', "-"));
                     args.extend(value.to_args(flag)?);

@@ -7,6 +7,7 @@ mod output;
 mod server;
 mod shared;
 
+pub use self::groups::GuardOptions;
 pub use self::output::OutputFormat;
 pub use self::server::ServerArg;
 pub use self::shared::Options;

@@ -5,7 +5,7 @@ mod mask;
 
 use std::io::Write;
 
-use self::diff::unified_diff;
+pub use self::diff::unified_diff;
 use self::mask::{IsTokenRequest, mask};
 use super::store::Revision;
 use crate::base::error::Result;
@@ -36,7 +36,7 @@ pub fn write_masked(
 }
 
 /// Writes lines that end in LF, with every control character but the tab escaped.
-fn write_printable(text: &str, out: &mut dyn Write) -> Result<()> {
+pub fn write_printable(text: &str, out: &mut dyn Write) -> Result<()> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut escaped = String::with_capacity(text.len());
     for line in text.lines() {

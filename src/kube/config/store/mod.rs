@@ -7,5 +7,6 @@ mod lock;
 mod set;
 mod shape;
 
+pub use self::disk::{follow_links, prepare};
 pub use self::file::{Kubeconfig, Revision, read_document};
 pub use self::set::{Access, KubeconfigSet};

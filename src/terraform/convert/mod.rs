@@ -1,0 +1,24 @@
+//! Rewriting kubernetes, helm and kubectl providers so that they run ekstoken, as the same signer.
+//!
+//! [`Conversion::plan`] works out every change and writes nothing. Each provider block is rewritten
+//! by splicing its text, and whatever is in doubt is left alone with its reason.
+
+mod additions;
+mod align;
+mod arguments;
+mod draft;
+mod exec;
+mod layout;
+mod outcome;
+mod plan;
+mod preview;
+mod provider;
+mod revision;
+mod signer;
+mod token;
+mod token_source;
+mod value;
+
+pub use self::draft::Options;
+pub use self::outcome::{Outcome, Status};
+pub use self::plan::Conversion;

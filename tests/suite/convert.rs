@@ -1,1 +1,0 @@
-//! `terraform convert`, which rewrites modules.

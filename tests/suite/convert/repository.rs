@@ -1,0 +1,134 @@
+//! The roots of `tests/fixtures/repository`, converted and run with real Terraform.
+
+use serde_json::json;
+
+use super::{fixture, names_in};
+use crate::rig::{Cluster, Rig, tool, tools};
+use crate::simulator::{ACCOUNT, Role, canonical, token_url, user_arn};
+use crate::terraform::seen;
+
+/// The roots in which the AWS CLI chooses between a profile and exported keys.
+const PROFILE_ROOTS: [&str; 2] = ["exec-env", "exec-profile"];
+
+fn set_up(rig: &mut Rig, cluster: &Cluster) {
+    let source = fixture("repository");
+    rig.shell(&format!("cp -R {source:?} repository")).ok();
+    rig.write(
+        "repository/modules/eks/cluster.json",
+        json!({ "endpoint": cluster.url, "ca_data": cluster.ca_data() }).to_string(),
+    );
+    let mirror = |prefix: &str| {
+        let path = tools().join(prefix).join("plugins");
+        format!("filesystem_mirror {{\npath = {path:?}\n}}\n")
+    };
+    let mirrors = mirror("kube") + &mirror("older-providers");
+    let config = rig.write(
+        ".terraformrc",
+        format!("provider_installation {{\n{mirrors}}}\n"),
+    );
+    rig.set("TF_CLI_CONFIG_FILE", config)
+        .set("CHECKPOINT_DISABLE", "1")
+        .set("TF_INPUT", "0");
+
+    let worker = rig.aws.user("worker").as_settings();
+    rig.write(".aws/credentials", format!("[work]\n{worker}"));
+    let partner = Role {
+        trusts: Some(vec!["dev".into()]),
+        external_id: Some("agreed".into()),
+        ..Role::default()
+    };
+    for arn in [
+        user_arn("dev"),
+        user_arn("worker"),
+        rig.aws.role("deployer"),
+        rig.aws.role_with("partner", partner),
+    ] {
+        cluster.bind(rig, &arn, "cluster-admin");
+    }
+}
+
+fn terraform(rig: &Rig, root: &str, args: &str) {
+    rig.tool(
+        "terraform",
+        &format!("-chdir=repository/roots/{root} {args}"),
+    )
+    .ok();
+}
+
+#[track_caller]
+fn assert_signers(rig: &Rig, root: &str, step: &str) {
+    let signers = rig.read(&format!("repository/roots/{root}/signers"));
+    let expected: Vec<_> = signers
+        .lines()
+        .map(|name| format!("arn:aws:iam::{ACCOUNT}:{name}"))
+        .collect();
+    assert_eq!(seen(rig), expected, "{root}, {step}");
+}
+
+/// Checks the signers that are not plain from the source against the unconverted roots.
+fn check_unconverted(rig: &mut Rig, roots: &[String]) {
+    // The AWS provider puts the simulator's address into its token, which a cluster rejects. So its
+    // signer is found from the token's key.
+    for root in roots.iter().filter(|root| root.starts_with("token-")) {
+        let only_token = "-target data.aws_eks_cluster_auth.this -state before.json";
+        terraform(rig, root, &format!("apply -auto-approve {only_token}"));
+        let state = rig.read(&format!("repository/roots/{root}/before.json"));
+        let token = state
+            .split('"')
+            .find(|text| text.starts_with("k8s-aws-v1."));
+        let url = token_url(token.unwrap()).unwrap();
+        let (_, credential) = url.as_str().split_once("X-Amz-Credential=").unwrap();
+        let key = credential.split('%').next().unwrap();
+        let signer = canonical(&rig.aws.world().keys[key].arn);
+        rig.aws.world().authenticated.push(signer);
+        assert_signers(rig, root, "before");
+    }
+
+    // The AWS CLI would do the same. Here it assumes no role, so it makes no call.
+    rig.unset("AWS_ENDPOINT_URL");
+    std::os::unix::fs::symlink(tool("aws"), rig.path("bin/aws")).unwrap();
+    for root in PROFILE_ROOTS {
+        terraform(rig, root, "plan");
+        assert_signers(rig, root, "before");
+    }
+    std::fs::remove_file(rig.path("bin/aws")).unwrap();
+    let simulator = rig.aws.url.clone();
+    rig.set("AWS_ENDPOINT_URL", simulator);
+}
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn every_converted_root_applies_as_the_identity_that_it_had() {
+    let mut rig = Rig::signed_in();
+    let cluster = Cluster::start(&rig);
+    set_up(&mut rig, &cluster);
+    let roots = names_in("repository/roots");
+    assert!(roots.len() >= 15);
+    for root in &roots {
+        terraform(&rig, root, "init");
+    }
+
+    check_unconverted(&mut rig, &roots);
+    rig.shell("! command -v aws").ok();
+
+    rig.run("terraform convert repository --plan-role plan")
+        .ok()
+        .stdout_has("19 providers: 19 converted.");
+    rig.run("terraform convert repository --plan-role plan")
+        .ok()
+        .stdout_has("19 providers: 19 already on ekstoken.");
+    rig.run("terraform check repository --fail-on warning").ok();
+    rig.tool("terraform", "fmt -check -diff -recursive repository")
+        .ok();
+
+    for root in &roots {
+        terraform(&rig, root, "plan -out saved");
+        let planners = seen(&rig);
+        terraform(&rig, root, "apply saved");
+        rig.aws.world().authenticated.extend(planners);
+        assert_signers(&rig, root, "after");
+        cluster.admin(&rig, &format!("get configmap {root}")).ok();
+    }
+    let assumed = rig.aws.last("AssumeRole");
+    assert_eq!(assumed.param("RoleSessionName").unwrap(), "pipeline");
+}

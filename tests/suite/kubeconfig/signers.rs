@@ -122,7 +122,7 @@ fn an_authenticators_variables_and_files_must_choose_alike() {
     );
     rig.write("boto", default.replace("default", "Credentials"));
     let file = "AWS_SHARED_CREDENTIALS_FILE";
-    let cases: [(&[(&str, &str)], &str); 13] = [
+    let cases: [(&[(&str, &str)], &str); 14] = [
         (&[id, secret], ""),
         (&web, ""),
         (&[(file, "plain")], ""),
@@ -147,6 +147,7 @@ fn an_authenticators_variables_and_files_must_choose_alike() {
             &[("BOTO_CONFIG", "boto")],
             "would sign with the keys in boto",
         ),
+        (&[("EKSTOKEN_VIA", &role)], "EKSTOKEN_VIA is set"),
         (&[("EKSTOKEN_OIDC", "github")], "EKSTOKEN_OIDC is set"),
     ];
     for (env, words) in cases {

@@ -11,6 +11,7 @@ const GUARD_FLAGS: &[&str] = &[
     "--plan-role",
     "--apply-role",
     "--expect-role",
+    "--account",
     "--phase",
     "--verify",
 ];
@@ -24,6 +25,7 @@ const GUARD_VARIABLES: &[&str] = &[
 const IDENTITY_FLAGS: &[&str] = &[
     "--profile",
     "--role-arn",
+    "--via",
     "--session-name",
     "--forward-session-name",
     "--oidc",

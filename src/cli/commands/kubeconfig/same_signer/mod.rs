@@ -79,6 +79,9 @@ fn check_own_variables(request: &Request, env: &Environment) -> Verdict {
     if request.oidc.is_some() {
         return Err("EKSTOKEN_OIDC is set, and would choose who signs".to_owned());
     }
+    if let Some((name, _)) = env.first(&["EKSTOKEN_VIA", "EKSTOKEN_SESSION_NAME"]) {
+        return Err(format!("{name} is set, and would change the role session"));
+    }
     let names_an_arn = |name: &str| env.get(name).is_some_and(|roles| roles.contains("arn:"));
     if request.role.is_none()
         && names_an_arn("EKSTOKEN_PLAN_ROLE")

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::reporting::Reporting;
+use super::gate::Gate;
+use crate::aws::iam::RolePattern;
 
 #[derive(Args)]
 pub struct Scan {
@@ -13,6 +14,10 @@ pub struct Scan {
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
 
+    /// A role that must not sign the apply [env: EKSTOKEN_PLAN_ROLE]
+    #[arg(long, value_name = "ROLE")]
+    pub plan_role: Vec<RolePattern>,
+
     #[command(flatten)]
-    pub reporting: Reporting,
+    pub gate: Gate,
 }

@@ -7,15 +7,18 @@ use zip::result::ZipError;
 
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
-use super::limits::MAX_INFLATED;
+use super::limits::{MAX_INFLATED, MAX_TEXT};
 use super::scanned::Effect;
 use super::{document, tfplan};
+use crate::terraform::source::MAX_FILE;
 
 const CHANGES: &str = "tfplan";
 /// The state as the plan refreshed it. An apply takes its data sources from here.
 const STATE: &str = "tfstate";
 /// The state as the previous run left it.
 const PREVIOUS_STATE: &str = "tfstate-prev";
+/// Its first line names the program that wrote it.
+const LOCK_FILE: &str = ".terraform.lock.hcl";
 const CONFIGURATION_FOLDER: &str = "tfconfig/";
 /// Where the first member's name is in a zip.
 const FIRST_NAME_OFFSET: usize = 30;
@@ -106,7 +109,18 @@ fn read_member(name: &str, member: &mut dyn Read, findings: &mut Findings) -> Sc
         PREVIOUS_STATE => {
             document::read(member, Effect::Stored, findings)?;
         }
-        _ => {}
+        LOCK_FILE => {
+            let text = findings.search_keeping(member, MAX_TEXT)?;
+            let text = String::from_utf8_lossy(&text);
+            findings.facts.is_opentofu = text.contains("tofu init");
+        }
+        _ => {
+            if let Some(path) = name.strip_prefix(CONFIGURATION_FOLDER) {
+                // One byte more lets the parser see that a file is past its limit.
+                let bytes = findings.search_keeping(member, MAX_FILE as usize + 1)?;
+                findings.facts.add_source(path, bytes);
+            }
+        }
     }
     findings.search(member)?;
     if name.starts_with(CONFIGURATION_FOLDER) {

@@ -4,16 +4,16 @@
 //! `data_effect` is the effect of a token in a data source. An apply replays those in a plan's own
 //! copy of the state, and no others.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use super::error::{ScanError, ScanResult};
+use super::facts::CLUSTER_AUTH;
 use super::findings::{Checkpoint, Findings};
 use super::json::JsonWalker;
 use super::scanned::{Effect, FileKind};
 use super::top_level_keys::TopLevelKeys;
-
-/// The data source whose `name` is the cluster's.
-const CLUSTER_AUTH: &str = "aws_eks_cluster_auth";
+use super::value::{Data, MAP_BYTES, Value};
 
 /// A function that reads one JSON value.
 type ReadValue<'a> = fn(&mut JsonWalker<'a>) -> ScanResult<()>;
@@ -56,7 +56,7 @@ fn top_level_value(json: &mut JsonWalker, key: &str, data_effect: Effect) -> Sca
         "variables" => replayed(json, |json| named_values(json, "var.", JsonWalker::search)),
         "output_changes" => named_values(json, "output.", change),
         "resource_changes" => json.array(|json| addressed_object(json, change)),
-        "resource_drift" => json.array(|json| addressed_object(json, JsonWalker::search)),
+        "resource_drift" => json.array(drift),
         "action_invocations" => replayed(json, |json| {
             json.array(|json| addressed_object(json, JsonWalker::search))
         }),
@@ -97,6 +97,26 @@ fn addressed_object<'a>(json: &mut JsonWalker<'a>, read_change: ReadValue<'a>) -
         _ => json.search(),
     })?;
     json.findings.prefix_addresses(start, &[&address]);
+    Ok(())
+}
+
+/// Reads a change that the refresh found, and notes it if it is a deletion.
+fn drift(json: &mut JsonWalker) -> ScanResult<()> {
+    let start = json.findings.checkpoint();
+    let mut address = String::new();
+    let mut action = String::new();
+    json.object(|json, key| match key {
+        "address" => json.string_into(&mut address),
+        "change" => json.object(|json, key| match key {
+            "actions" => json.array(|json| json.string_into(&mut action)),
+            _ => json.search(),
+        }),
+        _ => json.search(),
+    })?;
+    json.findings.prefix_addresses(start, &[&address]);
+    if action == "delete" {
+        json.findings.facts.add_deleted(&address);
+    }
     Ok(())
 }
 
@@ -149,11 +169,15 @@ fn state_resource(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> 
     let mut kind = ResourceKind::default();
     let mut module = String::new();
     let mut name = String::new();
+    let mut instances: Vec<(String, Value)> = Vec::new();
     json.object(|json, key| match key {
         "module" => json.string_into(&mut module),
         "mode" => json.string_into(&mut kind.mode),
         "type" => json.string_into(&mut kind.resource_type),
         "name" => json.string_into(&mut name),
+        "instances" if kind.is_data_source() && data_effect == Effect::Replayed => {
+            json.array(|json| kept_instance(json, &mut instances))
+        }
         "instances" => json.array(state_instance),
         _ => json.search(),
     })?;
@@ -162,7 +186,55 @@ fn state_resource(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> 
     let address = [&module, dot, data, &kind.resource_type, ".", &name];
     json.findings.prefix_addresses(start, &address);
     kind.describe_tokens(start, data_effect, json.findings);
+    if !instances.is_empty() {
+        let address = address.concat();
+        if json.findings.facts.has_room_for(address.len()) {
+            json.findings.facts.data_sources.insert(address, instances);
+        }
+    }
     Ok(())
+}
+
+/// Reads an instance of a data source that an apply replays, and adds it to `instances`.
+fn kept_instance(json: &mut JsonWalker, instances: &mut Vec<(String, Value)>) -> ScanResult<()> {
+    let start = json.findings.checkpoint();
+    let mut index = String::new();
+    let mut attributes: BTreeMap<String, Value> = BTreeMap::new();
+    let mut name = String::new();
+    json.object(|json, key| match key {
+        "index_key" => json.index_into(&mut index),
+        "attributes" => json.object(|json, key| {
+            let value = if key == "name" {
+                json.string_into(&mut name)?;
+                Value::text(&name)
+            } else {
+                without_type(json.keep()?)
+            };
+            if json.findings.facts.has_room_for(key.len()) {
+                attributes.insert(key.to_owned(), value);
+            }
+            Ok(())
+        }),
+        _ => json.search(),
+    })?;
+    json.findings.set_cluster(start, &name);
+    json.findings.prefix_addresses(start, &[&index]);
+    if json
+        .findings
+        .facts
+        .has_room_for(MAP_BYTES + index.len() + name.len())
+    {
+        instances.push((index, Data::Map(attributes).into()));
+    }
+    Ok(())
+}
+
+/// A state keeps an attribute of no fixed type, such as a remote state's outputs, beside its type.
+fn without_type(attribute: Value) -> Value {
+    match &attribute.data {
+        Data::Map(members) if members.keys().eq(["type", "value"]) => attribute.get("value"),
+        _ => attribute,
+    }
 }
 
 fn state_instance(json: &mut JsonWalker) -> ScanResult<()> {
@@ -207,7 +279,7 @@ fn shown_resource(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> 
 /// Reads a plan's configuration. It holds a token only where one is written out in the source.
 fn configuration(json: &mut JsonWalker) -> ScanResult<()> {
     json.object(|json, key| match key {
-        "provider_config" => named_values(json, "provider.", JsonWalker::search),
+        "provider_config" => provider_config(json),
         "root_module" => configuration(json),
         "resources" => json.array(|json| addressed_object(json, JsonWalker::search)),
         "variables" => named_values(json, "var.", JsonWalker::search),
@@ -215,4 +287,19 @@ fn configuration(json: &mut JsonWalker) -> ScanResult<()> {
         "module_calls" => named_values(json, "module.", JsonWalker::search),
         _ => json.search(),
     })
+}
+
+fn provider_config(json: &mut JsonWalker) -> ScanResult<()> {
+    let mut providers: BTreeMap<String, Value> = BTreeMap::new();
+    json.object(|json, key| {
+        let start = json.findings.checkpoint();
+        let provider = json.keep()?;
+        json.findings.prefix_addresses(start, &["provider.", key]);
+        if json.findings.facts.has_room_for(key.len()) {
+            providers.insert(key.to_owned(), provider);
+        }
+        Ok(())
+    })?;
+    json.findings.facts.shown_providers = Some(Data::Map(providers).into());
+    Ok(())
 }

@@ -8,8 +8,10 @@ use std::io::Read;
 use chrono::{DateTime, Utc};
 
 use super::error::ScanResult;
+use super::facts::PlanFacts;
+use super::foretell::{Foresight, foretell};
 use super::limits::{MAX_ADDRESS, MAX_FINDINGS};
-use super::scanned::{Effect, FileKind, Finding, ScannedFile};
+use super::scanned::{Effect, FileKind, Finding, ScannedFile, Signer};
 use super::search::{TokenSearch, without_tokens};
 use crate::base::names::ClusterName;
 use crate::base::text::shortened;
@@ -19,11 +21,12 @@ use crate::token::Presigned;
 #[derive(Clone, Copy)]
 pub(super) struct Checkpoint(usize);
 
-/// The tokens found so far, in the order in which they were met.
+/// The tokens found so far, in the order in which they were met, and what else a plan has said.
 pub(super) struct Findings {
     search: TokenSearch,
     list: Vec<Finding>,
     truncated: bool,
+    pub facts: PlanFacts,
 }
 
 impl Findings {
@@ -32,6 +35,7 @@ impl Findings {
             search: TokenSearch::new(),
             list: Vec::new(),
             truncated: false,
+            facts: PlanFacts::default(),
         }
     }
 
@@ -49,11 +53,20 @@ impl Findings {
 
     /// Searches `input` to its end, and returns as much of its start as an address can use.
     pub fn search_name(&mut self, input: &mut dyn Read) -> ScanResult<String> {
-        let max_bytes = MAX_ADDRESS * char::MAX.len_utf8();
+        let start = self.search_keeping(input, MAX_ADDRESS * char::MAX.len_utf8())?;
+        Ok(String::from_utf8_lossy(&start).into_owned())
+    }
+
+    /// Searches `input` to its end, and returns up to `max_bytes` of its start.
+    pub fn search_keeping(
+        &mut self,
+        input: &mut dyn Read,
+        max_bytes: usize,
+    ) -> ScanResult<Vec<u8>> {
         let mut start: Vec<u8> = Vec::new();
         input.take(max_bytes as u64).read_to_end(&mut start)?;
         self.search(&mut start.as_slice().chain(input))?;
-        Ok(String::from_utf8_lossy(&start).into_owned())
+        Ok(start)
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
@@ -107,19 +120,23 @@ impl Findings {
     }
 
     /// Ends the scan of a file that was read to its end.
-    pub fn finish(mut self, kind: FileKind) -> ScannedFile {
+    pub fn finish(mut self, kind: FileKind, foresight: &Foresight) -> ScannedFile {
         self.set_missing_addresses(Checkpoint(0), "(top level)");
         let mut findings = self.list;
         share_clusters(&mut findings);
         // Of the copies of a token at one address, the one with the worse effect is kept.
         findings.sort_by_cached_key(|finding| (address_and_token(finding), finding.effect));
         findings.dedup_by_key(|finding| address_and_token(finding));
-        findings.sort_by_key(|finding| finding.effect);
-        ScannedFile {
+        let mut scanned = ScannedFile {
             kind,
             findings,
+            frozen: Vec::new(),
+            warnings: Vec::new(),
             truncated: self.truncated,
-        }
+        };
+        foretell(&mut scanned, &self.facts, foresight);
+        scanned.findings.sort_by_key(|finding| finding.effect);
+        scanned
     }
 }
 
@@ -132,6 +149,8 @@ fn new_finding(url: Option<&Presigned>) -> Finding {
         access_key: url.and_then(Presigned::masked_key),
         region: url.and_then(Presigned::region),
         cluster: None,
+        places: Vec::new(),
+        signer: Signer::default(),
         fingerprint: url.map(Presigned::fingerprint).unwrap_or_default(),
     }
 }

@@ -9,6 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::disguised::{hides_plan_or_state, is_named_plan_or_state};
 use super::error::{ScanError, ScanResult};
+use super::foretell::Foresight;
 use super::input;
 use super::scanned::{FileKind, ScannedFile};
 
@@ -18,7 +19,7 @@ const DATA_FOLDER: &str = ".terraform";
 const DOWNLOAD_FOLDERS: [&str; 3] = ["modules", "providers", "plugins"];
 
 /// Scans a folder. The results are in the order of their paths, and there is at least one.
-pub fn folder(root: &Path) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
+pub fn folder(root: &Path, foresight: &Foresight) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
     let mut results: Vec<(PathBuf, ScanResult<ScannedFile>)> = Vec::new();
     let mut walked = Walked::new(root);
     let walk = WalkDir::new(root).min_depth(1).follow_links(true);
@@ -27,7 +28,7 @@ pub fn folder(root: &Path) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
         match entry {
             // This takes in links to files, and leaves out pipes, which would block.
             Ok(entry) if entry.file_type().is_file() => {
-                if let Some(result) = scan_if_relevant(entry.path()) {
+                if let Some(result) = scan_if_relevant(entry.path(), foresight) {
                     results.push((entry.into_path(), result));
                 }
             }
@@ -48,8 +49,8 @@ pub fn folder(root: &Path) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
 }
 
 /// Scans a file. `None` when it has nothing to do with plans and state.
-fn scan_if_relevant(path: &Path) -> Option<ScanResult<ScannedFile>> {
-    match input::file(path) {
+fn scan_if_relevant(path: &Path, foresight: &Foresight) -> Option<ScanResult<ScannedFile>> {
+    match input::file(path, foresight) {
         Err(ScanError::NotPlanOrState | ScanError::Empty) if !has_telling_name(path) => {
             match hides_plan_or_state(path) {
                 Ok(true) => Some(Err(ScanError::Disguised)),

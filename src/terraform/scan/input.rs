@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
+use super::foretell::Foresight;
 use super::limits::MAX_PIPED_PLAN;
 use super::scanned::{FileKind, ScannedFile};
 use super::{archive, json, wrapped};
@@ -15,28 +16,28 @@ use crate::base::text;
 const HEAD_BYTES: u64 = 64;
 
 /// Scans the file at `path`, which may also be a pipe or a device.
-pub fn file(path: &Path) -> ScanResult<ScannedFile> {
+pub fn file(path: &Path, foresight: &Foresight) -> ScanResult<ScannedFile> {
     let mut file = File::open(path)?;
     let head = read_head(&mut file)?;
     if archive::is_zip(&head) && file.metadata()?.is_file() {
-        return scan_plan(BufReader::new(file), &head);
+        return scan_plan(BufReader::new(file), &head, foresight);
     }
-    stream(head.as_slice().chain(file))
+    stream(head.as_slice().chain(file), foresight)
 }
 
 /// Scans an input that can be read only once, from start to end.
-pub fn stream(mut input: impl Read) -> ScanResult<ScannedFile> {
+pub fn stream(mut input: impl Read, foresight: &Foresight) -> ScanResult<ScannedFile> {
     let head = read_head(&mut input)?;
     let input = head.as_slice().chain(input);
     if !archive::is_zip(&head) {
-        return scan_json(input, &head);
+        return scan_json(input, &head, foresight);
     }
     let mut plan: Vec<u8> = Vec::new();
     input.take(MAX_PIPED_PLAN + 1).read_to_end(&mut plan)?;
     if plan.len() as u64 > MAX_PIPED_PLAN {
         return Err(ScanError::PipedPlanTooLarge);
     }
-    scan_plan(Cursor::new(plan), &head)
+    scan_plan(Cursor::new(plan), &head, foresight)
 }
 
 fn read_head(input: &mut impl Read) -> ScanResult<Vec<u8>> {
@@ -48,16 +49,20 @@ fn read_head(input: &mut impl Read) -> ScanResult<Vec<u8>> {
     Ok(head)
 }
 
-fn scan_plan(input: impl Read + Seek, head: &[u8]) -> ScanResult<ScannedFile> {
+fn scan_plan(
+    input: impl Read + Seek,
+    head: &[u8],
+    foresight: &Foresight,
+) -> ScanResult<ScannedFile> {
     let mut findings = Findings::new();
     archive::read(input, head, &mut findings)?;
-    Ok(findings.finish(FileKind::Plan))
+    Ok(findings.finish(FileKind::Plan, foresight))
 }
 
-fn scan_json(input: impl Read, head: &[u8]) -> ScanResult<ScannedFile> {
+fn scan_json(input: impl Read, head: &[u8], foresight: &Foresight) -> ScanResult<ScannedFile> {
     let mut findings = Findings::new();
     match wrapped::read(json::decoded(input), &mut findings) {
-        Ok(kind) => Ok(findings.finish(kind)),
+        Ok(kind) => Ok(findings.finish(kind, foresight)),
         Err(ScanError::NotPlanOrState) if is_undecoded_json(head) => Err(ScanError::WrongEncoding),
         Err(error) => Err(error),
     }

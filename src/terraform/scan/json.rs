@@ -1,5 +1,6 @@
 //! Walking JSON as a stream. Every key and string is searched, whichever way it is read.
 
+use std::collections::BTreeMap;
 use std::io::{Read, Take};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -7,7 +8,8 @@ use struson::reader::{JsonReader, JsonStreamReader, ReaderError, ReaderSettings,
 
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
-use super::limits::{MAX_DEPTH, MAX_KEY};
+use super::limits::{MAX_DEPTH, MAX_KEY, MAX_TEXT, MAX_VALUE_DEPTH};
+use super::value::{Data, MAP_BYTES, Value};
 
 /// The parser. Its input is a `Take` so that a limit can be set while it reads a key.
 type JsonParser<'a> = JsonStreamReader<Take<&'a mut dyn Read>>;
@@ -107,6 +109,64 @@ impl<'a> JsonWalker<'a> {
             ValueType::String => self.findings.search(&mut self.parser.next_string_reader()?),
             _ => Ok(self.parser.skip_value()?),
         }
+    }
+
+    /// Reads a value of any type, searches it, and keeps as much of it as the limits allow.
+    pub fn keep(&mut self) -> ScanResult<Value> {
+        self.keep_at(0)
+    }
+
+    fn keep_at(&mut self, depth: usize) -> ScanResult<Value> {
+        if depth > MAX_VALUE_DEPTH || !self.findings.facts.has_room_for(size_of::<Value>()) {
+            self.search()?;
+            return Ok(Value::too_large());
+        }
+        let value = match self.parser.peek()? {
+            ValueType::Object => self.keep_object(depth)?,
+            ValueType::Array => {
+                let mut items: Vec<Value> = Vec::new();
+                self.array(|json| {
+                    let item = json.keep_at(depth + 1)?;
+                    if !json.findings.facts.lacks_values {
+                        items.push(item);
+                    }
+                    Ok(())
+                })?;
+                Data::List(items).into()
+            }
+            ValueType::String => {
+                let mut contents = self.parser.next_string_reader()?;
+                let start = self.findings.search_keeping(&mut contents, MAX_TEXT + 1)?;
+                self.findings.facts.has_room_for(start.len().min(MAX_TEXT));
+                Value::text(String::from_utf8_lossy(&start))
+            }
+            ValueType::Number => {
+                Value::text(self.within_key_limit(JsonReader::next_number_as_string)?)
+            }
+            ValueType::Boolean => Value::text(self.parser.next_bool()?),
+            ValueType::Null => {
+                self.parser.next_null()?;
+                Data::Null.into()
+            }
+        };
+        // A value that crossed the limit may lack some of its parts.
+        if self.findings.facts.lacks_values {
+            return Ok(Value::too_large());
+        }
+        Ok(value)
+    }
+
+    fn keep_object(&mut self, depth: usize) -> ScanResult<Value> {
+        let mut members: BTreeMap<String, Value> = BTreeMap::new();
+        self.findings.facts.has_room_for(MAP_BYTES);
+        self.object(|json, key| {
+            let member = json.keep_at(depth + 1)?;
+            if json.findings.facts.has_room_for(key.len()) {
+                members.insert(key.to_owned(), member);
+            }
+            Ok(())
+        })?;
+        Ok(Data::Map(members).into())
     }
 
     /// Reads a string, and puts its start in `text`. A value of another type is only searched.

@@ -23,3 +23,24 @@ pub(super) const MAX_FINDINGS: usize = 5_000;
 
 /// The length of a finding's address, in characters.
 pub(super) const MAX_ADDRESS: usize = 400;
+
+/// The memory taken by the variables and data sources that are kept from one plan.
+pub(super) const MAX_KEPT_VALUES: usize = 32 * MIB as usize;
+
+/// The size of one variable in a plan, and of one string that is kept or computed.
+pub(super) const MAX_TEXT: usize = 64 * 1024;
+
+/// The nesting of a value that is kept.
+pub(super) const MAX_VALUE_DEPTH: usize = 32;
+
+/// The size of the source that is kept from one plan.
+pub(super) const MAX_KEPT_SOURCE: usize = 32 * MIB as usize;
+
+/// How much of that source is parsed. Its syntax tree is many times larger.
+pub(super) const MAX_PARSED_SOURCE: usize = 4 * MIB as usize;
+
+/// The nesting of an evaluation, through locals, variables and outputs too.
+pub(super) const MAX_EVALUATION_DEPTH: usize = 64;
+
+/// The steps of all the evaluations for one plan.
+pub(super) const MAX_STEPS: usize = 1_000_000;

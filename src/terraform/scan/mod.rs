@@ -1,25 +1,33 @@
-//! Finding tokens in Terraform's and OpenTofu's plans and state, as streams and in bounded memory.
+//! Finding tokens in Terraform's and OpenTofu's plans and state, as streams and in bounded memory,
+//! and foretelling whom a plan's apply would sign as.
 
 mod archive;
 mod disguised;
 mod document;
 mod error;
+mod evaluate;
+mod facts;
 mod findings;
 mod folder;
+mod foretell;
 mod input;
 mod json;
 mod limits;
+mod msgpack;
 mod protobuf;
+pub mod rules;
 mod scanned;
 mod search;
 #[cfg(test)]
 mod tests;
 mod tfplan;
 mod top_level_keys;
+mod value;
 mod wrapped;
 
 pub use self::error::ScanResult;
 pub use self::folder::folder;
+pub use self::foretell::{Foresight, TokenArguments};
 pub use self::input::{file, stream};
-pub use self::scanned::{Effect, FileKind, Finding, ScannedFile};
+pub use self::scanned::{Effect, FileKind, Finding, Note, Place, ScannedFile, Signer};
 pub use self::search::without_tokens;

@@ -11,8 +11,16 @@ use super::Effect::{Replayed, Stored};
 use super::error::ScanError;
 use super::limits::{MAX_FINDINGS, MAX_INFLATED};
 use super::search::{TokenSearch, WINDOW};
-use super::{Effect, ScanResult, stream};
+use super::{Effect, Foresight, ScanResult, ScannedFile};
 use crate::token::sample;
+
+fn stream(input: impl Read) -> ScanResult<ScannedFile> {
+    let foresight = Foresight {
+        plan_roles: Vec::new(),
+        read_arguments: |_| None,
+    };
+    super::stream(input, &foresight)
+}
 
 /// The address and effect of each finding.
 fn found(bytes: impl Read) -> ScanResult<Vec<(String, Effect)>> {

@@ -6,9 +6,12 @@ use std::io::Read;
 
 use super::error::{ScanError, ScanResult};
 use super::findings::{Checkpoint, Findings};
+use super::limits::MAX_TEXT;
+use super::msgpack;
 use super::protobuf::FieldValue::{Bytes, Number};
 use super::protobuf::{FieldValue, for_each_field};
 use super::scanned::Effect;
+use super::value::Value;
 
 // The fields of the message `Plan`.
 const VERSION: u64 = 1;
@@ -16,10 +19,18 @@ const VARIABLES: u64 = 2;
 const RESOURCE_CHANGES: u64 = 3;
 const OUTPUT_CHANGES: u64 = 4;
 const BACKEND: u64 = 13;
+const MODE: u64 = 17;
 const RESOURCE_DRIFT: u64 = 18;
 // Only Terraform has these two.
 const STATE_STORE: u64 = 29;
 const ACTION_INVOCATIONS: u64 = 30;
+
+/// The mode of a plan that was made with `-destroy`.
+const DESTROY_MODE: u64 = 1;
+
+// The fields of an entry of `variables`.
+const VARIABLE_NAME: u64 = 1;
+const VARIABLE_VALUE: u64 = 2;
 
 // The fields of the message `Change`.
 const CHANGE_ACTION: u64 = 1;
@@ -37,11 +48,6 @@ struct MessageLayout {
     change_field: Option<u64>,
 }
 
-const VARIABLE_LAYOUT: MessageLayout = MessageLayout {
-    address_prefix: "var.",
-    name_field: 1,
-    change_field: None,
-};
 const BACKEND_LAYOUT: MessageLayout = MessageLayout {
     address_prefix: "backend.",
     name_field: 1,
@@ -66,11 +72,6 @@ const RESOURCE_LAYOUT: MessageLayout = MessageLayout {
     name_field: 13,
     change_field: Some(9),
 };
-/// Drift records a change that has happened, so an apply replays none of it.
-const DRIFT_LAYOUT: MessageLayout = MessageLayout {
-    change_field: None,
-    ..RESOURCE_LAYOUT
-};
 
 /// Searches a `Plan` message.
 pub(super) fn read(plan: &mut dyn Read, findings: &mut Findings) -> ScanResult<()> {
@@ -81,13 +82,14 @@ pub(super) fn read(plan: &mut dyn Read, findings: &mut Findings) -> ScanResult<(
         }
         let start = findings.checkpoint();
         match (field, value) {
-            (VARIABLES, Bytes(message)) => VARIABLE_LAYOUT.read(message, findings)?,
+            (MODE, Number(mode)) => findings.facts.is_destroy = mode == DESTROY_MODE,
+            (VARIABLES, Bytes(message)) => read_variable(message, findings)?,
             (BACKEND, Bytes(message)) => BACKEND_LAYOUT.read(message, findings)?,
             (STATE_STORE, Bytes(message)) => STATE_STORE_LAYOUT.read(message, findings)?,
             (ACTION_INVOCATIONS, Bytes(message)) => ACTION_LAYOUT.read(message, findings)?,
             (RESOURCE_CHANGES, Bytes(message)) => RESOURCE_LAYOUT.read(message, findings)?,
             (OUTPUT_CHANGES, Bytes(message)) => OUTPUT_LAYOUT.read(message, findings)?,
-            (RESOURCE_DRIFT, Bytes(message)) => DRIFT_LAYOUT.read(message, findings)?,
+            (RESOURCE_DRIFT, Bytes(message)) => read_drift(message, findings)?,
             (_, value) => search(value, findings)?,
         }
         if matches!(
@@ -106,37 +108,89 @@ pub(super) fn read(plan: &mut dyn Read, findings: &mut Findings) -> ScanResult<(
 
 impl MessageLayout {
     fn read(&self, message: &mut dyn Read, findings: &mut Findings) -> ScanResult<()> {
+        self.read_with_removal(message, findings)?;
+        Ok(())
+    }
+
+    /// Searches a message. If its change removes something, this returns that thing's name.
+    fn read_with_removal(
+        &self,
+        message: &mut dyn Read,
+        findings: &mut Findings,
+    ) -> ScanResult<Option<String>> {
         let start = findings.checkpoint();
         let mut name = String::new();
+        let mut action: Option<u64> = None;
         for_each_field(message, |field, value| match value {
             Bytes(text) if field == self.name_field => {
                 name = findings.search_name(text)?;
                 Ok(())
             }
-            Bytes(change) if Some(field) == self.change_field => read_change(change, findings),
+            Bytes(change) if Some(field) == self.change_field => {
+                action = read_change(change, findings)?;
+                Ok(())
+            }
             value => search(value, findings),
         })?;
         findings.prefix_addresses(start, &[self.address_prefix, &name]);
-        Ok(())
+        Ok((action == Some(DELETE)).then_some(name))
     }
 }
 
-/// Searches a `Change` message. Its values are the old one, the new one, or both in that order.
-fn read_change(message: &mut dyn Read, findings: &mut Findings) -> ScanResult<()> {
-    let mut is_removal = false;
+/// Searches a change that the refresh found. It has happened, so an apply replays none of it.
+fn read_drift(message: &mut dyn Read, findings: &mut Findings) -> ScanResult<()> {
+    let start = findings.checkpoint();
+    if let Some(address) = RESOURCE_LAYOUT.read_with_removal(message, findings)? {
+        findings.facts.add_deleted(&address);
+    }
+    findings.set_effect(start, Effect::Stored);
+    Ok(())
+}
+
+/// Searches a variable, and keeps its value.
+fn read_variable(entry: &mut dyn Read, findings: &mut Findings) -> ScanResult<()> {
+    let start = findings.checkpoint();
+    let mut name = String::new();
+    let mut encoded: Vec<u8> = Vec::new();
+    for_each_field(entry, |field, value| match (field, value) {
+        (VARIABLE_NAME, Bytes(text)) => {
+            name = findings.search_name(text)?;
+            Ok(())
+        }
+        (VARIABLE_VALUE, Bytes(message)) => for_each_field(message, |_, value| {
+            if let Bytes(bytes) = value {
+                encoded = findings.search_keeping(bytes, MAX_TEXT)?;
+            }
+            Ok(())
+        }),
+        (_, value) => search(value, findings),
+    })?;
+    findings.prefix_addresses(start, &["var.", &name]);
+    let value = msgpack::decode(&encoded).unwrap_or_else(Value::too_large);
+    if findings.facts.has_room_for(name.len() + value.size()) {
+        findings.facts.variables.insert(name, value);
+    }
+    Ok(())
+}
+
+/// Searches a `Change` message, and returns its action. Its values are the old one, the new one, or
+/// both in that order.
+fn read_change(message: &mut dyn Read, findings: &mut Findings) -> ScanResult<Option<u64>> {
+    let mut action: Option<u64> = None;
     let mut last_value: Option<Checkpoint> = None;
     for_each_field(message, |field, value| {
         match (field, &value) {
-            (CHANGE_ACTION, Number(action)) => is_removal = matches!(*action, DELETE | FORGET),
+            (CHANGE_ACTION, Number(number)) => action = Some(*number),
             (CHANGE_VALUES, _) => last_value = Some(findings.checkpoint()),
             _ => {}
         }
         search(value, findings)
     })?;
+    let is_removal = matches!(action, Some(DELETE | FORGET));
     if !is_removal && let Some(new_value) = last_value {
         findings.set_effect(new_value, Effect::Replayed);
     }
-    Ok(())
+    Ok(action)
 }
 
 fn search(value: FieldValue, findings: &mut Findings) -> ScanResult<()> {

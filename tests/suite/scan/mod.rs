@@ -1,8 +1,10 @@
 //! `scan`: its report and its errors.
 
 mod folders;
+mod foretelling;
 #[cfg(target_os = "linux")]
 mod memory;
+mod providers;
 mod terraform;
 
 use serde_json::{Value, json};

@@ -104,9 +104,9 @@ fn a_frozen_token_fails_the_apply_and_the_scan(program: &'static str) {
         module.run(rig.become_role("plan"), "plan -out saved").ok();
         rig.write("shown", &module.run(&rig, "show -json saved").ok().stdout);
         module.run(rig.become_role("apply"), "apply saved").ok();
-        rig.run("scan module/saved shown module/terraform.tfstate")
-            .ok()
-            .stdout_has("module/saved              clean\nshown                     clean\n");
+        rig.run("scan module/saved module/terraform.tfstate --fail-on warning")
+            .ok();
+        assert_eq!(rig.scan("shown"), [""; 0]);
         cluster.admin(&rig, &format!("get configmap {map}")).ok();
     }
     assert_eq!(rig.aws.actions(), [""; 0]);

@@ -49,6 +49,34 @@ fn findings() {
 }
 
 #[test]
+fn providers() {
+    const MAIN: &str = r#"variable "role" {
+  default = "arn:aws:iam::111122223333:role/ci-plan"
+}
+
+provider "kubernetes" {
+  exec {
+    command = "aws"
+    args    = ["eks", "get-token", "--cluster-name", "prod", "--role-arn", var.role]
+  }
+}
+"#;
+    let rig = Rig::new();
+    rig.write_plan(CLEAN_STATE, &[("main.tf", MAIN)]);
+    check(
+        "scan/providers",
+        &rig,
+        "In tfplan, the kubernetes provider runs aws with a role from a variable.",
+        &[
+            "ekstoken scan tfplan",
+            "ekstoken scan tfplan --plan-role ci-plan",
+            "ekstoken scan tfplan --plan-role ci-plan --output json",
+            "ekstoken scan tfplan --plan-role ci-plan --output github",
+        ],
+    );
+}
+
+#[test]
 fn files_that_cannot_be_scanned() {
     check(
         "scan/errors",

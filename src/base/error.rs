@@ -22,6 +22,20 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The kind of failure that another run of ekstoken reported with this exit code.
+    pub fn from_exit_code(code: i32) -> Option<Self> {
+        let kinds = [
+            Self::Usage,
+            Self::Input,
+            Self::NoCredentials,
+            Self::SignIn,
+            Self::Rejected,
+            Self::Unreachable,
+            Self::Refused,
+        ];
+        kinds.into_iter().find(|&kind| kind as i32 == code)
+    }
+
     /// Makes an error of this kind. The cause and the remedy are sentences without their full
     /// stops, and neither may hold a secret.
     pub fn error(self, cause: impl Into<String>, remedy: impl Into<String>) -> Error {
@@ -31,6 +45,7 @@ impl Kind {
             remedy: remedy.into(),
             aws: None,
             is_certificate_fault: false,
+            refused_identity: None,
         }
     }
 }
@@ -63,6 +78,8 @@ pub struct Error {
     pub aws: Option<AwsError>,
     /// A server was reached, but its certificate was not trusted.
     pub is_certificate_fault: bool,
+    /// The role or user that the guard refused.
+    pub refused_identity: Option<Box<str>>,
 }
 
 impl Error {

@@ -116,10 +116,16 @@ impl Table {
 
 /// Writes a value as indented JSON.
 pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
-    let mut json = serde_json::to_value(value).map_err(Error::internal)?;
-    redact_strings(&mut json);
+    let json = redacted_json(value).map_err(Error::internal)?;
     writeln!(out, "{json:#}")?;
     Ok(())
+}
+
+/// The value as JSON, with anything in its strings that looks like a secret hidden.
+pub fn redacted_json(value: &impl Serialize) -> serde_json::Result<Value> {
+    let mut json = serde_json::to_value(value)?;
+    redact_strings(&mut json);
+    Ok(json)
 }
 
 fn redact_strings(json: &mut Value) {

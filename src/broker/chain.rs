@@ -16,6 +16,7 @@ use crate::aws::credentials::Credentials;
 use crate::aws::sts::AssumeRoleRequest;
 use crate::aws::{Origin, Profile, Setting, Settings};
 use crate::base::error::{Error, Kind, Result};
+use crate::base::names::SessionName;
 use crate::base::names::{ProfileName, SessionDuration};
 use crate::os::env::Environment;
 
@@ -79,6 +80,16 @@ enum Variables {
 }
 
 impl Chain {
+    /// Gives this name to each role session that the profile or a variable has not named.
+    pub fn name_sessions(&mut self, name: &SessionName) {
+        if let Source::WebIdentity { request, .. } = &mut self.source {
+            request.session_name.get_or_insert_with(|| name.clone());
+        }
+        for hop in &mut self.hops {
+            hop.request.session_name.get_or_insert_with(|| name.clone());
+        }
+    }
+
     pub fn choose(settings: &Settings) -> Result<Self> {
         // `--profile` turns off the variables that hold credentials. `AWS_PROFILE` does not.
         let variables = if settings.is_profile_from_flag() {

@@ -47,7 +47,10 @@ impl<'a> Resolver<'a> {
 
     /// The credentials that the AWS CLI would use, given the same variables, files and profile.
     pub fn caller(&mut self) -> Result<ResolvedCredentials> {
-        let chain = Chain::choose(self.broker.settings())?;
+        let mut chain = Chain::choose(self.broker.settings())?;
+        if let Some(name) = self.broker.default_session_name() {
+            chain.name_sessions(name);
+        }
         let mut caller = self.open_source(chain.source, chain.origin)?;
         for hop in chain.hops {
             let call = AssumeRole {

@@ -12,7 +12,7 @@ use crate::aws::iam::Identity;
 use crate::aws::sts::Sts;
 use crate::aws::{AwsClient, ClientOptions, Origin, Settings};
 use crate::base::error::Result;
-use crate::base::names::{ProfileName, Region};
+use crate::base::names::{ProfileName, Region, SessionName};
 use crate::base::time::Timeout;
 use crate::os::host::Host;
 use crate::os::subprocess::Terminal;
@@ -27,6 +27,8 @@ pub struct BrokerOptions {
     pub region: Option<(Region, Origin)>,
     pub store: Store,
     pub renewal: Renewal,
+    /// For the roles that a profile assumes, where it names no session itself.
+    pub default_session_name: Option<SessionName>,
     pub network: ClientOptions,
     /// The limit for prompts and helper programs. The limit for calls is in `network`.
     pub timeout: Option<Timeout>,
@@ -34,6 +36,7 @@ pub struct BrokerOptions {
 
 /// Everything that getting credentials depends on. It does not change once it is made.
 pub struct Broker<'a> {
+    default_session_name: Option<SessionName>,
     host: &'a Host,
     aws: AwsClient<'a>,
     region: Option<(Region, Origin)>,
@@ -64,6 +67,7 @@ impl<'a> Broker<'a> {
         }
 
         Ok(Self {
+            default_session_name: options.default_session_name.clone(),
             host,
             aws,
             region,
@@ -73,6 +77,10 @@ impl<'a> Broker<'a> {
                 .map_or(DEFAULT_PROMPT_TIMEOUT, |timeout| timeout.0),
             metadata,
         })
+    }
+
+    pub(super) fn default_session_name(&self) -> Option<&SessionName> {
+        self.default_session_name.as_ref()
     }
 
     pub fn host(&self) -> &'a Host {

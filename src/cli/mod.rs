@@ -1,6 +1,7 @@
 //! The command line: arguments, commands, and how a failure reaches the user.
 
 pub mod args;
+mod audit;
 mod authenticator;
 pub mod commands;
 pub mod exec_entry;
@@ -10,5 +11,6 @@ mod notices;
 mod renewal;
 mod request;
 mod run;
+mod verdict;
 
 pub use self::run::run;

@@ -1,12 +1,13 @@
-//! Warnings about options that are accepted, but probably do not do what was meant.
+//! Warnings about a run that succeeds, but perhaps not as was meant.
 
 use super::args::Options;
+use crate::broker::Steps;
 use crate::guard::Policy;
 use crate::os::env::Environment;
 use crate::os::terminal::warn;
-use crate::session::Request;
+use crate::session::{Request, RoleChoice, Session};
 
-pub fn warn_about(options: &Options, request: &Request, env: &Environment) {
+pub fn warn_about_options(options: &Options, request: &Request, env: &Environment) {
     let flags = &options.identity;
     if let Some(duration) = flags.duration
         && duration.has_seconds_after_hours()
@@ -37,4 +38,33 @@ fn may_assume_role(request: &Request, env: &Environment) -> bool {
     let has_role = request.role.is_some() || request.default_role.is_some();
     let policy = Policy::new(&request.guard_flags, env);
     has_role || request.oidc.is_some() || policy.is_ok_and(|policy| policy.pair().is_some())
+}
+
+/// For `--debug`.
+pub fn show_steps(steps: &Steps) {
+    for step in steps.iter() {
+        warn(&format!("debug: {step}"));
+    }
+}
+
+/// What came to light while the credentials were got.
+pub fn warn_about_session(session: &Session, steps: &Steps) {
+    if matches!(session.role_choice(), RoleChoice::Caller)
+        && let Some(reason) = session.guard().policy().why_no_pair()
+        && reason.is_unexpected()
+    {
+        warn(&format!(
+            "the phase chooses no role, because {reason}. The caller signs."
+        ));
+    }
+    if let Some(skew) = session.broker().aws().skew() {
+        warn(&format!(
+            "{skew}. The cluster may reject this token until the clock is corrected."
+        ));
+    }
+    if let Some(error) = steps.failed_renewal() {
+        warn(&format!(
+            "using cached credentials that expire soon, because {error}"
+        ));
+    }
 }

@@ -7,18 +7,21 @@ use std::time::Duration;
 use super::args::{Dialect, Options, ServerArg};
 use super::authenticator::ConfigFile;
 use super::notices;
-use crate::aws::iam::RoleArn;
+use crate::aws::iam::{ClusterArn, RoleArn};
 use crate::aws::{ClientOptions, Origin};
 use crate::base::error::{Kind, Result};
-use crate::base::names::ClusterName;
+use crate::base::names::{ClusterName, SessionName};
 use crate::base::switch::Switch;
 use crate::base::time::Timeout;
 use crate::broker::cache::Renewal;
 use crate::broker::{BrokerOptions, OidcSource};
-use crate::guard::GuardFlags;
+use crate::guard::{GuardFlags, TargetAccount};
 use crate::http::RetryPolicy;
 use crate::os::env::Environment;
 use crate::session::{Request, Verification};
+
+/// The longest session that STS gives a role that another role assumes.
+const MAX_CHAINED_SECONDS: i32 = 3_600;
 
 /// The three places that a setting can come from.
 struct Sources<'a> {
@@ -26,6 +29,8 @@ struct Sources<'a> {
     env: &'a Environment,
     dialect: Dialect,
     file: ConfigFile,
+    /// `--cluster-name`, if it is an ARN.
+    cluster_arn: Option<ClusterArn>,
 }
 
 pub fn build(options: &Options, dialect: Dialect, env: &Environment) -> Result<Request> {
@@ -38,10 +43,11 @@ pub fn build(options: &Options, dialect: Dialect, env: &Environment) -> Result<R
         env,
         dialect,
         file,
+        cluster_arn: options.cluster_arn(),
     };
     let request = sources.request()?;
     check_combinations(&request)?;
-    notices::warn_about(options, &request, env);
+    notices::warn_about_options(options, &request, env);
     Ok(request)
 }
 
@@ -54,24 +60,39 @@ impl Sources<'_> {
             (None, None, Some(role)) => Some((role.clone(), self.file_origin())),
             _ => None,
         };
+        let forward_session_name = flags
+            .forward_session_name
+            .unwrap_or(file.forward_session_name);
+        let session_name = match &flags.session_name {
+            Some(name) => Some(name.clone()),
+            None if forward_session_name => None,
+            None => self.session_name_variable()?,
+        };
         Ok(Request {
             cluster: self.cluster()?,
+            via: self.via()?,
             role,
             default_role,
             external_id: flags.external_id.clone().or(file.external_id.clone()),
-            session_name: flags.session_name.clone().or(file.session_name.clone()),
-            forward_session_name: flags
-                .forward_session_name
-                .unwrap_or(file.forward_session_name),
+            session_name: session_name.or(file.session_name.clone()),
+            forward_session_name,
             duration: flags.duration,
             oidc: self.oidc()?,
             oidc_audience: flags.oidc_audience.clone(),
-            guard_flags: guard_flags(self.options),
+            guard_flags: guard_flags(self.options, self.account()?),
             verification: self.verification()?,
             token_url: self.options.network.token_url.clone(),
             token_only: self.options.output.token_only.unwrap_or(file.token_only),
             broker: self.broker_options()?,
         })
+    }
+
+    /// Beside the flag, it can name only a profile's sessions, so a mistake in it is no error.
+    fn session_name_variable(&self) -> Result<Option<SessionName>> {
+        match self.env.parsed("EKSTOKEN_SESSION_NAME") {
+            Err(_) if self.options.identity.session_name.is_some() => Ok(None),
+            name => name,
+        }
     }
 
     fn file_origin(&self) -> Origin {
@@ -85,6 +106,9 @@ impl Sources<'_> {
     }
 
     fn cluster(&self) -> Result<Option<ClusterName>> {
+        if let Some(arn) = &self.cluster_arn {
+            return Ok(Some(arn.name.clone()));
+        }
         let mut cluster = self.options.cluster().cloned();
         if self.dialect == Dialect::Own {
             cluster = self
@@ -92,6 +116,41 @@ impl Sources<'_> {
                 .unless_given(cluster, "KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID")?;
         }
         Ok(cluster.or(self.file.cluster.clone()))
+    }
+
+    fn account(&self) -> Result<Option<TargetAccount>> {
+        let flag = self.options.guard.account.clone();
+        let Some(arn) = &self.cluster_arn else {
+            return Ok(flag.map(TargetAccount::Flag));
+        };
+        // The flag wins, since a cluster can admit the roles of another account.
+        if let Some(id) = flag {
+            return Ok(Some(TargetAccount::Flag(id)));
+        }
+        let id = arn.account.parse().map_err(|problem| {
+            Kind::Usage.error(
+                format!("invalid --cluster-name: {problem}"),
+                "Correct the ARN",
+            )
+        })?;
+        Ok(Some(TargetAccount::ClusterArn {
+            id,
+            partition: arn.partition.clone(),
+        }))
+    }
+
+    fn via(&self) -> Result<Vec<(RoleArn, Origin)>> {
+        let (roles, origin) = match self.options.guard.via.as_slice() {
+            [] => (
+                self.env.list("EKSTOKEN_VIA")?,
+                Origin::Variable("EKSTOKEN_VIA"),
+            ),
+            flags => (flags.to_vec(), Origin::Flag("--via")),
+        };
+        Ok(roles
+            .into_iter()
+            .map(|role| (role, origin.clone()))
+            .collect())
     }
 
     fn default_role(&self) -> Result<Option<RoleArn>> {
@@ -136,10 +195,15 @@ impl Sources<'_> {
 
     fn broker_options(&self) -> Result<BrokerOptions> {
         let options = self.options;
-        let region = match (&options.identity.region, &self.file.region) {
-            (Some(region), _) => Some((region.clone(), Origin::Flag("--region"))),
-            (None, Some(region)) => Some((region.clone(), self.file_origin())),
-            (None, None) => None,
+        let region = match (
+            &options.identity.region,
+            &self.cluster_arn,
+            &self.file.region,
+        ) {
+            (Some(region), _, _) => Some((region.clone(), Origin::Flag("--region"))),
+            (None, Some(arn), _) => Some((arn.region.clone(), Origin::Flag("--cluster-name"))),
+            (None, None, Some(region)) => Some((region.clone(), self.file_origin())),
+            (None, None, None) => None,
         };
         let timeout = self
             .env
@@ -152,6 +216,7 @@ impl Sources<'_> {
             region,
             store: store.unwrap_or_default(),
             renewal: Renewal::WhenDue,
+            default_session_name: self.session_name_variable()?,
             network: ClientOptions {
                 ca_bundle: options.network.ca_bundle.clone(),
                 unverified_tls: options.compat.no_verify_ssl,
@@ -162,12 +227,13 @@ impl Sources<'_> {
     }
 }
 
-fn guard_flags(options: &Options) -> GuardFlags {
+fn guard_flags(options: &Options, account: Option<TargetAccount>) -> GuardFlags {
     GuardFlags {
         plan_roles: options.guard.plan_role.clone(),
         apply_roles: options.guard.apply_role.clone(),
         expected_roles: options.guard.expect_role.clone(),
         stages: options.guard.phase.clone(),
+        account,
         entry_plan_roles: options.entry_plan_roles.clone(),
     }
 }
@@ -195,7 +261,21 @@ fn check_combinations(request: &Request) -> Result<()> {
             "Give one of them",
         ));
     }
-    if request.oidc.is_some() && (request.forward_session_name || request.external_id.is_some()) {
+    if let Some((_, origin)) = request.via.first()
+        && request
+            .duration
+            .is_some_and(|duration| duration.seconds() > MAX_CHAINED_SECONDS)
+    {
+        return Err(Kind::Usage.error(
+            format!(
+                "AWS limits a role that is assumed from another role to one hour, and \
+                 {origin} makes such a chain"
+            ),
+            "Drop --duration: ekstoken renews the session when it is due",
+        ));
+    }
+    let ends_at_web_identity = request.oidc.is_some() && request.via.is_empty();
+    if ends_at_web_identity && (request.forward_session_name || request.external_id.is_some()) {
         return Err(Kind::Usage.error(
             "an OIDC sign-in takes no external ID and has no session name to forward",
             "Drop that option, or --oidc",

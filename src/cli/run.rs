@@ -5,18 +5,20 @@ use std::io::Write;
 use std::panic::PanicHookInfo;
 use std::process::ExitCode;
 
-use super::args::{self, Parsed};
+use super::args::{self, Command, Parsed};
 use super::last_failure::LastFailure;
 use super::{commands, failure};
 use crate::base::error::{Error, Kind, Result};
 use crate::os::host::Host;
 use crate::os::{env, signals, terminal};
-use crate::terraform::provider::Provider;
+use crate::terraform::provider::{Provider, tell_terraform};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
     /// A client wants a token. It may hide our stderr, so a failure is saved for `whoami`.
     Token,
+    /// An AWS SDK wants credentials. It may hide our stderr too.
+    Credentials,
     Other,
 }
 
@@ -42,6 +44,11 @@ pub fn run() -> ExitCode {
 }
 
 fn purpose(parsed: &Result<Parsed>, args: &[OsString], host: &Host) -> Purpose {
+    if let Ok(Parsed::Command(command)) = parsed
+        && matches!(**command, Command::Credentials(_))
+    {
+        return Purpose::Credentials;
+    }
     let is_for_token = match parsed {
         Ok(Parsed::Command(command)) => command.token_options().is_some(),
         Ok(Parsed::Text(_)) => false,
@@ -58,7 +65,7 @@ fn purpose(parsed: &Result<Parsed>, args: &[OsString], host: &Host) -> Purpose {
 
 fn execute(parsed: &Parsed, purpose: Purpose, host: &Host) -> Result<()> {
     // Any other output would be a credential failure to the provider, and must be handled as one.
-    if purpose == Purpose::Other && Provider::as_parent(host).is_some() {
+    if purpose != Purpose::Token && Provider::as_parent(host).is_some() {
         return Err(Kind::Usage.error(
             "a Terraform provider can use only the `token` command",
             "Start the exec args with `token`",
@@ -73,8 +80,12 @@ fn execute(parsed: &Parsed, purpose: Purpose, host: &Host) -> Result<()> {
 }
 
 fn fail(error: &Error, purpose: Purpose, host: &Host) -> u8 {
-    if purpose == Purpose::Token {
+    if purpose != Purpose::Other {
         LastFailure::save(error, host);
+    }
+    // The AWS provider reports only the exit code.
+    if purpose == Purpose::Credentials {
+        tell_terraform(&error.to_string(), host);
     }
     failure::report(error, host)
 }

@@ -46,6 +46,8 @@ pub enum Cause {
     SignInNeeded,
     Refused,
     ProfileShadowed,
+    GuardNotEnforcing,
+    UndeclaredSigner,
     RoleUnavailable,
     ClockSkew,
 

@@ -5,7 +5,7 @@ use super::lookup::EksCaller;
 use crate::aws::iam::Identity;
 use crate::base::error::{Error, Kind, Result};
 use crate::broker::{Steps, Traced};
-use crate::guard::{Evidence, Permit, Phase, Stage};
+use crate::guard::{Evidence, Mode, Permit, Phase, Stage};
 use crate::session::{RoleChoice, Session};
 
 /// A role that the checks are run for.
@@ -69,6 +69,7 @@ pub fn check(session: &Session) -> (Vec<RoleUnderTest>, Vec<CheckRecord>) {
         has_aws_reply: false,
     };
     checks.check_roles();
+    checks.check_guard();
     checks.check_profile();
     checks.check_clock();
     (checks.roles, checks.records)
@@ -211,6 +212,29 @@ impl CredentialChecks<'_> {
             "Run doctor as that role too, or give one full ARN each to --plan-role and \
              --apply-role, and no --role-arn",
         )
+    }
+
+    fn check_guard(&mut self) {
+        let guard = self.session.guard();
+        if guard.mode() == Mode::Warn {
+            let result = Cause::GuardNotEnforcing.warns(
+                "the guard is not enforcing, because EKSTOKEN_GUARD=warn",
+                "Unset that variable once the audit log shows no would_refuse",
+            );
+            self.records.push(Check::Credentials.record(result));
+        }
+        if let Some(signer) = self.roles.first().and_then(|role| role.signer.as_ref())
+            && guard.is_undeclared_planner(&signer.identity)
+        {
+            let result = Cause::UndeclaredSigner.warns(
+                format!(
+                    "{} matches no declared role",
+                    signer.identity.canonical_arn()
+                ),
+                "If it is the planner, check the spelling in --plan-role and EKSTOKEN_PLAN_ROLE",
+            );
+            self.records.push(Check::Credentials.record(result));
+        }
     }
 
     fn check_profile(&mut self) {

@@ -1,7 +1,9 @@
 //! The guard: it reads the phase and the declared roles, and decides who may have a token.
 
+mod account;
 mod evidence;
 mod job;
+mod mode;
 mod pair;
 mod permit;
 mod phase;
@@ -9,8 +11,10 @@ mod policy;
 mod rules;
 mod terraform_command;
 
+pub use self::account::TargetAccount;
 pub use self::evidence::{Evidence, Signal};
 pub use self::job::{is_set_by_module, is_under_terraform};
+pub use self::mode::Mode;
 pub use self::pair::RolePair;
 pub use self::permit::{Guard, Permit};
 pub use self::phase::{Phase, Stage};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::account::TargetAccount;
 use super::phase::{Phase, Stage};
 use crate::aws::iam::{RoleArn, RolePattern};
 
@@ -29,13 +30,14 @@ impl RolePair {
         plan_layers: &[&[RolePattern]],
         apply: &[RolePattern],
         runner_apply: &[RolePattern],
+        account: Option<&TargetAccount>,
     ) -> Result<Self, NoPair> {
         let plan_arns = plan_layers
             .iter()
-            .map(|layer| full_arns(layer))
+            .map(|layer| full_arns(layer, account))
             .find(|arns| !arns.is_empty())
             .ok_or(NoPair::NoArn(Stage::Plan))?;
-        let apply_arns = apply_arns(apply, runner_apply)?;
+        let apply_arns = apply_arns(apply, runner_apply, account)?;
         match (plan_arns.as_slice(), apply_arns.as_slice()) {
             ([plan], [apply]) => Ok(Self {
                 plan: plan.clone(),
@@ -54,22 +56,19 @@ impl RolePair {
             Stage::Plan
         }
     }
-
-    pub fn role(&self, stage: Stage) -> &RoleArn {
-        match stage {
-            Stage::Plan => &self.plan,
-            Stage::Apply => &self.apply,
-        }
-    }
 }
 
 /// Where the flag gives only a name, the runner's ARN for that name serves.
-fn apply_arns(apply: &[RolePattern], runner_apply: &[RolePattern]) -> Result<Vec<RoleArn>, NoPair> {
-    let arns = full_arns(apply);
+fn apply_arns(
+    apply: &[RolePattern],
+    runner_apply: &[RolePattern],
+    account: Option<&TargetAccount>,
+) -> Result<Vec<RoleArn>, NoPair> {
+    let arns = full_arns(apply, account);
     if !arns.is_empty() {
         return Ok(arns);
     }
-    let mut runner_arns = full_arns(runner_apply);
+    let mut runner_arns = full_arns(runner_apply, account);
     if runner_arns.is_empty() {
         return Err(NoPair::NoArn(Stage::Apply));
     }
@@ -80,10 +79,17 @@ fn apply_arns(apply: &[RolePattern], runner_apply: &[RolePattern]) -> Result<Vec
     Ok(runner_arns)
 }
 
-/// The roles that `patterns` name in full, each once.
-fn full_arns(patterns: &[RolePattern]) -> Vec<RoleArn> {
+/// The roles that `patterns` name in full, each once. With an account, only that account's.
+fn full_arns(patterns: &[RolePattern], account: Option<&TargetAccount>) -> Vec<RoleArn> {
     let mut arns: Vec<RoleArn> = Vec::new();
-    for arn in patterns.iter().filter_map(RolePattern::role) {
+    for pattern in patterns {
+        let named = match account {
+            Some(account) => account.role(pattern),
+            None => pattern.role(),
+        };
+        let Some(arn) = named else {
+            continue;
+        };
         let is_repeat = arns
             .iter()
             .any(|seen| seen.identity().is_same_principal(arn.identity()));
@@ -150,7 +156,7 @@ mod tests {
                 &apply
             };
             let name = |arn: &RoleArn| arn.as_str().rsplit('/').next().unwrap().to_owned();
-            let chosen = RolePair::choose(&[&plan, &runner_plan], apply, &runner_apply)
+            let chosen = RolePair::choose(&[&plan, &runner_plan], apply, &runner_apply, None)
                 .map(|pair| format!("{} {}", name(&pair.plan), name(&pair.apply)));
             assert_eq!(chosen, expected.map(str::to_owned), "{declared:?}");
         }

@@ -3,21 +3,35 @@
 use std::cell::OnceCell;
 
 use super::evidence::{DeclaredStages, Evidence, PHASE_VARIABLE};
+use super::mode::Mode;
 use super::phase::Phase;
 use super::policy::{GuardFlags, Policy};
 use super::rules;
 use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::iam::Identity;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Kind, Result};
 use crate::os::host::Host;
 
 /// Credentials that the guard has let through.
 #[derive(Debug)]
-pub struct Permit(Credentials);
+pub struct Permit {
+    signer: ResolvedCredentials,
+    withheld_refusal: Option<Error>,
+}
 
 impl Permit {
     pub fn credentials(&self) -> &Credentials {
-        &self.0
+        self.signer.credentials()
+    }
+
+    /// The signer's identity, if STS has named it.
+    pub fn identity(&self) -> Option<&Identity> {
+        self.signer.identity()
+    }
+
+    /// The refusal that the guard would have given, had it been enforcing.
+    pub fn withheld_refusal(&self) -> Option<&Error> {
+        self.withheld_refusal.as_ref()
     }
 }
 
@@ -26,6 +40,7 @@ impl Permit {
 #[derive(Clone)]
 pub struct Guard<'a> {
     host: &'a Host,
+    mode: Mode,
     policy: Policy,
     declared: DeclaredStages,
     evidence: OnceCell<Evidence>,
@@ -35,6 +50,7 @@ impl<'a> Guard<'a> {
     pub fn new(flags: &GuardFlags, host: &'a Host) -> Result<Self> {
         Ok(Self {
             host,
+            mode: Mode::of(host)?,
             policy: Policy::new(flags, &host.env)?,
             declared: DeclaredStages {
                 in_flags: flags.stages.clone(),
@@ -44,14 +60,20 @@ impl<'a> Guard<'a> {
         })
     }
 
-    /// The same guard with one more signal that says apply, which can only make it stricter.
+    /// The same guard, enforcing and with one more signal that says apply. That can only make it
+    /// stricter.
     pub fn with_apply_signal(&self, source: &str) -> Self {
         let mut evidence = self.evidence().clone();
         evidence.add_apply_signal(source);
         Self {
+            mode: Mode::Enforce,
             evidence: OnceCell::from(evidence),
             ..self.clone()
         }
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode
     }
 
     pub fn policy(&self) -> &Policy {
@@ -67,10 +89,21 @@ impl<'a> Guard<'a> {
         self.evidence().phase()
     }
 
-    /// Fails if this identity would be refused. It gives no permit, since anyone can name an
-    /// identity.
-    pub fn check(&self, identity: &Identity) -> Result<()> {
-        rules::judge(&self.policy, || self.evidence(), || Ok(identity.clone()))
+    /// Fails if this identity would be refused. A guard that only warns returns the refusal
+    /// instead. It gives no permit, since anyone can name an identity.
+    pub fn check(&self, identity: &Identity) -> Result<Option<Error>> {
+        let verdict = rules::judge(&self.policy, || self.evidence(), || Ok(identity.clone()));
+        self.apply_mode(verdict)
+    }
+
+    /// Whether this identity plans although it is neither a plan role nor an apply role. The guard
+    /// may then never refuse it, as when a plan role's name is mistyped.
+    pub fn is_undeclared_planner(&self, identity: &Identity) -> bool {
+        let policy = &self.policy;
+        let is_declared = policy.is_plan_role(identity) || policy.is_apply_role(identity);
+        !policy.plan_roles().is_empty()
+            && !is_declared
+            && matches!(self.phase(), Phase::Plan | Phase::None)
     }
 
     /// Gives the verdict on credentials. If a rule needs to know their principal, `identify` is
@@ -88,15 +121,30 @@ impl<'a> Guard<'a> {
             let attached = signer.identity().cloned();
             attached.ok_or_else(|| Error::internal("the guard was given no identity"))
         };
-        rules::judge(&self.policy, || self.evidence(), identity)?;
-        Ok(Permit(signer.into_credentials()))
+        let verdict = rules::judge(&self.policy, || self.evidence(), identity);
+        Ok(Permit {
+            withheld_refusal: self.apply_mode(verdict)?,
+            signer,
+        })
+    }
+
+    /// Only a refusal is ever held back. Not knowing the identity stays a failure.
+    fn apply_mode(&self, verdict: Result<()>) -> Result<Option<Error>> {
+        match verdict {
+            Ok(()) => Ok(None),
+            Err(error) if error.kind == Kind::Refused && self.mode == Mode::Warn => Ok(Some(error)),
+            Err(error) => Err(error),
+        }
     }
 }
 
 #[cfg(test)]
 impl Permit {
     pub fn for_test(credentials: Credentials) -> Self {
-        Self(credentials)
+        Self {
+            signer: credentials.into(),
+            withheld_refusal: None,
+        }
     }
 }
 
@@ -104,7 +152,6 @@ impl Permit {
 #[expect(clippy::disallowed_methods, reason = "these tests have no request")]
 mod tests {
     use super::*;
-    use crate::base::error::Kind;
     use crate::os::process::Process;
 
     fn identity(role: &str) -> Identity {

@@ -1,9 +1,10 @@
 //! The roles that the user declared, from the flags and the variables together.
 
+use super::account::TargetAccount;
 use super::pair::{NoPair, RolePair};
 use super::phase::Stage;
 use crate::aws::iam::{Identity, RolePattern};
-use crate::base::error::Result;
+use crate::base::error::{Kind, Result};
 use crate::os::env::Environment;
 
 /// What the command line tells the guard. The guard reads its variables itself.
@@ -13,6 +14,7 @@ pub struct GuardFlags {
     pub apply_roles: Vec<RolePattern>,
     pub expected_roles: Vec<RolePattern>,
     pub stages: Vec<Stage>,
+    pub account: Option<TargetAccount>,
     /// The plan roles of a kubeconfig entry that the flags are laid over.
     pub entry_plan_roles: Vec<RolePattern>,
 }
@@ -23,6 +25,7 @@ pub struct Policy {
     apply: Vec<RolePattern>,
     expected: Vec<RolePattern>,
     pair: std::result::Result<RolePair, NoPair>,
+    account: Option<TargetAccount>,
 }
 
 impl Policy {
@@ -35,7 +38,8 @@ impl Policy {
         // Beside the flag, this variable can only supply an ARN, so a mistake in it is no error.
         let runner_apply: Vec<RolePattern> = env.list("EKSTOKEN_APPLY_ROLE").unwrap_or_default();
         Ok(Self {
-            pair: RolePair::choose(&plan_layers, &apply, &runner_apply),
+            pair: RolePair::choose(&plan_layers, &apply, &runner_apply, flags.account.as_ref()),
+            account: flags.account.clone(),
             plan: plan_layers.concat(),
             apply,
             expected: flags_or_variable(&flags.expected_roles, env, "EKSTOKEN_EXPECT_ROLE")?,
@@ -69,6 +73,38 @@ impl Policy {
         }
     }
 
+    /// Fails if an account asks for a pair of roles, and the declared ones do not hold exactly one.
+    pub fn require_pair_for_account(&self) -> Result<()> {
+        let (Some(account), Err(reason)) = (&self.account, &self.pair) else {
+            return Ok(());
+        };
+        let can_pick = has_role_arn(&self.plan) && has_role_arn(&self.apply);
+        if matches!(account, TargetAccount::ClusterArn { .. }) && !can_pick {
+            return Ok(());
+        }
+        let (amount, stage) = match *reason {
+            NoPair::NoArn(stage) => ("no", stage),
+            NoPair::ApplyRoleReplaced => ("no", Stage::Apply),
+            NoPair::SeveralArns(stage) => ("more than one", stage),
+        };
+        let declared = match stage {
+            Stage::Plan => &self.plan,
+            Stage::Apply => &self.apply,
+        };
+        let mut cause = format!("account {} has {amount} {stage} role", account.id());
+        if declared.is_empty() {
+            cause += ", since none is declared";
+        } else {
+            cause += &format!(" among {}", RolePattern::join(declared, ", "));
+        }
+        Err(Kind::Usage.error(
+            cause,
+            format!(
+                "Declare exactly one for it, as its ARN or like arn:aws:iam::*:role/ci-{stage}"
+            ),
+        ))
+    }
+
     pub fn depends_on_phase(&self) -> bool {
         !self.plan.is_empty() || !self.apply.is_empty()
     }
@@ -96,6 +132,10 @@ fn flags_or_variable(
     } else {
         Ok(flags.to_vec())
     }
+}
+
+fn has_role_arn(patterns: &[RolePattern]) -> bool {
+    patterns.iter().any(RolePattern::names_one_role_per_account)
 }
 
 fn any_matches(patterns: &[RolePattern], identity: &Identity) -> bool {

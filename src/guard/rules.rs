@@ -4,7 +4,7 @@ use super::evidence::Evidence;
 use super::phase::Phase;
 use super::policy::Policy;
 use crate::aws::iam::{Identity, RolePattern};
-use crate::base::error::{Kind, Result};
+use crate::base::error::{Error, Kind, Result};
 
 /// Why the run counts as an apply, and what a refused user can do about it.
 struct Occasion {
@@ -61,24 +61,29 @@ fn check_may_apply(policy: &Policy, identity: &Identity, occasion: &Occasion) ->
     } else {
         return Ok(());
     };
-    let who = identity.canonical_arn();
-    let cause = format!("refused: {who} {objection} and {}", occasion.description);
-    Err(Kind::Refused.error(cause, occasion.remedy))
+    let objection = format!("{objection} and {}", occasion.description);
+    Err(refusal(identity, &objection, occasion.remedy))
 }
 
 fn check_is_expected(policy: &Policy, identity: &Identity) -> Result<()> {
     if policy.is_expected_role(identity) {
         return Ok(());
     }
-    let who = identity.canonical_arn();
     let expected = listed(policy.expected_roles());
-    Err(Kind::Refused.error(
-        format!("refused: {who} is not the expected role ({expected})"),
+    Err(refusal(
+        identity,
+        &format!("is not the expected role ({expected})"),
         "Sign in as that role, or run `ekstoken whoami` to see where this identity comes from",
     ))
 }
 
+fn refusal(identity: &Identity, objection: &str, remedy: &str) -> Error {
+    let who = identity.canonical_arn();
+    let mut error = Kind::Refused.error(format!("refused: {who} {objection}"), remedy);
+    error.refused_identity = Some(who.into());
+    error
+}
+
 fn listed(patterns: &[RolePattern]) -> String {
-    let names: Vec<String> = patterns.iter().map(RolePattern::to_string).collect();
-    names.join(" or ")
+    RolePattern::join(patterns, " or ")
 }

@@ -83,6 +83,12 @@ impl Process {
         })
     }
 
+    /// The arguments of another run of ekstoken, if that is what this process is.
+    pub fn running_this_program(&self) -> Option<Invocation<'_>> {
+        let invocation = self.running(is_this_program)?;
+        invocation.interpreter.is_none().then_some(invocation)
+    }
+
     /// Ends the process at once. One that has ended already counts as a success.
     pub fn kill(&self) -> io::Result<()> {
         process_table::kill(self.id())
@@ -105,6 +111,11 @@ pub fn program_name(path: &str) -> String {
         .trim_end_matches(" (deleted)")
         .trim_end_matches(".exe")
         .to_owned()
+}
+
+/// Whether a program's name is ours: the usual one, or the one that this copy has been given.
+pub fn is_this_program(name: &str) -> bool {
+    name == "ekstoken" || std::env::current_exe().is_ok_and(|path| file_program_name(&path) == name)
 }
 
 pub fn file_program_name(path: &Path) -> String {

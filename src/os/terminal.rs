@@ -28,6 +28,10 @@ pub fn is_stdin_a_terminal() -> bool {
     io::stdin().is_terminal()
 }
 
+pub fn is_stdout_a_terminal() -> bool {
+    io::stdout().is_terminal()
+}
+
 /// Writes one line to stderr, in one piece so that parallel callers do not interleave.
 pub fn warn(message: &str) {
     let line = format!("ekstoken: {}\n", displayable(message));

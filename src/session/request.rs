@@ -16,6 +16,8 @@ pub struct Request {
     pub role: Option<(RoleArn, Origin)>,
     /// The role of the authenticator's `DEFAULT_ROLE`, which gives way to a pair.
     pub default_role: Option<RoleArn>,
+    /// The roles to assume on the way to the one that signs, in order.
+    pub via: Vec<(RoleArn, Origin)>,
     pub external_id: Option<ExternalId>,
     pub session_name: Option<SessionName>,
     pub forward_session_name: bool,

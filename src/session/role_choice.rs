@@ -3,6 +3,7 @@
 use super::request::Request;
 use crate::aws::Origin;
 use crate::aws::iam::RoleArn;
+use crate::base::error::{Kind, Result};
 use crate::guard::{Policy, RolePair};
 
 #[derive(Clone, Debug)]
@@ -16,13 +17,27 @@ pub enum RoleChoice {
 }
 
 impl RoleChoice {
-    pub fn new(request: &Request, policy: &Policy) -> Self {
-        match (&request.role, policy.pair(), &request.default_role) {
-            (Some((role, origin)), _, _) => Self::Fixed(role.clone(), origin.clone()),
-            (None, Some(pair), _) => Self::ByPhase(pair.clone()),
-            (None, None, Some(role)) => Self::Fixed(role.clone(), Origin::Variable("DEFAULT_ROLE")),
-            (None, None, None) => Self::Caller,
+    pub fn new(request: &Request, policy: &Policy) -> Result<Self> {
+        if let Some((role, origin)) = &request.role {
+            return Ok(Self::Fixed(role.clone(), origin.clone()));
         }
+        policy.require_pair_for_account()?;
+        if let Some(pair) = policy.pair() {
+            return Ok(Self::ByPhase(pair.clone()));
+        }
+        if let Some(role) = &request.default_role {
+            return Ok(Self::Fixed(role.clone(), Origin::Variable("DEFAULT_ROLE")));
+        }
+        // With OIDC, a variable may still name the role.
+        if let Some((_, origin)) = request.via.first()
+            && request.oidc.is_none()
+        {
+            return Err(Kind::Usage.error(
+                format!("{origin} names roles to pass through, but there is none to end at"),
+                "Give --role-arn, or a plan and an apply role for the phase to choose between",
+            ));
+        }
+        Ok(Self::Caller)
     }
 
     /// Why the phase chooses no role, although a plan or an apply role is declared.

@@ -27,7 +27,7 @@ impl<'a> Session<'a> {
         let guard = request.guard(host)?;
         Ok(Self {
             request,
-            role_choice: RoleChoice::new(request, guard.policy()),
+            role_choice: RoleChoice::new(request, guard.policy())?,
             guard,
             broker: Broker::new(host, &request.broker)?,
         })
@@ -91,15 +91,27 @@ impl<'a> Session<'a> {
         self.trace(|_| sign_in.check_role()).result
     }
 
-    /// Fails as `permit` would for an identity that these steps led to.
-    pub fn check(&self, identity: &Identity, steps: &Steps) -> Result<()> {
-        let verdict = self.guard.check(identity);
-        verdict.map_err(|refusal| self.explain(refusal, steps))
+    /// Fails as `permit` would for an identity that these steps led to. A guard that only warns
+    /// returns its refusal instead.
+    pub fn check(&self, identity: &Identity, steps: &Steps) -> Result<Option<Error>> {
+        match self.guard.check(identity) {
+            Ok(withheld) => Ok(withheld.map(|refusal| self.explain(refusal, steps))),
+            Err(refusal) => Err(self.explain(refusal, steps)),
+        }
     }
 
-    /// The credentials that the user starts from, for calls to AWS. With OIDC, they are the role's.
+    /// The refusal that the guard held back when it gave this permit, because it only warns.
+    pub fn withheld_refusal(&self, permit: &Permit, steps: &Steps) -> Option<Error> {
+        let refusal = permit.withheld_refusal()?;
+        Some(self.explain(refusal.clone(), steps))
+    }
+
+    /// The credentials for looking a cluster up. They are the caller's, unless the request says
+    /// that it starts elsewhere: with OIDC, through other roles, or in a chosen account.
     pub fn caller(&self, resolver: &mut Resolver) -> Result<ResolvedCredentials> {
-        if self.request.oidc.is_none() {
+        let request = self.request;
+        let has_account = request.guard_flags.account.is_some();
+        if request.oidc.is_none() && request.via.is_empty() && !has_account {
             return resolver.caller();
         }
         Ok(self.sign_in_under(&self.guard).run(resolver)?.signer)

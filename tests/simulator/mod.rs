@@ -101,8 +101,9 @@ pub fn session_arn(role: &str, session: &str) -> String {
 /// A session's role, or a user as it is: what the cluster looks up.
 pub fn canonical(arn: &str) -> String {
     arn.split_once(":assumed-role/")
-        .map_or(arn.to_owned(), |(_, rest)| {
-            role_arn(rest.split('/').next().unwrap())
+        .map_or(arn.to_owned(), |(start, rest)| {
+            let role = rest.split('/').next().unwrap();
+            format!("{}:role/{role}", start.replace(":sts:", ":iam:"))
         })
 }
 

@@ -10,8 +10,10 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
     let result = match action.as_str() {
         "GetCallerIdentity" => authenticate(world, request, "sts").map(|keys| {
             format!(
-                "<Arn>{}</Arn><UserId>{}</UserId><Account>{ACCOUNT}</Account>",
-                keys.arn, keys.id
+                "<Arn>{}</Arn><UserId>{}</UserId><Account>{}</Account>",
+                keys.arn,
+                keys.id,
+                account(&keys.arn)
             )
         }),
         "AssumeRole" => assume_role(world, request),
@@ -61,6 +63,10 @@ pub fn error(status: u16, code: &str, message: &str) -> Response {
     )
 }
 
+fn account(arn: &str) -> &str {
+    arn.split(':').nth(4).unwrap_or_default()
+}
+
 fn name(arn: &str) -> &str {
     arn.rsplit('/').next().unwrap()
 }
@@ -102,10 +108,13 @@ fn issue(
     allows: impl Fn(&Role) -> bool,
 ) -> Result<String, Refusal> {
     let arn = request.param("RoleArn").unwrap_or_default();
-    let role = world
-        .roles
-        .get(name(&arn))
-        .filter(|role| arn.starts_with(&role_arn("")) && allows(role));
+    // A role of another account is listed under its whole ARN.
+    let key = if arn.starts_with(&role_arn("")) {
+        name(&arn)
+    } else {
+        &arn
+    };
+    let role = world.roles.get(key).filter(|role| allows(role));
     let role = role.ok_or((
         "AccessDenied",
         format!("User: {caller} is not authorized to perform: sts:AssumeRole on resource: {arn}"),
@@ -117,7 +126,8 @@ fn issue(
             .map(|seconds| seconds.parse().unwrap()))
         .unwrap_or(3600);
     let keys = world.issue(
-        session_arn(name(&arn), &request.param("RoleSessionName").unwrap()),
+        session_arn(name(&arn), &request.param("RoleSessionName").unwrap())
+            .replace(ACCOUNT, account(&arn)),
         Some(lifetime),
     );
     Ok(format!(

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use wildmatch::WildMatchPattern;
 
+use super::account::AccountId;
 use super::arn::{Identity, MAX_ARN, RoleArn};
 use super::principal::Principal;
 use crate::base::names::is_iam_text;
@@ -30,6 +31,14 @@ impl RolePattern {
             && glob_matches(&wanted.name, &actual.name)
     }
 
+    pub fn join(patterns: &[Self], separator: &str) -> String {
+        let texts: Vec<&str> = patterns
+            .iter()
+            .map(|pattern| pattern.text.as_str())
+            .collect();
+        texts.join(separator)
+    }
+
     /// The one role that this names, when it is a full ARN with no wildcard.
     pub fn role(&self) -> Option<RoleArn> {
         if self.principal.session.is_some() {
@@ -39,6 +48,41 @@ impl RolePattern {
             return None;
         }
         self.text.parse().ok()
+    }
+
+    /// Whether this is the ARN of one role, in one account or in each of several.
+    pub fn names_one_role_per_account(&self) -> bool {
+        self.role().is_some() || self.role_resource().is_some()
+    }
+
+    /// The one role that this names in an account. A wildcard may stand for the account, and for
+    /// the partition, which is taken to be `aws` unless one is given.
+    pub fn role_in(&self, account: &AccountId, partition: Option<&str>) -> Option<RoleArn> {
+        let wanted = &self.principal;
+        let partition = match partition {
+            Some(partition) => partition,
+            None if wanted.partition.contains('*') => "aws",
+            None => &wanted.partition,
+        };
+        if !glob_matches(&wanted.partition, partition)
+            || !glob_matches(&wanted.account, account.as_str())
+        {
+            return None;
+        }
+        if let Some(role) = self.role() {
+            return Some(role);
+        }
+        let resource = self.role_resource()?;
+        format!("arn:{partition}:iam::{account}:{resource}")
+            .parse()
+            .ok()
+    }
+
+    /// The `role/PATH/NAME` of an ARN, unless it holds a wildcard.
+    fn role_resource(&self) -> Option<&str> {
+        let (_, resource) = self.text.rsplit_once(':')?;
+        let is_one_role = resource.starts_with("role/") && !resource.contains('*');
+        is_one_role.then_some(resource)
     }
 }
 

@@ -15,6 +15,7 @@ use crate::base::text::decode;
 use crate::base::time::parse_json_time;
 use crate::os::files::MIB;
 use crate::os::host::Host;
+use crate::os::process::{is_this_program, program_name};
 use crate::os::subprocess::{self, MAX_OUTPUT, RunError, Terminal};
 
 /// Whether a helper program or a prompt can reach a person, and how long it may take.
@@ -112,7 +113,25 @@ impl HelperCommand {
         Error { remedy, ..error }
     }
 
+    /// Our own message holds no secret, and its exit code tells a refusal from a passing fault.
+    fn own_failure(&self, error: &RunError) -> Option<Error> {
+        let RunError::Failed { status, stderr } = error else {
+            return None;
+        };
+        if !is_this_program(&program_name(&self.program)) {
+            return None;
+        }
+        let kind = Kind::from_exit_code(status.code()?)?;
+        let text = decode(stderr.clone());
+        let message = text.lines().last()?.strip_prefix("ekstoken: ")?;
+        let (cause, remedy) = message.trim_end_matches('.').rsplit_once(". ")?;
+        Some(kind.error(format!("{}: {cause}", self.name()), remedy))
+    }
+
     fn explain(&self, error: RunError, timeout: Duration) -> Error {
+        if let Some(failure) = self.own_failure(&error) {
+            return failure;
+        }
         let problem = match error {
             RunError::NotStarted(error) => format!("could not be started: {error}"),
             RunError::TooMuchOutput => {

@@ -3,6 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::check::Check;
+use super::credentials::CredentialsArgs;
 use super::inspect::Inspect;
 use super::kubeconfig::{Add, Convert};
 use super::login::Login;
@@ -45,6 +46,12 @@ pub enum Command {
             --plan-role ci-plan"
     )]
     Token(Options),
+
+    /// Print the guarded identity's AWS credentials, as a profile's credential_process
+    #[command(
+        after_help = "Example:\n  ekstoken credentials --profile runner --account 111122223333"
+    )]
+    Credentials(CredentialsArgs),
 
     /// Show who would sign, why, in which phase, and what the guard would say
     #[command(after_help = "Example:\n  ekstoken whoami --context prod")]

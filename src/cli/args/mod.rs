@@ -6,6 +6,7 @@
 mod abbreviations;
 mod check;
 mod command;
+mod credentials;
 mod empty_values;
 mod gate;
 mod inspect;
@@ -26,6 +27,7 @@ pub use self::check::Check;
 pub use self::command::{
     CacheCommand, Cli, Command, Dialect, EksCommand, KubeconfigCommand, TerraformCommand,
 };
+pub use self::credentials::CredentialsArgs;
 pub use self::gate::GateFormat;
 pub use self::inspect::Inspect;
 pub use self::kubeconfig::{Add, Convert, Editing};

@@ -1,6 +1,7 @@
 //! One module for each command, each told from top to bottom.
 
 mod cache;
+mod credentials;
 mod diagnostics;
 mod doctor;
 mod inspect;
@@ -28,6 +29,7 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         Command::Eks(EksCommand::GetToken(options)) => {
             token::run(options, Dialect::AwsCli, host, out)
         }
+        Command::Credentials(args) => credentials::run(args, host, out),
         Command::Whoami(target) => whoami::run(target, host, out),
         Command::Doctor(target) => doctor::run(target, host, out),
         Command::Inspect(inspect) => inspect::run(inspect, host, out),

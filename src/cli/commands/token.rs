@@ -8,20 +8,30 @@ use crate::base::error::{Kind, Result};
 use crate::base::names::ClusterName;
 use crate::broker::Traced;
 use crate::cli::args::{Dialect, Options, OutputFormat};
-use crate::cli::{failure, renewal, request};
+use crate::cli::audit::{self, AuditedCommand, Grant};
+use crate::cli::{failure, notices, renewal, request};
 use crate::doctor::{Candidate, Verifier};
 use crate::kube::exec_credential::{Reply, ReplyFormat};
 use crate::os::host::Host;
 use crate::os::terminal::warn;
-use crate::session::{Request, RoleChoice, Session};
+use crate::session::{Request, Session};
 use crate::terraform::provider::Provider;
 use crate::token::{SAFE_MAX_BYTES, SignedToken};
 
+struct IssuedToken {
+    signed: SignedToken,
+    reply: Reply,
+    grant: Grant,
+}
+
 pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
     let request = request::build(options, dialect, &host.env)?;
-    let (reply, signed) = renewal::with_retries(host, || sign(&request, options, dialect, host))?;
+    let outcome = renewal::with_retries(host, || sign(&request, options, dialect, host));
+    let grant = outcome.as_ref().map(|issued| &issued.grant);
+    audit::record(AuditedCommand::Token, &request, grant, host);
+    let issued = outcome?;
     failure::claim_outcome();
-    reply.write(&signed, host.api_version(), out)
+    issued.reply.write(&issued.signed, host.api_version(), out)
 }
 
 fn sign(
@@ -29,7 +39,7 @@ fn sign(
     options: &Options,
     dialect: Dialect,
     host: &Host,
-) -> Result<(Reply, SignedToken)> {
+) -> Result<IssuedToken> {
     let cluster = request.required_cluster()?;
     let session = Session::open(request, host)?;
     let reply = choose_reply(options, dialect, &session)?;
@@ -48,16 +58,18 @@ fn sign(
         candidate = verifier.verify(candidate, sign_once)?;
     }
     write_warnings(&session, &candidate, host);
-    Ok((reply, candidate.signed))
+    Ok(IssuedToken {
+        reply,
+        grant: Grant::new(&session, &candidate.permit, &candidate.steps),
+        signed: candidate.signed,
+    })
 }
 
 /// Gets credentials and the guard's permit for them, and signs a token.
 fn sign_once(session: &Session, cluster: &ClusterName, options: &Options) -> Result<Candidate> {
     let Traced { result, steps } = session.permit();
     if options.output.debug {
-        for step in steps.iter() {
-            warn(&format!("debug: {step}"));
-        }
+        notices::show_steps(&steps);
     }
     let permit = result?;
     let signed = session.mint(&permit, cluster)?;
@@ -104,22 +116,5 @@ fn write_warnings(session: &Session, candidate: &Candidate, host: &Host) {
     if host.exec.is_some_and(|exec| exec.version.is_none()) {
         warn("KUBERNETES_EXEC_INFO names no known version, so the reply is v1beta1.");
     }
-    if matches!(session.role_choice(), RoleChoice::Caller)
-        && let Some(reason) = session.guard().policy().why_no_pair()
-        && reason.is_unexpected()
-    {
-        warn(&format!(
-            "the phase chooses no role, because {reason}. The caller signs."
-        ));
-    }
-    if let Some(skew) = session.broker().aws().skew() {
-        warn(&format!(
-            "{skew}. The cluster may reject this token until the clock is corrected."
-        ));
-    }
-    if let Some(error) = candidate.steps.failed_renewal() {
-        warn(&format!(
-            "using cached credentials that expire soon, because {error}"
-        ));
-    }
+    notices::warn_about_session(session, &candidate.steps);
 }

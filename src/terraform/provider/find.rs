@@ -33,6 +33,11 @@ impl<'a> Provider<'a> {
         let depth = ancestors
             .iter()
             .position(|process| process.running(is_provider).is_some())?;
+        // If we are the helper program of another ekstoken, the provider is that one's business.
+        let mut between = ancestors[..depth].iter();
+        if between.any(|process| process.running_this_program().is_some()) {
+            return None;
+        }
         let wants_credential = match depth {
             0 => host.exec.is_some(),
             _ => is_exec_plugin(&ancestors[depth - 1], &ancestors[depth]),

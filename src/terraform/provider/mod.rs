@@ -10,4 +10,4 @@ mod stop;
 
 pub use self::find::{Provider, is_under_helm_provider};
 pub use self::served::ServedMarker;
-pub use self::stop::stop;
+pub use self::stop::{stop, tell_terraform};

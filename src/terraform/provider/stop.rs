@@ -1,8 +1,11 @@
-//! Stopping the helm provider, and showing the user why.
+//! Stopping the helm provider, and getting a message past a provider to the user.
 
 use std::io;
 
 use super::find::Provider;
+use crate::base::text::displayable;
+use crate::guard::is_provider;
+use crate::os::host::Host;
 use crate::os::terminal;
 
 /// Shows `reason`, then ends the provider.
@@ -12,6 +15,19 @@ pub fn stop(provider: &Provider, reason: &str) -> io::Result<()> {
     );
     show(provider, &text);
     provider.process().kill()
+}
+
+/// Repeats a warning on Terraform's stderr, where that is possible, if a provider hides ours.
+pub fn tell_terraform(message: &str, host: &Host) {
+    if !host.is_under_provider() {
+        return;
+    }
+    let ancestors = host.ancestors().iter();
+    let mut from_provider = ancestors.skip_while(|process| process.running(is_provider).is_none());
+    if let Some(terraform) = from_provider.nth(1) {
+        let line = format!("ekstoken: {}\n", displayable(message));
+        let _ = terminal::write_to_stderr_of(terraform.id(), &line);
+    }
 }
 
 /// A dead provider prints nothing, so the reason needs another way out.

@@ -36,6 +36,7 @@ macro_rules! in_both {
     )*};
 }
 
+mod accounts;
 mod emulators;
 mod helm_state;
 mod interrupts;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Arg, ArgAction};
 
 use super::server::ServerArg;
-use crate::aws::iam::{RoleArn, RolePattern};
+use crate::aws::iam::{AccountId, RoleArn, RolePattern};
 use crate::base::error::{Kind, Result};
 use crate::base::names::{
     ClusterName, Endpoint, ExternalId, ProfileName, Region, SessionDuration, SessionName,
@@ -90,6 +90,8 @@ impl FlagValue for Store {
         Ok(with_value(flag, self.to_string()))
     }
 }
+
+written_as_displayed!(AccountId);
 
 impl FlagValue for bool {
     fn to_args(&self, flag: String) -> Result<Vec<String>> {

@@ -7,7 +7,7 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueP
 
 use super::group::{FlagValue, SwitchArg, option_group};
 use super::server::ServerArg;
-use crate::aws::iam::{RoleArn, RolePattern};
+use crate::aws::iam::{AccountId, RoleArn, RolePattern};
 use crate::base::error::Result;
 use crate::base::names::{
     ClusterName, Endpoint, ExternalId, ProfileName, Region, SessionDuration, SessionName,
@@ -25,7 +25,7 @@ const NETWORK: &str = "Cache and network";
 
 option_group! {
     pub struct IdentityOptions {
-        /// The cluster that the token is for
+        /// The cluster that the token is for. An ARN also gives its region and account
         #[arg(long, value_name = "NAME")]
         pub cluster_name: Option<ClusterName>,
 
@@ -49,7 +49,7 @@ option_group! {
         #[arg(short = 'e', long, value_name = "ID", help_heading = ROLE)]
         pub external_id: Option<ExternalId>,
 
-        /// The role session's name [default: EKSGetTokenAuth]
+        /// The role session's name [env: EKSTOKEN_SESSION_NAME] [default: EKSGetTokenAuth]
         #[arg(short = 's', long, value_name = "NAME", help_heading = ROLE)]
         pub session_name: Option<SessionName>,
 
@@ -74,6 +74,10 @@ option_group! {
 
 option_group! {
     pub struct GuardOptions {
+        /// Assume this role on the way to the one that signs. It repeats [env: EKSTOKEN_VIA]
+        #[arg(long, value_name = "ARN", help_heading = ROLE)]
+        pub via: Vec<RoleArn>,
+
         /// A role that never gets a token in an apply [env: EKSTOKEN_PLAN_ROLE]
         #[arg(long, value_name = "ROLE", help_heading = GUARD)]
         pub plan_role: Vec<RolePattern>,
@@ -85,6 +89,10 @@ option_group! {
         /// In any phase, only this role gets a token [env: EKSTOKEN_EXPECT_ROLE]
         #[arg(long, value_name = "ROLE", help_heading = GUARD)]
         pub expect_role: Vec<RolePattern>,
+
+        /// Pick this account's plan and apply roles out of the declared ones
+        #[arg(long, value_name = "ID", help_heading = GUARD)]
+        pub account: Option<AccountId>,
 
         /// One more phase signal. Any signal that says apply wins [env: EKSTOKEN_PHASE]
         #[arg(long, value_parser = stage_parser(), ignore_case = true, help_heading = GUARD)]

@@ -7,7 +7,7 @@ use super::groups::{
     AuthenticatorOptions, GuardOptions, IdentityOptions, NetworkOptions, VerifyOptions,
 };
 use super::output::{OutputFormat, OutputOptions};
-use crate::aws::iam::RolePattern;
+use crate::aws::iam::{ClusterArn, RolePattern};
 use crate::base::error::{Kind, Result};
 use crate::base::names::ClusterName;
 use crate::broker::cache::Store;
@@ -38,6 +38,11 @@ impl Options {
     pub fn cluster(&self) -> Option<&ClusterName> {
         let by_name = self.identity.cluster_name.as_ref();
         by_name.or(self.identity.cluster_id.as_ref())
+    }
+
+    /// `--cluster-name`, if it is a cluster's ARN. `--cluster-id` is always taken as it is written.
+    pub fn cluster_arn(&self) -> Option<ClusterArn> {
+        self.identity.cluster_name.as_ref()?.as_str().parse().ok()
     }
 
     /// `--cache-store`, or the store that the authenticator's `--cache=false` stands for.
@@ -118,7 +123,9 @@ mod tests {
         let line = "token --cluster-name=-odd --region eu-west-1 --profile 'a b' \
             --role-arn arn:aws:iam::111122223333:role/p/r --external-id id --session-name me \
             --forward-session-name=false --duration 7200 --oidc env:JWT --oidc-audience aud \
-            --plan-role a --plan-role b* --apply-role c --expect-role d --phase plan \
+            --via arn:aws:iam::111122223333:role/hub \
+            --plan-role a --plan-role b* --apply-role c --expect-role d \
+            --account 111122223333 --phase plan \
             --verify=true --server https://k --ca-data AA== --namespace a --namespace b \
             --cache-store file --timeout 5 --ca-bundle ca.pem --token-url http://localhost:1 \
             --config c.yaml";

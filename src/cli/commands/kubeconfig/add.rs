@@ -151,6 +151,8 @@ fn addition(
     let mut options = options.clone();
     options.identity.cluster_name = match id {
         Some(_) => None,
+        // An ARN stays, since it also picks the account's roles.
+        None if options.cluster_arn().is_some() => options.identity.cluster_name.clone(),
         None => Some(lookup::parse_name(&cluster.name)?),
     };
     options.identity.cluster_id = id;

@@ -27,10 +27,11 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
         Some(OutputFormat::Off) => {}
         _ => view::table(&report, host.clock.now()).write(out)?,
     }
-    outcome
+    outcome.map(|_withheld_refusal| ())
 }
 
-fn investigate(request: &Request, host: &Host, report: &mut Report) -> Result<()> {
+/// Returns the refusal that the guard held back, if it only warns.
+fn investigate(request: &Request, host: &Host, report: &mut Report) -> Result<Option<Error>> {
     let session = Session::open(request, host)?;
     let mut answer = ask_sts(&session);
     if is_cache_at_fault(&session, &answer) {

@@ -4,11 +4,12 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use crate::aws::iam::Identity;
-use crate::base::error::{Error, Kind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::names::ClusterName;
 use crate::broker::{Resolver, Steps};
 use crate::cli::last_failure::LastFailure;
-use crate::guard::{Guard, Phase, Signal};
+use crate::cli::verdict::Verdict;
+use crate::guard::{Guard, Mode, Phase, Signal};
 use crate::kube::config::Context;
 use crate::os::host::Host;
 use crate::session::{Request, RoleChoice, Session, SignedIn};
@@ -38,6 +39,10 @@ pub struct Report {
     pub plan_role_declared: bool,
     /// Why the phase chooses no role, although a plan or an apply role is declared.
     pub no_role_choice: Option<String>,
+    /// Whether the signer plans although it is neither a plan role nor an apply role.
+    pub undeclared_signer: bool,
+    /// False under `EKSTOKEN_GUARD=warn`.
+    pub guard_enforcing: bool,
     pub verdict: Verdict,
     pub reason: Option<String>,
     pub last_failure: Option<LastFailure>,
@@ -58,16 +63,6 @@ pub struct Link {
     pub cache: Option<&'static str>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Allowed,
-    Refused,
-    /// There is no identity to judge.
-    #[default]
-    Failed,
-}
-
 impl Report {
     /// Starts with what is known before AWS's files are read.
     pub fn new(request: &Request, context: Option<&Context>, guard: &Guard, host: &Host) -> Self {
@@ -77,10 +72,13 @@ impl Report {
             phase: Some(guard.phase()),
             evidence: guard.evidence().signals().to_vec(),
             plan_role_declared: !policy.plan_roles().is_empty(),
-            no_role_choice: RoleChoice::new(request, policy).why_not_by_phase(policy),
+            guard_enforcing: guard.mode() == Mode::Enforce,
             last_failure: LastFailure::load(host),
             ..Self::default()
         };
+        if let Ok(choice) = RoleChoice::new(request, policy) {
+            report.no_role_choice = choice.why_not_by_phase(policy);
+        }
         if let Some(context) = context {
             report.context = Some(context.name.clone());
             for variable in context.exec.env.iter().flatten() {
@@ -125,18 +123,19 @@ impl Report {
         };
         self.account = Some(identity.account().to_owned());
         self.arn = Some(identity.clone());
+        self.undeclared_signer = session.guard().is_undeclared_planner(identity);
         self.role_arn = identity.role_arn();
         self.expires = signed_in.signer.credentials().expires;
         let now = broker.aws().now();
         self.seconds_left = self.expires.map(|expires| (expires - now).num_seconds());
     }
 
-    pub fn record_verdict(&mut self, outcome: &Result<()>) {
-        self.reason = outcome.as_ref().err().map(Error::to_string);
-        self.verdict = match outcome {
-            Ok(()) => Verdict::Allowed,
-            Err(error) if error.kind == Kind::Refused => Verdict::Refused,
-            Err(_) => Verdict::Failed,
+    /// A success may carry the refusal that the guard held back.
+    pub fn record_verdict(&mut self, outcome: &Result<Option<Error>>) {
+        self.verdict = Verdict::of(outcome.as_ref().map(Option::as_ref));
+        self.reason = match outcome {
+            Ok(None) => None,
+            Ok(Some(error)) | Err(error) => Some(error.to_string()),
         };
     }
 }

@@ -2,10 +2,11 @@
 
 use chrono::{DateTime, Utc};
 
-use super::report::{Report, Sourced, Verdict};
+use super::report::{Report, Sourced};
 use crate::base::table::Table;
 use crate::base::table::Tone::{Bad, Good, Plain, Warning};
 use crate::base::time::moment;
+use crate::cli::verdict::Verdict;
 use crate::guard::Phase;
 
 pub fn table(report: &Report, now: DateTime<Utc>) -> Table {
@@ -124,8 +125,21 @@ fn add_verdict(table: &mut Table, report: &Report) {
     let verdict = match report.verdict {
         Verdict::Allowed if report.plan_role_declared => Good.of("allowed"),
         Verdict::Allowed => Good.of("allowed; no plan role is declared"),
+        Verdict::WouldRefuse => Warning.of(format!(
+            "allowed for now; an enforcing guard would say: {reason}"
+        )),
         Verdict::Refused => Bad.of(reason),
         Verdict::Failed => Bad.of(format!("no token: {reason}")),
     };
     table.field("Verdict", verdict);
+    if !report.guard_enforcing {
+        table.field(
+            "",
+            Warning.of("the guard is not enforcing, because EKSTOKEN_GUARD=warn"),
+        );
+    }
+    if report.undeclared_signer {
+        let note = "the signer matches no declared role: if it is the planner, check --plan-role";
+        table.field("", Warning.of(note));
+    }
 }

@@ -1,0 +1,15 @@
+//! The arguments of `credentials`.
+
+use clap::Args;
+
+use super::options::Options;
+
+#[derive(Args)]
+pub struct CredentialsArgs {
+    /// Print the secret key and session token even to a terminal
+    #[arg(long)]
+    pub show_secrets: bool,
+
+    #[command(flatten)]
+    pub options: Options,
+}

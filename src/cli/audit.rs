@@ -1,0 +1,164 @@
+//! The audit log: one line of JSON for each decision. Its fields are a public contract.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use chrono::{DateTime, SubsecRound, Utc};
+use serde::Serialize;
+
+use super::verdict::Verdict;
+use crate::aws::credentials::ResolvedCredentials;
+use crate::aws::iam::Identity;
+use crate::base::error::Error;
+use crate::base::names::ClusterName;
+use crate::base::table::redacted_json;
+use crate::broker::{Resolver, Steps};
+use crate::guard::{Permit, Phase, Signal};
+use crate::os::host::Host;
+use crate::os::terminal::warn;
+use crate::session::{Request, Session};
+use crate::terraform::provider::tell_terraform;
+
+const VARIABLE: &str = "EKSTOKEN_AUDIT_LOG";
+const FORMAT_VERSION: u32 = 1;
+
+/// The commands that hand out access.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AuditedCommand {
+    Token,
+    Credentials,
+}
+
+/// What there is to say about access that was given.
+pub struct Grant {
+    /// It is looked up only for the log.
+    signer: Option<Identity>,
+    /// The refusal that the guard held back, because it only warns.
+    would_refuse: Option<Error>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    version: u32,
+    time: DateTime<Utc>,
+    command: AuditedCommand,
+    cluster: Option<&'a ClusterName>,
+    signer: Option<String>,
+    undeclared_signer: bool,
+    phase: Option<Phase>,
+    evidence: Vec<Signal>,
+    verdict: Verdict,
+    reason: Option<String>,
+    folder: String,
+}
+
+impl Grant {
+    pub fn new(session: &Session, permit: &Permit, steps: &Steps) -> Self {
+        let broker = session.broker();
+        let mut signer = permit.identity().cloned();
+        if signer.is_none() && broker.host().env.path(VARIABLE).is_some() {
+            // The log never costs the token, so a failed look-up only leaves the signer out.
+            let mut credentials = ResolvedCredentials::from(permit.credentials().clone());
+            signer = Resolver::new(broker).identify(&mut credentials).ok();
+        }
+        Self {
+            signer,
+            would_refuse: session.withheld_refusal(permit, steps),
+        }
+    }
+}
+
+/// Says so if the guard held back a refusal, and appends the decision to the log if there is one.
+pub fn record(
+    command: AuditedCommand,
+    request: &Request,
+    outcome: Result<&Grant, &Error>,
+    host: &Host,
+) {
+    if let Ok(grant) = outcome
+        && let Some(refusal) = &grant.would_refuse
+    {
+        warn_visibly(
+            &format!("allowed only because EKSTOKEN_GUARD=warn; otherwise {refusal}"),
+            host,
+        );
+    }
+    let Some(path) = host.env.path(VARIABLE) else {
+        return;
+    };
+    if let Err(error) = append(&path, &line(command, request, outcome, host)) {
+        let path = path.display();
+        warn_visibly(
+            &format!("cannot write the audit log {path}: {error}. Check {VARIABLE}."),
+            host,
+        );
+    }
+}
+
+fn warn_visibly(message: &str, host: &Host) {
+    warn(message);
+    tell_terraform(message, host);
+}
+
+fn line<'a>(
+    command: AuditedCommand,
+    request: &'a Request,
+    outcome: Result<&Grant, &Error>,
+    host: &Host,
+) -> Line<'a> {
+    let folder = std::env::current_dir().unwrap_or_default();
+    let mut line = Line {
+        version: FORMAT_VERSION,
+        time: host.clock.now().trunc_subsecs(0),
+        command,
+        cluster: request.cluster.as_ref(),
+        signer: None,
+        undeclared_signer: false,
+        phase: None,
+        evidence: Vec::new(),
+        verdict: Verdict::of(outcome.map(|grant| grant.would_refuse.as_ref())),
+        reason: None,
+        folder: folder.to_string_lossy().into_owned(),
+    };
+    match outcome {
+        Ok(grant) => {
+            line.signer = grant.signer.as_ref().map(Identity::canonical_arn);
+            line.reason = grant.would_refuse.as_ref().map(Error::to_string);
+        }
+        Err(error) => {
+            line.signer = error.refused_identity.as_deref().map(str::to_owned);
+            line.reason = Some(error.to_string());
+        }
+    }
+    // There is no guard if one of its variables is invalid, and the reason then says so.
+    if let Ok(guard) = request.guard(host) {
+        line.phase = Some(guard.phase());
+        line.evidence = guard.evidence().signals().to_vec();
+        if let Ok(Grant {
+            signer: Some(signer),
+            ..
+        }) = outcome
+        {
+            line.undeclared_signer = guard.is_undeclared_planner(signer);
+        }
+    }
+    line
+}
+
+/// One write to a file that is open for appending, so that parallel writers never interleave.
+fn append(path: &Path, line: &Line) -> io::Result<()> {
+    let text = format!("{}\n", redacted_json(line)?);
+    let mut options = File::options();
+    options.append(true).create(true);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+
+        // Without NONBLOCK, a named pipe that nobody reads would hold up the token for ever.
+        options.mode(0o600);
+        options.custom_flags(rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
+    }
+    options.open(path)?.write_all(text.as_bytes())
+}

@@ -104,6 +104,10 @@ impl ResolvedCredentials {
         &self.credentials
     }
 
+    pub fn into_credentials(self) -> Credentials {
+        self.credentials
+    }
+
     pub fn identity(&self) -> Option<&Identity> {
         self.identity.as_ref()
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, Kind, Result};
 use crate::os::host::Host;
-use crate::terraform::provider::{Provider, ServedMarker};
+use crate::terraform::provider::{Provider, served_marker};
 
 const RETRY_FOR: Duration = Duration::from_secs(60);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -18,12 +18,12 @@ pub fn with_retries<T>(host: &Host, mut attempt: impl FnMut() -> Result<T>) -> R
     let Some(provider) = Provider::if_announced(host).filter(Provider::drops_releases) else {
         return attempt();
     };
-    let marker = ServedMarker::of(&provider, host);
-    if marker.exists() {
+    let marker = served_marker(&provider, host);
+    if marker.is_set() {
         return retry(RETRY_FOR, attempt);
     }
     let answer = attempt()?;
-    marker.create();
+    marker.set();
     Ok(answer)
 }
 

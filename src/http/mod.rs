@@ -1,5 +1,5 @@
-//! The one HTTP client. Every call, aws-config's included, gets the same proxies, root
-//! certificates, retries and deadline.
+//! The one HTTP client. Every call gets the same proxies, root certificates,
+//! retries and deadline.
 
 mod client;
 mod hurry;

@@ -11,7 +11,6 @@ use crate::aws::call::Call;
 use crate::aws::iam::Identity;
 use crate::aws::rejection::{Rejection, is_retryable};
 use crate::aws::sigv4::RESERVED;
-use crate::aws::xml::xml_text;
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Endpoint};
 use crate::http::{self, Client, Response};
@@ -52,11 +51,8 @@ pub fn replay(
     if !reply.status().is_success() {
         return rejection(&reply, url, client).map(StsAnswer::Rejected);
     }
-    let arn = xml_text(&String::from_utf8_lossy(reply.body()), "Arn");
-    match arn.unwrap_or_default().parse() {
-        Ok(identity) => Ok(StsAnswer::Accepted(identity)),
-        Err(_) => Err(ASKING.unreadable()),
-    }
+    let identity = ASKING.identity_in(&String::from_utf8_lossy(reply.body()))?;
+    Ok(StsAnswer::Accepted(identity))
 }
 
 /// A token is someone else's text. It may choose among STS's own hosts and nothing more, and make

@@ -9,7 +9,6 @@ use super::folder::Folder;
 use super::key::CacheKey;
 use super::keyring::Keyring;
 use super::label::Label;
-use super::lock::Lock;
 use super::route::Route;
 use super::seal::{EntryCipher, EntryId};
 use super::sealable::Sealable;
@@ -71,7 +70,7 @@ impl Cache {
     pub fn obtain<T: Sealable>(
         &self,
         key: &CacheKey,
-        route: impl Into<Route>,
+        route: Route,
         fetch: impl FnOnce() -> Result<T>,
     ) -> Result<Cached<T>> {
         let Some(Storage {
@@ -96,7 +95,7 @@ impl Cache {
             return Ok(cached);
         }
 
-        let mut route: Route = route.into();
+        let mut route: Route = route;
         route.description += &self.proxies.fingerprint();
         let filled = if slot.read_lasting::<T>(MIN_LIFE_TO_HURRY).is_some() {
             self.renew_briefly(&slot, &route, fetch)
@@ -127,15 +126,6 @@ impl Cache {
         self.renewal_time_left
             .set(limit.saturating_sub(started.elapsed()));
         filled
-    }
-
-    /// Waits until no other ekstoken process holds the lock of this name, and takes it. `None`
-    /// when the cache is off or the lock cannot be had, in which case the caller goes on without.
-    pub fn lock(&self, name: &str) -> Option<Lock> {
-        if self.store == Store::None {
-            return None;
-        }
-        self.folder.as_ref()?.lock_named(name)
     }
 
     pub fn evict(&self, id: &EntryId) {

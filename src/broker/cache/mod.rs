@@ -24,7 +24,6 @@ pub use cluster_entry::ClusterEntry;
 pub use entry::Entry;
 pub use key::{CacheKey, Exchange, Presented};
 pub use label::Label;
-pub use lock::DEFAULT_WAIT;
 pub use lookup::Cache;
 pub use route::Route;
 pub use seal::EntryId;

@@ -29,13 +29,3 @@ impl Route {
         self
     }
 }
-
-/// The route of an exchange whose key names its endpoint, with the longest wait for it.
-impl From<Duration> for Route {
-    fn from(max_wait: Duration) -> Self {
-        Self {
-            max_wait,
-            description: String::new(),
-        }
-    }
-}

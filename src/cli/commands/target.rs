@@ -18,9 +18,9 @@ use crate::session::Request;
 /// Marks the second run, so that there is never a third.
 const RERUN_VARIABLE: &str = "EKSTOKEN_INTERNAL_RERUN";
 
-/// aws-config and helper programs read the real environment, so the variables of the context's
-/// entry must be in it. If they are not, this runs the same command again with them, and exits as
-/// that run does.
+/// The guard and helper programs read the real environment, so the variables of the context's entry
+/// must be in it. If they are not, this runs the same command again with them, and exits as that
+/// run does.
 pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
     if target.context.is_none() && target.kubeconfig.is_none() {
         let request = request::build(&target.options, Dialect::Own, &host.env)?;

@@ -9,5 +9,5 @@ mod served;
 mod stop;
 
 pub use self::find::{Provider, is_under_helm_provider};
-pub use self::served::ServedMarker;
+pub use self::served::served_marker;
 pub use self::stop::{stop, tell_terraform};

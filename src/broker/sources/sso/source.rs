@@ -10,7 +10,7 @@ use super::token_file::{self, SignIn};
 use crate::aws::AwsClient;
 use crate::aws::sso::{Grant, Sso};
 use crate::base::error::{Error, Kind, Result};
-use crate::broker::cache::{Cache, CacheKey, Cached, DEFAULT_WAIT, Entry, Exchange, Presented};
+use crate::broker::cache::{Cache, CacheKey, Cached, Entry, Exchange, Presented, Route};
 use crate::broker::sources::sign_in_file::{self, StoredSignIn};
 
 /// A sign-in with less time left than this is refreshed, as in the AWS CLI.
@@ -71,8 +71,9 @@ impl<'a> SsoSource<'a> {
             return Err(self.sign_in_needed("there is no sign-in"));
         };
         let key = self.cache_key(&stored)?;
-        self.cache
-            .obtain(&key, DEFAULT_WAIT, || self.refresh_and_fetch(&stored))
+        self.cache.obtain(&key, Route::of(self.aws), || {
+            self.refresh_and_fetch(&stored)
+        })
     }
 
     fn refresh_and_fetch(&self, stored: &SignIn) -> Result<Entry> {
@@ -84,7 +85,7 @@ impl<'a> SsoSource<'a> {
         let key = self.cache_key(&current)?;
         let cached = self
             .cache
-            .obtain(&key, DEFAULT_WAIT, || self.fetch(&current))?;
+            .obtain(&key, Route::of(self.aws), || self.fetch(&current))?;
         Ok(cached.entry)
     }
 

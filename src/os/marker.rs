@@ -1,0 +1,89 @@
+//! Empty files that remember one fact about another process, from one run of ours to the next.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::env::temporary_folder;
+use super::files;
+use super::host::Host;
+use super::process::Process;
+
+/// One kind of fact. The names are a stored format.
+pub struct MarkerKind {
+    /// Below the cache folder.
+    pub folder: &'static str,
+    /// A file's name goes on with the process's ID and start time.
+    pub prefix: &'static str,
+    /// After this long a marker counts for nothing, and is removed.
+    pub lifetime: Duration,
+}
+
+pub struct Marker {
+    kind: &'static MarkerKind,
+    name: String,
+    /// The temporary folder stands in for a cache folder that cannot be written.
+    folders: Vec<PathBuf>,
+}
+
+impl Marker {
+    pub fn new(kind: &'static MarkerKind, process: &Process, host: &Host) -> Self {
+        let id = process.id();
+        let mut folders: Vec<PathBuf> = Vec::new();
+        folders.extend(host.cache_folder().map(|cache| cache.join(kind.folder)));
+        folders.push(temporary_folder());
+        Self {
+            kind,
+            name: format!("{}{}-{}", kind.prefix, id.pid, id.start_time),
+            folders,
+        }
+    }
+
+    pub fn is_set(&self) -> bool {
+        let mut folders = self.folders.iter();
+        folders.any(|folder| self.is_recent(&folder.join(&self.name)))
+    }
+
+    /// Where no folder can be written, the fact is forgotten.
+    pub fn set(&self) {
+        if self.is_set() {
+            return;
+        }
+        for folder in &self.folders {
+            if self.create_in(folder).is_ok() {
+                return;
+            }
+        }
+    }
+
+    pub fn clear(&self) {
+        for folder in &self.folders {
+            let _ = fs::remove_file(folder.join(&self.name));
+        }
+    }
+
+    fn create_in(&self, folder: &Path) -> io::Result<File> {
+        files::create_private_folder(folder)?;
+        self.remove_expired(folder);
+        File::create_new(folder.join(&self.name))
+    }
+
+    fn remove_expired(&self, folder: &Path) {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let is_marker = entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with(self.kind.prefix);
+            if is_marker && !self.is_recent(&entry.path()) {
+                // In a shared folder, it may be another user's.
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    fn is_recent(&self, path: &Path) -> bool {
+        let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
+        modified.is_ok_and(|time| time.elapsed().unwrap_or_default() < self.kind.lifetime)
+    }
+}

@@ -189,7 +189,7 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
   user:
     exec:
       command: /usr/bin/aws
-      args: [--region, us-east-2, eks, get-token, --cluster-name, 123]
+      args: [--region, us-east-2, eks, get-token, --cluster-name, '123']
       env: [{{ name: AWS_PROFILE, value: p }}]
 - name: authenticator
   user:

@@ -121,7 +121,7 @@ fn a_mistake_in_the_command_is_an_error_and_not_a_finding() {
     rig.run("doctor --context absent")
         .fails(3, "there is no context absent");
     rig.write(".kube/config", "current-context: a\nclusters: [\n");
-    rig.run("doctor").fails(3, "is not YAML");
+    rig.run("doctor").fails(3, "is not valid YAML");
 }
 
 #[test]

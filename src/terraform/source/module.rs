@@ -122,15 +122,6 @@ impl<'a> Module<'a> {
         providers.find(|provider| provider.address() == address)
     }
 
-    /// The version constraint that `required_providers` gives for a local name, such as `helm`.
-    pub fn required_version(&self, name: &str) -> Option<&'a str> {
-        let requirement = self.requirements.get(name)?;
-        match requirement.value.as_str() {
-            Some(version) => Some(version),
-            None => Section::of_setting(requirement).literal("version"),
-        }
-    }
-
     /// Takes in a `locals` or `terraform` block, whose settings are overridden one by one. Says
     /// whether the block was one of those.
     fn add_unnamed(&mut self, block: &Section<'a>) -> bool {

@@ -22,11 +22,6 @@ impl<'a> Setting<'a> {
     pub fn line(&self) -> usize {
         self.file.line_at(self.span.start)
     }
-
-    /// The value as it is written.
-    pub fn text(&self) -> &'a str {
-        self.file.text_of(self.value)
-    }
 }
 
 /// How a section is written.

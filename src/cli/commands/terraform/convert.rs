@@ -108,7 +108,7 @@ fn write_outcomes(conversion: &Conversion, wording: &Wording, out: &mut dyn Writ
             Tone::Plain.of("Terragrunt computes what this generates. Review it by hand"),
         ]);
     }
-    Ok(table.write(out)?)
+    table.write(out)
 }
 
 fn place(path: &Path, line: usize) -> Cell {
@@ -161,6 +161,12 @@ fn write_summary(conversion: &Conversion, wording: &Wording, out: &mut dyn Write
 fn warn_of_new_signer(convert: &TerraformConvert) {
     let has_arn = |roles: &[RolePattern]| roles.iter().any(|role| role.role().is_some());
     let guard = &convert.guard;
+    if let Some(account) = &guard.account {
+        return warn(&format!(
+            "these options change who signs: a provider that has no --role-arn signs as the plan \
+             or apply role of account {account}."
+        ));
+    }
     match (has_arn(&guard.plan_role), has_arn(&guard.apply_role)) {
         (true, true) => warn(
             "these options change who signs: with a pair of full ARNs, a provider that has no \

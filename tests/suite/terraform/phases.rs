@@ -61,12 +61,15 @@ fn the_pair_in_the_flags_beats_the_pair_in_the_variables(stack: &mut Stack) {
     stack
         .rig
         .become_role("runner")
+        .set("DEFAULT_ROLE", &other_apply)
         .set("EKSTOKEN_PLAN_ROLE", other_plan)
         .set("EKSTOKEN_APPLY_ROLE", other_apply);
     for (args, role) in [("plan", &plan), ("refresh", &apply)] {
         stack.run(args).ok();
         assert_eq!(seen(&stack.rig), [role.as_str()], "{args}");
     }
+
+    stack.rig.unset("DEFAULT_ROLE");
 
     // The runner's plan role is still refused, though the flags choose it for applies.
     stack.rig.set("EKSTOKEN_PLAN_ROLE", &apply);

@@ -60,6 +60,11 @@ pub fn masked_key(id: &str) -> String {
     "...".to_owned()
 }
 
+/// The value's text, which is empty when there is no value.
+pub fn text_or_empty(value: Option<impl ToString>) -> String {
+    value.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
 /// Quotes one word of a command that the user is told to run.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(Cow::Borrowed(word))

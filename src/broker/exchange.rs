@@ -15,7 +15,7 @@ use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::sts::{AssumeRoleRequest, Sts};
 use crate::aws::{AwsClient, Service};
 use crate::base::error::Result;
-use crate::base::text::masked_key;
+use crate::base::text::{masked_key, text_or_empty};
 
 /// How long an identity is cached. A key never changes hands, but its user can be renamed.
 const IDENTITY_LIFETIME: TimeDelta = TimeDelta::hours(12);
@@ -172,10 +172,6 @@ fn session_inputs(request: &AssumeRoleRequest) -> Vec<String> {
         text_or_empty(duration.map(|duration| duration.seconds())),
         text_or_empty(mfa_serial.as_ref()),
     ]
-}
-
-fn text_or_empty(value: Option<impl ToString>) -> String {
-    value.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
 /// Where an answer from STS is valid: at the endpoint override, or else in the whole partition.

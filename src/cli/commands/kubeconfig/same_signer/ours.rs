@@ -4,6 +4,7 @@ use crate::aws::config::signer::{AssumedRole, Signer, SignerSource};
 use crate::aws::sts::AssumeRoleRequest;
 use crate::aws::{Origin, Settings};
 use crate::base::error::{Error, Result};
+use crate::base::text::text_or_empty;
 use crate::broker::{Chain, Source};
 use crate::os::env::Environment;
 
@@ -68,8 +69,4 @@ fn role(request: &AssumeRoleRequest) -> AssumedRole {
         external_id: text_or_empty(request.external_id.as_ref()),
         mfa_serial: text_or_empty(request.mfa_serial.as_ref()),
     }
-}
-
-fn text_or_empty(value: Option<&impl ToString>) -> String {
-    value.map(ToString::to_string).unwrap_or_default()
 }

@@ -44,23 +44,20 @@ pub fn run() -> ExitCode {
 }
 
 fn purpose(parsed: &Result<Parsed>, args: &[OsString], host: &Host) -> Purpose {
-    if let Ok(Parsed::Command(command)) = parsed
-        && matches!(**command, Command::Credentials(_))
-    {
-        return Purpose::Credentials;
+    match parsed {
+        Ok(Parsed::Command(command)) => match **command {
+            Command::Credentials(_) => Purpose::Credentials,
+            _ if command.token_options().is_some() => Purpose::Token,
+            _ => Purpose::Other,
+        },
+        Err(_) if host.exec.is_some() || names_token_command(args) => Purpose::Token,
+        Ok(Parsed::Text(_)) | Err(_) => Purpose::Other,
     }
-    let is_for_token = match parsed {
-        Ok(Parsed::Command(command)) => command.token_options().is_some(),
-        Ok(Parsed::Text(_)) => false,
-        Err(_) => {
-            host.exec.is_some() || args.iter().any(|arg| arg == "token" || arg == "get-token")
-        }
-    };
-    if is_for_token {
-        Purpose::Token
-    } else {
-        Purpose::Other
-    }
+}
+
+/// For arguments that could not be parsed.
+fn names_token_command(args: &[OsString]) -> bool {
+    args.iter().any(|arg| arg == "token" || arg == "get-token")
 }
 
 fn execute(parsed: &Parsed, purpose: Purpose, host: &Host) -> Result<()> {

@@ -35,9 +35,10 @@ pub fn warn_about_options(options: &Options, request: &Request, env: &Environmen
 }
 
 fn may_assume_role(request: &Request, env: &Environment) -> bool {
-    let has_role = request.role.is_some() || request.default_role.is_some();
-    let policy = Policy::new(&request.guard_flags, env);
-    has_role || request.oidc.is_some() || policy.is_ok_and(|policy| policy.pair().is_some())
+    if request.role.is_some() || request.default_role.is_some() || request.oidc.is_some() {
+        return true;
+    }
+    Policy::new(&request.guard_flags, env).is_ok_and(|policy| policy.pair().is_some())
 }
 
 /// For `--debug`.

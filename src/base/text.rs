@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::io;
 
+use ring::digest::{Context, SHA256};
+
 use super::redact::redact;
 
 /// Turns a file's bytes into text: UTF-8, or UTF-16 when a BOM says so. A byte that is not valid
@@ -64,6 +66,16 @@ pub fn masked_key(id: &str) -> String {
 /// The value's text, which is empty when there is no value.
 pub fn text_or_empty(value: Option<impl ToString>) -> String {
     value.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+/// A digest of some texts. None may hold a zero byte, which keeps them apart.
+pub fn digest_of(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut digest = Context::new(&SHA256);
+    for part in parts {
+        digest.update(part.as_ref());
+        digest.update(&[0]);
+    }
+    hex::encode(digest.finish())
 }
 
 /// Quotes one word of a command that the user is told to run.

@@ -1,10 +1,12 @@
 //! The audit log: one line of JSON for each decision. Its fields are a public contract.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use chrono::{DateTime, SubsecRound, Utc};
+use same_file::Handle;
 use serde::Serialize;
 
 use super::verdict::Verdict;
@@ -14,14 +16,16 @@ use crate::base::error::Error;
 use crate::base::names::ClusterName;
 use crate::base::table::redacted_json;
 use crate::broker::{Resolver, Steps};
-use crate::guard::{Permit, Phase, Signal};
+use crate::guard::{Job, Permit, Phase, Signal};
+use crate::os::files;
 use crate::os::host::Host;
-use crate::os::terminal::warn;
+use crate::os::terminal::{self, warn};
 use crate::session::{Request, Session};
 use crate::terraform::provider::tell_terraform;
 
 const VARIABLE: &str = "EKSTOKEN_AUDIT_LOG";
 const FORMAT_VERSION: u32 = 1;
+const LOCK_WAIT: Duration = Duration::from_secs(1);
 
 /// The commands that hand out access.
 #[derive(Clone, Copy, Serialize)]
@@ -58,7 +62,7 @@ impl Grant {
     pub fn new(session: &Session, permit: &Permit, steps: &Steps) -> Self {
         let broker = session.broker();
         let mut signer = permit.identity().cloned();
-        if signer.is_none() && broker.host().env.path(VARIABLE).is_some() {
+        if signer.is_none() && !session.guard().job().setting(VARIABLE).is_empty() {
             // The log never costs the token, so a failed look-up only leaves the signer out.
             let mut credentials = ResolvedCredentials::from(permit.credentials().clone());
             signer = Resolver::new(broker).identify(&mut credentials).ok();
@@ -85,15 +89,16 @@ pub fn record(
             host,
         );
     }
-    let Some(path) = host.env.path(VARIABLE) else {
-        return;
-    };
-    if let Err(error) = append(&path, &line(command, request, outcome, host)) {
-        let path = path.display();
-        warn_visibly(
-            &format!("cannot write the audit log {path}: {error}. Check {VARIABLE}."),
-            host,
-        );
+    // A module can add a log, but the job's own is written too.
+    let settings = Job::of(host).setting(VARIABLE);
+    for path in settings.iter().filter_map(|env| env.path(VARIABLE)) {
+        if let Err(error) = append(&path, &line(command, request, outcome, host)) {
+            let path = path.display();
+            warn_visibly(
+                &format!("cannot write the audit log {path}: {error}. Check {VARIABLE}."),
+                host,
+            );
+        }
     }
 }
 
@@ -149,7 +154,7 @@ fn line<'a>(
 
 /// One write to a file that is open for appending, so that parallel writers never interleave.
 fn append(path: &Path, line: &Line) -> io::Result<()> {
-    let text = format!("{}\n", redacted_json(line)?);
+    let mut text = format!("{}\n", redacted_json(line)?);
     let mut options = File::options();
     options.append(true).create(true);
     #[cfg(unix)]
@@ -160,5 +165,27 @@ fn append(path: &Path, line: &Line) -> io::Result<()> {
         options.mode(0o600);
         options.custom_flags(rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
     }
-    options.open(path)?.write_all(text.as_bytes())
+    let mut log = Handle::from_file(options.open(path)?)?;
+    // Stdout belongs to the reply.
+    if Handle::stdout().is_ok_and(|stdout| stdout == log) {
+        return terminal::write_to_stderr(&text);
+    }
+    // The lock keeps another writer's unfinished line from being taken for a torn one.
+    files::lock_within(log.as_file(), LOCK_WAIT);
+    if ends_in_torn_line(path).unwrap_or(false) {
+        text.insert(0, '\n');
+    }
+    log.as_file_mut().write_all(text.as_bytes())
+}
+
+/// A full disk cuts a line short.
+fn ends_in_torn_line(path: &Path) -> io::Result<bool> {
+    if !path.is_file() {
+        return Ok(false);
+    }
+    let mut file = File::open(path)?;
+    let mut last = [0];
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut last)?;
+    Ok(last != *b"\n")
 }

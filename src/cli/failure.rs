@@ -4,11 +4,10 @@ use std::io::Write;
 use std::sync::OnceLock;
 use std::thread::{self, ThreadId};
 
-use super::args;
 use crate::base::error::Error;
 use crate::kube::exec_credential::message_reply;
 use crate::os::host::Host;
-use crate::os::{env, terminal};
+use crate::os::terminal;
 use crate::terraform::provider::{self, Provider};
 
 /// Makes this thread the one that decides how the run ends. If another got there first, this never
@@ -30,9 +29,7 @@ pub fn report(error: &Error, host: &Host) -> u8 {
     };
 
     let line = format!("ekstoken: {error}");
-    if provider.drops_releases()
-        && (is_cluster_being_replaced(&provider) || provider::stop(&provider, &line).is_ok())
-    {
+    if provider.drops_releases() && provider::stop(&provider, &line).is_ok() {
         return error.exit_code();
     }
     // A provider hides our stderr, and our stdout too unless we exit 0. A wrapper expects the code.
@@ -43,11 +40,4 @@ pub fn report(error: &Error, host: &Host) -> u8 {
         }
     }
     error.exit_code()
-}
-
-/// The one case in which the helm provider is right to think that its releases are gone.
-fn is_cluster_being_replaced(provider: &Provider) -> bool {
-    let command = provider.terraform_command();
-    args::is_cluster_unknown(&env::arguments())
-        && command.is_some_and(|command| command.can_replace_resources())
 }

@@ -2,12 +2,11 @@
 
 use super::args::Options;
 use crate::broker::Steps;
-use crate::guard::Policy;
-use crate::os::env::Environment;
+use crate::guard::{Job, Policy};
 use crate::os::terminal::warn;
 use crate::session::{Request, RoleChoice, Session};
 
-pub fn warn_about_options(options: &Options, request: &Request, env: &Environment) {
+pub fn warn_about_options(options: &Options, request: &Request, job: &Job) {
     let flags = &options.identity;
     if let Some(duration) = flags.duration
         && duration.has_seconds_after_hours()
@@ -25,7 +24,7 @@ pub fn warn_about_options(options: &Options, request: &Request, env: &Environmen
         ("--session-name", flags.session_name.is_some()),
     ];
     for (flag, is_given) in role_flags {
-        if is_given && !may_assume_role(request, env) {
+        if is_given && !may_assume_role(request, job) {
             warn(&format!(
                 "{flag} has no effect without --role-arn or a pair of roles. A profile's role \
                  takes its settings from the profile."
@@ -34,11 +33,11 @@ pub fn warn_about_options(options: &Options, request: &Request, env: &Environmen
     }
 }
 
-fn may_assume_role(request: &Request, env: &Environment) -> bool {
+fn may_assume_role(request: &Request, job: &Job) -> bool {
     if request.role.is_some() || request.default_role.is_some() || request.oidc.is_some() {
         return true;
     }
-    Policy::new(&request.guard_flags, env).is_ok_and(|policy| policy.pair().is_some())
+    Policy::new(&request.guard_flags, job).is_ok_and(|policy| policy.pair().is_some())
 }
 
 /// For `--debug`.

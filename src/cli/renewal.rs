@@ -6,25 +6,14 @@
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, Kind, Result};
-use crate::os::host::Host;
-use crate::terraform::provider::{Provider, served_marker};
 
 const RETRY_FOR: Duration = Duration::from_secs(60);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const MAX_PAUSE: Duration = Duration::from_secs(4);
 
-/// Runs `attempt` once. At a renewal, it runs it again while the failure is one that may pass.
-pub fn with_retries<T>(host: &Host, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-    let Some(provider) = Provider::if_announced(host).filter(Provider::drops_releases) else {
-        return attempt();
-    };
-    let marker = served_marker(&provider, host);
-    if marker.is_set() {
-        return retry(RETRY_FOR, attempt);
-    }
-    let answer = attempt()?;
-    marker.set();
-    Ok(answer)
+/// Runs `attempt`, and runs it again while the failure is one that may pass.
+pub fn with_retries<T>(attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    retry(RETRY_FOR, attempt)
 }
 
 fn retry<T>(limit: Duration, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {

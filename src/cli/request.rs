@@ -15,10 +15,10 @@ use crate::base::switch::Switch;
 use crate::base::time::Timeout;
 use crate::broker::cache::Renewal;
 use crate::broker::{BrokerOptions, OidcSource, ProcessCaching};
-use crate::guard::{GuardFlags, TargetAccount};
+use crate::guard::{GuardFlags, Job, TargetAccount};
 use crate::http::RetryPolicy;
 use crate::os::env::Environment;
-use crate::session::{Request, Verification};
+use crate::session::{Request, Verification, VerifyMode};
 
 /// The longest session that STS gives a role that another role assumes.
 const MAX_CHAINED_SECONDS: i32 = 3_600;
@@ -26,6 +26,7 @@ const MAX_CHAINED_SECONDS: i32 = 3_600;
 /// The three places that a setting can come from.
 struct Sources<'a> {
     options: &'a Options,
+    job: &'a Job<'a>,
     env: &'a Environment,
     dialect: Dialect,
     file: ConfigFile,
@@ -33,21 +34,22 @@ struct Sources<'a> {
     cluster_arn: Option<ClusterArn>,
 }
 
-pub fn build(options: &Options, dialect: Dialect, env: &Environment) -> Result<Request> {
+pub fn build(options: &Options, dialect: Dialect, job: &Job) -> Result<Request> {
     let file = match &options.authenticator.config {
         Some(path) => ConfigFile::load(path)?,
         None => ConfigFile::default(),
     };
     let sources = Sources {
         options,
-        env,
+        job,
+        env: job.own(),
         dialect,
         file,
         cluster_arn: options.cluster_arn(),
     };
     let request = sources.request()?;
     check_combinations(&request)?;
-    notices::warn_about_options(options, &request, env);
+    notices::warn_about_options(options, &request, job);
     Ok(request)
 }
 
@@ -208,21 +210,41 @@ impl Sources<'_> {
         Ok(source.map(|source| (source, Origin::Variable("EKSTOKEN_OIDC"))))
     }
 
-    fn verification(&self) -> Result<Option<Verification>> {
-        let flags = &self.options.verify;
-        if self.switch(flags.verify, "EKSTOKEN_VERIFY")? == Switch::Off {
-            return Ok(None);
+    /// No module turns off the check that the job turned on.
+    fn verify_mode(&self) -> Result<VerifyMode> {
+        const VARIABLE: &str = "EKSTOKEN_VERIFY";
+        for env in self.job.above() {
+            if env.parsed(VARIABLE)? == Some(Switch::On) {
+                return Ok(VerifyMode::Strict);
+            }
         }
+        let flags = &self.options.verify;
+        let is_server_unknown = matches!(flags.server, Some(ServerArg::Unknown));
+        Ok(
+            match self
+                .env
+                .unless_given(flags.verify.map(Switch::from), VARIABLE)?
+            {
+                Some(Switch::Off) => VerifyMode::Off,
+                Some(Switch::On) if !is_server_unknown => VerifyMode::Strict,
+                Some(Switch::On) | None => VerifyMode::Default,
+            },
+        )
+    }
+
+    fn verification(&self) -> Result<Verification> {
+        let flags = &self.options.verify;
         let server = match &flags.server {
-            Some(ServerArg::Unknown) => return Ok(None),
             Some(ServerArg::Url(url)) => Some(url.clone()),
-            None => None,
+            Some(ServerArg::Unknown) | None => None,
         };
-        Ok(Some(Verification {
+        Ok(Verification {
+            mode: self.verify_mode()?,
             server,
             ca_data: flags.ca_data.clone().filter(|data| !data.is_empty()),
             namespaces: flags.namespace.clone(),
-        }))
+            endpoint_url: self.options.network.endpoint_url.clone(),
+        })
     }
 
     fn broker_options(&self) -> Result<BrokerOptions> {

@@ -139,7 +139,7 @@ fn fail(error: &Error, purpose: Purpose, host: &Host) -> u8 {
 /// A provider survives Ctrl-C, so to it a plugin that dies of a signal is one more credential
 /// failure. The provider is found now, because the signal may end a wrapper in between.
 fn catch_signals(purpose: Purpose, host: &'static Host) {
-    let Some(provider) = Provider::if_announced(host) else {
+    let Some(provider) = Provider::of(host) else {
         return;
     };
     if !provider.is_parent() && !provider.drops_releases() {

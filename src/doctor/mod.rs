@@ -1,7 +1,7 @@
 //! Finding what stands between a user's credentials and a cluster's permissions.
 //!
 //! Each check returns what it learned, with records of how it went. [`diagnose`] runs them in
-//! order, and builds the report last. [`Verifier`] is the short form that `token --verify` runs.
+//! order, and builds the report last. [`verify`] is the short form that `token` runs.
 
 mod access;
 mod access_entry;
@@ -24,4 +24,4 @@ mod verify;
 
 pub use self::diagnosis::diagnose;
 pub use self::target::TargetCluster;
-pub use self::verify::{Candidate, Verifier};
+pub use self::verify::{Candidate, verify};

@@ -1,35 +1,17 @@
 //! The signals that say whether this run is part of a plan or an apply, and how they add up.
 
-use super::job;
+use super::job::{self, Job};
 use super::phase::{Phase, Stage};
-use super::terraform_command::{TerraformCommand, VerbKind, is_provider};
+use super::terraform_command::{TerraformCommand, VerbKind};
+use crate::base::error::Result;
 use crate::os::host::Host;
 
-pub const PHASE_VARIABLE: &str = "EKSTOKEN_PHASE";
-
-/// The variable in which a hosted platform or a wrapper names the stage.
-struct PlatformVariable {
-    name: &'static str,
-    plan_value: &'static str,
-    apply_values: &'static [&'static str],
-}
-
-const PLATFORM_VARIABLES: [PlatformVariable; 3] = [
-    PlatformVariable {
-        name: "SCALR_TERRAFORM_OPERATION",
-        plan_value: "plan",
-        apply_values: &["apply"],
-    },
-    PlatformVariable {
-        name: "TG_CTX_COMMAND",
-        plan_value: "plan",
-        apply_values: &["apply", "destroy"],
-    },
-    PlatformVariable {
-        name: "TF_VAR_spacelift_run_state",
-        plan_value: "PLANNING",
-        apply_values: &["APPLYING", "DESTROYING"],
-    },
+const PHASE_VARIABLE: &str = "EKSTOKEN_PHASE";
+/// The variables in which a hosted platform, or Terragrunt for its hooks, names the stage.
+const PLATFORM_VARIABLES: [&str; 3] = [
+    "SCALR_TERRAFORM_OPERATION",
+    "TG_CTX_COMMAND",
+    "TF_VAR_spacelift_run_state",
 ];
 
 /// One piece of evidence. `whoami` prints it as JSON, so its field names are a public contract.
@@ -53,13 +35,6 @@ enum Authority {
     DeclaredByJob,
 }
 
-/// The stages that the user named.
-#[derive(Clone, Debug)]
-pub struct DeclaredStages {
-    pub in_flags: Vec<Stage>,
-    pub in_variable: Vec<Stage>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Evidence {
     signals: Vec<Signal>,
@@ -67,39 +42,46 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub(super) fn collect(declared: &DeclaredStages, host: &Host) -> Self {
+    /// `flags` are the stages that `--phase` names.
+    pub(super) fn collect(flags: &[Stage], job: &Job, host: &Host) -> Result<Self> {
+        let declared = declared_signals(flags, job)?;
+        let job_says_plan = declared.iter().any(|signal| {
+            signal.says == Phase::Plan && signal.authority == Authority::DeclaredByJob
+        });
+        let phase_of = |verb: VerbKind| match verb {
+            VerbKind::Planning => Phase::Plan,
+            VerbKind::Testing if job_says_plan => Phase::Plan,
+            VerbKind::Applying | VerbKind::Testing => Phase::Apply,
+            VerbKind::Unknown => Phase::Unknown,
+        };
+
         let mut signals: Vec<Signal> = Vec::new();
-        let mut is_under_provider = host.is_under_provider();
-        for process in host.ancestors() {
-            is_under_provider |= process.running(is_provider).is_some();
-            if let Some(command) = TerraformCommand::of(process, &host.env) {
-                signals.push(command_signal(&command));
+        for command in TerraformCommand::above(host) {
+            signals.push(Signal {
+                says: phase_of(command.verb_kind()),
+                source: command.describe(),
+                authority: Authority::Observed,
+            });
+        }
+        signals.extend(declared);
+        for name in PLATFORM_VARIABLES {
+            for env in job.setting(name) {
+                let value = env.get(name).unwrap_or_default().trim();
+                if let Some(verb) = platform_verb(value) {
+                    signals.push(Signal {
+                        says: phase_of(verb),
+                        source: format!("{name}={value}"),
+                        authority: Authority::Observed.if_set_by_job(job.agrees_with(env, name)),
+                    });
+                }
             }
         }
-        for &stage in &declared.in_flags {
-            signals.push(Signal {
-                says: stage.into(),
-                source: format!("--phase {stage}"),
-                authority: Authority::Replayable,
-            });
-        }
-        for &stage in &declared.in_variable {
-            signals.push(Signal {
-                says: stage.into(),
-                source: format!("{PHASE_VARIABLE}={stage}"),
-                authority: unless_replayable(Authority::DeclaredByJob, PHASE_VARIABLE, host),
-            });
-        }
-        for variable in &PLATFORM_VARIABLES {
-            signals.extend(variable.signal(host));
-        }
-        Self {
+        Ok(Self {
             signals,
-            is_under_provider,
-        }
+            is_under_provider: job::is_under_provider(host),
+        })
     }
 
-    /// Adds a signal that says apply, which can only make the guard stricter.
     pub(super) fn add_apply_signal(&mut self, source: &str) {
         self.signals.push(Signal {
             says: Phase::Apply,
@@ -150,42 +132,44 @@ impl Evidence {
     }
 }
 
-impl PlatformVariable {
-    fn signal(&self, host: &Host) -> Option<Signal> {
-        let value = host.env.get(self.name)?.trim();
-        let mut apply_values = self.apply_values.iter();
-        let says = if apply_values.any(|word| word.eq_ignore_ascii_case(value)) {
-            Phase::Apply
-        } else if self.plan_value.eq_ignore_ascii_case(value) {
-            Phase::Plan
-        } else {
-            return None;
-        };
-        Some(Signal {
-            says,
-            source: format!("{}={value}", self.name),
-            authority: unless_replayable(Authority::Observed, self.name, host),
-        })
+impl Authority {
+    fn if_set_by_job(self, is_the_jobs: bool) -> Self {
+        if is_the_jobs { self } else { Self::Replayable }
     }
 }
 
-fn command_signal(command: &TerraformCommand) -> Signal {
-    Signal {
-        says: match command.verb_kind() {
-            VerbKind::Planning => Phase::Plan,
-            VerbKind::Applying => Phase::Apply,
-            VerbKind::Unknown => Phase::Unknown,
+/// The signals of `--phase` and of each value that `EKSTOKEN_PHASE` has.
+fn declared_signals(flags: &[Stage], job: &Job) -> Result<Vec<Signal>> {
+    let mut signals: Vec<Signal> = Vec::new();
+    for &stage in flags {
+        signals.push(Signal {
+            says: stage.into(),
+            source: format!("--phase {stage}"),
+            authority: Authority::Replayable,
+        });
+    }
+    for env in job.setting(PHASE_VARIABLE) {
+        let is_the_jobs = job.agrees_with(env, PHASE_VARIABLE);
+        for stage in env.list::<Stage>(PHASE_VARIABLE)? {
+            signals.push(Signal {
+                says: stage.into(),
+                source: format!("{PHASE_VARIABLE}={stage}"),
+                authority: Authority::DeclaredByJob.if_set_by_job(is_the_jobs),
+            });
+        }
+    }
+    Ok(signals)
+}
+
+/// What a platform's word for the stage means. One such as `init` may come before either stage.
+fn platform_verb(value: &str) -> Option<VerbKind> {
+    match value.to_ascii_lowercase().as_str() {
+        "plan" | "planning" => Some(VerbKind::Planning),
+        "applying" | "destroying" => Some(VerbKind::Applying),
+        verb => match VerbKind::of(verb) {
+            VerbKind::Planning | VerbKind::Unknown => None,
+            applying => Some(applying),
         },
-        source: command.describe(),
-        authority: Authority::Observed,
-    }
-}
-
-fn unless_replayable(authority: Authority, variable: &str, host: &Host) -> Authority {
-    if job::is_set_by_module(host, variable) {
-        Authority::Replayable
-    } else {
-        authority
     }
 }
 
@@ -199,11 +183,9 @@ mod tests {
 
     fn phase_among(flags: &[Stage], variables: &[(&str, &str)], ancestors: Vec<Process>) -> Phase {
         let host = Host::simulated(variables, ancestors);
-        let declared = DeclaredStages {
-            in_flags: flags.to_vec(),
-            in_variable: host.env.list(PHASE_VARIABLE).unwrap(),
-        };
-        Evidence::collect(&declared, &host).phase()
+        Evidence::collect(flags, &Job::of(&host), &host)
+            .unwrap()
+            .phase()
     }
 
     fn phase(flags: &[Stage], variables: &[(&str, &str)], commands: &[&str]) -> Phase {
@@ -217,6 +199,8 @@ mod tests {
             ("SCALR_TERRAFORM_OPERATION", "apply", Phase::Apply),
             ("SCALR_TERRAFORM_OPERATION", "plan", Phase::Plan),
             ("TG_CTX_COMMAND", "Destroy", Phase::Apply),
+            ("TG_CTX_COMMAND", "refresh", Phase::Apply),
+            ("TG_CTX_COMMAND", "test", Phase::Apply),
             ("TG_CTX_COMMAND", "plan", Phase::Plan),
             ("TG_CTX_COMMAND", "init", Phase::None),
             ("TF_VAR_spacelift_run_state", "APPLYING", Phase::Apply),
@@ -258,6 +242,46 @@ mod tests {
             assert_eq!(phase(&[Stage::Plan], variables, commands), Phase::Unknown);
             let from_job = [variables, &[JOB_PLANS]].concat();
             assert_eq!(phase(&[], &from_job, commands), Phase::Plan);
+        }
+    }
+
+    #[test]
+    fn a_real_binary_outranks_a_script_above_it() {
+        for (commands, expected) in [
+            (
+                &["terraform plan", "sh bin/terraform prod plan"][..],
+                Phase::Plan,
+            ),
+            (&["terraform plan", "sh bin/terraform apply"], Phase::Plan),
+            (&["terraform apply", "sh bin/terraform plan"], Phase::Apply),
+            (
+                &["terraform output", "sh bin/terragrunt apply"],
+                Phase::Apply,
+            ),
+            (&["sh bin/terraform apply", "terraform plan"], Phase::Apply),
+            (&["deployer", "sh bin/terraform prod plan"], Phase::Unknown),
+        ] {
+            assert_eq!(phase(&[], &[], commands), expected, "{commands:?}");
+        }
+    }
+
+    #[test]
+    fn only_the_job_makes_a_plan_of_a_test() {
+        let test =
+            |variables: &[_]| vec![Process::typed("terraform test").with_variables(variables)];
+        assert_eq!(
+            phase_among(&[], &[JOB_PLANS], test(&[JOB_PLANS])),
+            Phase::Plan
+        );
+        assert_eq!(
+            phase_among(&[Stage::Plan], &[JOB_PLANS], test(&[COOKIE])),
+            Phase::Apply
+        );
+        for verb in ["apply", "destroy", "refresh"] {
+            assert_eq!(
+                phase(&[], &[JOB_PLANS], &[&format!("tofu {verb}")]),
+                Phase::Apply
+            );
         }
     }
 

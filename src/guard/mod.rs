@@ -2,6 +2,7 @@
 
 mod account;
 mod evidence;
+mod hcp;
 mod job;
 mod mode;
 mod pair;
@@ -13,7 +14,7 @@ mod terraform_command;
 
 pub use self::account::TargetAccount;
 pub use self::evidence::{Evidence, Signal};
-pub use self::job::{is_set_by_module, is_under_terraform};
+pub use self::job::{Job, is_under_terraform};
 pub use self::mode::Mode;
 pub use self::pair::RolePair;
 pub use self::permit::{Guard, Permit};

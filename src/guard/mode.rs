@@ -2,9 +2,8 @@
 
 use std::str::FromStr;
 
-use super::job;
+use super::job::Job;
 use crate::base::error::Result;
-use crate::os::host::Host;
 
 const VARIABLE: &str = "EKSTOKEN_GUARD";
 
@@ -16,9 +15,9 @@ pub enum Mode {
 
 impl Mode {
     /// Only the job can relax the guard. A module's own value would be replayed from a saved plan.
-    pub(super) fn of(host: &Host) -> Result<Self> {
-        match host.env.parsed(VARIABLE)? {
-            Some(Self::Warn) if !job::is_set_by_module(host, VARIABLE) => Ok(Self::Warn),
+    pub(super) fn of(job: &Job) -> Result<Self> {
+        match job.own().parsed(VARIABLE)? {
+            Some(Self::Warn) if !job.is_set_by_module(VARIABLE) => Ok(Self::Warn),
             _ => Ok(Self::Enforce),
         }
     }

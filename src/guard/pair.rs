@@ -27,7 +27,7 @@ impl RolePair {
     /// For each stage, the nearest declaration with a full ARN decides: the flags before the
     /// variables. `apply` holds the roles that may apply, which are the flags' if there are any.
     pub(super) fn choose(
-        plan_layers: &[&[RolePattern]],
+        plan_layers: &[Vec<RolePattern>],
         apply: &[RolePattern],
         runner_apply: &[RolePattern],
         account: Option<&TargetAccount>,
@@ -156,7 +156,7 @@ mod tests {
                 &apply
             };
             let name = |arn: &RoleArn| arn.as_str().rsplit('/').next().unwrap().to_owned();
-            let chosen = RolePair::choose(&[&plan, &runner_plan], apply, &runner_apply, None)
+            let chosen = RolePair::choose(&[plan, runner_plan], apply, &runner_apply, None)
                 .map(|pair| format!("{} {}", name(&pair.plan), name(&pair.apply)));
             assert_eq!(chosen, expected.map(str::to_owned), "{declared:?}");
         }

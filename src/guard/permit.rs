@@ -1,8 +1,7 @@
 //! The guard and its permit. Signing a token takes a permit, and only this file can make one.
 
-use std::cell::OnceCell;
-
-use super::evidence::{DeclaredStages, Evidence, PHASE_VARIABLE};
+use super::evidence::Evidence;
+use super::job::Job;
 use super::mode::Mode;
 use super::phase::Phase;
 use super::policy::{GuardFlags, Policy};
@@ -39,37 +38,34 @@ impl Permit {
 /// its caller cannot leave any out.
 #[derive(Clone)]
 pub struct Guard<'a> {
-    host: &'a Host,
+    job: Job<'a>,
     mode: Mode,
     policy: Policy,
-    declared: DeclaredStages,
-    evidence: OnceCell<Evidence>,
+    evidence: Evidence,
 }
 
 impl<'a> Guard<'a> {
     pub fn new(flags: &GuardFlags, host: &'a Host) -> Result<Self> {
+        let job = Job::of(host);
         Ok(Self {
-            host,
-            mode: Mode::of(host)?,
-            policy: Policy::new(flags, &host.env)?,
-            declared: DeclaredStages {
-                in_flags: flags.stages.clone(),
-                in_variable: host.env.list(PHASE_VARIABLE)?,
-            },
-            evidence: OnceCell::new(),
+            mode: Mode::of(&job)?,
+            policy: Policy::new(flags, &job)?,
+            evidence: Evidence::collect(&flags.stages, &job, host)?,
+            job,
         })
     }
 
-    /// The same guard, enforcing and with one more signal that says apply. That can only make it
-    /// stricter.
+    /// The same guard, enforcing and with one more signal that says apply. With a pair, that
+    /// chooses the role that writes.
     pub fn with_apply_signal(&self, source: &str) -> Self {
-        let mut evidence = self.evidence().clone();
-        evidence.add_apply_signal(source);
-        Self {
-            mode: Mode::Enforce,
-            evidence: OnceCell::from(evidence),
-            ..self.clone()
-        }
+        let mut guard = self.clone();
+        guard.mode = Mode::Enforce;
+        guard.evidence.add_apply_signal(source);
+        guard
+    }
+
+    pub fn job(&self) -> &Job<'a> {
+        &self.job
     }
 
     pub fn mode(&self) -> Mode {
@@ -81,8 +77,7 @@ impl<'a> Guard<'a> {
     }
 
     pub fn evidence(&self) -> &Evidence {
-        self.evidence
-            .get_or_init(|| Evidence::collect(&self.declared, self.host))
+        &self.evidence
     }
 
     pub fn phase(&self) -> Phase {
@@ -92,7 +87,7 @@ impl<'a> Guard<'a> {
     /// Fails if this identity would be refused. A guard that only warns returns the refusal
     /// instead. It gives no permit, since anyone can name an identity.
     pub fn check(&self, identity: &Identity) -> Result<Option<Error>> {
-        let verdict = rules::judge(&self.policy, || self.evidence(), || Ok(identity.clone()));
+        let verdict = rules::judge(&self.policy, &self.evidence, || Ok(identity.clone()));
         self.apply_mode(verdict)
     }
 
@@ -121,7 +116,7 @@ impl<'a> Guard<'a> {
             let attached = signer.identity().cloned();
             attached.ok_or_else(|| Error::internal("the guard was given no identity"))
         };
-        let verdict = rules::judge(&self.policy, || self.evidence(), identity);
+        let verdict = rules::judge(&self.policy, &self.evidence, identity);
         Ok(Permit {
             withheld_refusal: self.apply_mode(verdict)?,
             signer,

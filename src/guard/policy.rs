@@ -1,11 +1,15 @@
 //! The roles that the user declared, from the flags and the variables together.
 
 use super::account::TargetAccount;
+use super::hcp;
+use super::job::Job;
 use super::pair::{NoPair, RolePair};
 use super::phase::Stage;
 use crate::aws::iam::{Identity, RolePattern};
 use crate::base::error::{Kind, Result};
-use crate::os::env::Environment;
+
+const APPLY_VARIABLE: &str = "EKSTOKEN_APPLY_ROLE";
+const PLAN_VARIABLE: &str = "EKSTOKEN_PLAN_ROLE";
 
 /// What the command line tells the guard. The guard reads its variables itself.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +26,8 @@ pub struct GuardFlags {
 #[derive(Clone, Debug)]
 pub struct Policy {
     plan: Vec<RolePattern>,
+    /// These are refused like the declared plan roles, but have no part in choosing a role.
+    hcp_plan: Vec<RolePattern>,
     apply: Vec<RolePattern>,
     expected: Vec<RolePattern>,
     pair: std::result::Result<RolePair, NoPair>,
@@ -29,24 +35,31 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(flags: &GuardFlags, env: &Environment) -> Result<Self> {
-        let runner_plan: Vec<RolePattern> = env.list("EKSTOKEN_PLAN_ROLE")?;
-        // Plan roles add up, so that a module cannot undo what the runner declared.
-        let plan_layers: [&[RolePattern]; 3] =
-            [&flags.plan_roles, &flags.entry_plan_roles, &runner_plan];
-        let apply = flags_or_variable(&flags.apply_roles, env, "EKSTOKEN_APPLY_ROLE")?;
+    pub fn new(flags: &GuardFlags, job: &Job) -> Result<Self> {
+        // Plan roles add up, so that a module cannot undo what the job declared.
+        let mut plan_layers = vec![flags.plan_roles.clone(), flags.entry_plan_roles.clone()];
+        for env in job.setting(PLAN_VARIABLE) {
+            plan_layers.push(env.list(PLAN_VARIABLE)?);
+        }
+        let apply = nearest(&flags.apply_roles, job, APPLY_VARIABLE)?;
         // Beside the flag, this variable can only supply an ARN, so a mistake in it is no error.
-        let runner_apply: Vec<RolePattern> = env.list("EKSTOKEN_APPLY_ROLE").unwrap_or_default();
+        let runner_apply = nearest(&[], job, APPLY_VARIABLE).unwrap_or_default();
         Ok(Self {
             pair: RolePair::choose(&plan_layers, &apply, &runner_apply, flags.account.as_ref()),
             account: flags.account.clone(),
             plan: plan_layers.concat(),
+            hcp_plan: job.environments().flat_map(hcp::plan_roles).collect(),
             apply,
-            expected: flags_or_variable(&flags.expected_roles, env, "EKSTOKEN_EXPECT_ROLE")?,
+            expected: nearest(&flags.expected_roles, job, "EKSTOKEN_EXPECT_ROLE")?,
         })
     }
 
-    /// The roles that never get a token in an apply.
+    /// Whether any role is kept from an apply, by the user or by HCP Terraform's variables.
+    pub fn has_plan_role(&self) -> bool {
+        !self.plan.is_empty() || !self.hcp_plan.is_empty()
+    }
+
+    /// The declared roles that never get a token in an apply.
     pub fn plan_roles(&self) -> &[RolePattern] {
         &self.plan
     }
@@ -68,7 +81,7 @@ impl Policy {
     /// Why the phase chooses no role, if a plan or an apply role is declared.
     pub fn why_no_pair(&self) -> Option<NoPair> {
         match self.pair {
-            Err(reason) if self.depends_on_phase() => Some(reason),
+            Err(reason) if !self.plan.is_empty() || !self.apply.is_empty() => Some(reason),
             _ => None,
         }
     }
@@ -106,11 +119,11 @@ impl Policy {
     }
 
     pub fn depends_on_phase(&self) -> bool {
-        !self.plan.is_empty() || !self.apply.is_empty()
+        self.has_plan_role() || !self.apply.is_empty()
     }
 
     pub fn is_plan_role(&self, identity: &Identity) -> bool {
-        any_matches(&self.plan, identity)
+        any_matches(&self.plan, identity) || any_matches(&self.hcp_plan, identity)
     }
 
     pub fn is_apply_role(&self, identity: &Identity) -> bool {
@@ -122,16 +135,16 @@ impl Policy {
     }
 }
 
-fn flags_or_variable(
-    flags: &[RolePattern],
-    env: &Environment,
-    variable: &str,
-) -> Result<Vec<RolePattern>> {
-    if flags.is_empty() {
-        env.list(variable)
-    } else {
-        Ok(flags.to_vec())
+/// The flags' roles, or else those of the nearest variable that names any. So a module that blanks
+/// the variable removes nothing.
+fn nearest(flags: &[RolePattern], job: &Job, variable: &str) -> Result<Vec<RolePattern>> {
+    let mut roles = flags.to_vec();
+    for env in job.environments() {
+        if roles.is_empty() {
+            roles = env.list(variable)?;
+        }
     }
+    Ok(roles)
 }
 
 fn has_role_arn(patterns: &[RolePattern]) -> bool {

@@ -12,15 +12,15 @@ struct Occasion {
     remedy: &'static str,
 }
 
-/// Applies every rule. Evidence and identity both cost something to get, so a rule asks for them
-/// only when its answer depends on them.
-pub fn judge<'a>(
+/// Applies every rule. The identity may cost a call to STS, so a rule asks for it only when its
+/// answer depends on it.
+pub fn judge(
     policy: &Policy,
-    evidence: impl FnOnce() -> &'a Evidence,
+    evidence: &Evidence,
     mut identity: impl FnMut() -> Result<Identity>,
 ) -> Result<()> {
     if policy.depends_on_phase()
-        && let Some(occasion) = apply_occasion(evidence())
+        && let Some(occasion) = apply_occasion(evidence)
     {
         check_may_apply(policy, &identity()?, &occasion)?;
     }

@@ -1,139 +1,245 @@
-//! Recognising Terraform and OpenTofu among the ancestors, and reading their command.
+//! Recognising Terraform, OpenTofu and Terragrunt among the ancestors, and reading their command.
 
 use crate::base::text::shortened;
 use crate::os::env::Environment;
-use crate::os::process::{Process, program_name};
+use crate::os::host::Host;
+use crate::os::process::{Invocation, Process, program_name};
 
-/// `refresh` is short for `apply -refresh-only`, and `test` creates and destroys real resources.
-const APPLYING_VERBS: &str = "apply destroy refresh test";
+/// `refresh` is short for `apply -refresh-only`.
+const APPLYING_VERBS: [&str; 3] = ["apply", "destroy", "refresh"];
 /// The verbs that are known never to apply. Some others, such as `stacks`, may do so.
-const PLANNING_VERBS: &str = "plan import console query validate init show output state graph \
-    providers get fmt modules metadata taint untaint workspace env force-unlock login logout \
-    version";
-const SHELLS: &str = "sh ash bash dash ksh zsh";
+const PLANNING_VERBS: &[&str] = &[
+    "plan",
+    "import",
+    "console",
+    "query",
+    "validate",
+    "init",
+    "show",
+    "output",
+    "state",
+    "graph",
+    "providers",
+    "get",
+    "fmt",
+    "modules",
+    "metadata",
+    "taint",
+    "untaint",
+    "workspace",
+    "env",
+    "force-unlock",
+    "login",
+    "logout",
+    "version",
+];
+const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
+/// The words that Terragrunt takes before Terraform's verb.
+const TERRAGRUNT_RUNNERS: [&str; 4] = ["run", "run-all", "stack", "graph"];
+/// How the names end of those Terragrunt options whose value could be a word such as `plan`.
+const TERRAGRUNT_VALUE_OPTIONS: &[&str] = &[
+    "-dir",
+    "-root",
+    "-path",
+    "-file",
+    "-name",
+    "-cmd",
+    "-config",
+    "-source",
+    "-filter",
+    "-feature",
+    "-role",
+    "-tfpath",
+    "-including",
+    "-reading",
+    "-unit",
+];
 
 /// What a verb does to the infrastructure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VerbKind {
     Planning,
     Applying,
+    /// `test` may create and destroy real resources, but it replays no saved plan.
+    Testing,
     Unknown,
 }
 
-/// The command that a Terraform or OpenTofu process runs. It has no `Debug`, because arguments hold
-/// secrets.
-pub struct TerraformCommand {
-    program: String,
-    pid: u32,
-    verb: Option<String>,
-    /// From the command line and from `TF_CLI_ARGS`, with those for this verb alone.
-    args: Vec<String>,
+impl VerbKind {
+    pub fn of(verb: &str) -> Self {
+        if APPLYING_VERBS.contains(&verb) {
+            Self::Applying
+        } else if PLANNING_VERBS.contains(&verb) {
+            Self::Planning
+        } else if verb == "test" {
+            Self::Testing
+        } else {
+            Self::Unknown
+        }
+    }
 }
 
-impl TerraformCommand {
-    /// `inherited` stands in for Terraform's own variables where those cannot be read.
-    pub fn of(process: &Process, inherited: &Environment) -> Option<Self> {
-        let invocation = process.running(is_terraform)?;
-        let env = process.environment().unwrap_or(inherited);
-        let mut args = without_repeated_name(invocation.args).to_vec();
-        args.extend(words_in(env, "TF_CLI_ARGS"));
-        let verb = find_verb(&args).map(str::to_owned);
-        if let Some(verb) = &verb {
-            args.extend(words_in(env, &format!("TF_CLI_ARGS_{verb}")));
-        }
-        let command = Self {
-            program: invocation.name,
-            pid: process.id().pid,
-            verb,
-            args,
-        };
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tool {
+    /// Terraform or OpenTofu.
+    Terraform,
+    Terragrunt,
+}
 
-        // An editor that was given a folder called `terraform` looks like an interpreter too.
-        let is_doubtful = invocation
-            .interpreter
-            .is_some_and(|interpreter| !is_listed(SHELLS, &interpreter));
-        if is_doubtful && command.verb_kind() == VerbKind::Unknown {
+/// The command that a Terraform, OpenTofu or Terragrunt process runs.
+pub struct TerraformCommand<'a> {
+    pub process: &'a Process,
+    tool: Tool,
+    program: String,
+    verb: Option<String>,
+    is_script: bool,
+}
+
+impl<'a> TerraformCommand<'a> {
+    /// The commands that this process runs under, the nearest first. A script that is named after
+    /// the program counts only if the real binary is not below it, since it may take other words.
+    pub fn above(host: &'a Host) -> Vec<Self> {
+        let mut commands: Vec<Self> = Vec::new();
+        for process in host.ancestors() {
+            let Some(command) = Self::of(process, &host.env) else {
+                continue;
+            };
+            let has_binary_below = commands
+                .iter()
+                .any(|below| below.tool == command.tool && !below.is_script);
+            if !command.is_script || !has_binary_below {
+                commands.push(command);
+            }
+        }
+        commands
+    }
+
+    /// `inherited` stands in for Terraform's own variables where those cannot be read.
+    fn of(process: &'a Process, inherited: &Environment) -> Option<Self> {
+        let invocation = process.running(|name| tool_named(name).is_some())?;
+        let (tool, suffix) = tool_named(&invocation.name)?;
+        let args = without_repeated_name(invocation.args);
+        let verb = match tool {
+            Tool::Terraform => terraform_verb(args, process.environment().unwrap_or(inherited)),
+            Tool::Terragrunt => terragrunt_verb(args),
+        };
+        let is_certain =
+            tool == Tool::Terraform && is_usual_suffix(suffix) && !is_edited(&invocation);
+        let command = Self {
+            process,
+            tool,
+            verb,
+            is_script: invocation.interpreter.is_some(),
+            program: invocation.name,
+        };
+        // Anything else shows what it is by a verb that we know.
+        if !is_certain && command.verb_kind() == VerbKind::Unknown {
             return None;
         }
         Some(command)
     }
 
     pub fn verb_kind(&self) -> VerbKind {
-        match &self.verb {
-            Some(verb) if is_listed(APPLYING_VERBS, verb) => VerbKind::Applying,
-            Some(verb) if is_listed(PLANNING_VERBS, verb) => VerbKind::Planning,
-            _ => VerbKind::Unknown,
-        }
-    }
-
-    /// Whether this is an ordinary plan or apply, the only runs that replace a resource.
-    pub fn can_replace_resources(&self) -> bool {
-        let is_plan_or_apply = matches!(self.verb.as_deref(), Some("plan" | "apply"));
-        is_plan_or_apply && !self.has_switch("destroy") && !self.has_switch("refresh-only")
+        VerbKind::of(self.verb.as_deref().unwrap_or_default())
     }
 
     /// Such as "`terraform apply` (process 41)". It never holds the other arguments.
     pub fn describe(&self) -> String {
-        let Self { program, pid, .. } = self;
+        let program = &self.program;
+        let pid = self.process.id().pid;
         match &self.verb {
             Some(verb) => format!("`{program} {}` (process {pid})", shortened(verb, 20)),
             None => format!("`{program}` (process {pid})"),
         }
     }
-
-    fn has_switch(&self, name: &str) -> bool {
-        self.args.iter().any(|arg| {
-            let (option, value) = arg.split_once('=').unwrap_or((arg, "true"));
-            option.starts_with('-') && option.trim_start_matches('-') == name && value != "false"
-        })
-    }
 }
 
-/// Version managers and CI wrappers rename the program: `terraform1.9.5`, `terraform-bin`.
-pub fn is_terraform(name: &str) -> bool {
-    let rest = ["terraform", "tofu", "opentofu"]
+/// The tool that a program may be, and the rest of its name. Packagers and version managers rename
+/// it: `terraform1.9.5`, `terraform-latest`, `.terraform-wrapped`, `terragrunt_linux_amd64`.
+fn tool_named(name: &str) -> Option<(Tool, &str)> {
+    const NAMES: [(&str, Tool); 4] = [
+        ("terraform", Tool::Terraform),
+        ("tofu", Tool::Terraform),
+        ("opentofu", Tool::Terraform),
+        ("terragrunt", Tool::Terragrunt),
+    ];
+    let name = name.trim_start_matches('.');
+    let (tool, rest) = NAMES
         .iter()
-        .find_map(|program| name.strip_prefix(program));
-    let Some(rest) = rest else {
-        return false;
-    };
+        .find_map(|&(start, tool)| Some((tool, name.strip_prefix(start)?)))?;
+    let is_longer_word = rest.starts_with(|c: char| c.is_alphabetic()) && !is_usual_suffix(rest);
     let suffix = rest.trim_start_matches(['-', '_', '.', '@']);
+    if is_longer_word || is_provider(name) || matches!(suffix, "ls" | "docs") {
+        return None;
+    }
+    Some((tool, suffix))
+}
+
+/// Whether only Terraform itself would have this after its name.
+fn is_usual_suffix(suffix: &str) -> bool {
     let version = suffix.trim_start_matches('v');
-    matches!(suffix, "" | "bin" | "real") || version.starts_with(|c: char| c.is_ascii_digit())
+    matches!(suffix, "" | "bin" | "real" | "latest" | "wrapped")
+        || version.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// An editor that was given a folder called `terraform` looks like a script's interpreter.
+fn is_edited(invocation: &Invocation) -> bool {
+    let interpreter = invocation.interpreter.as_deref();
+    interpreter.is_some_and(|name| !SHELLS.contains(&name))
 }
 
 pub fn is_provider(name: &str) -> bool {
     name.starts_with("terraform-provider-")
 }
 
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
 /// An emulator passes the name that the program was called by after the program's path.
 fn without_repeated_name(mut args: &[String]) -> &[String] {
     while let Some((first, rest)) = args.split_first()
         && !first.starts_with('-')
-        && is_terraform(&program_name(first))
+        && tool_named(&program_name(first)).is_some()
     {
         args = rest;
     }
     args
 }
 
-fn words_in(env: &Environment, variable: &str) -> Vec<String> {
-    let text = env.get(variable).unwrap_or_default();
-    shlex::split(text).unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect())
-}
-
-/// The first argument that is neither an option nor the folder after a detached `-chdir`.
-fn find_verb(args: &[String]) -> Option<&str> {
-    let mut args = args.iter().map(String::as_str);
+/// The first argument that is neither an option nor the folder after a detached `-chdir`. It may be
+/// in `TF_CLI_ARGS`.
+fn terraform_verb(args: &[String], env: &Environment) -> Option<String> {
+    let text = env.get("TF_CLI_ARGS").unwrap_or_default();
+    let words = shlex::split(text);
+    let extra = words.unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
+    let mut args = args.iter().chain(&extra);
     while let Some(arg) = args.next() {
-        if matches!(arg, "-chdir" | "--chdir") {
+        if arg == "-chdir" || arg == "--chdir" {
             args.next();
         } else if !arg.is_empty() && !arg.starts_with('-') {
-            return Some(arg);
+            return Some(arg.clone());
+        }
+    }
+    None
+}
+
+/// Terraform's verb in `apply`, `apply-all`, `run-all apply`, `run --all -- apply` and the like.
+/// There is none in Terragrunt's own commands, such as `exec`.
+fn terragrunt_verb(args: &[String]) -> Option<String> {
+    let mut previous = "";
+    for arg in args {
+        let follows_option =
+            previous.starts_with('-') && previous != "--" && !previous.contains('=');
+        let mut value_options = TERRAGRUNT_VALUE_OPTIONS.iter();
+        let is_value = follows_option && value_options.any(|end| previous.ends_with(end));
+        previous = arg;
+        if is_value || arg.starts_with('-') || TERRAGRUNT_RUNNERS.contains(&arg.as_str()) {
+            continue;
+        }
+        let verb = arg.trim_end_matches("-all");
+        if VerbKind::of(verb) != VerbKind::Unknown {
+            return Some(verb.to_owned());
+        }
+        // After an option, any other word but `exec` is taken for its value.
+        if !follows_option || arg == "exec" {
+            return None;
         }
     }
     None
@@ -143,16 +249,12 @@ fn find_verb(args: &[String]) -> Option<&str> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::VerbKind::{Applying, Planning, Unknown};
+    use super::VerbKind::{Applying, Planning, Testing, Unknown};
     use super::*;
 
-    fn read(command: &str, extra: &str) -> Option<TerraformCommand> {
-        let env = Environment::from_iter([("TF_CLI_ARGS", extra)]);
-        TerraformCommand::of(&Process::typed(command), &env)
-    }
-
     fn kind(command: &str, extra: &str) -> Option<VerbKind> {
-        read(command, extra).map(|command| command.verb_kind())
+        let env = Environment::from_iter([("TF_CLI_ARGS", extra)]);
+        TerraformCommand::of(&Process::typed(command), &env).map(|command| command.verb_kind())
     }
 
     #[test]
@@ -163,6 +265,15 @@ mod tests {
             "terraform_v1.5",
             "tofu-1.8",
             "terraform-bin",
+            "terraform-latest",
+            "terraform-stable",
+            "terraform.orig",
+            "terraform_linux_amd64",
+            "/nix/store/x/bin/.terraform-wrapped",
+            "tofu-nightly",
+            "terragrunt",
+            "terragrunt_linux_amd64",
+            "qemu-x86_64 /path/terragrunt terragrunt",
             "Terraform.EXE",
             "sh ./terraform",
             "node /bin/terraform",
@@ -194,6 +305,11 @@ mod tests {
             "terraform-ls apply",
             "terraform-docs apply",
             "tofuenv apply",
+            "terraformer import",
+            "terraform-mcp-server stdio",
+            "terragrunt exec -- kubectl apply",
+            "terragrunt --non-interactive exec -- kubectl apply",
+            "terragrunt hcl validate",
             "kubectl apply",
             "make terraform apply",
             "code /home/me/terraform",
@@ -218,20 +334,34 @@ mod tests {
     }
 
     #[test]
-    fn only_an_ordinary_plan_or_apply_replaces() {
-        for (args, extra, expected) in [
-            ("plan", "", true),
-            ("apply -auto-approve destroy", "", true),
-            ("apply -destroy=false", "", true),
-            ("destroy", "", false),
-            ("refresh", "", false),
-            ("import a b", "", false),
-            ("plan -destroy", "", false),
-            ("apply --refresh-only=true", "", false),
-            ("apply", "-destroy", false),
+    fn terragrunts_verb_is_found_in_each_spelling() {
+        for line in [
+            "VERB",
+            "VERB-all",
+            "VERB --all",
+            "run-all VERB",
+            "run VERB",
+            "run --all VERB",
+            "run --all --non-interactive -- VERB",
+            "run --graph VERB",
+            "graph VERB",
+            "stack run VERB",
+            "--log-level debug --non-interactive VERB",
+            "--working-dir OTHER VERB",
+            "--terragrunt-working-dir=OTHER VERB",
+            "run --filter OTHER --queue-exclude-dir test VERB",
+            "--non-interactive VERB OTHER",
         ] {
-            let command = read(&format!("terraform {args}"), extra).unwrap();
-            assert_eq!(command.can_replace_resources(), expected, "{args} {extra}");
+            for (verb, other, expected) in
+                [("apply", "plan", Applying), ("plan", "apply", Planning)]
+            {
+                let args = line.replace("VERB", verb).replace("OTHER", other);
+                assert_eq!(
+                    kind(&format!("terragrunt {args}"), ""),
+                    Some(expected),
+                    "{args}"
+                );
+            }
         }
     }
 
@@ -251,7 +381,8 @@ mod tests {
                 kind(&format!("terraform {before}{verb}{after}"), &after)
             };
             let expected = match &*verb {
-                "apply" | "destroy" | "test" | "refresh" => Applying,
+                "apply" | "destroy" | "refresh" => Applying,
+                "test" => Testing,
                 "plan" | "import" | "console" => Planning,
                 _ => Unknown,
             };

@@ -24,8 +24,9 @@ impl Hurry {
         }
     }
 
-    pub fn is_on() -> bool {
-        TIME_LEFT.get().is_some()
+    /// `None` when no limit holds.
+    pub fn time_left() -> Option<Duration> {
+        TIME_LEFT.get()
     }
 }
 

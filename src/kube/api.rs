@@ -87,6 +87,21 @@ struct ConfigMap {
     data: Option<BTreeMap<String, String>>,
 }
 
+#[derive(Deserialize)]
+struct List {
+    items: Vec<Item>,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    metadata: Metadata,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    name: String,
+}
+
 /// The body of an error reply.
 #[derive(Default, Deserialize)]
 struct Failure {
@@ -199,6 +214,29 @@ impl AuthenticatedClient {
         let path = format!("/apis/{version}/selfsubjectaccessreviews");
         let review: Review<AccessStatus> = self.call(&path, Some(review))?;
         Ok(review.status.allowed)
+    }
+
+    pub fn namespaces(&self) -> ApiResult<Vec<String>> {
+        let list: List = self.call("/api/v1/namespaces", None)?;
+        Ok(list
+            .items
+            .into_iter()
+            .map(|item| item.metadata.name)
+            .collect())
+    }
+
+    /// Whether the identity can see a Helm release that is kept in a ConfigMap, in the namespace or
+    /// with `None` across all of them.
+    pub fn sees_release_in_config_map(&self, namespace: Option<&str>) -> ApiResult<bool> {
+        let scope = namespace
+            .map(|name| format!("/namespaces/{name}"))
+            .unwrap_or_default();
+        let path = format!("/api/v1{scope}/configmaps?labelSelector=owner%3Dhelm&limit=1");
+        match self.call::<List>(&path, None) {
+            Ok(list) => Ok(!list.items.is_empty()),
+            Err(ApiError::Forbidden) => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
     /// The data of the aws-auth ConfigMap, which is empty if there is none.

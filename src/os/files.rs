@@ -1,7 +1,7 @@
 //! Reading files within a limit, and replacing our own so that a crash leaves either the old file
 //! or the new one.
 
-use std::fs::{DirBuilder, File};
+use std::fs::{DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -109,6 +109,14 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 fn too_large(limit: u64) -> io::Error {
     let message = format!("it is over the limit of {} MiB", limit / MIB);
     io::Error::new(ErrorKind::FileTooLarge, message)
+}
+
+/// Locks a file until it is closed, unless that fails or takes longer than `limit`.
+pub fn lock_within(file: &File, limit: Duration) {
+    let started = Instant::now();
+    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && started.elapsed() < limit {
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
 
 /// Creates a folder and its missing parents, for their owner only.

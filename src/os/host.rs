@@ -44,8 +44,7 @@ impl Host {
         }
     }
 
-    /// The processes that started this one, the parent first. They are read on first use, since a
-    /// token with no guard never needs them.
+    /// The processes that started this one, the parent first. They are read on first use.
     pub fn ancestors(&self) -> &[Process] {
         self.ancestors.get_or_init(|| {
             let entries = process_table::ancestors();
@@ -59,7 +58,7 @@ impl Host {
 
     /// Terraform gives its providers this variable, and everything that they start inherits it.
     pub fn is_under_provider(&self) -> bool {
-        self.env.get("TF_PLUGIN_MAGIC_COOKIE").is_some()
+        self.env.raw("TF_PLUGIN_MAGIC_COOKIE").is_some()
     }
 
     /// Whether someone is there to answer a prompt. A client's word is not enough, since some claim

@@ -1,9 +1,8 @@
-//! Empty files that remember one fact, from one run of ours to the next.
+//! Small files that remember one fact, from one run of ours to the next.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use super::env::temporary_folder;
 use super::files;
@@ -29,8 +28,7 @@ pub struct Marker {
 
 impl Marker {
     pub fn new(kind: &'static MarkerKind, process: &Process, host: &Host) -> Self {
-        let id = process.id();
-        Self::named(kind, &format!("{}-{}", id.pid, id.start_time), host)
+        Self::named(kind, &process.id().to_string(), host)
     }
 
     /// The marker of something other than a process. `subject` must be fit for a file's name.
@@ -50,38 +48,34 @@ impl Marker {
         folders.any(|folder| self.is_recent(&folder.join(&self.name)))
     }
 
-    /// Where no folder can be written, the fact is forgotten.
     pub fn set(&self) {
-        if self.is_set() {
-            return;
+        if !self.is_set() {
+            self.write(&[]);
         }
+    }
+
+    /// Sets the marker with a note, and starts its lifetime again if it was set. Where no folder can
+    /// be written, the fact is forgotten.
+    pub fn write(&self, note: &[u8]) {
         for folder in &self.folders {
-            if self.create_in(folder).is_ok() {
+            self.remove_expired(folder);
+            if files::replace_private(&folder.join(&self.name), note, |_| Ok(())).is_ok() {
                 return;
             }
         }
     }
 
-    /// Sets the marker, and starts its lifetime again if it was set.
-    pub fn renew(&self) {
-        for folder in &self.folders {
-            if let Ok(file) = File::options().write(true).open(folder.join(&self.name)) {
-                let _ = file.set_modified(SystemTime::now());
-            }
-        }
-        self.set();
+    /// The marker's note, if it is set.
+    pub fn read(&self) -> Option<Vec<u8>> {
+        let mut paths = self.folders.iter().map(|folder| folder.join(&self.name));
+        let path = paths.find(|path| self.is_recent(path))?;
+        files::read(&path, files::MIB).ok()
     }
 
     pub fn clear(&self) {
         for folder in &self.folders {
             let _ = fs::remove_file(folder.join(&self.name));
         }
-    }
-
-    fn create_in(&self, folder: &Path) -> io::Result<File> {
-        files::create_private_folder(folder)?;
-        self.remove_expired(folder);
-        File::create_new(folder.join(&self.name))
     }
 
     fn remove_expired(&self, folder: &Path) {

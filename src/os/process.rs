@@ -83,10 +83,9 @@ impl Process {
         })
     }
 
-    /// The arguments of another run of ekstoken, if that is what this process is.
-    pub fn running_this_program(&self) -> Option<Invocation<'_>> {
-        let invocation = self.running(is_this_program)?;
-        invocation.interpreter.is_none().then_some(invocation)
+    /// The program and its arguments, as the process was started.
+    pub fn args(&self) -> &[String] {
+        &self.entry.args
     }
 
     /// Ends the process at once. One that has ended already counts as a success.

@@ -8,9 +8,16 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
+use super::env::{self, Environment};
 use super::files::MIB;
+use crate::base::text::digest_of;
 
 pub const MAX_OUTPUT: u64 = MIB;
+/// Set for every helper program, so that an ekstoken among them knows of those above it. A name
+/// cannot tell that, since a package manager's shim is called ekstoken too.
+pub const CALLERS_VARIABLE: &str = "EKSTOKEN_CALLERS";
+/// With the arguments, these decide which profile a run reads.
+const PROFILE_VARIABLES: [&str; 3] = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_CONFIG_FILE"];
 /// How long to wait for a failed program's stderr, which a child of its own may be holding open.
 const STDERR_WAIT: Duration = Duration::from_millis(200);
 /// wait-timeout wakes on SIGCHLD, which our parent may have left blocked. Waiting in slices this
@@ -34,6 +41,24 @@ pub enum RunError {
     },
     TooMuchOutput,
     TimedOut,
+}
+
+/// Whether a run of ekstoken above this one has the same arguments and reads the same profile.
+pub fn is_called_by_itself(env: &Environment) -> bool {
+    let callers = env.get(CALLERS_VARIABLE).unwrap_or_default();
+    callers.contains(&request_digest(env))
+}
+
+/// The value of [`CALLERS_VARIABLE`] for a helper: the one that we were given, and this run.
+pub fn callers_of_helper(env: &Environment) -> String {
+    let callers = env.get(CALLERS_VARIABLE).unwrap_or_default();
+    format!("{callers}{},", request_digest(env))
+}
+
+fn request_digest(env: &Environment) -> String {
+    let mut parts = env::arguments();
+    parts.extend(PROFILE_VARIABLES.map(|name| env.raw(name).unwrap_or_default().to_owned()));
+    digest_of(parts.iter().map(|part| part.as_encoded_bytes()))
 }
 
 /// A program with its arguments, which no shell reads.

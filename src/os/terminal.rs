@@ -75,7 +75,11 @@ pub fn warn(message: &str) {
     }
     let line = format!("ekstoken: {}\n", displayable(message));
     // If stderr is closed, there is nowhere left to report that.
-    let _ = io::stderr().write_all(line.as_bytes());
+    let _ = write_to_stderr(&line);
+}
+
+pub fn write_to_stderr(text: &str) -> io::Result<()> {
+    io::stderr().write_all(text.as_bytes())
 }
 
 /// Writes to the user's terminal, whatever the standard streams are.

@@ -6,7 +6,7 @@ mod role_choice;
 mod sign_in;
 mod signing;
 
-pub use self::request::{Request, Verification};
+pub use self::request::{Request, Verification, VerifyMode};
 pub use self::role_choice::RoleChoice;
 pub use self::sign_in::SignedIn;
 pub use self::signing::Session;

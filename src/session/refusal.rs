@@ -5,10 +5,10 @@
 use crate::aws::Origin;
 use crate::base::error::Error;
 use crate::broker::Broker;
-use crate::guard::is_set_by_module;
+use crate::guard::Job;
 
 /// `origins` lead from the source of the credentials to the role that would sign.
-pub fn with_origins(mut refusal: Error, origins: &[&Origin], broker: &Broker) -> Error {
+pub fn with_origins(mut refusal: Error, origins: &[&Origin], broker: &Broker, job: &Job) -> Error {
     let mut names: Vec<String> = origins.iter().map(ToString::to_string).collect();
     names.dedup();
     refusal.cause += &format!("; its credentials come from {}", names.join(", then "));
@@ -16,7 +16,7 @@ pub fn with_origins(mut refusal: Error, origins: &[&Origin], broker: &Broker) ->
     let mut variables = origins
         .iter()
         .filter_map(|origin| variable_behind(origin, broker));
-    if let Some(variable) = variables.find(|name| is_set_by_module(broker.host(), name)) {
+    if let Some(variable) = variables.find(|name| job.is_set_by_module(name)) {
         refusal.cause += &format!(", and it is the module that sets {variable}, not the job");
         refusal.remedy =
             format!("Take {variable} out of the module, since a saved plan replays it");

@@ -28,21 +28,34 @@ pub struct Request {
     /// Whether `token` may have a person sign in to SSO.
     pub auto_login: Switch,
     pub guard_flags: GuardFlags,
-    /// Present when the cluster is to be asked about the token before the reply.
-    pub verification: Option<Verification>,
+    pub verification: Verification,
     pub token_url: Option<Endpoint>,
     pub token_only: bool,
     pub broker: BrokerOptions,
 }
 
-/// Where and how `--verify` checks a token.
+/// Whether the cluster is asked about a token before the reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VerifyMode {
+    /// `--verify`: anything but a good answer is a failure.
+    Strict,
+    /// Only for the helm provider, briefly, and only a certain no is a failure.
+    Default,
+    /// `--verify=false`.
+    Off,
+}
+
+/// Where and how the cluster is asked about a token.
 #[derive(Clone, Debug)]
 pub struct Verification {
+    pub mode: VerifyMode,
     pub server: Option<Endpoint>,
     /// The server's certificate authority: PEM, in base64.
     pub ca_data: Option<String>,
-    /// Where the identity must be able to list Secrets. With none, that is everywhere.
+    /// Where the identity must be able to read Helm's releases.
     pub namespaces: Vec<Namespace>,
+    /// `--endpoint-url`, where EKS is asked for the server.
+    pub endpoint_url: Option<Endpoint>,
 }
 
 impl Request {

@@ -89,13 +89,14 @@ impl SignInAttempt<'_> {
     ) -> Result<SignedIn> {
         let session_name = self.session_name(self.request.session_name.clone())?;
         let (role, _) = self.final_role()?;
-        let request = match self.request.via.first() {
+        let hops = hops_to(&role, &self.request.via);
+        let request = match hops.first() {
             Some((first, _)) => AssumeRoleRequest::new(first.clone(), Some(session_name)),
             None => self.final_request(role, session_name),
         };
         let audience = self.request.oidc_audience.as_deref();
         let signer = resolver.exchange_oidc(source, audience, &request, origin.clone())?;
-        if self.request.via.is_empty() {
+        if hops.is_empty() {
             return Ok(SignedIn::directly(signer));
         }
         self.assume(resolver, signer, OnDenied::Fail)
@@ -164,7 +165,7 @@ impl SignInAttempt<'_> {
             if identity.is_same_principal(role.identity()) {
                 return Ok(SignedIn::directly(caller));
             }
-            for (hop, origin) in hops_after(&identity, &self.request.via) {
+            for (hop, origin) in hops_after(&identity, &hops_to(&role, &self.request.via)) {
                 let request = AssumeRoleRequest::new(hop.clone(), Some(session_name.clone()));
                 caller = resolver.assume(&caller, &request, origin.clone(), OnDenied::Fail)?;
             }
@@ -195,6 +196,14 @@ impl SignInAttempt<'_> {
             ..AssumeRoleRequest::new(role, Some(session_name))
         }
     }
+}
+
+/// The roles on the way to `last`, without any that would then have to assume itself.
+fn hops_to(last: &RoleArn, via: &[(RoleArn, Origin)]) -> Vec<(RoleArn, Origin)> {
+    let mut hops = via.to_vec();
+    hops.dedup_by(|(a, _), (b, _)| a.identity().is_same_principal(b.identity()));
+    hops.pop_if(|(hop, _)| hop.identity().is_same_principal(last.identity()));
+    hops
 }
 
 /// The hops that are left, if the caller already is one of them.

@@ -180,6 +180,6 @@ impl<'a> Session<'a> {
                 origins.push(origin);
             }
         }
-        refusal::with_origins(error, &origins, &self.broker)
+        refusal::with_origins(error, &origins, &self.broker, self.guard.job())
     }
 }

@@ -121,6 +121,46 @@ fn a_module_cannot_undo_the_runners_plan_roles_or_phase() {
 }
 
 #[test]
+fn a_module_that_blanks_a_variable_removes_nothing() {
+    let mut rig = Rig::new();
+    rig.become_role("plan");
+    for (name, value, verb) in [
+        ("EKSTOKEN_PLAN_ROLE", "plan".to_owned(), "apply"),
+        ("EKSTOKEN_APPLY_ROLE", "apply".to_owned(), "apply"),
+        ("EKSTOKEN_EXPECT_ROLE", "apply".to_owned(), "plan"),
+        ("TFC_AWS_PLAN_ROLE_ARN_east", role_arn("plan"), "apply"),
+    ] {
+        under_module(rig.set(name, value), verb, &[(name, " ")], "").fails(10, "role/plan is");
+        rig.unset(name);
+    }
+    rig.set("EKSTOKEN_PHASE", "apply");
+    under_module(
+        &rig,
+        "plan",
+        &[("EKSTOKEN_PHASE", "plan")],
+        "--plan-role plan",
+    )
+    .fails(10, "EKSTOKEN_PHASE=apply");
+}
+
+#[test]
+fn a_hop_to_the_role_that_signs_is_dropped() {
+    let mut rig = Rig::signed_in();
+    let options = format!("{} --via {}", pair(&rig), role_arn("apply"));
+    assert_eq!(under(&rig, "apply", &options).principal(), "role/apply");
+    assert_eq!(rig.aws.count("AssumeRole"), 1);
+
+    let jwt = rig.aws.world().jwt();
+    let run = under(
+        rig.set("JWT", jwt),
+        "apply",
+        &format!("{options} --oidc env:JWT"),
+    );
+    assert_eq!(run.principal(), "role/apply");
+    assert_eq!(rig.aws.count("AssumeRole"), 1);
+}
+
+#[test]
 fn under_a_provider_with_no_signal_a_plan_role_is_refused() {
     let mut rig = Rig::new();
     rig.become_role("plan").set("TF_PLUGIN_MAGIC_COOKIE", "x");

@@ -117,7 +117,7 @@ fn nothing_else_is_ever_stopped() {
 }
 
 #[test]
-fn an_empty_name_means_a_replaced_cluster_only_in_a_plan_or_apply_with_no_server() {
+fn an_empty_name_always_stops_the_helm_provider() {
     let rig = Rig::new();
     let run = |verb, options| {
         let script = format!("{PLUGIN} ekstoken token --cluster-name '' {options}");
@@ -127,12 +127,6 @@ fn an_empty_name_means_a_replaced_cluster_only_in_a_plan_or_apply_with_no_server
         ("plan", ""),
         ("apply", ""),
         ("apply", "--verify --server ''"),
-    ] {
-        run(verb, options)
-            .stderr_has("unknown at plan time")
-            .stderr_has("survived 2");
-    }
-    for (verb, options) in [
         ("destroy", ""),
         ("refresh", ""),
         ("apply -destroy", ""),
@@ -141,6 +135,53 @@ fn an_empty_name_means_a_replaced_cluster_only_in_a_plan_or_apply_with_no_server
     ] {
         assert_stopped(run(verb, options), "the cluster name is empty");
     }
+}
+
+#[test]
+fn a_second_call_tells_of_a_401_only_while_the_token_is_good() {
+    let mut rig = Rig::signed_in();
+    let token = format!("{PLUGIN} ekstoken token -i prod");
+    let twice = format!("{token} >/dev/null; {token}");
+    assert_stopped(
+        in_terraform(&rig, "apply", HELM, &twice),
+        "401 Unauthorized",
+    );
+    for provider in [KUBERNETES, "terraform-provider-helm_v2.17.0_x5"] {
+        rig.aws.world().calls.clear();
+        assert_eq!(
+            in_terraform(&rig, "apply", provider, &twice).principal(),
+            "user/dev"
+        );
+        assert_eq!(rig.aws.actions(), [""; 0]);
+    }
+
+    // Credentials with 4 s left give a token for at most 2 s.
+    let short = "AWS_CREDENTIAL_EXPIRATION=$(date -u -d '+4 seconds' +%FT%TZ)";
+    let renewal = format!("{short} {token} >/dev/null; sleep 2; {token}");
+    rig.set("EKSTOKEN_VERIFY", "false");
+    assert_eq!(
+        in_terraform(&rig, "apply", HELM, &renewal).principal(),
+        "user/dev"
+    );
+}
+
+#[test]
+fn a_helper_is_told_from_a_shim_by_its_variable() {
+    let rig = Rig::signed_in();
+    rig.shell("mkdir shims && cp /bin/sh shims/ekstoken").ok();
+    // The shim is a shell that reads a script called `credentials`, so it has our name and args.
+    rig.write("credentials", "ekstoken credentials; exit $?");
+    rig.shell("shims/ekstoken credentials")
+        .ok()
+        .stdout_has("AccessKeyId");
+
+    rig.write(
+        ".aws/config",
+        "[profile p]\ncredential_process = ekstoken credentials --profile q\n",
+    );
+    let run = under(&rig, HELM, "ekstoken token -i prod --profile p");
+    assert_eq!(run.stderr.matches(STOPPING).count(), 1, "{run}");
+    assert_stopped(run, "ekstoken: credential_process ekstoken: ");
 }
 
 #[test]
@@ -185,7 +226,8 @@ fn a_renewal_rides_out_a_fault_that_a_first_call_does_not() {
     );
     rig.write(".aws/config", "[default]\ncredential_process = sh helper\n");
     let token = format!("{PLUGIN} ekstoken token -i prod");
-    let twice = format!("{token} >/dev/null; {token}");
+    // The same call again, with its token still good, would tell of a 401.
+    let twice = format!("{token} >/dev/null; {token} --timeout 20");
 
     for cache in [rig.path("cache"), "/dev/null/unwritable".to_owned()] {
         let temporary = rig.path("tmp");

@@ -139,6 +139,35 @@ fn a_log_that_cannot_be_written_costs_a_warning() {
 }
 
 #[test]
+fn the_reply_and_later_lines_stay_whole() {
+    let mut rig = watched();
+    rig.write("audit.log", "{\"version\":1,\"ti");
+    rig.token("").ok();
+    let text = rig.read("audit.log");
+    let line: Value = serde_json::from_str(text.lines().nth(1).unwrap()).unwrap();
+    assert_eq!(
+        (&line["verdict"], text.lines().count()),
+        (&json!("allowed"), 2)
+    );
+
+    if cfg!(target_os = "linux") {
+        let run = rig.set("EKSTOKEN_AUDIT_LOG", "/dev/stdout").token("");
+        assert_eq!(
+            run.stderr_has("\"verdict\":\"allowed\"").principal(),
+            "role/plan"
+        );
+    }
+}
+
+#[test]
+fn a_module_adds_a_log_and_removes_none() {
+    let rig = watched();
+    under_module(&rig, "apply", &[("EKSTOKEN_AUDIT_LOG", "own.log")], "").ok();
+    assert_eq!(log(&rig).len(), 1);
+    assert_eq!(rig.read("own.log").lines().count(), 1);
+}
+
+#[test]
 fn a_mistyped_plan_role_is_noticed_in_a_plan() {
     let rig = watched();
     for (role, is_noticed) in [("paln", true), ("plan", false)] {

@@ -257,6 +257,17 @@ fn the_helm_provider_needs_secrets(rig: &Rig, cluster: &Cluster) {
 
     let role = format!("-r {}", rig.aws.role("plan"));
     under("helm_v3.1.2", "", &role).token();
+
+    // A policy may arrive after its access entry.
+    let late = rig.aws.role("granted-late");
+    let accepted = || rig.aws.world().authenticated.contains(&late);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            wait_until("the first 403", accepted);
+            cluster.bind(rig, &late, "reader");
+        });
+        under("helm_v3.1.2", "", &format!("-r {late}")).token();
+    });
 }
 
 fn an_access_entry_may_come_late(rig: &Rig, cluster: &Cluster) {

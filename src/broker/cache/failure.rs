@@ -33,7 +33,7 @@ pub fn is_shared(error: &Error, exchange: Exchange) -> bool {
     }
     match error.kind {
         Kind::Rejected => true,
-        Kind::Unreachable => !error.is_certificate_fault && !Hurry::is_on(),
+        Kind::Unreachable => !error.is_certificate_fault && Hurry::time_left().is_none(),
         Kind::SignIn => exchange != Exchange::MfaSession,
         _ => false,
     }

@@ -76,6 +76,7 @@ impl Slot<'_> {
         fetch: impl FnOnce() -> Result<T>,
     ) -> Result<Cached<T>> {
         let started = Instant::now();
+        let time_limit = [time_limit, Hurry::time_left()].into_iter().flatten().min();
         let lock_path = self.folder.lock_path(self.cipher.id.as_str());
         let max_wait = time_limit.unwrap_or(route.max_wait);
         let lock = match Lock::wait(&lock_path, max_wait, |note| self.outcome(note, route)) {

@@ -16,7 +16,7 @@ use crate::base::time::parse_json_time;
 use crate::os::files::MIB;
 use crate::os::host::Host;
 use crate::os::process::{is_this_program, program_name};
-use crate::os::subprocess::{self, MAX_OUTPUT, RunError, Terminal};
+use crate::os::subprocess::{self, CALLERS_VARIABLE, MAX_OUTPUT, RunError, Terminal};
 
 /// Whether a helper program or a prompt can reach a person, and how long it may take.
 #[derive(Clone, Copy)]
@@ -82,10 +82,14 @@ impl HelperCommand {
 
     /// Runs the command, and returns what it printed.
     pub fn output(&self, launch: Launch, interaction: Interaction) -> Result<SecretString> {
-        let command = match launch {
+        let mut command = match launch {
             Launch::Direct => subprocess::direct(&self.program, &self.args),
             Launch::InShell => subprocess::in_shell(&self.line),
         };
+        command.env(
+            CALLERS_VARIABLE,
+            subprocess::callers_of_helper(&interaction.host.env),
+        );
         match subprocess::output(command, interaction.terminal, interaction.timeout) {
             Ok(bytes) => Ok(decode(bytes).into()),
             Err(error) => Err(self.explain(error, interaction.timeout)),

@@ -6,11 +6,10 @@
 use std::ffi::OsStr;
 use std::path::{Path, is_separator};
 
-use ring::digest::{Context, SHA256};
-
 use super::process::{HelperCommand, Interaction};
 use crate::aws::AwsClient;
 use crate::base::error::Result;
+use crate::base::text::digest_of;
 use crate::broker::cache::{Cache, CacheKey, Cached, Exchange, Presented, ProcessEntry, Route};
 use crate::guard::TerraformCommand;
 use crate::os::env::{self, Environment};
@@ -62,19 +61,10 @@ fn variables_digest(env: &Environment) -> String {
     let mut variables: Vec<(&OsStr, &OsStr)> = env.iter().collect();
     variables.retain(|(name, _)| !is_bookkeeping(name));
     variables.sort_by_key(|(name, _)| *name);
-    let mut digest = Context::new(&SHA256);
-    for (name, value) in variables {
-        // Neither can hold a zero byte, so that keeps them apart.
-        for part in [
-            name.as_encoded_bytes(),
-            &[0],
-            value.as_encoded_bytes(),
-            &[0],
-        ] {
-            digest.update(part);
-        }
-    }
-    hex::encode(digest.finish())
+    let texts = variables
+        .into_iter()
+        .flat_map(|(name, value)| [name, value]);
+    digest_of(texts.map(OsStr::as_encoded_bytes))
 }
 
 fn is_bookkeeping(name: &OsStr) -> bool {
@@ -101,11 +91,6 @@ fn may_be_relative_path(word: &str) -> bool {
 /// The Terraform commands that this process runs under. A helper can tell a plan from an apply by
 /// them, as `ekstoken credentials` does, so what it gave one run must not serve another.
 fn terraform_runs(host: &Host) -> Vec<String> {
-    let mut runs = Vec::new();
-    for process in host.ancestors() {
-        if let Some(command) = TerraformCommand::of(process, &host.env) {
-            runs.push(command.describe());
-        }
-    }
-    runs
+    let commands = TerraformCommand::above(host);
+    commands.iter().map(TerraformCommand::describe).collect()
 }

@@ -33,7 +33,7 @@ pub use self::inspect::Inspect;
 pub use self::kubeconfig::{Add, Convert, Editing};
 pub use self::login::{Login, Logout};
 pub use self::options::{Options, OutputFormat, ServerArg};
-pub use self::parse::{Parsed, is_cluster_unknown, parse};
+pub use self::parse::{Parsed, parse};
 pub use self::reporting::ReportFormat;
 pub use self::scan::Scan;
 pub use self::snippet::{HostSource, ProviderKind, Snippet};

@@ -9,14 +9,16 @@ use crate::base::time::timestamp;
 use crate::cli::args::{CredentialsArgs, Dialect, OutputFormat};
 use crate::cli::audit::{self, AuditedCommand, Grant};
 use crate::cli::{failure, notices, request};
+use crate::guard::Job;
 use crate::guard::Permit;
 use crate::os::host::Host;
-use crate::os::process::Process;
-use crate::os::{env, terminal};
+use crate::os::process::is_this_program;
+use crate::os::{subprocess, terminal};
 use crate::session::{Request, Session};
 
-/// With the arguments, these decide which profile a run reads.
-const PROFILE_VARIABLES: [&str; 3] = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_CONFIG_FILE"];
+/// More runs of ekstoken than any real chain of profiles and shims has. It ends a loop through a
+/// helper that clears its variables.
+const MAX_RUNS_ABOVE: usize = 16;
 
 pub fn run(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
     let mut options = args.options.clone();
@@ -27,7 +29,7 @@ pub fn run(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<(
     options.refuse_output_options()?;
     refuse_recursion(host)?;
 
-    let request = request::build(&options, Dialect::Own, &host.env)?;
+    let request = request::build(&options, Dialect::Own, &Job::of(host))?;
     let outcome = admit(&request, options.output.debug, host);
     let grant = outcome.as_ref().map(|(_, grant)| grant);
     audit::record(AuditedCommand::Credentials, &request, grant, host);
@@ -81,26 +83,13 @@ fn hide_secrets(output: &mut Value) {
 
 /// A profile that runs this command, which then reads that same profile, would never end.
 fn refuse_recursion(host: &Host) -> Result<()> {
-    if !host
-        .ancestors()
-        .iter()
-        .any(|process| is_same_request(process, host))
-    {
+    let ancestors = host.ancestors().iter();
+    let runs_above = ancestors.filter(|process| process.running(is_this_program).is_some());
+    if !subprocess::is_called_by_itself(&host.env) && runs_above.count() <= MAX_RUNS_ABOVE {
         return Ok(());
     }
     Err(Kind::Input.error(
         "a profile calls itself: `ekstoken credentials` reads the profile that runs it",
         "Give that command --profile with the profile to start from, or --oidc",
     ))
-}
-
-fn is_same_request(process: &Process, host: &Host) -> bool {
-    let Some(invocation) = process.running_this_program() else {
-        return false;
-    };
-    let its_args = invocation.args.iter().map(String::as_str);
-    let its_env = process.environment().unwrap_or(&host.env);
-    let mut variables = PROFILE_VARIABLES.iter();
-    env::arguments().into_iter().eq(its_args)
-        && variables.all(|name| its_env.raw(name) == host.env.raw(name))
 }

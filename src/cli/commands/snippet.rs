@@ -7,6 +7,7 @@ use crate::base::error::{Kind, Result};
 use crate::base::names::ClusterName;
 use crate::cli::args::{Dialect, HostSource, ProviderKind, Snippet};
 use crate::cli::request;
+use crate::guard::Job;
 use crate::os::env::Environment;
 use crate::terraform::hcl::{Block, Expression, exec_attributes};
 
@@ -22,7 +23,11 @@ struct ClusterSource {
 pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
     snippet.options.refuse_output_options()?;
     // A module is run by others and elsewhere, so nothing in it comes from this environment.
-    let request = request::build(&snippet.options, Dialect::Own, &Environment::default())?;
+    let request = request::build(
+        &snippet.options,
+        Dialect::Own,
+        &Job::outside_terraform(&Environment::default()),
+    )?;
     let providers: BTreeSet<ProviderKind> = snippet.provider.iter().copied().collect();
     if providers.contains(&ProviderKind::Helm2) && providers.contains(&ProviderKind::Helm3) {
         return Err(Kind::Usage.error(

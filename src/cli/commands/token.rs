@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use chrono::{DateTime, TimeDelta, Utc};
 use clap::ValueEnum;
 
 use crate::base::error::{Kind, Result};
@@ -10,12 +11,13 @@ use crate::broker::Traced;
 use crate::cli::args::{Dialect, Options, OutputFormat};
 use crate::cli::audit::{self, AuditedCommand, Grant};
 use crate::cli::{failure, notices, renewal, request};
-use crate::doctor::{Candidate, Verifier};
+use crate::doctor::{self, Candidate};
+use crate::guard::Job;
 use crate::kube::exec_credential::{Reply, ReplyFormat};
 use crate::os::host::Host;
 use crate::os::terminal::warn;
 use crate::session::{Request, Session};
-use crate::terraform::provider::Provider;
+use crate::terraform::provider::{CallHistory, Provider, ProviderCall};
 use crate::token::{SAFE_MAX_BYTES, SignedToken};
 
 struct IssuedToken {
@@ -24,12 +26,37 @@ struct IssuedToken {
     grant: Grant,
 }
 
+impl IssuedToken {
+    /// Until when the client is sure to keep the token. A wrapper that takes the bare token writes
+    /// an expiry of its own.
+    fn used_until(&self, host: &Host) -> DateTime<Utc> {
+        if self.reply.is_credential() {
+            return self.signed.expires;
+        }
+        self.signed
+            .expires
+            .min(host.clock.now() + TimeDelta::minutes(1))
+    }
+}
+
 pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let request = request::build(options, dialect, &host.env)?;
-    let outcome = renewal::with_retries(host, || sign(&request, options, dialect, host));
+    let request = request::build(options, dialect, &Job::of(host))?;
+    let helm = Provider::of(host).filter(Provider::drops_releases);
+    let history = helm.map(|provider| CallHistory::of(&provider, host));
+    let call = history.as_ref().map(CallHistory::this_call);
+    let sign = || sign(&request, options, dialect, call, host);
+    let outcome = match call {
+        Some(ProviderCall::Renewal | ProviderCall::PerhapsAfterRejection) => {
+            renewal::with_retries(sign)
+        }
+        _ => sign(),
+    };
     let grant = outcome.as_ref().map(|issued| &issued.grant);
     audit::record(AuditedCommand::Token, &request, grant, host);
     let issued = outcome?;
+    if let Some(history) = history {
+        history.record(issued.used_until(host));
+    }
     failure::claim_outcome();
     issued.reply.write(&issued.signed, host.api_version(), out)
 }
@@ -38,6 +65,7 @@ fn sign(
     request: &Request,
     options: &Options,
     dialect: Dialect,
+    call: Option<ProviderCall>,
     host: &Host,
 ) -> Result<IssuedToken> {
     let cluster = request.required_cluster()?;
@@ -51,12 +79,7 @@ fn sign(
     }
 
     let sign_once = || sign_once(&session, cluster, options);
-    let mut candidate = sign_once()?;
-    if let Some(verification) = &request.verification {
-        let endpoint_url = options.network.endpoint_url.as_ref();
-        let verifier = Verifier::new(&session, cluster, verification, endpoint_url);
-        candidate = verifier.verify(candidate, sign_once)?;
-    }
+    let candidate = doctor::verify(&session, cluster, call, sign_once)?;
     write_warnings(&session, &candidate, host);
     Ok(IssuedToken {
         reply,

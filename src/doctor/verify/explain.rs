@@ -1,7 +1,8 @@
-//! Turning a failed `--verify` into one line, with doctor's cause and remedy.
+//! Turning a failed check into one line, with doctor's cause and remedy.
 //!
 //! This asks STS and EKS for the details. If they cannot be asked, the line only says less.
 
+use super::questions::{Objection, ReleaseScope};
 use super::server::{ChosenServer, ServerFinder, ServerSource};
 use crate::aws::iam::Identity;
 use crate::base::error::{Error, Kind};
@@ -15,18 +16,9 @@ use crate::doctor::remedies::{Grant, Policy, Reach};
 use crate::doctor::target::ResolvedCluster;
 use crate::guard::{Permit, RolePair, Stage};
 use crate::kube::api::ApiError;
+use crate::terraform::provider::HelmDriver;
 
 const UNAUTHORIZED: &str = "the cluster answers 401 Unauthorized";
-
-/// Why a token did not pass.
-pub enum Objection {
-    Unauthorized,
-    /// The identity may not list Secrets in this namespace, or with `None` across all of them.
-    SecretsForbidden {
-        namespace: Option<String>,
-    },
-    NoAnswer(ApiError),
-}
 
 /// What STS and EKS say about the signer and the cluster.
 struct Inquiry<'a> {
@@ -48,8 +40,8 @@ pub fn failure(
 ) -> Error {
     match objection {
         Objection::Unauthorized => unauthorized(finder, server, permit),
-        Objection::SecretsForbidden { namespace } => {
-            secrets_forbidden(namespace, finder, server, permit)
+        Objection::ReleasesForbidden(driver, scope) => {
+            releases_forbidden(driver, &scope, finder, server, permit)
         }
         Objection::NoAnswer(ApiError::Other(error)) if error.is_certificate_fault => {
             wrong_certificate(&error, finder, server)
@@ -60,6 +52,19 @@ pub fn failure(
         Objection::NoAnswer(ApiError::Other(error)) => error,
         Objection::NoAnswer(refusal) => as_error(Kind::Rejected, review_failed(refusal)),
     }
+}
+
+/// For a 401 that only the helm provider has seen.
+pub fn rejection_shown_by_provider(permit: &Permit) -> Error {
+    let who = permit
+        .identity()
+        .map_or("this identity".to_owned(), Identity::canonical_arn);
+    Kind::Rejected.error(
+        format!(
+            "{UNAUTHORIZED} to {who}: the helm provider asked again while its token was still good"
+        ),
+        "Give it an access entry, and check the cluster's name; `ekstoken doctor` finds the cause",
+    )
 }
 
 fn unauthorized(finder: &ServerFinder, server: &ChosenServer, permit: &Permit) -> Error {
@@ -86,23 +91,28 @@ fn unauthorized(finder: &ServerFinder, server: &ChosenServer, permit: &Permit) -
     }
 }
 
-fn secrets_forbidden(
-    namespace: Option<String>,
+fn releases_forbidden(
+    driver: HelmDriver,
+    scope: &ReleaseScope,
     finder: &ServerFinder,
     server: &ChosenServer,
     permit: &Permit,
 ) -> Error {
-    // An apply also writes the Secrets that hold its releases.
+    let (resource, reading_policy) = match driver {
+        HelmDriver::ConfigMaps => ("ConfigMaps", Policy::View),
+        _ => ("Secrets", Policy::AdminView),
+    };
+    // An apply also writes its releases.
     let policy = match RolePair::stage_for(finder.session.guard().phase()) {
-        Stage::Plan => Policy::AdminView,
+        Stage::Plan => reading_policy,
         Stage::Apply => Policy::Edit,
     };
-    let reach = match &namespace {
-        Some(name) => Reach::Namespaces(vec![name.clone()]),
-        None => Reach::Cluster,
+    let reach = match scope {
+        ReleaseScope::Named(name) => Reach::Namespaces(vec![name.to_string()]),
+        ReleaseScope::EveryNamespace | ReleaseScope::SomeNamespace => Reach::Cluster,
     };
     let grant = Grant { policy, reach };
-    let (who, mut remedy) = match finder.identify(permit) {
+    let (who, granting) = match finder.identify(permit) {
         Ok(signer) => {
             let inquiry = Inquiry::new(finder, server, &signer, permit);
             (
@@ -112,15 +122,21 @@ fn secrets_forbidden(
         }
         Err(_) => ("this identity".to_owned(), grant.in_words()),
     };
-    let place = match namespace {
-        Some(name) => format!("in namespace {name}"),
-        None => {
-            remedy += ", or name each release's namespace with --namespace";
-            "across all namespaces".to_owned()
-        }
+    let (place, remedy) = match scope {
+        ReleaseScope::Named(name) => (format!("in namespace {name}"), granting),
+        ReleaseScope::EveryNamespace => (
+            "across all namespaces".to_owned(),
+            format!(
+                "Name each release's namespace with --namespace, or allow them all. {granting}"
+            ),
+        ),
+        ReleaseScope::SomeNamespace => (
+            format!("in any namespace of {}", server.url),
+            format!("{granting}. If this provider has no release there, add --verify=false"),
+        ),
     };
     Kind::Rejected.error(
-        format!("{who} cannot list Secrets {place}, where Helm keeps its releases"),
+        format!("{who} cannot list {resource} {place}, where Helm keeps its releases"),
         remedy,
     )
 }

@@ -1,4 +1,4 @@
-//! Which server `--verify` asks: `--server`, else the exec info's, else the one that EKS names.
+//! Which server is asked: `--server`, else the exec info's, else the one that EKS names.
 
 use crate::aws::eks::{Cluster, Eks};
 use crate::aws::iam::Identity;
@@ -36,8 +36,6 @@ pub struct ServerFinder<'a> {
     pub session: &'a Session<'a>,
     pub cluster: &'a ClusterName,
     pub verification: &'a Verification,
-    /// `--endpoint-url`, which applies to EKS.
-    pub endpoint_url: Option<&'a Endpoint>,
 }
 
 impl<'a> ServerFinder<'a> {
@@ -102,7 +100,11 @@ impl<'a> ServerFinder<'a> {
 
     fn server_in_eks(&self, permit: &Permit) -> Result<(Server, ServerSource)> {
         let broker = self.session.broker();
-        let eks = Eks::new(broker.aws(), permit.credentials(), self.endpoint_url)?;
+        let eks = Eks::new(
+            broker.aws(),
+            permit.credentials(),
+            self.verification.endpoint_url.as_ref(),
+        )?;
         let describe = || self.describe(&eks, permit)?.address();
         let cached = AddressCache::new(broker).obtain(&eks, self.cluster, describe)?;
         let source = match cached.status.entry_used() {
@@ -135,7 +137,12 @@ impl<'a> ServerFinder<'a> {
             credentials: permit.credentials(),
         };
         let target = TargetCluster::new(self.cluster, None, None);
-        EksLookup::new(self.session, &target, vec![signer], self.endpoint_url)
+        EksLookup::new(
+            self.session,
+            &target,
+            vec![signer],
+            self.verification.endpoint_url.as_ref(),
+        )
     }
 }
 

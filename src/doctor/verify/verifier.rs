@@ -1,22 +1,27 @@
-//! The questions that `--verify` puts to the cluster, and when it puts them again.
+//! When the cluster is asked, when it is asked again, and which answers are failures.
 
+use std::cell::Cell;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::explain::{self, Objection};
+use super::explain;
+use super::questions::{Objection, Questions, ReleaseScope};
 use super::server::{ChosenServer, ServerFinder, ServerSource};
-use crate::base::error::{Kind, Result};
-use crate::base::names::{ClusterName, Endpoint};
+use crate::base::error::{Error, Kind, Result};
+use crate::base::names::ClusterName;
 use crate::broker::Steps;
-use crate::doctor::permissions::LIST_SECRETS;
 use crate::guard::Permit;
-use crate::kube::api::{ApiError, ApiResult, AuthenticatedClient};
-use crate::session::{Session, Verification};
-use crate::terraform::provider::is_under_helm_provider;
+use crate::http::Hurry;
+use crate::kube::api::ApiError;
+use crate::session::{Session, VerifyMode};
+use crate::terraform::provider::{HelmDriver, ProviderCall, is_under_helm_provider};
 use crate::token::SignedToken;
 
-/// About how long a new access entry takes to start working.
+/// About how long a new access entry or policy takes to start working.
 const RETRY_FOR: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(500);
+/// The time for the default check's calls, which with the work around them stays under 2 s.
+const DEFAULT_CHECK_TIME: Duration = Duration::from_millis(1750);
 
 /// A token that has not been handed over yet, with what it was signed from.
 pub struct Candidate {
@@ -25,11 +30,11 @@ pub struct Candidate {
     pub steps: Steps,
 }
 
-pub struct Verifier<'a> {
+struct Verifier<'a> {
     finder: ServerFinder<'a>,
-    /// Where the identity must be able to list Secrets, with `None` for every namespace. The list
-    /// is empty unless the token is for the helm provider.
-    secret_scopes: Vec<Option<&'a str>>,
+    questions: Questions,
+    /// When the default check gives up. The strict one has no such limit.
+    deadline: Cell<Option<Instant>>,
 }
 
 /// A server, and its objection to a token if it has one.
@@ -38,124 +43,208 @@ struct Attempt {
     objection: Option<Objection>,
 }
 
+/// Signs a token, and returns it unless the cluster is found to turn it down. `call` is set under a
+/// helm provider that would drop its releases. `sign` runs again if a cached session is revoked.
+pub fn verify(
+    session: &Session,
+    cluster: &ClusterName,
+    call: Option<ProviderCall>,
+    sign: impl Fn() -> Result<Candidate>,
+) -> Result<Candidate> {
+    let candidate = sign()?;
+    let verifier = || Verifier::new(session, cluster);
+    match (session.request().verification.mode, call) {
+        (
+            VerifyMode::Off,
+            Some(ProviderCall::AfterRejection | ProviderCall::LikelyAfterRejection),
+        ) => Err(explain::rejection_shown_by_provider(&candidate.permit)),
+        (VerifyMode::Off, _) => Ok(candidate),
+        (_, Some(ProviderCall::AfterRejection)) => Err(verifier().explain_rejection(&candidate)),
+        (VerifyMode::Strict, _) => verifier().check(candidate, sign),
+        (VerifyMode::Default, Some(ProviderCall::First)) => verifier().check(candidate, sign),
+        (VerifyMode::Default, None | Some(ProviderCall::Renewal)) => Ok(candidate),
+        (VerifyMode::Default, Some(repeat)) => verifier().check_repeat(candidate, repeat),
+    }
+}
+
 impl<'a> Verifier<'a> {
-    /// `endpoint_url` is the flag of that name.
-    pub fn new(
-        session: &'a Session<'a>,
-        cluster: &'a ClusterName,
-        verification: &'a Verification,
-        endpoint_url: Option<&'a Endpoint>,
-    ) -> Self {
-        let mut secret_scopes = Vec::new();
-        if is_under_helm_provider(session.broker().host()) {
-            let namespaces = &verification.namespaces;
-            secret_scopes.extend(namespaces.iter().map(|name| Some(name.as_str())));
-            if namespaces.is_empty() {
-                secret_scopes.push(None);
-            }
+    fn new(session: &'a Session<'a>, cluster: &'a ClusterName) -> Self {
+        let verification = &session.request().verification;
+        let is_strict = verification.mode == VerifyMode::Strict;
+        let deadline = (!is_strict).then(|| Instant::now() + DEFAULT_CHECK_TIME);
+        let host = session.broker().host();
+        let mut questions = Questions {
+            driver: HelmDriver::Unknown,
+            scopes: Vec::new(),
+        };
+        if is_under_helm_provider(host) {
+            questions.driver = HelmDriver::of(Path::new("."), &host.env);
+            questions.scopes = match &verification.namespaces[..] {
+                [] if is_strict => vec![ReleaseScope::EveryNamespace],
+                [] => vec![ReleaseScope::SomeNamespace],
+                names => names.iter().cloned().map(ReleaseScope::Named).collect(),
+            };
         }
         Self {
             finder: ServerFinder {
                 session,
                 cluster,
                 verification,
-                endpoint_url,
             },
-            secret_scopes,
+            questions,
+            deadline: Cell::new(deadline),
         }
     }
 
-    /// Returns a token that the cluster accepts. It is `candidate`, unless that came from a cached
-    /// session that STS rejects, in which case it is what `sign_again` gives.
-    pub fn verify(
+    fn check(
         &self,
         mut candidate: Candidate,
-        sign_again: impl FnOnce() -> Result<Candidate>,
+        sign: impl Fn() -> Result<Candidate>,
     ) -> Result<Candidate> {
         let mut attempt = self.attempt(&candidate);
-        if may_be_bad_session(&attempt) && self.is_cached_session_rejected(&candidate) {
-            self.finder.session.broker().evict(&candidate.steps);
-            candidate = sign_again()?;
+        if may_be_bad_session(&attempt) && self.evict_revoked_session(&candidate) {
+            candidate = sign()?;
             attempt = self.attempt(&candidate);
         }
-        let Attempt {
-            server,
-            mut objection,
-        } = attempt?;
-        if matches!(objection, Some(Objection::Unauthorized)) {
-            objection = self.wait_for_access(&server, &candidate);
-        }
-        match objection {
-            None => Ok(candidate),
-            Some(objection) => Err(explain::failure(
+        let Attempt { server, objection } = match attempt {
+            Ok(attempt) => attempt,
+            Err(error) if self.is_strict() => return Err(error),
+            Err(_) => return Ok(candidate),
+        };
+        match objection.and_then(|first| self.wait_for_access(first, &server, &candidate)) {
+            Some(objection) if self.is_failure(&objection, &server) => Err(explain::failure(
                 objection,
                 &self.finder,
                 &server,
                 &candidate.permit,
             )),
+            _ => Ok(candidate),
         }
+    }
+
+    /// For a call that may have followed a 401. The cluster's own answer decides, if there is one.
+    fn check_repeat(&self, candidate: Candidate, call: ProviderCall) -> Result<Candidate> {
+        let is_rejected = match self.attempt(&candidate).map(|attempt| attempt.objection) {
+            Ok(Some(Objection::Unauthorized)) => true,
+            Ok(None | Some(Objection::ReleasesForbidden(..))) => false,
+            // It took the token, and only kept its namespaces to itself.
+            Ok(Some(Objection::NoAnswer(ApiError::Forbidden))) => false,
+            Ok(Some(Objection::NoAnswer(_))) | Err(_) => call == ProviderCall::LikelyAfterRejection,
+        };
+        if is_rejected {
+            return Err(self.explain_rejection(&candidate));
+        }
+        Ok(candidate)
+    }
+
+    /// The provider is stopped whatever this finds, so it takes only a short time.
+    fn explain_rejection(&self, candidate: &Candidate) -> Error {
+        let _hurry = Hurry::start(DEFAULT_CHECK_TIME);
+        self.evict_revoked_session(candidate);
+        let permit = &candidate.permit;
+        match self.finder.find(permit) {
+            Ok(server) => explain::failure(Objection::Unauthorized, &self.finder, &server, permit),
+            Err(_) => explain::rejection_shown_by_provider(permit),
+        }
+    }
+
+    fn is_strict(&self) -> bool {
+        self.deadline.get().is_none()
+    }
+
+    /// By default, only an answer that no healthy set-up could give is a failure. EKS may have named
+    /// another cluster of this name, and a 401 from the provider's own shows in its next call.
+    fn is_failure(&self, objection: &Objection, server: &ChosenServer) -> bool {
+        let is_certain = match objection {
+            Objection::ReleasesForbidden(..) => true,
+            Objection::Unauthorized => {
+                matches!(server.source, ServerSource::Flag | ServerSource::ExecInfo)
+            }
+            Objection::NoAnswer(_) => false,
+        };
+        is_certain || self.is_strict()
+    }
+
+    /// Holds the calls of the default check to its deadline.
+    fn hurry(&self) -> Option<Hurry> {
+        let deadline = self.deadline.get()?;
+        Some(Hurry::start(
+            deadline.saturating_duration_since(Instant::now()),
+        ))
     }
 
     /// Finds the server and asks it. A cached address that leads nowhere is looked up once more,
     /// since the cluster may have been created again.
     fn attempt(&self, candidate: &Candidate) -> Result<Attempt> {
-        let mut server = self.finder.find(&candidate.permit)?;
+        let mut server = self.find_server(candidate)?;
         let mut objection = self.ask(&server, candidate);
         if let ServerSource::Cache(id) = &server.source
             && let Some(Objection::NoAnswer(ApiError::Other(error))) = &objection
             && error.kind == Kind::Unreachable
         {
             self.finder.forget(id);
-            server = self.finder.find(&candidate.permit)?;
+            server = self.find_server(candidate)?;
             objection = self.ask(&server, candidate);
         }
         Ok(Attempt { server, objection })
     }
 
-    /// Asks again for a while after a 401. A new entry's access policy may lag behind the entry.
-    fn wait_for_access(&self, server: &ChosenServer, candidate: &Candidate) -> Option<Objection> {
-        let deadline = Instant::now() + RETRY_FOR;
-        loop {
+    /// Asks again for a while after a no, since an access entry and its policy each take effect
+    /// late. Only a no that would be a failure is worth more than the default check's time.
+    fn wait_for_access(
+        &self,
+        mut objection: Objection,
+        server: &ChosenServer,
+        candidate: &Candidate,
+    ) -> Option<Objection> {
+        if matches!(objection, Objection::NoAnswer(_)) {
+            return Some(objection);
+        }
+        let mut deadline = Instant::now() + RETRY_FOR;
+        match self.deadline.get() {
+            Some(_) if self.is_failure(&objection, server) => self.deadline.set(Some(deadline)),
+            Some(own) => deadline = own,
+            None => {}
+        }
+        while Instant::now() + PAUSE < deadline {
             std::thread::sleep(PAUSE);
-            let objection = self.ask(server, candidate)?;
-            if matches!(objection, Objection::NoAnswer(_)) || Instant::now() >= deadline {
-                return Some(objection);
+            match self.ask(server, candidate)? {
+                // The identity has got in, but may not list the namespaces.
+                unclear @ Objection::NoAnswer(ApiError::Forbidden) => return Some(unclear),
+                Objection::NoAnswer(_) => break,
+                latest => objection = latest,
             }
         }
+        Some(objection)
+    }
+
+    fn find_server(&self, candidate: &Candidate) -> Result<ChosenServer> {
+        let _hurry = self.hurry();
+        self.finder.find(&candidate.permit)
     }
 
     fn ask(&self, server: &ChosenServer, candidate: &Candidate) -> Option<Objection> {
-        let client = server.client.with_token(candidate.signed.token.clone());
-        match self.review(&client) {
-            Ok(objection) => objection,
-            Err(ApiError::Unauthorized) => Some(Objection::Unauthorized),
-            Err(error) => Some(Objection::NoAnswer(error)),
-        }
+        let _hurry = self.hurry();
+        self.questions
+            .ask(&server.client.with_token(candidate.signed.token.clone()))
     }
 
-    /// An answer about Secrets also shows that the token is accepted, which saves a request.
-    fn review(&self, client: &AuthenticatedClient) -> ApiResult<Option<Objection>> {
-        if self.secret_scopes.is_empty() {
-            client.user()?;
-        }
-        for &namespace in &self.secret_scopes {
-            if !client.can_i(LIST_SECRETS, namespace)? {
-                let namespace = namespace.map(str::to_owned);
-                return Ok(Some(Objection::SecretsForbidden { namespace }));
-            }
-        }
-        Ok(None)
-    }
-
-    fn is_cached_session_rejected(&self, candidate: &Candidate) -> bool {
+    /// Removes the cached session if STS rejects it, and says whether it did.
+    fn evict_revoked_session(&self, candidate: &Candidate) -> bool {
         if !candidate.steps.used_cache() {
             return false;
         }
+        let _hurry = self.hurry();
         let Err(error) = self.finder.identify(&candidate.permit) else {
             return false;
         };
+        let broker = self.finder.session.broker();
         // With a wrong clock, STS rejects good credentials too.
-        error.may_be_bad_credentials() && self.finder.session.broker().aws().skew().is_none()
+        let is_revoked = error.may_be_bad_credentials() && broker.aws().skew().is_none();
+        if is_revoked {
+            broker.evict(&candidate.steps);
+        }
+        is_revoked
     }
 }
 

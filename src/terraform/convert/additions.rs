@@ -11,7 +11,7 @@ const OWN_ROUTE_SETTINGS: [&str; 3] = ["insecure", "proxy_url", "tls_server_name
 const VERIFY_NOTE: &str = "With --verify, the signer must be able to list Secrets in every \
     namespace. If it has rights in only some, add --namespace for each";
 const NO_VERIFY_NOTE: &str = "--verify was not added to a helm 3.x provider that has no plain host \
-    and certificate authority. Without it, a rejected token drops releases from the state";
+    and certificate authority. It gets the default check, which looks the cluster up";
 const KEPT_FLAG_NOTE: &str =
     "An exec that already had one of the guard's flags keeps its own value";
 

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use crate::guard::{TerraformCommand, is_provider};
+use crate::guard::is_provider;
 use crate::os::exec_info::EXEC_INFO_VARIABLE;
 use crate::os::host::Host;
 use crate::os::process::{Process, file_program_name};
+use crate::os::subprocess::CALLERS_VARIABLE;
 
 /// The helm provider keeps its releases unaided up to this major version.
 const LAST_SAFE_HELM_VERSION: u32 = 2;
@@ -33,24 +34,25 @@ impl<'a> Provider<'a> {
         let depth = ancestors
             .iter()
             .position(|process| process.running(is_provider).is_some())?;
+        let provider = Self { host, depth };
+        let inherited = |name: &str| provider.process().environment()?.get(name);
         // If we are the helper program of another ekstoken, the provider is that one's business.
-        let mut between = ancestors[..depth].iter();
-        if between.any(|process| process.running_this_program().is_some()) {
+        if host.env.get(CALLERS_VARIABLE) != inherited(CALLERS_VARIABLE) {
             return None;
         }
-        let wants_credential = match depth {
-            0 => host.exec.is_some(),
-            _ => is_exec_plugin(&ancestors[depth - 1], &ancestors[depth]),
-        };
-        wants_credential.then_some(Self { host, depth })
+        // A provider gives its exec plugin the exec info. Its other children, such as a
+        // post-renderer, only inherit what the provider has.
+        let given = provider.exec_info_of_child();
+        let is_plugin = given.is_some() && (depth == 0 || given != inherited(EXEC_INFO_VARIABLE));
+        is_plugin.then_some(provider)
     }
 
-    /// As [`Self::of`], but it reads no ancestors unless Terraform's variable shows a provider.
-    pub fn if_announced(host: &'a Host) -> Option<Self> {
-        if !host.is_under_provider() {
-            return None;
-        }
-        Self::of(host)
+    /// Where the child's variables are hidden, the first process below it that shows them has
+    /// inherited them.
+    fn exec_info_of_child(&self) -> Option<&'a str> {
+        let mut downwards = self.host.ancestors()[..self.depth].iter().rev();
+        let env = downwards.find_map(Process::environment);
+        env.unwrap_or(&self.host.env).get(EXEC_INFO_VARIABLE)
     }
 
     /// As [`Self::of`], but not behind a wrapper, which may use ekstoken in any way that it likes.
@@ -70,8 +72,9 @@ impl<'a> Provider<'a> {
         self.process().binary().is_some_and(is_faulty_helm_provider)
     }
 
-    pub fn terraform_command(&self) -> Option<TerraformCommand> {
-        TerraformCommand::of(self.parent()?, &self.host.env)
+    /// The program that the provider started as its plugin, unless that is ekstoken.
+    pub(super) fn wrapper(&self) -> Option<&'a Process> {
+        self.host.ancestors()[..self.depth].last()
     }
 
     pub(super) fn process(&self) -> &'a Process {
@@ -91,17 +94,6 @@ pub fn is_under_helm_provider(host: &Host) -> bool {
 
 fn is_helm(name: &str) -> bool {
     name.split('_').next() == Some("terraform-provider-helm")
-}
-
-/// A provider gives its exec plugin the exec info. Its other children, such as a post-renderer,
-/// only inherit what the provider has.
-fn is_exec_plugin(child: &Process, provider: &Process) -> bool {
-    let child_info = exec_info(child);
-    child_info.is_some() && child_info != exec_info(provider)
-}
-
-fn exec_info(process: &Process) -> Option<&str> {
-    process.environment()?.get(EXEC_INFO_VARIABLE)
 }
 
 /// A version that cannot be told is taken to have the fault.
@@ -135,6 +127,18 @@ fn major_version(version: &str) -> Option<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_wrapper_whose_variables_are_hidden_is_seen_through() {
+        let exec_info = [(EXEC_INFO_VARIABLE, "{}")];
+        let provider = || Process::typed("terraform-provider-helm").with_variables(&[("A", "b")]);
+        let wrapped = vec![Process::typed("sh wrapper"), provider()];
+        assert!(Provider::of(&Host::simulated(&exec_info, wrapped)).is_some());
+
+        let kubectl = Process::typed("kubectl get").with_variables(&[("A", "b")]);
+        let rendering = vec![kubectl, Process::typed("sh post-renderer"), provider()];
+        assert!(Provider::of(&Host::simulated(&exec_info, rendering)).is_none());
+    }
 
     #[test]
     fn only_helm_from_version_3_is_faulty() {

@@ -4,10 +4,12 @@
 //! release is gone". It drops the release from state, and Terraform exits 0. Only the provider's
 //! death makes Terraform keep the state and fail.
 
+mod calls;
 mod find;
-mod served;
 mod stop;
+mod storage;
 
+pub use self::calls::{CallHistory, ProviderCall};
 pub use self::find::{Provider, is_under_helm_provider};
-pub use self::served::served_marker;
 pub use self::stop::{stop, tell_terraform};
+pub use self::storage::HelmDriver;

@@ -19,9 +19,6 @@ pub fn stop(provider: &Provider, reason: &str) -> io::Result<()> {
 
 /// Repeats a warning on Terraform's stderr, where that is possible, if a provider hides ours.
 pub fn tell_terraform(message: &str, host: &Host) {
-    if !host.is_under_provider() {
-        return;
-    }
     let ancestors = host.ancestors().iter();
     let mut from_provider = ancestors.skip_while(|process| process.running(is_provider).is_none());
     if let Some(terraform) = from_provider.nth(1) {

@@ -39,9 +39,13 @@ macro_rules! in_both {
 mod accounts;
 #[cfg(unix)]
 mod emulators;
+#[cfg(unix)]
+mod helm_defaults;
 mod helm_state;
 #[cfg(unix)]
 mod interrupts;
+#[cfg(unix)]
+mod job;
 mod older_providers;
 #[cfg(unix)]
 mod phases;

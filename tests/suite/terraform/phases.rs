@@ -15,7 +15,20 @@ fn the_plan_role_signs_only_in_what_is_known_to_be_a_plan(program: &'static str)
     refresh_is_an_apply_and_import_is_a_plan(&mut stack);
     a_refusal_names_the_source_of_frozen_credentials(&mut stack);
     the_pair_in_the_flags_beats_the_pair_in_the_variables(&mut stack);
+    the_binary_outranks_a_script_of_its_name(&mut stack);
     only_the_job_clears_an_unknown_phase(&mut stack);
+}
+
+fn the_binary_outranks_a_script_of_its_name(stack: &mut Stack) {
+    let program = tool(stack.module.program);
+    stack.rig.write(
+        "scripts/terraform",
+        format!("shift; {program:?} -chdir=module \"$@\"; exit $?"),
+    );
+    stack.use_plugin(GUARDED_PLUGIN);
+    stack.rig.become_role("plan");
+    stack.rig.shell("sh scripts/terraform prod plan").ok();
+    assert_eq!(seen(&stack.rig), [role_arn("plan")]);
 }
 
 fn refresh_is_an_apply_and_import_is_a_plan(stack: &mut Stack) {

@@ -45,6 +45,7 @@ fn a_helpers_outage_is_waited_out_only_at_a_renewal(program: &'static str) {
         cluster,
         module,
     } = &stack;
+    rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
     rig.write("module/chart/templates/claim.yaml", VOLUME_CLAIM);
 
     let apply = rig.start(&mut module.command(rig, "apply -auto-approve"));

@@ -4,7 +4,7 @@ use super::stack::Stack;
 use super::{MANIFEST, STOPPING, TYPED, objects};
 use crate::rig::{Cluster, Module, Rig};
 
-in_both!(an_empty_cluster_name_is_a_replacement_only_in_plan_and_apply);
+in_both!(an_empty_cluster_name_stops_the_helm_provider);
 
 /// Its output is unknown at plan time whenever the generation changes.
 fn write_cluster(stack: &Stack, generation: u8) {
@@ -18,41 +18,33 @@ fn write_cluster(stack: &Stack, generation: u8) {
     stack.rig.write("module/cluster.tf", hcl);
 }
 
-/// `more_args` are HCL expressions.
-fn name_the_cluster(stack: &Stack, more_args: &str) {
-    stack.use_exec(&format!(
+fn name_the_cluster(stack: &Stack) {
+    stack.use_exec(
         r#"command = "ekstoken"
-        args = ["token", "--cluster-name", terraform_data.cluster.output.name, {more_args}]"#
-    ));
+           args = ["token", "--cluster-name", terraform_data.cluster.output.name]"#,
+    );
 }
 
-fn an_empty_cluster_name_is_a_replacement_only_in_plan_and_apply(program: &'static str) {
+fn an_empty_cluster_name_stops_the_helm_provider(program: &'static str) {
     const REASON: &str = "the cluster name is empty";
     let stack = Stack::new(program);
     write_cluster(&stack, 1);
-    name_the_cluster(&stack, "");
+    name_the_cluster(&stack);
     stack.run("apply -auto-approve").ok();
 
     write_cluster(&stack, 2);
-    stack.assert_stopped(&stack.run("destroy -auto-approve"), REASON);
-    stack
-        .run("plan")
-        .ok()
-        .says("helm_release.release will be created");
-
-    // A known server is the same cluster as before, with its releases.
-    let verify = format!(
-        r#""--verify", "--ca-data", {:?}, "--server""#,
-        stack.cluster.ca_data()
-    );
-    name_the_cluster(&stack, &format!("{verify}, {:?}", stack.cluster.url));
+    for args in ["destroy -auto-approve", "plan", "apply -auto-approve"] {
+        stack.assert_stopped(&stack.run(args), REASON);
+    }
+    stack.use_exec("command = \"ekstoken\"\nargs = [\"token\", \"--cluster-name\", null]");
     stack.assert_stopped(&stack.run("apply -auto-approve"), REASON);
 
-    // The new cluster starts out empty.
-    name_the_cluster(
-        &stack,
-        &format!("{verify}, terraform_data.cluster.output.server"),
-    );
+    // A cluster that is replaced has an unknown host too, so the provider does not call us.
+    name_the_cluster(&stack);
+    let known_host = format!("{:?}", stack.cluster.url);
+    let provider = stack.rig.read("module/providers.tf");
+    let provider = provider.replace(&known_host, "terraform_data.cluster.output.server");
+    stack.rig.write("module/providers.tf", provider);
     stack
         .rig
         .tool("helm", "uninstall release --kubeconfig cluster/admin")

@@ -114,12 +114,12 @@ fn wait_for_turn(
 /// Keeps the marker fresh while `work` runs. It then counts from the moment at which the work
 /// stopped, even if a signal stopped it.
 fn while_marked<T>(marker: &Marker, work: impl FnOnce() -> T) -> T {
-    marker.renew();
+    marker.write(&[]);
     let (running, stopped) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
             while stopped.recv_timeout(RENEW_MARKER_EVERY) == Err(RecvTimeoutError::Timeout) {
-                marker.renew();
+                marker.write(&[]);
             }
         });
         let outcome = work();

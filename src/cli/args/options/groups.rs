@@ -118,11 +118,12 @@ option_group! {
 
 option_group! {
     pub struct VerifyOptions {
-        /// Before replying, ask the cluster whether it accepts the token [env: EKSTOKEN_VERIFY]
+        /// Before replying, ask the cluster whether it accepts the token. `false` also turns off
+        /// the helm provider's default check [env: EKSTOKEN_VERIFY]
         #[arg(long, go_style_switch = "BOOL", help_heading = VERIFY)]
         pub verify: Option<bool>,
 
-        /// The API server to ask. An empty value is unknown at plan time, and skips the check
+        /// The API server to ask. An empty value is unknown at plan time, and skips --verify
         #[arg(long, value_name = "URL", help_heading = VERIFY)]
         pub server: Option<ServerArg>,
 
@@ -130,7 +131,7 @@ option_group! {
         #[arg(long, value_name = "BASE64", help_heading = VERIFY)]
         pub ca_data: Option<String>,
 
-        /// Where the helm provider must be able to list Secrets [default: every namespace]
+        /// Where the helm provider must be able to read its releases. It repeats
         #[arg(short = 'n', long, value_name = "NAME", help_heading = VERIFY)]
         pub namespace: Vec<Namespace>,
     }

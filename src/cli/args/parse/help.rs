@@ -79,10 +79,6 @@ fn own_description(command: &str, option: &str) -> Option<&'static str> {
             "The cluster to add. An ARN also gives its region and account"
         }
         ("add" | "update-kubeconfig", "namespace") => "The context's namespace",
-        ("token" | "get-token", "namespace") => {
-            "With --verify, where the helm provider must be able to list Secrets. It repeats \
-             [default: every namespace]"
-        }
         ("whoami" | "doctor", "output") => "Print the report as text, as JSON, or not at all",
         _ => return None,
     })

@@ -80,13 +80,6 @@ fn parse_token_command(line: &CommandLine) -> Option<Command> {
     }
 }
 
-/// Whether the arguments are those of a cluster that does not exist yet: its name is empty, and no
-/// address is given either.
-pub fn is_cluster_unknown(args: &[OsString]) -> bool {
-    let servers = values_of("--server", args);
-    has_empty_cluster_name(args) && servers.iter().all(|server| server.is_empty())
-}
-
 fn has_empty_cluster_name(args: &[OsString]) -> bool {
     ["--cluster-name", "--cluster-id", "-i"]
         .iter()

@@ -10,6 +10,7 @@ use crate::base::error::Result;
 use crate::base::text::shell_word;
 use crate::cli::args::{Add, Dialect, Options};
 use crate::cli::request;
+use crate::guard::Job;
 use crate::kube::config::{ContextExtras, SearchCommand};
 use crate::os::env;
 use crate::os::host::Host;
@@ -25,7 +26,7 @@ pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Res
     if let Some(name) = &add.name {
         options.identity.cluster_name = Some(name.clone());
     }
-    let request = request::build(&options, dialect, &host.env)?;
+    let request = request::build(&options, dialect, &Job::of(host))?;
     let entries = Entries::new(add, host)?;
     if add.all && add.regions.is_empty() {
         notices::warn_of_several_regions(&env::arguments());

@@ -11,6 +11,7 @@ use super::kubeconfig::SignerCheck;
 use crate::base::error::{Error, Kind, Result};
 use crate::cli::args::{Dialect, Target};
 use crate::cli::{exec_entry, request};
+use crate::guard::Job;
 use crate::kube::config::{
     Context, Effect, EnvVar, ExecEntry, Unwrapped, VariableChanges, search_path, tilde_warning,
 };
@@ -30,7 +31,7 @@ const RERUN_VARIABLE: &str = "EKSTOKEN_INTERNAL_RERUN";
 /// error that gives the command to run, unless this process is that command.
 pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
     if target.context.is_none() && target.kubeconfig.is_none() {
-        let request = request::build(&target.options, Dialect::Own, &host.env)?;
+        let request = request::build(&target.options, Dialect::Own, &Job::of(host))?;
         return Ok((request, None));
     }
     let is_first_run = host.env.get(RERUN_VARIABLE).is_none();
@@ -78,7 +79,10 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
     }
     context.exec = inner;
     let options = target.options.clone().over(options);
-    Ok((request::build(&options, dialect, &host.env)?, Some(context)))
+    Ok((
+        request::build(&options, dialect, &Job::of(host))?,
+        Some(context),
+    ))
 }
 
 /// How many of the outer wrappers only the user can run, and the changes that come after those.

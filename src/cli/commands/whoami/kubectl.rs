@@ -10,6 +10,7 @@ use crate::base::error::Result;
 use crate::broker::{Chain, Source};
 use crate::cli::commands::kubeconfig::SignerCheck;
 use crate::cli::{exec_entry, request};
+use crate::guard::Job;
 use crate::guard::Policy;
 use crate::kube::config::{Context, Effect, Unwrapped, search_path};
 use crate::os::env::Environment;
@@ -77,7 +78,7 @@ fn difference(
 
     let check = SignerCheck::new(env);
     let entry_env = check.environment(&entry);
-    let request = request::build(&options, dialect, &entry_env);
+    let request = request::build(&options, dialect, &Job::outside_terraform(&entry_env));
     let theirs = request.and_then(|request| Route::new(&request, &entry_env));
     match (theirs, Route::new(own, env)) {
         (Err(theirs), Err(ours)) if theirs == ours => return None,
@@ -105,7 +106,10 @@ impl Route {
         for (role, _) in &request.via {
             route.roles.push(role.clone());
         }
-        match RoleChoice::new(request, &Policy::new(&request.guard_flags, env)?)? {
+        match RoleChoice::new(
+            request,
+            &Policy::new(&request.guard_flags, &Job::outside_terraform(env))?,
+        )? {
             RoleChoice::Fixed(role, _) => route.roles.push(role),
             RoleChoice::ByPhase(pair) => route.pair = Some([pair.plan, pair.apply]),
             RoleChoice::Caller => {}

@@ -73,7 +73,7 @@ impl Report {
             cluster: request.cluster.clone(),
             phase: Some(guard.phase()),
             evidence: guard.evidence().signals().to_vec(),
-            plan_role_declared: !policy.plan_roles().is_empty(),
+            plan_role_declared: policy.has_plan_role(),
             guard_enforcing: guard.mode() == Mode::Enforce,
             last_failure: LastFailure::load(host),
             ..Self::default()

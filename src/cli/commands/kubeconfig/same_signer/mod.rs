@@ -15,6 +15,7 @@ use crate::base::names::ProfileName;
 use crate::broker::Chain;
 use crate::cli::args::{Dialect, Options};
 use crate::cli::{exec_entry, request};
+use crate::guard::Job;
 use crate::kube::config::{ExecEntry, Unwrapped, VariableChanges};
 use crate::os::env::Environment;
 use crate::session::Request;
@@ -67,7 +68,8 @@ impl<'a> SignerCheck<'a> {
         }
         let changes = entry.expected_variables();
         let env = entry_environment(&changes, self.env, InheritedKeys::Kept);
-        let request = request::build(options, dialect, &env).map_err(|error| error.cause)?;
+        let request = request::build(options, dialect, &Job::outside_terraform(&env))
+            .map_err(|error| error.cause)?;
         check_own_variables(&request, &env)?;
 
         let profile = request.broker.profile.as_ref();

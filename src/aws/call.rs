@@ -6,6 +6,7 @@ use super::iam::Identity;
 use super::rejection::{self, Rejection};
 use super::xml::xml_text;
 use crate::base::error::{Error, Kind, Result};
+use crate::base::redact::Filter;
 use crate::base::text::shortened;
 use crate::http::{Client, ClockSkew, Request, Response};
 
@@ -123,13 +124,11 @@ impl Call<'_> {
 
     /// Text from a reply, made fit for a message.
     fn quoted(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        for secret in self.secrets {
-            if !secret.is_empty() {
-                text = text.replace(secret, "[hidden]");
-            }
-        }
-        shortened(&text, 400).into_owned()
+        let filter = Filter {
+            secrets: self.secrets,
+            longest_word: None,
+        };
+        shortened(&filter.apply(text), 400).into_owned()
     }
 
     fn remedy(&self, code: &str) -> &str {

@@ -37,6 +37,10 @@ impl Credentials {
         self.key_id.is_empty() || self.expose_secret_key().is_empty()
     }
 
+    pub fn is_same_session(&self, other: &Self) -> bool {
+        self.key_id == other.key_id && self.expose_session_token() == other.expose_session_token()
+    }
+
     pub fn expose_secret_key(&self) -> &str {
         self.secret_key.expose_secret()
     }
@@ -51,6 +55,15 @@ impl Credentials {
     /// The texts to hide in any reply to a request that these credentials signed.
     pub(super) fn secrets_to_hide(&self) -> Vec<&str> {
         vec![self.expose_secret_key(), self.expose_session_token()]
+    }
+
+    pub fn from_sdk(credentials: &aws_credential_types::Credentials) -> Self {
+        Self::new(
+            credentials.access_key_id(),
+            credentials.secret_access_key(),
+            credentials.session_token(),
+            credentials.expiry().map(DateTime::from),
+        )
     }
 
     pub(super) fn for_sdk(&self) -> aws_credential_types::Credentials {

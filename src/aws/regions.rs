@@ -15,9 +15,25 @@ use crate::base::names::Region;
 
 /// The commercial regions that no account can turn off. The list cannot grow, since every region
 /// that opened after March 2019 is opt-in.
-const ALWAYS_ENABLED: &str = "ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 \
-    ap-southeast-1 ap-southeast-2 ca-central-1 eu-central-1 eu-north-1 eu-west-1 eu-west-2 \
-    eu-west-3 sa-east-1 us-east-1 us-east-2 us-west-1 us-west-2";
+const ALWAYS_ENABLED: &[&str] = &[
+    "ap-northeast-1",
+    "ap-northeast-2",
+    "ap-northeast-3",
+    "ap-south-1",
+    "ap-southeast-1",
+    "ap-southeast-2",
+    "ca-central-1",
+    "eu-central-1",
+    "eu-north-1",
+    "eu-west-1",
+    "eu-west-2",
+    "eu-west-3",
+    "sa-east-1",
+    "us-east-1",
+    "us-east-2",
+    "us-west-1",
+    "us-west-2",
+];
 
 /// One item in a list of regions to search.
 #[derive(Clone, PartialEq, Eq)]
@@ -41,9 +57,7 @@ impl FromStr for RegionChoice {
 
 /// Whether an account must enable the region before it can use it.
 pub fn is_opt_in(region: &Region) -> bool {
-    let is_always_enabled = ALWAYS_ENABLED
-        .split(' ')
-        .any(|name| name == region.as_str());
+    let is_always_enabled = ALWAYS_ENABLED.contains(&region.as_str());
     Partition::of(region).name == "aws" && !is_always_enabled
 }
 

@@ -1,6 +1,7 @@
 //! Errors, text, time, tables and checked names. Nothing here does any I/O of its own.
 
 pub mod diff;
+pub mod encoding;
 pub mod error;
 pub mod names;
 pub mod redact;

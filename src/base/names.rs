@@ -1,5 +1,6 @@
 //! Checked names and values that users give, on the command line or in AWS's files.
 
+use std::fmt;
 use std::str::FromStr;
 
 use super::redact::holds_secret;
@@ -175,19 +176,11 @@ impl Endpoint {
 
 /// How long a role session lasts, within STS's bounds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SessionDuration {
-    seconds: u16,
-    has_seconds_after_hours: bool,
-}
+pub struct SessionDuration(u16);
 
 impl SessionDuration {
     pub fn seconds(self) -> i32 {
-        self.seconds.into()
-    }
-
-    /// Whether it was written like `1h30`, where minutes were probably meant.
-    pub fn has_seconds_after_hours(self) -> bool {
-        self.has_seconds_after_hours
+        self.0.into()
     }
 }
 
@@ -196,19 +189,33 @@ impl FromStr for SessionDuration {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match parse_seconds(text) {
-            Some(seconds @ 900..=43_200) => Ok(Self {
-                seconds: seconds as u16,
-                has_seconds_after_hours: !text.ends_with('h')
-                    && text
-                        .trim_end_matches(|c: char| c.is_ascii_digit())
-                        .ends_with('h'),
-            }),
+            Some(seconds @ 900..=43_200) => Ok(Self(seconds as u16)),
             _ => Err(
-                "a session lasts from 900 to 43200 seconds, which may be written 15m or 12h"
+                "a session lasts from 900 to 43200 seconds, which may be written 15m or 1h30m"
                     .to_owned(),
             ),
         }
     }
+}
+
+impl fmt::Display for SessionDuration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+checked_text!(
+    /// The name of a Kubernetes namespace.
+    Namespace,
+    check_namespace
+);
+
+fn check_namespace(text: &str) -> Result<String, &'static str> {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if text.len() > 63 || !text.chars().all(is_allowed) {
+        return Err("a namespace has 1 to 63 lower-case letters, digits or dashes");
+    }
+    Ok(text.to_owned())
 }
 
 #[cfg(test)]

@@ -6,16 +6,96 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-const HIDDEN: &str = "[hidden]";
+pub const HIDDEN: &str = "[hidden]";
 /// How JWTs, EKS tokens, and GitHub's and GitLab's tokens start.
-const TOKEN_PREFIXES: &str = "eyJ k8s-aws-v1. ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat-";
+const TOKEN_PREFIXES: &[&str] = &[
+    "eyJ",
+    "k8s-aws-v1.",
+    "ghp_",
+    "gho_",
+    "ghu_",
+    "ghs_",
+    "ghr_",
+    "github_pat_",
+    "glpat-",
+];
+/// The three ways in which base64 spells the start of an EKS token.
+const ENCODED_TOKEN_STARTS: [&str; 3] =
+    ["azhzLWF3cy12MS5h", "OHMtYXdzLXYxLmFI", "cy1hd3MtdjEuYUhS"];
+
 /// How much must follow such a prefix. Messages name the bare prefixes too.
 const MIN_TOKEN_BODY: usize = 16;
 /// The ends of the names that secrets have in AWS's files and variables, in lower case.
-const SECRET_NAMES: &str = "secret_access_key session_token security_token secretaccesskey \
-    sessiontoken";
+const SECRET_NAMES: &[&str] = &[
+    "secret_access_key",
+    "session_token",
+    "security_token",
+    "secretaccesskey",
+    "sessiontoken",
+];
 /// The length of an AWS secret key. Session tokens and private keys are longer.
 const KEY_LENGTH: usize = 40;
+
+/// What to hide in other people's text, beyond what looks like a secret.
+#[derive(Clone, Copy, Default)]
+pub struct Filter<'a> {
+    /// The secrets of a request, which its reply may quote.
+    pub secrets: &'a [&'a str],
+    /// The longest word to show. Of a longer URL, the host and the path's plain words are kept.
+    pub longest_word: Option<usize>,
+}
+
+impl Filter<'_> {
+    pub fn apply(self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for secret in self.secrets {
+            if !secret.is_empty() {
+                text = text.replace(secret, HIDDEN);
+            }
+        }
+        if let Some(limit) = self.longest_word {
+            let words = text.split_whitespace().map(|word| unless_long(word, limit));
+            text = words.collect::<Vec<String>>().join(" ");
+        }
+        redacted(&text)
+    }
+}
+
+fn unless_long(word: &str, limit: usize) -> String {
+    if word.len() <= limit || word.trim_start_matches(['\'', '"']).starts_with("arn:") {
+        return word.to_owned();
+    }
+    bare_url(word, limit).unwrap_or_else(|| HIDDEN.to_owned())
+}
+
+pub fn url_start(text: &str) -> Option<usize> {
+    text.find("https://").or(text.find("http://"))
+}
+
+/// The URL in a word, without its user, query and fragment, or any long part of its path that is
+/// not made of words.
+fn bare_url(word: &str, limit: usize) -> Option<String> {
+    let mut pieces = word[url_start(word)?..].split(['"', '\'', '>', ')', ',', ';', '&']);
+    let url = url::Url::parse(pieces.next()?).ok()?;
+    let mut bare = url.origin().ascii_serialization();
+    for segment in url.path_segments()? {
+        let is_words = segment
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || "-_.".contains(c));
+        bare.push('/');
+        bare.push_str(if segment.len() <= limit || is_words {
+            segment
+        } else {
+            HIDDEN
+        });
+    }
+    Some(bare)
+}
+
+/// As [`redact`], for a text that is kept.
+pub fn redacted(text: &str) -> String {
+    redact(text).into_owned()
+}
 
 /// The text, with everything that looks like a secret replaced by `[hidden]`.
 pub fn redact(text: &str) -> Cow<'_, str> {
@@ -49,7 +129,7 @@ pub fn holds_secret(text: &str) -> bool {
 fn named_values(text: &str) -> Vec<Range<usize>> {
     let mut values: Vec<Range<usize>> = Vec::new();
     let lower_case = text.to_ascii_lowercase();
-    for name in SECRET_NAMES.split(' ') {
+    for name in SECRET_NAMES {
         for (at, _) in lower_case.match_indices(name) {
             let after_name = text[at + name.len()..].trim_start_matches(' ');
             let assigned = after_name.strip_prefix('=');
@@ -102,10 +182,16 @@ fn url_password(word: &str) -> Option<Range<usize>> {
 fn token_start(run: &str) -> Option<usize> {
     let body_end = run.trim_end_matches('.').len();
     let mut starts: Vec<usize> = Vec::new();
-    for prefix in TOKEN_PREFIXES.split(' ') {
+    starts.extend(
+        ENCODED_TOKEN_STARTS
+            .iter()
+            .filter_map(|start| run.find(start)),
+    );
+    for prefix in TOKEN_PREFIXES {
         for (at, _) in run.match_indices(prefix) {
             // `eyJ` is also the middle of `KeyJob`.
-            let starts_word = !run[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
+            let starts_word = *prefix == "k8s-aws-v1."
+                || !run[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
             if starts_word && at + prefix.len() + MIN_TOKEN_BODY <= body_end {
                 starts.push(at);
             }

@@ -1,4 +1,4 @@
-//! Text on its way in from files and on its way out to people.
+//! Text on its way out to people.
 
 use std::borrow::Cow;
 use std::io;
@@ -6,21 +6,6 @@ use std::io;
 use ring::digest::{Context, SHA256};
 
 use super::redact::redact;
-
-/// Turns a file's bytes into text: UTF-8, or UTF-16 when a BOM says so. A byte that is not valid
-/// becomes U+FFFD, which is harmless in a comment. See [`has_stray_bytes`] for text that is used.
-pub fn decode(bytes: Vec<u8>) -> String {
-    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
-    text.into_owned()
-}
-
-/// Whether decoded text shows that it was saved in another encoding. Latin-1 and its kin leave
-/// U+FFFD behind, and UTF-16 without a BOM leaves NULs.
-pub fn has_stray_bytes(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    memchr::memchr(0, bytes).is_some()
-        || memchr::memmem::find(bytes, "\u{fffd}".as_bytes()).is_some()
-}
 
 /// Makes text fit to show: without secrets, and on one line. Every message and table cell passes
 /// through here.
@@ -68,6 +53,14 @@ pub fn text_or_empty(value: Option<impl ToString>) -> String {
     value.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
+/// A count with its noun: "1 file" or "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    match count {
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    }
+}
+
 /// A digest of some texts. None may hold a zero byte, which keeps them apart.
 pub fn digest_of(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     let mut digest = Context::new(&SHA256);
@@ -98,27 +91,6 @@ pub fn write_printable(text: &str, out: &mut dyn io::Write) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn utf8_and_utf16_read_alike() {
-        let forms: [&[u8]; 4] = [
-            b"caf\xc3\xa9",
-            b"\xef\xbb\xbfcaf\xc3\xa9",
-            b"\xff\xfec\0a\0f\0\xe9\0",
-            b"\xfe\xff\0c\0a\0f\0\xe9",
-        ];
-        for form in forms {
-            assert_eq!(decode(form.to_vec()), "café");
-        }
-    }
-
-    #[test]
-    fn a_stray_byte_spoils_only_itself() {
-        let text = decode(b"it\x92s caf\xc3\xa9".to_vec());
-        assert_eq!(text, "it\u{fffd}s café");
-        assert!(has_stray_bytes(&text));
-        assert!(!has_stray_bytes("café"));
-    }
 
     #[test]
     fn a_short_key_is_hidden_whole() {

@@ -34,14 +34,18 @@ impl FromStr for Timeout {
     }
 }
 
-/// Reads a duration such as `900`, `90s`, `15m` or `1h30m`. A number with no unit is seconds.
+/// Reads a duration such as `900`, `90s`, `15m` or `1h30m`. A number alone is seconds.
 pub(super) fn parse_seconds(text: &str) -> Option<u32> {
+    if let Ok(seconds) = text.parse() {
+        return Some(seconds);
+    }
     let mut total: u32 = 0;
     for part in text.split_inclusive(['h', 'm', 's']) {
         let unit = match part.chars().last() {
             Some('h') => HOUR,
             Some('m') => MINUTE,
-            _ => 1,
+            Some('s') => 1,
+            _ => return None,
         };
         let Ok(count) = part.trim_end_matches(['h', 'm', 's']).parse::<u32>() else {
             return None;
@@ -103,7 +107,15 @@ fn parse_date_and_time(text: &str) -> Option<DateTime<Utc>> {
     if rest.is_empty() {
         return Some(date.and_hms_opt(0, 0, 0)?.and_utc());
     }
-    for form in "%I:%M:%S %p|%I:%M %p|%H:%M:%S%.f|%H:%M|%H%M%S%.f|%H%M|%H".split('|') {
+    for form in [
+        "%I:%M:%S %p",
+        "%I:%M %p",
+        "%H:%M:%S%.f",
+        "%H:%M",
+        "%H%M%S%.f",
+        "%H%M",
+        "%H",
+    ] {
         let mut parsed = Parsed::new();
         let Ok(zone) = format::parse_and_remainder(&mut parsed, &rest, StrftimeItems::new(form))
         else {
@@ -122,7 +134,15 @@ fn parse_date_and_time(text: &str) -> Option<DateTime<Utc>> {
 
 /// The date at the start of the text, and what follows it. As in the CLI, 1/2/2030 is in January.
 fn parse_date(text: &str) -> Option<(NaiveDate, &str)> {
-    for form in "%Y-%m-%d|%Y/%m/%d|%m/%d/%Y|%B %d, %Y|%B %d %Y|%d %B %Y|%Y%m%d".split('|') {
+    for form in [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%m/%d/%Y",
+        "%B %d, %Y",
+        "%B %d %Y",
+        "%d %B %Y",
+        "%Y%m%d",
+    ] {
         // A short year means that the form took a day or a month for it.
         if let Ok((date, rest)) = NaiveDate::parse_and_remainder(text, form)
             && date.year() >= 1000
@@ -243,7 +263,7 @@ mod tests {
 
     #[test]
     fn a_number_with_no_unit_is_seconds_wherever_it_stands() {
-        for (text, seconds) in [("900", 900), ("90s", 90), ("1h30", 3630), ("+1m+5", 65)] {
+        for (text, seconds) in [("900", 900), ("90s", 90), ("1h30m", 5400), ("+1m+5s", 65)] {
             assert_eq!(parse_seconds(text), Some(seconds), "{text}");
         }
         for text in ["1M", "1d", "500ms", "1.5h", "1h 30m", "5ss"] {

@@ -63,6 +63,7 @@ impl<'a> Resolver<'a> {
             };
             caller = self.assume_role(&call, hop.origin)?;
         }
+        self.broker.last_caller.replace(Some(caller.clone()));
         Ok(caller)
     }
 

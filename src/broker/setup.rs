@@ -1,5 +1,6 @@
 //! The broker itself: the settings, region, AWS client and cache of one run.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use super::cache::{Cache, Renewal, Store};
@@ -8,7 +9,7 @@ use super::sources::process::Interaction;
 use super::sources::process_cache::ProcessCaching;
 use super::sources::sso::{SsoProfile, SsoSource, auto_login};
 use super::steps::Steps;
-use crate::aws::credentials::Credentials;
+use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::iam::Identity;
 use crate::aws::sts::Sts;
 use crate::aws::{AwsClient, ClientOptions, Origin, Settings, SsoFlags};
@@ -46,7 +47,7 @@ impl BrokerOptions {
     }
 }
 
-/// Everything that getting credentials depends on. It does not change once it is made.
+/// Everything that getting credentials depends on.
 pub struct Broker<'a> {
     default_session_name: Option<SessionName>,
     host: &'a Host,
@@ -57,6 +58,7 @@ pub struct Broker<'a> {
     prompt_timeout: Duration,
     /// The client that was asked for the region, which remembers what went unanswered.
     metadata: Option<InstanceMetadata>,
+    pub(super) last_caller: RefCell<Option<ResolvedCredentials>>,
 }
 
 impl<'a> Broker<'a> {
@@ -90,7 +92,14 @@ impl<'a> Broker<'a> {
                 .timeout
                 .map_or(DEFAULT_PROMPT_TIMEOUT, |timeout| timeout.0),
             metadata,
+            last_caller: RefCell::default(),
         })
+    }
+
+    /// What [`Resolver::caller`](super::Resolver::caller) last gave. Asking again could run a
+    /// helper program a second time.
+    pub fn last_caller(&self) -> Option<ResolvedCredentials> {
+        self.last_caller.borrow().clone()
     }
 
     pub(super) fn default_session_name(&self) -> Option<&SessionName> {

@@ -39,6 +39,7 @@ pub struct Steps {
     steps: Vec<Step>,
     /// Identity lookups are not shown as steps, but they go through the cache as well.
     identity_lookups: Vec<CacheStatus>,
+    pub(crate) is_second_attempt: bool,
 }
 
 impl Steps {
@@ -53,6 +54,11 @@ impl Steps {
     /// The first step is the source, so its origin says where the user's credentials came from.
     pub fn iter(&self) -> impl Iterator<Item = &Step> {
         self.steps.iter()
+    }
+
+    /// Whether they were taken afresh, after STS had rejected a session from the cache.
+    pub fn replace_rejected_session(&self) -> bool {
+        self.is_second_attempt
     }
 
     /// Whether anything was taken from the cache rather than from AWS.

@@ -17,8 +17,8 @@ use crate::base::names::ClusterName;
 use crate::base::table::redacted_json;
 use crate::broker::{Resolver, Steps};
 use crate::guard::{Job, Permit, Phase, Signal};
-use crate::os::files;
 use crate::os::host::Host;
+use crate::os::lock::FileLock;
 use crate::os::terminal::{self, warn};
 use crate::session::{Request, Session};
 use crate::terraform::provider::tell_terraform;
@@ -171,18 +171,18 @@ fn append(path: &Path, line: &Line) -> io::Result<()> {
         return terminal::write_to_stderr(&text);
     }
     // The lock keeps another writer's unfinished line from being taken for a torn one.
-    files::lock_within(log.as_file(), LOCK_WAIT);
-    if ends_in_torn_line(path).unwrap_or(false) {
-        text.insert(0, '\n');
+    let mut _lock: Option<FileLock> = None;
+    if path.is_file() {
+        _lock = FileLock::beside(path, LOCK_WAIT);
+        if ends_in_torn_line(path).unwrap_or(false) {
+            text.insert(0, '\n');
+        }
     }
     log.as_file_mut().write_all(text.as_bytes())
 }
 
 /// A full disk cuts a line short.
 fn ends_in_torn_line(path: &Path) -> io::Result<bool> {
-    if !path.is_file() {
-        return Ok(false);
-    }
     let mut file = File::open(path)?;
     let mut last = [0];
     file.seek(SeekFrom::End(-1))?;

@@ -1,23 +1,28 @@
-//! Reading the arguments of a kubeconfig's `exec` entry as `token` would read them.
+//! The request for a token that an `exec` entry makes, whichever known program it runs.
 
 use std::ffi::OsString;
 
 use crate::base::error::{Error, Kind, Result};
-use crate::cli::args::{self, Dialect, Options, Parsed};
+use crate::cli::args::{CommandLine, Dialect, Options};
 use crate::kube::config::ExecEntry;
+use crate::os::process::program_name;
 
-const KNOWN_PROGRAMS: [&str; 4] = [
-    "ekstoken",
-    "aws",
-    "aws-iam-authenticator",
-    "heptio-authenticator-aws",
+const SHELLS: &[&str] = &[
+    "sh",
+    "bash",
+    "dash",
+    "zsh",
+    "ksh",
+    "fish",
+    "cmd",
+    "powershell",
+    "pwsh",
 ];
 
-const SHELLS: &str = "sh bash dash zsh ksh fish cmd powershell pwsh";
 /// Programs that run a command on another machine, in a container or as another user.
-const REMOTE_RUNNERS: &str = "docker podman nerdctl finch ssh wsl sudo";
+const REMOTE_RUNNERS: &[&str] = &["docker", "podman", "nerdctl", "finch", "ssh", "wsl", "sudo"];
 
-/// The flags that the AWS CLI shares with `token`, as [`Options::token_arguments`] writes them.
+/// The flags that the AWS CLI shares with `token`.
 const AWS_FLAGS: &[&str] = &[
     "--cluster-name",
     "--cluster-id",
@@ -38,41 +43,96 @@ const AUTHENTICATOR_FLAGS: &[&str] = &[
     "--config",
 ];
 
-/// The options of the token request that an entry makes. It does not look inside a wrapper, whose
-/// variables are part of the request.
-///
-/// If it makes none, the error's cause says why, and calls the entry "it".
-pub fn options(entry: &ExecEntry) -> Result<(Options, Dialect)> {
-    let program = entry.program();
-    if !KNOWN_PROGRAMS.contains(&program.as_str()) {
-        return Err(not_a_token_request(describe_other_program(&program)));
+/// The programs that sign an EKS token, and whose arguments `token` reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TokenProgram {
+    Ekstoken,
+    AwsCli,
+    Authenticator,
+}
+
+impl TokenProgram {
+    /// The program that a command's name or path stands for.
+    pub fn named(command: &str) -> Option<Self> {
+        match program_name(command).trim_end_matches(".cmd") {
+            "ekstoken" => Some(Self::Ekstoken),
+            "aws" | "aws2" => Some(Self::AwsCli),
+            "aws-iam-authenticator" | "heptio-authenticator-aws" => Some(Self::Authenticator),
+            _ => None,
+        }
     }
-    let arguments: Vec<OsString> = entry.args.iter().flatten().map(OsString::from).collect();
-    if arguments.is_empty() {
-        let needed = match program.as_str() {
-            "aws" => "eks get-token --cluster-name NAME",
-            _ => "token --cluster-id NAME",
+}
+
+/// A known program, with the options by which it is asked for a token.
+#[derive(Clone)]
+pub struct TokenCall {
+    pub program: TokenProgram,
+    pub options: Options,
+    pub dialect: Dialect,
+}
+
+impl TokenCall {
+    /// Reads an entry. It does not look inside a wrapper, whose variables are part of the request.
+    ///
+    /// If the entry asks for no token, the error's cause says why, and calls it "it".
+    pub fn of(entry: &ExecEntry) -> Result<Self> {
+        let name = entry.program();
+        let Some(program) = TokenProgram::named(&name) else {
+            return Err(not_a_token_request(describe_other_program(&name)));
         };
-        return Err(not_a_token_request(format!(
-            "it has no args, and {program} needs `{needed}`"
-        )));
+        let arguments: Vec<OsString> = entry.args.iter().flatten().map(OsString::from).collect();
+        if arguments.is_empty() {
+            let needed = match program {
+                TokenProgram::AwsCli => "eks get-token --cluster-name NAME",
+                TokenProgram::Ekstoken | TokenProgram::Authenticator => "token --cluster-id NAME",
+            };
+            let cause = format!("it has no args, and {name} needs `{needed}`");
+            return Err(not_a_token_request(cause));
+        }
+
+        let line = CommandLine::new(arguments);
+        let Some(dialect) = line.token_dialect() else {
+            let cause = format!("it does not ask {name} for a token");
+            return Err(not_a_token_request(cause));
+        };
+        match line.token_options() {
+            Ok(options) => Ok(Self {
+                program,
+                options,
+                dialect,
+            }),
+            Err(error) => Err(not_a_token_request(error.cause)),
+        }
     }
-    let parsed = args::parse(arguments).map_err(|error| not_a_token_request(error.cause))?;
-    if let Parsed::Command(command) = &parsed
-        && let Some((options, dialect)) = command.token_options()
-    {
-        return Ok((options.clone(), dialect));
+
+    /// Reads an entry whose arguments must mean the same to ekstoken and to the program `other`.
+    ///
+    /// The error is the reason for leaving the entry alone.
+    pub fn shared_with(other: &str, entry: &ExecEntry) -> std::result::Result<Self, String> {
+        let call = Self::of(entry).map_err(|error| error.cause)?;
+        let (dialect, shared_flags) = match TokenProgram::named(other) {
+            Some(TokenProgram::AwsCli) => (Dialect::AwsCli, AWS_FLAGS),
+            _ => (Dialect::Own, AUTHENTICATOR_FLAGS),
+        };
+        if call.dialect != dialect {
+            return Err(format!("its arguments are not those of {other}"));
+        }
+        // The authenticator's `--cache=false` would be written back as `--cache-store`.
+        let mut options = call.options.clone();
+        options.compat.cache = None;
+        for flag in options.flags().map_err(|error| error.cause)? {
+            if !shared_flags.contains(&flag.name.as_str()) {
+                return Err(format!("{other} does not take {}", flag.name));
+            }
+        }
+        Ok(call)
     }
-    Err(not_a_token_request(format!(
-        "it does not ask {program} for a token"
-    )))
 }
 
 fn describe_other_program(program: &str) -> String {
-    let is_among = |list: &str| list.split(' ').any(|listed| listed == program);
-    if is_among(SHELLS) {
+    if SHELLS.contains(&program) {
         format!("it runs {program}, and ekstoken does not read a shell's commands")
-    } else if is_among(REMOTE_RUNNERS) {
+    } else if REMOTE_RUNNERS.contains(&program) {
         format!("it runs {program}, whose command has other files and variables than these")
     } else {
         format!("it runs {program}, not ekstoken, aws or aws-iam-authenticator")
@@ -83,67 +143,28 @@ pub fn not_a_token_request(cause: String) -> Error {
     Kind::Input.error(cause, "Give the options on the command line")
 }
 
-/// Whether an entry asks a known program for a token. Such arguments hold no secret.
-pub fn is_token_request(entry: &ExecEntry) -> bool {
-    options(entry).is_ok()
-}
-
-/// Checks that an entry's arguments mean the same to ekstoken and to `program`.
-///
-/// The error is the reason for leaving the entry alone.
-pub fn check_arguments(entry: &ExecEntry, program: &str) -> std::result::Result<(), String> {
-    let (options, dialect) = options(entry).map_err(|error| error.cause)?;
-    check_options(options, dialect, program)
-}
-
-/// As [`check_arguments`], for arguments that have been read.
-pub fn check_options(
-    mut options: Options,
-    dialect: Dialect,
-    program: &str,
-) -> std::result::Result<(), String> {
-    let (expected_dialect, shared_flags) = match program {
-        "aws" => (Dialect::AwsCli, AWS_FLAGS),
-        _ => (Dialect::Own, AUTHENTICATOR_FLAGS),
-    };
-    if dialect != expected_dialect {
-        return Err(format!("its arguments are not those of {program}"));
-    }
-
-    // The authenticator's `--cache=false` would be written back as `--cache-store`.
-    options.compat.cache = None;
-    let arguments = options.token_arguments().map_err(|error| error.cause)?;
-    for argument in &arguments {
-        let flag = argument.split('=').next().unwrap_or_default();
-        if flag.starts_with("--") && !shared_flags.contains(&flag) {
-            return Err(format!("{program} does not take {flag}"));
-        }
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn check_for_aws(arguments: &str) -> std::result::Result<(), String> {
+    fn objection_of_aws(arguments: &str) -> Option<String> {
         let entry = ExecEntry {
             command: "ekstoken".to_owned(),
             args: shlex::split(arguments),
             env: None,
         };
-        check_arguments(&entry, "aws")
+        TokenCall::shared_with("aws", &entry).err()
     }
 
     #[test]
     fn only_arguments_that_the_other_program_takes_pass() {
-        assert_eq!(check_for_aws("eks get-token --cluster-name c"), Ok(()));
+        assert_eq!(objection_of_aws("eks get-token --cluster-name c"), None);
         assert_eq!(
-            check_for_aws("eks get-token --cluster-name c --plan-role p").unwrap_err(),
+            objection_of_aws("eks get-token --cluster-name c --plan-role p").unwrap(),
             "aws does not take --plan-role"
         );
         assert_eq!(
-            check_for_aws("token --cluster-name c").unwrap_err(),
+            objection_of_aws("token --cluster-name c").unwrap(),
             "its arguments are not those of aws"
         );
     }

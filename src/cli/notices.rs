@@ -1,22 +1,16 @@
 //! Warnings about a run that succeeds, but perhaps not as was meant.
 
-use super::args::Options;
+use super::args::{Dialect, Options};
+use crate::base::error::Result;
 use crate::broker::Steps;
 use crate::guard::{Job, Policy};
 use crate::os::terminal::warn;
 use crate::session::{Request, RoleChoice, Session};
 
-pub fn warn_about_options(options: &Options, request: &Request, job: &Job) {
+/// Makes the request, with a warning for each option that has no effect in it.
+pub fn checked_request(options: &Options, dialect: Dialect, job: &Job) -> Result<Request> {
+    let request = Request::new(options, dialect, job)?;
     let flags = &options.identity;
-    if let Some(duration) = flags.duration
-        && duration.has_seconds_after_hours()
-    {
-        warn(&format!(
-            "--duration is read as {} s, since a number with no unit is seconds. For minutes, \
-             write it like 1h30m.",
-            duration.seconds()
-        ));
-    }
 
     let role_flags = [
         ("--duration", flags.duration.is_some()),
@@ -24,13 +18,14 @@ pub fn warn_about_options(options: &Options, request: &Request, job: &Job) {
         ("--session-name", flags.session_name.is_some()),
     ];
     for (flag, is_given) in role_flags {
-        if is_given && !may_assume_role(request, job) {
+        if is_given && !may_assume_role(&request, job) {
             warn(&format!(
                 "{flag} has no effect without --role-arn or a pair of roles. A profile's role \
                  takes its settings from the profile."
             ));
         }
     }
+    Ok(request)
 }
 
 fn may_assume_role(request: &Request, job: &Job) -> bool {

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::args::{Dialect, Options, ServerArg};
 use super::authenticator::ConfigFile;
-use super::notices;
 use crate::aws::iam::{ClusterArn, RoleArn};
 use crate::aws::{ClientOptions, Origin, SsoFlags};
 use crate::base::error::{Kind, Result};
@@ -18,7 +17,7 @@ use crate::broker::{BrokerOptions, OidcSource, ProcessCaching};
 use crate::guard::{GuardFlags, Job, TargetAccount};
 use crate::http::RetryPolicy;
 use crate::os::env::Environment;
-use crate::session::{Request, Verification, VerifyMode};
+use crate::session::{Request, VerifyMode};
 
 /// The longest session that STS gives a role that another role assumes.
 const MAX_CHAINED_SECONDS: i32 = 3_600;
@@ -34,23 +33,24 @@ struct Sources<'a> {
     cluster_arn: Option<ClusterArn>,
 }
 
-pub fn build(options: &Options, dialect: Dialect, job: &Job) -> Result<Request> {
-    let file = match &options.authenticator.config {
-        Some(path) => ConfigFile::load(path)?,
-        None => ConfigFile::default(),
-    };
-    let sources = Sources {
-        options,
-        job,
-        env: job.own(),
-        dialect,
-        file,
-        cluster_arn: options.cluster_arn(),
-    };
-    let request = sources.request()?;
-    check_combinations(&request)?;
-    notices::warn_about_options(options, &request, job);
-    Ok(request)
+impl Request {
+    pub fn new(options: &Options, dialect: Dialect, job: &Job) -> Result<Self> {
+        let file = match &options.authenticator.config {
+            Some(path) => ConfigFile::load(path)?,
+            None => ConfigFile::default(),
+        };
+        let sources = Sources {
+            options,
+            job,
+            env: job.own(),
+            dialect,
+            file,
+            cluster_arn: options.cluster_arn(),
+        };
+        let request = sources.request()?;
+        check_combinations(&request)?;
+        Ok(request)
+    }
 }
 
 impl Sources<'_> {
@@ -71,6 +71,7 @@ impl Sources<'_> {
             None => self.session_name_variable()?,
         };
         Ok(Request {
+            options: self.options.clone(),
             cluster: self.cluster()?,
             via: self.via()?,
             role,
@@ -78,13 +79,10 @@ impl Sources<'_> {
             external_id: flags.external_id.clone().or(file.external_id.clone()),
             session_name: session_name.or(file.session_name.clone()),
             forward_session_name,
-            duration: flags.duration,
             oidc: self.oidc()?,
-            oidc_audience: flags.oidc_audience.clone(),
             auto_login: self.switch(flags.auto_login, "EKSTOKEN_AUTO_LOGIN")?,
             guard_flags: guard_flags(self.options, self.account()?),
-            verification: self.verification()?,
-            token_url: self.options.network.token_url.clone(),
+            verify_mode: self.verify_mode()?,
             token_only: self.options.output.token_only.unwrap_or(file.token_only),
             broker: self.broker_options()?,
         })
@@ -232,21 +230,6 @@ impl Sources<'_> {
         )
     }
 
-    fn verification(&self) -> Result<Verification> {
-        let flags = &self.options.verify;
-        let server = match &flags.server {
-            Some(ServerArg::Url(url)) => Some(url.clone()),
-            Some(ServerArg::Unknown) | None => None,
-        };
-        Ok(Verification {
-            mode: self.verify_mode()?,
-            server,
-            ca_data: flags.ca_data.clone().filter(|data| !data.is_empty()),
-            namespaces: flags.namespace.clone(),
-            endpoint_url: self.options.network.endpoint_url.clone(),
-        })
-    }
-
     fn broker_options(&self) -> Result<BrokerOptions> {
         let options = self.options;
         let region = match (
@@ -319,6 +302,8 @@ fn check_combinations(request: &Request) -> Result<()> {
     }
     if let Some((_, origin)) = request.via.first()
         && request
+            .options
+            .identity
             .duration
             .is_some_and(|duration| duration.seconds() > MAX_CHAINED_SECONDS)
     {

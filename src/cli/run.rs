@@ -1,11 +1,10 @@
 //! One run, from the arguments to the exit code.
 
-use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::panic::PanicHookInfo;
 use std::process::ExitCode;
 
-use super::args::{self, Command, OutputFormat, Parsed};
+use super::args::{self, Command, CommandLine, OutputFormat, Parsed};
 use super::completion::Completion;
 use super::last_failure::LastFailure;
 use super::{commands, failure};
@@ -37,8 +36,9 @@ pub fn run() -> ExitCode {
     if args.is_empty() && is_run_by_hand(host) {
         args.push("--help".into());
     }
-    let parsed = args::parse(args.clone());
-    let purpose = purpose(&parsed, &args, host);
+    let line = CommandLine::new(args);
+    let parsed = args::parse(&line);
+    let purpose = purpose(&parsed, &line, host);
     catch_signals(purpose, host);
     if purpose == Purpose::Token && host.exec.is_some() {
         terminal::spare_full_screen();
@@ -79,21 +79,17 @@ fn is_already_shown(error: &Error, host: &Host) -> bool {
     error.kind == Kind::Finding && is_run_by_hand(host) && terminal::is_stderr_a_terminal()
 }
 
-fn purpose(parsed: &Result<Parsed>, args: &[OsString], host: &Host) -> Purpose {
+fn purpose(parsed: &Result<Parsed>, line: &CommandLine, host: &Host) -> Purpose {
+    let asks_for_token = line.token_dialect().is_some();
     match parsed {
         Ok(Parsed::Command(command)) => match **command {
             Command::Credentials(_) => Purpose::Credentials,
-            _ if command.token_options().is_some() => Purpose::Token,
+            _ if asks_for_token => Purpose::Token,
             _ => Purpose::Other,
         },
-        Err(_) if host.exec.is_some() || names_token_command(args) => Purpose::Token,
+        Err(_) if host.exec.is_some() || asks_for_token => Purpose::Token,
         Ok(Parsed::Text(_)) | Err(_) => Purpose::Other,
     }
-}
-
-/// For arguments that could not be parsed.
-fn names_token_command(args: &[OsString]) -> bool {
-    args.iter().any(|arg| arg == "token" || arg == "get-token")
 }
 
 fn execute(parsed: &Parsed, purpose: Purpose, host: &Host) -> Result<()> {

@@ -83,7 +83,7 @@ impl AccessChecks<'_> {
                 error.clone().into(),
                 CheckResult::blocked("needs the cluster's answer"),
             ),
-            Err(_) if self.session.request().token_url.is_some() => (
+            Err(_) if self.session.request().token_url().is_some() => (
                 rejected_for_token_url(),
                 CheckResult::blocked("needs a token for STS"),
             ),

@@ -4,7 +4,7 @@ use super::check::{Cause, Check, CheckRecord, CheckResult, Status};
 use super::lookup::EksCaller;
 use crate::aws::iam::Identity;
 use crate::base::error::{Error, Kind, Result};
-use crate::broker::{Steps, Traced};
+use crate::broker::Traced;
 use crate::guard::{Evidence, Mode, Permit, Phase, Stage};
 use crate::session::{RoleChoice, Session};
 
@@ -27,25 +27,6 @@ impl AdmittedIdentity {
         EksCaller {
             identity: &self.identity,
             credentials: self.permit.credentials(),
-        }
-    }
-}
-
-/// How signing in as one role went.
-struct SignIn {
-    result: Result<AdmittedIdentity>,
-    steps: Steps,
-    /// What was done to the cache on the way.
-    note: Option<&'static str>,
-}
-
-impl SignIn {
-    fn new(traced: Traced<AdmittedIdentity>, note: Option<&'static str>) -> Self {
-        let Traced { result, steps } = traced;
-        Self {
-            result,
-            steps,
-            note,
         }
     }
 }
@@ -102,7 +83,7 @@ impl CredentialChecks<'_> {
         }
     }
 
-    /// Signs in as an apply would. The added signal can only make the guard stricter.
+    /// Signs in as an apply would. With a pair, that assumes the role that writes.
     fn check_apply_role(&mut self) {
         let session = self.session;
         let sign_in = self.sign_in(|| session.permit_in_apply("doctor's check of the apply role"));
@@ -116,21 +97,9 @@ impl CredentialChecks<'_> {
         }
     }
 
-    /// Signs in, and does so once more without any cached session that STS has rejected.
-    fn sign_in(&mut self, permit: impl Fn() -> Traced<Permit>) -> SignIn {
-        let first = self.identify(permit());
-        let broker = self.session.broker();
-        let is_rejected = first
-            .result
-            .as_ref()
-            .is_err_and(Error::may_be_bad_credentials);
-        // A wrong clock says nothing against the cached credentials.
-        if !is_rejected || !first.steps.used_cache() || broker.aws().skew().is_some() {
-            return SignIn::new(first, None);
-        }
-        broker.evict(&first.steps);
-        let note = "STS rejected a cached session, so it was removed";
-        SignIn::new(self.identify(permit()), Some(note))
+    fn sign_in(&mut self, permit: impl Fn() -> Traced<Permit>) -> Traced<AdmittedIdentity> {
+        let session = self.session;
+        session.replacing_rejected(|| self.identify(permit()))
     }
 
     /// Asks STS whatever the cache holds, because the cluster will.
@@ -148,13 +117,12 @@ impl CredentialChecks<'_> {
         Traced { result, steps }
     }
 
-    fn add_sign_in(&mut self, stage: Option<Stage>, sign_in: SignIn) {
-        let SignIn {
-            result,
-            steps,
-            note,
-        } = sign_in;
-        let note = note.map(str::to_owned);
+    fn add_sign_in(&mut self, stage: Option<Stage>, sign_in: Traced<AdmittedIdentity>) {
+        let Traced { result, steps } = sign_in;
+        let mut note: Option<String> = None;
+        if steps.replace_rejected_session() {
+            note = Some("STS rejected a cached session, so it was removed".to_owned());
+        }
         match result {
             Ok(signer) => {
                 let notes = steps.iter().map(ToString::to_string).chain(note);

@@ -2,23 +2,21 @@
 
 use super::access::{self, AccessChecks};
 use super::check::Status;
-use super::credentials::AdmittedIdentity;
+use super::credentials::{self, AdmittedIdentity};
 use super::lookup::EksLookup;
 use super::report::{IdentityReport, Report};
 use super::scope::Scope;
 use super::target::TargetCluster;
-use super::{cluster, credentials, endpoint};
-use crate::base::names::Endpoint;
+use super::{cluster, endpoint};
 use crate::session::Session;
 
 /// `namespaces` are those that the user named. `context_name` is that of the context that gave the
-/// options, and `endpoint_url` is the flag.
+/// options.
 pub fn diagnose(
     session: &Session,
     target: &TargetCluster,
     namespaces: Vec<String>,
     context_name: Option<String>,
-    endpoint_url: Option<&Endpoint>,
 ) -> Report {
     let (roles, mut checks) = credentials::check(session);
     let signers = roles.iter().filter_map(|role| role.signer.as_ref());
@@ -26,7 +24,6 @@ pub fn diagnose(
         session,
         target,
         signers.map(AdmittedIdentity::as_eks_caller).collect(),
-        endpoint_url,
     );
 
     let (cluster, records) = cluster::check(target, &lookup);

@@ -9,7 +9,7 @@ use crate::aws::credentials::{Credentials, ResolvedCredentials};
 use crate::aws::eks::Eks;
 use crate::aws::iam::Identity;
 use crate::base::error::{Error, Result};
-use crate::base::names::{Endpoint, Region};
+use crate::base::names::Region;
 use crate::broker::Resolver;
 use crate::session::{RoleChoice, Session};
 
@@ -17,7 +17,6 @@ pub struct EksLookup<'a> {
     session: &'a Session<'a>,
     /// A client for the cluster's region, which need not be the one that tokens are signed for.
     aws: AwsClient<'a>,
-    endpoint_url: Option<&'a Endpoint>,
     signers: Vec<EksCaller<'a>>,
     /// The cluster's account. An identity from another would find nothing, or a different cluster
     /// of the same name.
@@ -39,12 +38,10 @@ pub enum LookupError {
 }
 
 impl<'a> EksLookup<'a> {
-    /// `endpoint_url` is the flag of that name.
     pub fn new(
         session: &'a Session<'a>,
         target: &TargetCluster,
         signers: Vec<EksCaller<'a>>,
-        endpoint_url: Option<&'a Endpoint>,
     ) -> Self {
         let aws = match &target.region {
             Some(region) => session.broker().aws().for_region(region),
@@ -56,7 +53,6 @@ impl<'a> EksLookup<'a> {
         Self {
             session,
             aws,
-            endpoint_url,
             signers,
             account: target.account.clone().or(own_account),
             caller: OnceCell::new(),
@@ -118,7 +114,11 @@ impl<'a> EksLookup<'a> {
     }
 
     fn call_as<T>(&self, credentials: &Credentials, call: impl Fn(&Eks) -> Result<T>) -> Result<T> {
-        let eks = Eks::new(&self.aws, credentials, self.endpoint_url)?;
+        let eks = Eks::new(
+            &self.aws,
+            credentials,
+            self.session.request().endpoint_url(),
+        )?;
         call(&eks)
     }
 
@@ -128,12 +128,9 @@ impl<'a> EksLookup<'a> {
         if signs_as_itself || self.session.request().oidc.is_some() {
             return None;
         }
-        let mut resolver = Resolver::new(self.session.broker());
-        if let Ok(mut caller) = resolver.caller()
-            && resolver.identify(&mut caller).is_ok()
-        {
-            return Some(caller);
-        }
-        None
+        let broker = self.session.broker();
+        let mut caller = broker.last_caller()?;
+        Resolver::new(broker).identify(&mut caller).ok()?;
+        Some(caller)
     }
 }

@@ -8,9 +8,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::base::encoding::decode;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::Endpoint;
-use crate::base::text::{self, shortened};
+use crate::base::redact::redact;
+use crate::base::text::shortened;
 use crate::http::{self, Client, Response, RetryPolicy, Roots, has_retryable_status};
 use crate::token::Token;
 
@@ -41,7 +43,7 @@ pub fn authority(data: &str, named_by: String) -> Result<Roots> {
         ));
     };
     Ok(Roots::Pem {
-        text: text::decode(pem),
+        text: decode(&pem).text,
         named_by,
     })
 }
@@ -252,8 +254,7 @@ impl AuthenticatedClient {
     /// Makes a GET, or a POST when there is a body.
     fn call<T: DeserializeOwned>(&self, path: &str, body: Option<Value>) -> ApiResult<T> {
         let reply = self.send(path, body).map_err(ApiError::Other)?;
-        // A server that quotes the request must not get the token into a report.
-        let text = String::from_utf8_lossy(reply.body()).replace(self.token.expose(), "[hidden]");
+        let text = String::from_utf8_lossy(reply.body());
         let failure: Failure = serde_json::from_str(&text).unwrap_or_default();
         // Any web server may say 403 or 404. Only a cluster's own shows that it took the token.
         let is_from_cluster = failure.kind.as_deref() == Some("Status");
@@ -266,7 +267,7 @@ impl AuthenticatedClient {
             403 if is_from_cluster => return Err(ApiError::Forbidden),
             404 if is_from_cluster => return Err(ApiError::NotFound),
             status => match &failure.message {
-                Some(message) => format!("HTTP {status} ({})", shortened(message, 200)),
+                Some(message) => format!("HTTP {status} ({})", shortened(&redact(message), 200)),
                 None => format!("HTTP {status}"),
             },
         };

@@ -3,5 +3,4 @@
 pub mod api;
 pub mod config;
 pub mod exec_credential;
-pub mod namespace;
 pub mod yaml;

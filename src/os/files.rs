@@ -1,16 +1,16 @@
 //! Reading files within a limit, and replacing our own so that a crash leaves either the old file
 //! or the new one.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{DirBuilder, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
+use crate::base::encoding::decode;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::redact::holds_secret;
-use crate::base::text;
 
 pub const MIB: u64 = 1 << 20;
 /// How the name of a file starts while it is being written.
@@ -21,7 +21,7 @@ const MAX_RENAME_WAIT: Duration = Duration::from_secs(2);
 /// The text of a file, or `None` when there is no such file.
 pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
     match read_if_present(path, limit) {
-        Ok(bytes) => Ok(bytes.map(text::decode)),
+        Ok(bytes) => Ok(bytes.map(|bytes| decode(&bytes).text)),
         Err(error) => Err(unreadable(path, &error)),
     }
 }
@@ -77,13 +77,7 @@ pub fn read_named(path: &Path, limit: u64, named_by: &str) -> Result<String> {
     if let Some(text) = read_text(path, limit)? {
         return Ok(text);
     }
-    let path = path.to_string_lossy();
-    if text::has_stray_bytes(&path) {
-        return Err(Kind::Input.error(
-            format!("{named_by} names {path}, which is not valid UTF-8"),
-            "Write the path in UTF-8",
-        ));
-    }
+    let path = path.display();
     Err(Kind::Input.error(
         format!("{named_by} names {path}, which does not exist"),
         "Correct the path",
@@ -109,14 +103,6 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 fn too_large(limit: u64) -> io::Error {
     let message = format!("it is over the limit of {} MiB", limit / MIB);
     io::Error::new(ErrorKind::FileTooLarge, message)
-}
-
-/// Locks a file until it is closed, unless that fails or takes longer than `limit`.
-pub fn lock_within(file: &File, limit: Duration) {
-    let started = Instant::now();
-    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && started.elapsed() < limit {
-        std::thread::sleep(Duration::from_millis(1));
-    }
 }
 
 /// Creates a folder and its missing parents, for their owner only.

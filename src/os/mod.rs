@@ -6,6 +6,7 @@ pub mod env;
 pub mod exec_info;
 pub mod files;
 pub mod host;
+pub mod lock;
 pub mod marker;
 pub mod process;
 pub mod process_table;

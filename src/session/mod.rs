@@ -4,9 +4,11 @@ mod refusal;
 mod request;
 mod role_choice;
 mod sign_in;
+mod signer;
 mod signing;
 
-pub use self::request::{Request, Verification, VerifyMode};
+pub use self::request::{Request, VerifyMode};
 pub use self::role_choice::RoleChoice;
 pub use self::sign_in::SignedIn;
+pub use self::signer::Signer;
 pub use self::signing::Session;

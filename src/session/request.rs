@@ -3,15 +3,17 @@
 use crate::aws::Origin;
 use crate::aws::iam::RoleArn;
 use crate::base::error::{Kind, Result};
-use crate::base::names::{ClusterName, Endpoint, ExternalId, SessionDuration, SessionName};
+use crate::base::names::{ClusterName, Endpoint, ExternalId, SessionName};
 use crate::base::switch::Switch;
 use crate::broker::{BrokerOptions, OidcSource};
+use crate::cli::args::Options;
 use crate::guard::{Guard, GuardFlags};
-use crate::kube::namespace::Namespace;
 use crate::os::host::Host;
 
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// The flags as they were given. The other fields are those that a variable or a file can set.
+    pub options: Options,
     pub cluster: Option<ClusterName>,
     /// The role of `--role-arn` or of the authenticator's file.
     pub role: Option<(RoleArn, Origin)>,
@@ -22,14 +24,11 @@ pub struct Request {
     pub external_id: Option<ExternalId>,
     pub session_name: Option<SessionName>,
     pub forward_session_name: bool,
-    pub duration: Option<SessionDuration>,
     pub oidc: Option<(OidcSource, Origin)>,
-    pub oidc_audience: Option<String>,
     /// Whether `token` may have a person sign in to SSO.
     pub auto_login: Switch,
     pub guard_flags: GuardFlags,
-    pub verification: Verification,
-    pub token_url: Option<Endpoint>,
+    pub verify_mode: VerifyMode,
     pub token_only: bool,
     pub broker: BrokerOptions,
 }
@@ -45,30 +44,20 @@ pub enum VerifyMode {
     Off,
 }
 
-/// Where and how the cluster is asked about a token.
-#[derive(Clone, Debug)]
-pub struct Verification {
-    pub mode: VerifyMode,
-    pub server: Option<Endpoint>,
-    /// The server's certificate authority: PEM, in base64.
-    pub ca_data: Option<String>,
-    /// Where the identity must be able to read Helm's releases.
-    pub namespaces: Vec<Namespace>,
-    /// `--endpoint-url`, where EKS is asked for the server.
-    pub endpoint_url: Option<Endpoint>,
-}
-
 impl Request {
+    pub fn endpoint_url(&self) -> Option<&Endpoint> {
+        self.options.network.endpoint_url.as_ref()
+    }
+
+    pub fn token_url(&self) -> Option<&Endpoint> {
+        self.options.network.token_url.as_ref()
+    }
     pub fn required_cluster(&self) -> Result<&ClusterName> {
         self.cluster
             .as_ref()
             .ok_or_else(|| Kind::Usage.error("no cluster is named", "Add --cluster-name NAME"))
     }
 
-    #[expect(
-        clippy::disallowed_methods,
-        reason = "every guard is made here, so none can miss the user's flags"
-    )]
     pub fn guard<'a>(&self, host: &'a Host) -> Result<Guard<'a>> {
         Guard::new(&self.guard_flags, host)
     }

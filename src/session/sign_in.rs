@@ -94,7 +94,7 @@ impl SignInAttempt<'_> {
             Some((first, _)) => AssumeRoleRequest::new(first.clone(), Some(session_name)),
             None => self.final_request(role, session_name),
         };
-        let audience = self.request.oidc_audience.as_deref();
+        let audience = self.request.options.identity.oidc_audience.as_deref();
         let signer = resolver.exchange_oidc(source, audience, &request, origin.clone())?;
         if hops.is_empty() {
             return Ok(SignedIn::directly(signer));
@@ -192,7 +192,7 @@ impl SignInAttempt<'_> {
     fn final_request(&self, role: RoleArn, session_name: SessionName) -> AssumeRoleRequest {
         AssumeRoleRequest {
             external_id: self.request.external_id.clone(),
-            duration: self.request.duration,
+            duration: self.request.options.identity.duration,
             ..AssumeRoleRequest::new(role, Some(session_name))
         }
     }

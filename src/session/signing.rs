@@ -93,7 +93,7 @@ impl<'a> Session<'a> {
 
     pub fn mint(&self, permit: &Permit, cluster: &ClusterName) -> Result<SignedToken> {
         let aws = self.broker.aws();
-        let url = match &self.request.token_url {
+        let url = match self.request.token_url() {
             Some(url) => url.clone(),
             None => aws.token_endpoint(),
         };
@@ -108,6 +108,30 @@ impl<'a> Session<'a> {
             sign_in.check_role()?;
             sign_in.run(resolver)
         })
+    }
+
+    /// Runs `attempt`, and runs it once more if STS rejected a session that came from the cache.
+    pub fn replacing_rejected<T>(&self, mut attempt: impl FnMut() -> Traced<T>) -> Traced<T> {
+        let first = attempt();
+        match &first.result {
+            Err(error) if self.evict_if_rejected(error, &first.steps) => {
+                let mut second = attempt();
+                second.steps.is_second_attempt = true;
+                second
+            }
+            _ => first,
+        }
+    }
+
+    /// Removes the cached sessions that these steps used, if `error` is AWS's rejection of them.
+    pub fn evict_if_rejected(&self, error: &Error, steps: &Steps) -> bool {
+        // With a wrong clock, STS rejects good credentials too.
+        let is_rejected = error.may_be_bad_credentials() && self.broker.aws().skew().is_none();
+        if !is_rejected || !steps.used_cache() {
+            return false;
+        }
+        self.broker.evict(steps);
+        true
     }
 
     /// Fails if the role that was asked for would be refused. It makes no call.

@@ -29,7 +29,6 @@ mod guard;
 mod inspect;
 mod keyring;
 mod kubeconfig;
-mod layers;
 mod load;
 mod manual;
 mod mfa;

@@ -11,8 +11,8 @@ use ring::digest::{SHA256, digest};
 
 use super::ini_lines::{IniLines, LineKind};
 use super::section::{Section, Setting, not_utf8};
+use crate::base::encoding::{Decoded, Encoding, decode};
 use crate::base::error::{Error, Kind, Result};
-use crate::base::text::has_stray_bytes;
 use crate::os::files::{self, MIB};
 
 const MAX_KEYS_IN_A_SECTION: usize = 1000;
@@ -24,6 +24,9 @@ const DEFAULT_SECTION: &str = "DEFAULT";
 pub struct Ini {
     path: Rc<Path>,
     text: String,
+    encoding: Encoding,
+    /// Whether some bytes were not valid. Whatever is used of such a file must be ASCII.
+    had_errors: bool,
     headers: Vec<SectionHeader>,
 }
 
@@ -38,26 +41,33 @@ impl Ini {
 
     /// Reads a file. A missing file, or a folder, reads as an empty one.
     pub fn load(path: PathBuf) -> Result<Self> {
-        let text = match files::read_text(&path, Self::MAX_BYTES) {
-            Ok(text) => text.unwrap_or_default(),
-            Err(_) if path.is_dir() => String::new(),
-            Err(error) => return Err(error),
+        let bytes = match files::read_if_present(&path, Self::MAX_BYTES) {
+            Ok(bytes) => bytes.unwrap_or_default(),
+            Err(_) if path.is_dir() => Vec::new(),
+            Err(error) => return Err(files::unreadable(&path, &error)),
         };
-        Self::parse(path, text)
+        Self::parse(path, &bytes)
     }
 
     /// Checks a file's text. Errors give a line's number and never its text, which may be a key.
-    pub fn parse(path: PathBuf, mut text: String) -> Result<Self> {
+    pub fn parse(path: PathBuf, bytes: &[u8]) -> Result<Self> {
+        let Decoded {
+            mut text,
+            encoding,
+            had_errors,
+        } = decode(bytes);
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
-        if has_stray_bytes(&text) {
-            check_keys_are_utf8(&path, &text)?;
+        if had_errors {
+            check_keys_are_ascii(&path, &text)?;
         }
         let headers = check_lines(&path, &text)?;
         let ini = Self {
             path: path.into(),
             text,
+            encoding,
+            had_errors,
             headers,
         };
         ini.check_no_section_repeats()?;
@@ -66,6 +76,14 @@ impl Ini {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub(super) fn has_bom(&self) -> bool {
+        self.encoding != Encoding::Utf8
+    }
+
+    pub(super) fn has_default_section(&self) -> bool {
+        self.section_names().count() < self.headers.len()
     }
 
     /// A digest of the whole text, which tells whether the file has changed.
@@ -94,10 +112,14 @@ impl Ini {
         Some(Section(settings))
     }
 
-    /// Fails if a section's name has a stray byte.
+    fn may_be_misread(&self, text: &str) -> bool {
+        self.had_errors && !text.is_ascii()
+    }
+
+    /// Fails if a section's name may have been misread.
     pub(super) fn check_names_are_utf8(&self) -> Result<()> {
         for header in &self.headers {
-            if has_stray_bytes(self.name(header)) {
+            if self.may_be_misread(self.name(header)) {
                 return Err(not_utf8(&self.path, header.line, "this section's name"));
             }
         }
@@ -109,7 +131,7 @@ impl Ini {
         for header in &self.headers {
             let name = self.name(header);
             // Names that differ only in a stray byte read alike, but are not repeats.
-            if name != DEFAULT_SECTION && !names.insert(name) && !has_stray_bytes(name) {
+            if name != DEFAULT_SECTION && !names.insert(name) && !self.may_be_misread(name) {
                 let problem = "the file already has this section";
                 return Err(syntax_error(&self.path, header.line, problem));
             }
@@ -131,6 +153,7 @@ impl Ini {
                     value: value.to_owned(),
                     path: Rc::clone(&self.path),
                     line: header.line + line.number - 1,
+                    is_in_invalid_file: self.had_errors,
                 }),
                 (LineKind::Continuation(more), Some(setting)) => {
                     setting.value.push('\n');
@@ -186,9 +209,9 @@ fn check_lines(path: &Path, text: &str) -> Result<Vec<SectionHeader>> {
     Ok(headers)
 }
 
-/// Fails if a key has a stray byte. Such a key would go unnoticed, and it might be a `role_arn`.
+/// Fails if a key may have been misread. Such a key would go unnoticed, and it might be a `role_arn`.
 /// Values and section names are checked when they are used.
-fn check_keys_are_utf8(path: &Path, text: &str) -> Result<()> {
+fn check_keys_are_ascii(path: &Path, text: &str) -> Result<()> {
     for line in IniLines::new(text) {
         let key = match line.kind {
             LineKind::Header(_) => continue,
@@ -199,7 +222,7 @@ fn check_keys_are_utf8(path: &Path, text: &str) -> Result<()> {
             },
             LineKind::Unreadable(whole_line) => whole_line,
         };
-        if has_stray_bytes(key) {
+        if !key.is_ascii() {
             return Err(not_utf8(path, line.number, "this line"));
         }
     }
@@ -220,7 +243,7 @@ mod tests {
     use super::*;
 
     fn value(text: &str, key: &str) -> Option<String> {
-        let ini = Ini::parse("config".into(), text.to_owned()).unwrap();
+        let ini = Ini::parse("config".into(), text.as_bytes()).unwrap();
         Some(
             ini.section(|name| name == "a")?
                 .get(key)?
@@ -257,7 +280,7 @@ mod tests {
             ("[a]\ns3 =\n  hush", 3),
             ("[a]\n= hush", 2),
         ] {
-            let message = Ini::parse("config".into(), text.to_owned())
+            let message = Ini::parse("config".into(), text.as_bytes())
                 .err()
                 .unwrap()
                 .to_string();
@@ -275,7 +298,7 @@ mod tests {
         fn any_text_is_read_or_refused_with_a_line(
             text in "(\\[a\\]\n)?[\\[\\]ak=: #é\u{a0}\u{fffd}\r\n]{0,30}",
         ) {
-            match Ini::parse("config".into(), text) {
+            match Ini::parse("config".into(), text.as_bytes()) {
                 Ok(ini) => {
                     let Section(settings) = ini.section(|_| true).unwrap_or_default();
                     prop_assert!(settings.iter().all(|setting| !setting.key.is_empty()));

@@ -1,13 +1,12 @@
 //! AWS's shared configuration, read as the AWS CLI reads it.
 
-pub mod go_sdk;
 mod ini;
 mod ini_lines;
 mod origin;
+mod plain;
 mod profile;
 mod section;
 mod settings;
-pub mod signer;
 mod sso_section;
 
 pub use ini::Ini;

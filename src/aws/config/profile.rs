@@ -186,8 +186,8 @@ mod tests {
         let config = "[DEFAULT]\n[profile b]\n[default]\n[profile 'my team']\n[profile x y]\n\
                       [bare]\n[profile]\n[sso-session work]\n[services s]";
         let files = SharedFiles {
-            config: Ini::parse("config".into(), config.to_owned()).unwrap(),
-            credentials: Ini::parse("credentials".into(), "[b]\n[a]".to_owned()).unwrap(),
+            config: Ini::parse("config".into(), config.as_bytes()).unwrap(),
+            credentials: Ini::parse("credentials".into(), b"[b]\n[a]").unwrap(),
         };
         assert_eq!(files.profile_names(), ["a", "b", "default", "my team"]);
         assert_eq!(files.sso_session_names(), ["work"]);

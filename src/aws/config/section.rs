@@ -5,7 +5,6 @@ use std::rc::Rc;
 use std::str::FromStr;
 
 use crate::base::error::{Error, Kind, Result};
-use crate::base::text::has_stray_bytes;
 
 /// A section's own settings, followed by those that it inherits.
 #[derive(Clone, Default)]
@@ -19,6 +18,7 @@ pub struct Setting {
     pub(super) value: String,
     pub path: Rc<Path>,
     pub(super) line: usize,
+    pub(super) is_in_invalid_file: bool,
 }
 
 impl Section {
@@ -36,7 +36,7 @@ impl Setting {
 
     /// The value with any continuation lines.
     pub fn multiline_text(&self) -> Result<&str> {
-        if has_stray_bytes(&self.value) {
+        if self.is_in_invalid_file && !self.value.is_ascii() {
             let what = format!("the value of {}", self.key);
             return Err(not_utf8(&self.path, self.line, &what));
         }
@@ -82,8 +82,7 @@ impl Setting {
                 return Some(Self {
                     key: key.to_owned(),
                     value: value.trim().to_owned(),
-                    path: Rc::clone(&self.path),
-                    line: self.line,
+                    ..self.clone()
                 });
             }
         }

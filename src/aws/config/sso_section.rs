@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-
 use super::profile::SharedFiles;
+use crate::base::encoding::decode;
 use crate::base::error::{Kind, Result};
 use crate::base::names::{Region, SsoSessionName};
-use crate::base::text::{decode, shell_word};
+use crate::base::text::shell_word;
 
 /// The scope that gives access to the accounts, and a refresh token.
 pub const DEFAULT_SSO_SCOPE: &str = "sso:account:access";
@@ -82,19 +81,19 @@ impl SsoSection<'_> {
                 "Choose another name with --sso-session",
             ));
         }
-        let old_text = decode(file.to_vec());
+        let old = decode(file);
         let mut addition = format!(
             "{}{}\nsso_start_url = {}\nsso_region = {}\nsso_registration_scopes = {}\n",
-            gap_after(&old_text),
+            gap_after(&old.text),
             self.header(),
             self.start_url.0,
             self.region,
             DEFAULT_SSO_SCOPE,
         );
-        if old_text.contains("\r\n") {
+        if old.text.contains("\r\n") {
             addition = addition.replace('\n', "\r\n");
         }
-        Ok([file, &encode_like(file, &addition)].concat())
+        Ok([file, &old.encoding.encode(&addition)].concat())
     }
 }
 
@@ -106,15 +105,6 @@ fn gap_after(text: &str) -> &'static str {
         "\n"
     } else {
         "\n\n"
-    }
-}
-
-fn encode_like(file: &[u8], text: &str) -> Vec<u8> {
-    let units = text.encode_utf16();
-    match Encoding::for_bom(file) {
-        Some((encoding, _)) if encoding == UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),
-        Some((encoding, _)) if encoding == UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
-        _ => text.as_bytes().to_vec(),
     }
 }
 
@@ -141,8 +131,8 @@ mod tests {
             let new = section.appended_to(old.as_bytes()).unwrap();
             prop_assert!(new.starts_with(old.as_bytes()));
             let files = SharedFiles {
-                config: Ini::parse("config".into(), decode(new)).unwrap(),
-                credentials: Ini::parse("credentials".into(), String::new()).unwrap(),
+                config: Ini::parse("config".into(), &new).unwrap(),
+                credentials: Ini::parse("credentials".into(), b"").unwrap(),
             };
             prop_assert_eq!(section.is_in(&files), Ok(true));
             prop_assert_eq!(files.sso_session_names(), [name]);

@@ -3,24 +3,27 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use ring::digest::{SHA256, digest};
 
 use super::key::Presented;
 use super::label::{FORMAT_VERSION, Label};
-use super::lock::{DEFAULT_WAIT, Lock, Wait};
 use super::seal::{self, EntryCipher, EntryId};
 use super::sealable::Sealable;
 use crate::base::error::{Error, Kind, Result};
 use crate::os::files::{self, MIB};
+use crate::os::lock::FileLock;
 
 /// A draft or a lock file that is untouched for this long was left by a process that died.
 const ABANDONED_AFTER: TimeDelta = TimeDelta::minutes(1);
 /// The most entries that are kept. A source that gives new keys on each run never finds its
 /// entries again, and they would otherwise pile up until they expire.
 const MAX_ENTRIES: usize = 256;
+
+/// Longer than another process's calls to a keyring can take.
+const MAX_LOCK_WAIT: Duration = Duration::from_secs(25);
 
 pub struct Folder(PathBuf);
 
@@ -39,12 +42,9 @@ impl Folder {
     }
 
     /// Takes a lock that belongs to no entry. `None` if it cannot be had in time.
-    pub fn lock_named(&self, name: &str) -> Option<Lock> {
+    pub fn lock_named(&self, name: &str) -> Option<FileLock> {
         let hash = hex::encode(digest(&SHA256, name.as_bytes()));
-        match Lock::wait(&self.lock_path(&hash), DEFAULT_WAIT, |_| None) {
-            Wait::OurTurn(lock) => lock,
-            Wait::Done(()) => None,
-        }
+        FileLock::take(&self.lock_path(&hash), MAX_LOCK_WAIT)
     }
 
     /// Reads and decrypts an entry. `None` if it is missing or damaged.

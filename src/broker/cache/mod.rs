@@ -10,7 +10,6 @@ mod kernel_quota;
 mod key;
 mod keyring;
 mod label;
-mod lock;
 mod lookup;
 mod process_entry;
 mod route;

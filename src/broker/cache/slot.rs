@@ -9,7 +9,6 @@ use super::failure;
 use super::folder::Folder;
 use super::key::CacheKey;
 use super::label::Label;
-use super::lock::{Lock, Wait};
 use super::route::Route;
 use super::seal::EntryCipher;
 use super::sealable::Sealable;
@@ -18,6 +17,7 @@ use super::wrapping_key::WrappingKey;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::time::Clock;
 use crate::http::Hurry;
+use crate::os::lock::{FileLock, Wait};
 
 /// An entry with less time left than this is renewed. A token's reported expiry is a minute
 /// before that of its credentials, so clients get four minutes or more.
@@ -79,7 +79,7 @@ impl Slot<'_> {
         let time_limit = [time_limit, Hurry::time_left()].into_iter().flatten().min();
         let lock_path = self.folder.lock_path(self.cipher.id.as_str());
         let max_wait = time_limit.unwrap_or(route.max_wait);
-        let lock = match Lock::wait(&lock_path, max_wait, |note| self.outcome(note, route)) {
+        let lock = match FileLock::wait(&lock_path, max_wait, |note| self.outcome(note, route)) {
             Wait::Done(outcome) => return outcome,
             Wait::OurTurn(lock) => lock,
         };

@@ -3,14 +3,17 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
+use aws_config::ecs::EcsCredentialsProvider;
+use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use super::link_local;
+use super::link_local::{self, Transport};
 use crate::aws::AwsClient;
 use crate::aws::call::Call;
 use crate::aws::credentials::Credentials;
 use crate::base::error::{Error, Kind, Result};
 use crate::http;
+use crate::http::Client;
 use crate::os::env::Environment;
 use crate::os::files::{self, MIB};
 use crate::os::static_glibc;
@@ -28,27 +31,51 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(2);
 const REMEDY: &str =
     "Check the task's role or the Pod Identity association, and the AWS_CONTAINER_* variables";
 
+const CALL: Call = Call {
+    action: "the request for the container's credentials",
+    secrets: &[],
+    if_denied: REMEDY,
+};
+
 pub fn credentials(aws: &AwsClient) -> Result<Credentials> {
     let env = aws.settings().env;
-    let url = endpoint(env)?;
-    let token = authorization_token(env)?;
-    let token = token.trim();
-    let mut headers = vec![("accept", "application/json")];
-    if !token.is_empty() {
-        headers.push(("authorization", token));
-    }
-    let request = http::request(url.as_str(), &headers, None).map_err(|_| {
-        let cause = "the container's authorization token or URI has characters that HTTP forbids";
-        Kind::Input.error(cause, "Check the AWS_CONTAINER_* variables")
-    })?;
-    let call = Call {
-        action: "the request for the container's credentials",
-        secrets: &[token],
-        if_denied: REMEDY,
+    let agent = Agent {
+        url: endpoint(env)?,
+        token: authorization_token(env)?.trim().into(),
+        client: link_local::client(aws.http(), ATTEMPTS, ATTEMPT_TIMEOUT),
     };
-    let client = link_local::client(aws.http(), ATTEMPTS, ATTEMPT_TIMEOUT);
-    let reply = call.send(&client, &request).map_err(explain)?;
-    link_local::read_credentials(&reply, &call)
+    let sender = agent.clone();
+    let transport = Transport::new(move |_request| sender.ask());
+    let provider = EcsCredentialsProvider::builder().configure(&transport.config());
+    match transport.credentials(&provider.build(), &CALL) {
+        Some(outcome) => outcome,
+        // aws-config refuses a host name, and a token that ends in a line break.
+        None => link_local::read_irregular_reply(&agent.ask()?, &CALL),
+    }
+}
+
+/// The container's credential endpoint.
+#[derive(Clone)]
+struct Agent {
+    url: Url,
+    token: SecretString,
+    client: Client,
+}
+
+impl Agent {
+    fn ask(&self) -> Result<String> {
+        let token = self.token.expose_secret();
+        let mut headers = vec![("accept", "application/json")];
+        if !token.is_empty() {
+            headers.push(("authorization", token));
+        }
+        let request = http::request(self.url.as_str(), &headers, None).map_err(|_| {
+            let cause =
+                "the container's authorization token or URI has characters that HTTP forbids";
+            Kind::Input.error(cause, "Check the AWS_CONTAINER_* variables")
+        })?;
+        CALL.send(&self.client, &request).map_err(explain)
+    }
 }
 
 /// Where to ask. Plain http must stay on this machine, because the request carries a token.

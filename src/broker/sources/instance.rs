@@ -1,19 +1,24 @@
 //! An EC2 instance's role and region, from the instance metadata service.
 //!
-//! Like the AWS CLI, this asks for an IMDSv2 token, and goes on without one (IMDSv1) if none comes.
+//! aws-config's client speaks only IMDSv2. Like the AWS CLI, we go on without a token (IMDSv1) if
+//! none comes: that client is then given a stand-in, which is left out of its requests.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use aws_config::imds;
+use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 use ureq::http::Method;
 
-use super::link_local;
+use super::link_local::{self, TOKEN_TTL_HEADER, Transport};
 use crate::aws::call::Call;
 use crate::aws::credentials::Credentials;
 use crate::aws::{AwsClient, Settings};
 use crate::base::error::{Error, Kind, Result};
-use crate::base::names::{Endpoint, Region};
+use crate::base::names::{Endpoint, Region, is_iam_text};
 use crate::http::{self, Client};
+
+const TOKEN_HEADER: &str = "x-aws-ec2-metadata-token";
 
 const METADATA_CALL: Call = Call {
     action: "the request",
@@ -33,15 +38,20 @@ pub enum RoleLookup {
     Disabled,
 }
 
-/// A client for the metadata service. It waits only once for an answer that does not come.
+/// A client for the metadata service.
 pub struct InstanceMetadata {
+    client: imds::Client,
+    transport: Transport,
+}
+
+/// The way to the service. It waits only once for an answer that does not come.
+struct Connection {
     client: Client,
-    endpoint: String,
     is_v1_disabled: bool,
-    /// The IMDSv2 token, or why there is none.
-    token: OnceCell<Result<String>>,
+    /// Why there is no IMDSv2 token, if there is none.
+    no_token: OnceLock<Error>,
     /// Set once a request for metadata has gone unanswered.
-    silence: OnceCell<Error>,
+    silence: OnceLock<Error>,
 }
 
 impl InstanceMetadata {
@@ -65,41 +75,77 @@ impl InstanceMetadata {
             "AWS_METADATA_SERVICE_NUM_ATTEMPTS",
             "metadata_service_num_attempts",
         );
-        Ok(Some(Self {
+        let connection = Connection {
             client: link_local::client(aws.http(), attempts, Duration::from_secs(seconds.into())),
-            endpoint: endpoint(settings)?,
             is_v1_disabled: settings
                 .is_on("AWS_EC2_METADATA_V1_DISABLED", "ec2_metadata_v1_disabled"),
-            token: OnceCell::new(),
-            silence: OnceCell::new(),
+            no_token: OnceLock::new(),
+            silence: OnceLock::new(),
+        };
+        let transport = Transport::new(move |request| connection.send(request));
+        let client = imds::Client::builder().configure(&transport.config());
+        let client = client
+            .endpoint(endpoint(settings)?)
+            .map_err(Error::internal)?;
+        Ok(Some(Self {
+            client: client.build(),
+            transport,
         }))
     }
 
-    /// The instance's region, if the service tells it.
+    /// The instance's region, if the service tells it. Like the AWS CLI, this goes by the zone.
     pub fn region(&self) -> Option<Region> {
-        let zone = self.get("placement/availability-zone/").unwrap_or_default();
-        region_of_zone(zone.trim()).parse().ok()
+        let reply = self
+            .client
+            .get("/latest/meta-data/placement/availability-zone/");
+        let zone = link_local::complete(reply)?.ok()?;
+        region_of_zone(zone.as_ref()).parse().ok()
     }
 
     /// The credentials of the instance's role. Unlike the AWS CLI, this never extends their life.
     pub fn look_up_role(&self) -> RoleLookup {
-        match self.credentials() {
-            Ok(credentials) => RoleLookup::Found(credentials),
-            Err(error) => RoleLookup::Failed(error),
+        let provider = imds::credentials::ImdsCredentialsProvider::builder()
+            .configure(&self.transport.config())
+            .imds_client(self.client.clone());
+        match self
+            .transport
+            .credentials(&provider.build(), &METADATA_CALL)
+        {
+            Some(Ok(credentials)) => RoleLookup::Found(credentials),
+            Some(Err(error)) => RoleLookup::Failed(error),
+            None => RoleLookup::Failed(METADATA_CALL.unreadable()),
         }
     }
+}
 
-    fn credentials(&self) -> Result<Credentials> {
-        let role = self.get("iam/security-credentials/")?;
-        let reply = self.get(&format!("iam/security-credentials/{}", role.trim()))?;
-        link_local::read_credentials(&reply, &METADATA_CALL)
+impl Connection {
+    fn send(&self, request: &HttpRequest) -> Result<String> {
+        let url = request.uri();
+        if request.method() == "PUT" {
+            return Ok(self.request_token(url).unwrap_or_else(|error| {
+                self.no_token.get_or_init(|| error);
+                "none".to_owned()
+            }));
+        }
+        let token = request.headers().get(TOKEN_HEADER).unwrap_or_default();
+        let reply = match self.no_token.get() {
+            None => self.get(url, &[(TOKEN_HEADER, token)])?,
+            Some(no_token) => self.get_without_token(url, no_token)?,
+        };
+        // aws-config puts the role's name in a URL, and panics if it is not fit for one.
+        if url.ends_with("/security-credentials/") && !is_iam_text(&reply, "") {
+            return Err(METADATA_CALL.unreadable());
+        }
+        Ok(reply)
     }
 
-    fn get(&self, path: &str) -> Result<String> {
-        let no_token = match self.token.get_or_init(|| self.request_token()) {
-            Ok(token) => return self.send(path, &[("x-aws-ec2-metadata-token", token.trim())]),
-            Err(error) => error,
-        };
+    fn request_token(&self, url: &str) -> Result<String> {
+        let mut request = http::request(url, &[TOKEN_TTL_HEADER], None)?;
+        *request.method_mut() = Method::PUT;
+        Ok(TOKEN_CALL.send(&self.client, &request)?.trim().to_owned())
+    }
+
+    fn get_without_token(&self, url: &str, no_token: &Error) -> Result<String> {
         // This status says that the service knows IMDSv2, and found fault with the request.
         if status(no_token) == Some(400) {
             return Err(no_token.clone());
@@ -108,7 +154,7 @@ impl InstanceMetadata {
             let reason = "AWS_EC2_METADATA_V1_DISABLED or ec2_metadata_v1_disabled forbids IMDSv1";
             return Err(token_required(no_token, reason));
         }
-        match self.send(path, &[]) {
+        match self.get(url, &[]) {
             Err(error) if matches!(status(&error), Some(401 | 403)) => {
                 Err(token_required(no_token, "the instance refuses IMDSv1"))
             }
@@ -116,27 +162,18 @@ impl InstanceMetadata {
         }
     }
 
-    fn request_token(&self) -> Result<String> {
-        let url = format!("{}/latest/api/token", self.endpoint);
-        let headers = [("x-aws-ec2-metadata-token-ttl-seconds", "21600")];
-        let mut request = http::request(&url, &headers, None)?;
-        *request.method_mut() = Method::PUT;
-        TOKEN_CALL.send(&self.client, &request)
-    }
-
-    fn send(&self, path: &str, headers: &[(&str, &str)]) -> Result<String> {
+    fn get(&self, url: &str, headers: &[(&str, &str)]) -> Result<String> {
         if let Some(error) = self.silence.get() {
             return Err(error.clone());
         }
-        let url = format!("{}/latest/meta-data/{path}", self.endpoint);
-        let request = http::request(&url, headers, None).map_err(|_| METADATA_CALL.unreadable())?;
+        let request = http::request(url, headers, None).map_err(|_| METADATA_CALL.unreadable())?;
         let result = METADATA_CALL.send(&self.client, &request);
         if let Err(error) = &result
             && error.aws.is_none()
         {
             self.silence.get_or_init(|| error.clone());
         }
-        result
+        Ok(result?.trim().to_owned())
     }
 }
 

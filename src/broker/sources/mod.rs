@@ -1,7 +1,6 @@
 //! The places that credentials and one-time codes come from.
 
 pub mod aws_login;
-mod complaint;
 pub mod container;
 mod failed_prompt;
 pub mod instance;
@@ -13,4 +12,5 @@ pub mod process;
 pub mod process_cache;
 mod sign_in_file;
 pub mod sso;
+mod stderr_summary;
 mod words;

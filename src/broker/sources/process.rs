@@ -6,12 +6,12 @@ use std::time::Duration;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use super::complaint;
+use super::stderr_summary;
 use super::words::{self, ShellSyntax};
 use crate::aws::Setting;
 use crate::aws::credentials::Credentials;
+use crate::base::encoding::decode;
 use crate::base::error::{Error, Kind, Result};
-use crate::base::text::decode;
 use crate::base::time::parse_json_time;
 use crate::os::files::MIB;
 use crate::os::host::Host;
@@ -91,7 +91,7 @@ impl HelperCommand {
             subprocess::callers_of_helper(&interaction.host.env),
         );
         match subprocess::output(command, interaction.terminal, interaction.timeout) {
-            Ok(bytes) => Ok(decode(bytes).into()),
+            Ok(bytes) => Ok(decode(&bytes).text.into()),
             Err(error) => Err(self.explain(error, interaction.timeout)),
         }
     }
@@ -131,7 +131,7 @@ impl HelperCommand {
             return None;
         }
         let kind = Kind::from_exit_code(status.code()?)?;
-        let text = decode(stderr.clone());
+        let text = decode(stderr).text;
         let message = text.lines().last()?.strip_prefix("ekstoken: ")?;
         let (cause, remedy) = message.trim_end_matches('.').rsplit_once(". ")?;
         Some(kind.error(format!("{}: {cause}", self.name()), remedy))
@@ -146,10 +146,12 @@ impl HelperCommand {
             RunError::TooMuchOutput => {
                 format!("printed more than the limit of {} MiB", MAX_OUTPUT / MIB)
             }
-            RunError::Failed { status, stderr } => match complaint::summary(&decode(stderr)) {
-                Some(line) => format!("failed ({status}): {line}"),
-                None => format!("failed ({status})"),
-            },
+            RunError::Failed { status, stderr } => {
+                match stderr_summary::summary(&decode(&stderr).text) {
+                    Some(line) => format!("failed ({status}): {line}"),
+                    None => format!("failed ({status})"),
+                }
+            }
             RunError::TimedOut => {
                 let problem = format!("timed out after {} s", timeout.as_secs());
                 return self.error(Kind::Unreachable, &problem);

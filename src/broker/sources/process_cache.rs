@@ -16,10 +16,27 @@ use crate::os::env::{self, Environment};
 use crate::os::host::Host;
 
 /// The variables that shells, terminals and Kubernetes clients keep for themselves. Terraform
-/// changes `PLUGIN_CLIENT_CERT` for each provider, and hyperfine its own two for each timed run.
-const BOOKKEEPING: &str = "_ PWD OLDPWD SHLVL LINES COLUMNS TERM COLORTERM TERM_SESSION_ID \
-    ITERM_SESSION_ID WT_SESSION WINDOWID TMUX_PANE SSH_TTY GPG_TTY KUBECONFIG KUBERNETES_EXEC_INFO \
-    PLUGIN_CLIENT_CERT HYPERFINE_ITERATION HYPERFINE_RANDOMIZED_ENVIRONMENT_OFFSET";
+/// changes `PLUGIN_CLIENT_CERT` for each provider.
+const BOOKKEEPING: &[&str] = &[
+    "_",
+    "PWD",
+    "OLDPWD",
+    "SHLVL",
+    "LINES",
+    "COLUMNS",
+    "TERM",
+    "COLORTERM",
+    "TERM_SESSION_ID",
+    "ITERM_SESSION_ID",
+    "WT_SESSION",
+    "WINDOWID",
+    "TMUX_PANE",
+    "SSH_TTY",
+    "GPG_TTY",
+    "KUBECONFIG",
+    "KUBERNETES_EXEC_INFO",
+    "PLUGIN_CLIENT_CERT",
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ProcessCaching {
@@ -68,7 +85,7 @@ fn variables_digest(env: &Environment) -> String {
 }
 
 fn is_bookkeeping(name: &OsStr) -> bool {
-    BOOKKEEPING.split(' ').any(|known| known == name)
+    BOOKKEEPING.iter().any(|known| name == *known)
 }
 
 /// The working folder if the command may hold a relative path, and otherwise nothing. The path may

@@ -3,8 +3,8 @@
 //! A refresh token works once, so processes take turns. The lock is beside the file, because those
 //! that share a sign-in need not share a cache, or have one.
 
-use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 use crate::aws::AwsClient;
 use crate::base::error::{Kind, Result};
 use crate::os::files::{self, MIB};
+use crate::os::lock::FileLock;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// How long a program that took no turn, such as the AWS CLI, gets to save the tokens that it won.
@@ -56,7 +57,7 @@ pub fn refresh_in_turn<T: StoredSignIn>(
     refresh: impl FnOnce(&T) -> Result<T>,
 ) -> Result<T> {
     let lock = path.with_extension("ekstoken-lock");
-    let turn = Turn::wait(&lock, aws.http().retry_policy().deadline);
+    let turn = FileLock::take(&lock, aws.http().retry_policy().deadline);
     let latest = T::read(path).unwrap_or_else(|| due.clone());
     if latest != *due && latest.is_valid_at(aws.now()) {
         return Ok(latest);
@@ -79,41 +80,5 @@ pub fn refresh_in_turn<T: StoredSignIn>(
             return Err(error);
         }
         thread::sleep(POLL_INTERVAL);
-    }
-}
-
-/// One process's turn to refresh or sign in. Its file is removed afterwards, because scripts take
-/// the newest file in that folder for the sign-in.
-pub struct Turn {
-    path: PathBuf,
-    _locked: File,
-}
-
-impl Turn {
-    /// `None` if no lock can be had in time, in which case the caller goes on without one.
-    pub fn wait(path: &Path, max_wait: Duration) -> Option<Self> {
-        let started = Instant::now();
-        while started.elapsed() < max_wait {
-            let Ok(file) = File::create(path) else {
-                return None;
-            };
-            match file.try_lock() {
-                Ok(()) => {
-                    return Some(Self {
-                        path: path.to_owned(),
-                        _locked: file,
-                    });
-                }
-                Err(TryLockError::WouldBlock) => thread::sleep(POLL_INTERVAL),
-                Err(TryLockError::Error(_)) => return None,
-            }
-        }
-        None
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
     }
 }

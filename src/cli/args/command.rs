@@ -14,14 +14,6 @@ use super::snippet::Snippet;
 use super::target::Target;
 use super::terraform_convert::TerraformConvert;
 
-/// Which program's command line this is. The AWS CLI ignores the authenticator's variables, so its
-/// dialect does too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    Own,
-    AwsCli,
-}
-
 #[derive(Parser)]
 #[command(
     name = "ekstoken",
@@ -118,17 +110,6 @@ pub enum Command {
     /// Write the man pages into a folder
     #[command(hide = true)]
     ManPages { folder: std::path::PathBuf },
-}
-
-impl Command {
-    /// The options of `token`, in either spelling.
-    pub fn token_options(&self) -> Option<(&Options, Dialect)> {
-        match self {
-            Self::Token(options) => Some((options, Dialect::Own)),
-            Self::Eks(EksCommand::GetToken(options)) => Some((options, Dialect::AwsCli)),
-            _ => None,
-        }
-    }
 }
 
 #[derive(Subcommand)]

@@ -71,14 +71,6 @@ pub struct Add {
     pub options: Options,
 }
 
-impl Add {
-    /// Whether `--all` comes with any of the options of a search, which goes on past a failure.
-    pub fn is_fleet_search(&self) -> bool {
-        let has_sources = !self.profiles.is_empty() || self.options.identity.sso_session.is_some();
-        self.all && (has_sources || !self.regions.is_empty() || self.prune)
-    }
-}
-
 #[derive(Args)]
 pub struct Convert {
     /// Switch only the user of this context

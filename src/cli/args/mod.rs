@@ -6,8 +6,8 @@
 mod abbreviations;
 mod check;
 mod command;
+mod command_line;
 mod credentials;
-mod empty_values;
 mod gate;
 mod inspect;
 mod kubeconfig;
@@ -21,18 +21,18 @@ mod snippet;
 mod target;
 mod terraform_convert;
 mod usage_error;
-mod words;
 
 pub use self::check::Check;
 pub use self::command::{
-    CacheCommand, Cli, Command, Dialect, EksCommand, KubeconfigCommand, TerraformCommand,
+    CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TerraformCommand,
 };
+pub use self::command_line::{CommandLine, Dialect};
 pub use self::credentials::CredentialsArgs;
 pub use self::gate::GateFormat;
 pub use self::inspect::Inspect;
 pub use self::kubeconfig::{Add, Convert, Editing};
 pub use self::login::{Login, Logout};
-pub use self::options::{Options, OutputFormat, ServerArg};
+pub use self::options::{Flag, Options, OutputFormat, ServerArg};
 pub use self::parse::{Parsed, parse};
 pub use self::reporting::ReportFormat;
 pub use self::scan::Scan;

@@ -5,8 +5,14 @@ use std::ffi::OsString;
 use clap::error::ErrorKind;
 
 use crate::base::error::{Error, Kind};
-use crate::base::redact::redact;
+use crate::base::redact::Filter;
 use crate::base::text::shortened;
+
+/// A long argument that is out of place may be a token of a kind that we do not recognise.
+const FILTER: Filter = Filter {
+    secrets: &[],
+    longest_word: Some(100),
+};
 
 pub fn usage_error(error: &clap::Error, args: &[OsString]) -> Error {
     if matches!(
@@ -23,7 +29,7 @@ pub fn usage_error(error: &clap::Error, args: &[OsString]) -> Error {
     } else {
         "Add --help to see what is supported"
     };
-    Kind::Usage.error(shortened(&redact(&cause(error)), 400), remedy)
+    Kind::Usage.error(shortened(&cause(error), 400), remedy)
 }
 
 /// clap's first paragraphs say what is wrong and what may have been meant. The usage follows them.
@@ -34,17 +40,7 @@ fn cause(error: &clap::Error) -> String {
         if paragraph.starts_with("Usage:") || paragraph.starts_with("For more") {
             break;
         }
-        let words: Vec<&str> = paragraph.split_whitespace().map(unless_secret).collect();
-        paragraphs.push(words.join(" "));
+        paragraphs.push(FILTER.apply(paragraph));
     }
     paragraphs.join("; ")
-}
-
-/// A long argument that is out of place may be a token of a kind that we do not recognise.
-fn unless_secret(word: &str) -> &str {
-    if word.len() > 100 && !word.contains("arn:") {
-        "[hidden]"
-    } else {
-        word
-    }
 }

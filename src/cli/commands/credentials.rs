@@ -8,9 +8,8 @@ use crate::base::error::{Kind, Result};
 use crate::base::time::timestamp;
 use crate::cli::args::{CredentialsArgs, Dialect, OutputFormat};
 use crate::cli::audit::{self, AuditedCommand, Grant};
-use crate::cli::{failure, notices, request};
-use crate::guard::Job;
-use crate::guard::Permit;
+use crate::cli::{failure, notices};
+use crate::guard::{Job, Permit};
 use crate::os::host::Host;
 use crate::os::process::is_this_program;
 use crate::os::{subprocess, terminal};
@@ -29,7 +28,7 @@ pub fn run(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<(
     options.refuse_output_options()?;
     refuse_recursion(host)?;
 
-    let request = request::build(&options, Dialect::Own, &Job::of(host))?;
+    let request = notices::checked_request(&options, Dialect::Own, &Job::of(host))?;
     let outcome = admit(&request, options.output.debug, host);
     let grant = outcome.as_ref().map(|(_, grant)| grant);
     audit::record(AuditedCommand::Credentials, &request, grant, host);

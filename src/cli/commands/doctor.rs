@@ -6,7 +6,7 @@ use super::target;
 use crate::base::error::{Kind, Result};
 use crate::base::table::write_json;
 use crate::cli::args::{OutputFormat, Target};
-use crate::cli::exec_entry;
+use crate::cli::exec_entry::TokenCall;
 use crate::doctor::{self, TargetCluster};
 use crate::kube::config::{Context, search_path};
 use crate::os::host::Host;
@@ -27,9 +27,8 @@ pub fn run(args: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
         options.identity.region.as_ref(),
     );
     let context_name = context.as_ref().map(|context| context.name.clone());
-    let endpoint_url = options.network.endpoint_url.as_ref();
     let namespaces = namespaces(args, cluster_context);
-    let report = doctor::diagnose(&session, &cluster, namespaces, context_name, endpoint_url);
+    let report = doctor::diagnose(&session, &cluster, namespaces, context_name);
 
     match options.output.format {
         Some(OutputFormat::Json) => write_json(&report, out)?,
@@ -71,8 +70,8 @@ fn namespaces(args: &Target, context: Option<&Context>) -> Vec<String> {
         if let Some(namespace) = &context.namespace {
             return vec![namespace.clone()];
         }
-        if let Ok((entry, _)) = exec_entry::options(&context.exec) {
-            flags = entry.verify.namespace;
+        if let Ok(call) = TokenCall::of(&context.exec) {
+            flags = call.options.verify.namespace;
         }
     }
     flags.iter().map(ToString::to_string).collect()
@@ -82,8 +81,5 @@ fn is_for_named_cluster(context: &Context, args: &Target) -> bool {
     let Some(named) = args.options.cluster() else {
         return true;
     };
-    match exec_entry::options(&context.exec) {
-        Ok((entry, _)) => entry.cluster() == Some(named),
-        Err(_) => false,
-    }
+    TokenCall::of(&context.exec).is_ok_and(|call| call.options.cluster() == Some(named))
 }

@@ -8,14 +8,13 @@ use serde::Serialize;
 
 use crate::aws::iam::Identity;
 use crate::aws::{AwsClient, ClientOptions, Service, Settings};
+use crate::base::encoding::decode;
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Region};
-use crate::base::table::Tone::{Bad, Good, Plain, Warning};
-use crate::base::table::{Table, Tone, write_json};
-use crate::base::text;
+use crate::base::table::Tone::{self, Bad, Good, Plain, Warning};
+use crate::base::table::{Table, write_json};
 use crate::base::time::moment;
-use crate::cli::args::Inspect;
-use crate::cli::args::ReportFormat;
+use crate::cli::args::{Inspect, ReportFormat};
 use crate::http::RetryPolicy;
 use crate::os::files::MIB;
 use crate::os::host::Host;
@@ -112,7 +111,7 @@ fn read_input(inspect: &Inspect) -> Result<String> {
         .take(MAX_INPUT + 1)
         .read_to_end(&mut bytes)
     {
-        Ok(size) if size as u64 <= MAX_INPUT => Ok(text::decode(bytes)),
+        Ok(size) if size as u64 <= MAX_INPUT => Ok(decode(&bytes).text),
         Ok(_) => Err(Kind::Input.error(
             format!("the input is over the limit of {} MiB", MAX_INPUT / MIB),
             "Give one token; for a plan or a state, use `ekstoken scan`",

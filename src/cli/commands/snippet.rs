@@ -6,7 +6,7 @@ use std::io::Write;
 use crate::base::error::{Kind, Result};
 use crate::base::names::ClusterName;
 use crate::cli::args::{Dialect, HostSource, ProviderKind, Snippet};
-use crate::cli::request;
+use crate::cli::notices;
 use crate::guard::Job;
 use crate::os::env::Environment;
 use crate::terraform::hcl::{Block, Expression, exec_attributes};
@@ -23,7 +23,7 @@ struct ClusterSource {
 pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
     snippet.options.refuse_output_options()?;
     // A module is run by others and elsewhere, so nothing in it comes from this environment.
-    let request = request::build(
+    let request = notices::checked_request(
         &snippet.options,
         Dialect::Own,
         &Job::outside_terraform(&Environment::default()),

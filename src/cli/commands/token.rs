@@ -10,7 +10,7 @@ use crate::base::names::ClusterName;
 use crate::broker::Traced;
 use crate::cli::args::{Dialect, Options, OutputFormat};
 use crate::cli::audit::{self, AuditedCommand, Grant};
-use crate::cli::{failure, notices, renewal, request};
+use crate::cli::{failure, notices, renewal};
 use crate::doctor::{self, Candidate};
 use crate::guard::Job;
 use crate::kube::exec_credential::{Reply, ReplyFormat};
@@ -40,7 +40,7 @@ impl IssuedToken {
 }
 
 pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let request = request::build(options, dialect, &Job::of(host))?;
+    let request = notices::checked_request(options, dialect, &Job::of(host))?;
     let helm = Provider::of(host).filter(Provider::drops_releases);
     let history = helm.map(|provider| CallHistory::of(&provider, host));
     let call = history.as_ref().map(CallHistory::this_call);

@@ -68,7 +68,7 @@ pub fn rejection_shown_by_provider(permit: &Permit) -> Error {
 }
 
 fn unauthorized(finder: &ServerFinder, server: &ChosenServer, permit: &Permit) -> Error {
-    if finder.session.request().token_url.is_some() {
+    if finder.session.request().token_url().is_some() {
         return Kind::Rejected.error(
             format!("{UNAUTHORIZED} to the token, in which --token-url replaces STS"),
             "Drop --token-url",
@@ -143,7 +143,7 @@ fn releases_forbidden(
 
 fn wrong_certificate(error: &Error, finder: &ServerFinder, server: &ChosenServer) -> Error {
     let remedy = match server.source {
-        _ if finder.verification.ca_data.is_some() => {
+        _ if finder.ca_data().is_some() => {
             "Check that --ca-data is this cluster's, and that no proxy inspects TLS to it"
         }
         ServerSource::Flag => "Give the cluster's certificate authority with --ca-data",

@@ -2,10 +2,10 @@
 
 use std::thread;
 
+use crate::base::names::Namespace;
 use crate::doctor::permissions::LIST_SECRETS;
 use crate::http::Hurry;
 use crate::kube::api::{Action, ApiError, ApiResult, AuthenticatedClient};
-use crate::kube::namespace::Namespace;
 use crate::terraform::provider::HelmDriver;
 
 const LIST_CONFIG_MAPS: Action = Action::new("list", "", "configmaps");

@@ -6,6 +6,7 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ClusterName, Endpoint};
 use crate::broker::AddressCache;
 use crate::broker::cache::EntryId;
+use crate::cli::args::ServerArg;
 use crate::doctor::endpoint::server_at;
 use crate::doctor::lookup::{EksCaller, EksLookup};
 use crate::doctor::target::TargetCluster;
@@ -13,7 +14,7 @@ use crate::guard::Permit;
 use crate::http::Roots;
 use crate::kube::api::{self, ClusterClient, Server};
 use crate::os::exec_info::{self, EXEC_INFO_VARIABLE};
-use crate::session::{Session, Verification};
+use crate::session::Session;
 
 /// What named the server.
 pub enum ServerSource {
@@ -35,12 +36,12 @@ pub struct ChosenServer {
 pub struct ServerFinder<'a> {
     pub session: &'a Session<'a>,
     pub cluster: &'a ClusterName,
-    pub verification: &'a Verification,
 }
 
 impl<'a> ServerFinder<'a> {
     pub fn find(&self, permit: &Permit) -> Result<ChosenServer> {
-        let (mut server, source) = if let Some(url) = &self.verification.server {
+        let flags = &self.session.request().options.verify;
+        let (mut server, source) = if let Some(ServerArg::Url(url)) = &flags.server {
             let server = Server {
                 url: url.clone(),
                 roots: Roots::System,
@@ -52,7 +53,7 @@ impl<'a> ServerFinder<'a> {
         } else {
             self.server_in_eks(permit).map_err(with_way_round_eks)?
         };
-        if let Some(data) = &self.verification.ca_data {
+        if let Some(data) = self.ca_data() {
             server.roots = api::authority(data, "--ca-data".to_owned())?;
         }
         let client = ClusterClient::new(&server, self.session.broker().aws().http())?;
@@ -61,6 +62,12 @@ impl<'a> ServerFinder<'a> {
             source,
             client,
         })
+    }
+
+    /// `--ca-data`. An empty value is unknown at plan time.
+    pub fn ca_data(&self) -> Option<&str> {
+        let flags = &self.session.request().options.verify;
+        flags.ca_data.as_deref().filter(|data| !data.is_empty())
     }
 
     /// Removes a cached address, so that the next search asks EKS.
@@ -103,7 +110,7 @@ impl<'a> ServerFinder<'a> {
         let eks = Eks::new(
             broker.aws(),
             permit.credentials(),
-            self.verification.endpoint_url.as_ref(),
+            self.session.request().endpoint_url(),
         )?;
         let describe = || self.describe(&eks, permit)?.address();
         let cached = AddressCache::new(broker).obtain(&eks, self.cluster, describe)?;
@@ -137,12 +144,7 @@ impl<'a> ServerFinder<'a> {
             credentials: permit.credentials(),
         };
         let target = TargetCluster::new(self.cluster, None, None);
-        EksLookup::new(
-            self.session,
-            &target,
-            vec![signer],
-            self.verification.endpoint_url.as_ref(),
-        )
+        EksLookup::new(self.session, &target, vec![signer])
     }
 }
 

@@ -53,7 +53,7 @@ pub fn verify(
 ) -> Result<Candidate> {
     let candidate = sign()?;
     let verifier = || Verifier::new(session, cluster);
-    match (session.request().verification.mode, call) {
+    match (session.request().verify_mode, call) {
         (
             VerifyMode::Off,
             Some(ProviderCall::AfterRejection | ProviderCall::LikelyAfterRejection),
@@ -69,8 +69,8 @@ pub fn verify(
 
 impl<'a> Verifier<'a> {
     fn new(session: &'a Session<'a>, cluster: &'a ClusterName) -> Self {
-        let verification = &session.request().verification;
-        let is_strict = verification.mode == VerifyMode::Strict;
+        let request = session.request();
+        let is_strict = request.verify_mode == VerifyMode::Strict;
         let deadline = (!is_strict).then(|| Instant::now() + DEFAULT_CHECK_TIME);
         let host = session.broker().host();
         let mut questions = Questions {
@@ -79,18 +79,14 @@ impl<'a> Verifier<'a> {
         };
         if is_under_helm_provider(host) {
             questions.driver = HelmDriver::of(Path::new("."), &host.env);
-            questions.scopes = match &verification.namespaces[..] {
+            questions.scopes = match &request.options.verify.namespace[..] {
                 [] if is_strict => vec![ReleaseScope::EveryNamespace],
                 [] => vec![ReleaseScope::SomeNamespace],
                 names => names.iter().cloned().map(ReleaseScope::Named).collect(),
             };
         }
         Self {
-            finder: ServerFinder {
-                session,
-                cluster,
-                verification,
-            },
+            finder: ServerFinder { session, cluster },
             questions,
             deadline: Cell::new(deadline),
         }
@@ -235,16 +231,13 @@ impl<'a> Verifier<'a> {
             return false;
         }
         let _hurry = self.hurry();
-        let Err(error) = self.finder.identify(&candidate.permit) else {
-            return false;
-        };
-        let broker = self.finder.session.broker();
-        // With a wrong clock, STS rejects good credentials too.
-        let is_revoked = error.may_be_bad_credentials() && broker.aws().skew().is_none();
-        if is_revoked {
-            broker.evict(&candidate.steps);
+        match self.finder.identify(&candidate.permit) {
+            Ok(_) => false,
+            Err(error) => self
+                .finder
+                .session
+                .evict_if_rejected(&error, &candidate.steps),
         }
-        is_revoked
     }
 }
 

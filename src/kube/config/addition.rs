@@ -8,7 +8,7 @@ use super::search_record::{SearchCommand, SearchRecord};
 use super::sharing::user_of;
 use super::store::KubeconfigSet;
 use crate::base::error::{Kind, Result};
-use crate::kube::namespace::Namespace;
+use crate::base::names::Namespace;
 use crate::os::exec_info::ApiVersion;
 
 /// Settings of a user that a client prefers to an exec entry, or refuses to have beside one.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use proptest::prelude::*;
 
 use super::*;
+use crate::os::env::Environment;
 
 /// Contexts and users draw on one short list, so that names collide, made-up ones included.
 const NAMES: [&str; 6] = ["a", "b", "c", "a@b", "a@2", "later"];
@@ -74,7 +75,8 @@ fn take(step: &Step, paths: &[PathBuf]) {
     let switch_all = |direction, only_user| {
         let mut revisions = Vec::new();
         for file in &set.files {
-            let switched = switch(file, direction, only_user, &|_, _| Ok(())).unwrap();
+            let env = Environment::from_iter([("HOME", "/absent"), ("USERPROFILE", "/absent")]);
+            let switched = switch(file, direction, only_user, &SignerCheck::new(&env)).unwrap();
             revisions.extend(switched.revision);
         }
         revisions

@@ -7,7 +7,6 @@ use super::error::ParseError;
 use super::lines::Lines;
 use super::node::Node;
 use super::tree::{NodeId, Tree};
-use super::work::count_work;
 
 /// The first document of a text, which is the only one that Kubernetes clients read.
 ///
@@ -16,7 +15,6 @@ pub struct Document(Tree);
 
 impl Document {
     pub fn parse(text: String) -> Result<Self, ParseError> {
-        count_work(text.len());
         let document = Self(builder::build(text)?);
         for node in document.nodes() {
             if node.is_map() {

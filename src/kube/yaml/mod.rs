@@ -14,7 +14,6 @@ mod patch;
 mod scalar;
 mod splice;
 mod tree;
-mod work;
 mod yaml_1_1;
 
 pub use self::deserialize::{from_node, parse};
@@ -22,8 +21,6 @@ pub use self::document::Document;
 pub use self::error::ParseError;
 pub use self::lines::{Lines, line_end};
 pub use self::node::Node;
-pub use self::patch::{Changes, ExactTexts, rewrite, rewrite_in_parts};
+pub use self::patch::{ExactTexts, rewrite};
 pub use self::splice::{Splice, apply_splices};
 pub use self::tree::NodeId;
-#[cfg(test)]
-pub use self::work::WORK;

@@ -8,7 +8,6 @@ use serde_json::{Map, Value};
 use super::emit::{self, Style};
 use super::error::ParseError;
 use super::tree::{NodeData, NodeId, Shape, Tree};
-use super::work::count_work;
 use super::yaml_1_1;
 
 const MERGE_KEY: &str = "<<";
@@ -178,7 +177,6 @@ impl<'a> Node<'a> {
 /// The text, as it is written.
 impl<'a> Node<'a> {
     pub(super) fn new(tree: &'a Tree, id: NodeId) -> Self {
-        count_work(1);
         Self { tree, id }
     }
 

@@ -1,15 +1,15 @@
 //! Recognising the commands that make a token, in a script or a list of arguments.
 
 use super::report::Method;
-use crate::os::process::program_name;
+use crate::cli::exec_entry::TokenProgram;
 
 /// The program that a command's name or path stands for.
 pub fn method_of(command: &str) -> Method {
-    match program_name(command).trim_end_matches(".cmd") {
-        "ekstoken" => Method::Ekstoken,
-        "aws" | "aws2" => Method::AwsCli,
-        "aws-iam-authenticator" | "heptio-authenticator-aws" => Method::Authenticator,
-        _ => Method::OtherCommand,
+    match TokenProgram::named(command) {
+        Some(TokenProgram::Ekstoken) => Method::Ekstoken,
+        Some(TokenProgram::AwsCli) => Method::AwsCli,
+        Some(TokenProgram::Authenticator) => Method::Authenticator,
+        None => Method::OtherCommand,
     }
 }
 

@@ -9,8 +9,8 @@ use super::rules::{
 };
 use super::trace::Tracer;
 use super::{exec, tokens};
+use crate::base::redact::redacted;
 use crate::terraform::diagnostic::Rule;
-use crate::terraform::scan::without_tokens;
 use crate::terraform::source::{ClusterProvider, Exec, Form, Module, Section, Setting};
 
 const CONVERT: &str = "Run `ekstoken terraform convert`";
@@ -47,8 +47,8 @@ pub fn check<'a>(
         file: shown(&block.file.path),
         line: block.line(),
         kind: provider.kind,
-        name: without_tokens(provider.name),
-        alias: provider.alias.map(without_tokens),
+        name: redacted(provider.name),
+        alias: provider.alias.map(redacted),
         methods: judge.methods,
         guard: judge.guard,
     });

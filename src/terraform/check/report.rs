@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::base::redact::redacted;
 use crate::terraform::diagnostic::{Diagnostic, Rule, Unread};
-use crate::terraform::scan::without_tokens;
 use crate::terraform::source::{ProviderKind, Unreadable};
 
 /// The sets drop repeats, since a file can be loaded by both Terraform and OpenTofu.
@@ -70,7 +70,7 @@ impl Report {
             file: shown(place.0),
             line: Some(place.1),
             rule,
-            message: without_tokens(message),
+            message: redacted(message),
             remedy: remedy.to_owned(),
         });
     }
@@ -81,7 +81,7 @@ impl Report {
             unread.push(Unread {
                 file: shown(&file.path),
                 line: file.line,
-                error: without_tokens(&file.to_error().to_string()),
+                error: redacted(&file.to_error().to_string()),
             });
         }
         unread
@@ -92,5 +92,5 @@ impl Report {
 pub(super) type Place<'a> = (&'a Path, usize);
 
 pub(super) fn shown(path: &Path) -> String {
-    without_tokens(&path.to_string_lossy())
+    redacted(&path.to_string_lossy())
 }

@@ -6,7 +6,6 @@ use hcl_edit::expr::Expression as Parsed;
 
 use super::outcome::Reason;
 use super::value::Value;
-use crate::kube::config::ExecEntry;
 use crate::kube::yaml::Splice;
 use crate::terraform::hcl::Expression;
 use crate::terraform::source::{ClusterProvider, FileKind, Module, SourceFile};
@@ -17,9 +16,6 @@ pub struct Options<'a> {
     pub command: &'a str,
     /// The guard's flags and their values, to add to each `exec`.
     pub guard_arguments: &'a [String],
-    /// Checks that an entry's arguments mean the same to ekstoken and to the named program. The
-    /// caller supplies it, since it takes the command line's parser.
-    pub check_arguments: fn(&ExecEntry, &str) -> Result<(), String>,
 }
 
 /// A provider that is being converted, with all that bears on it.

@@ -6,12 +6,11 @@ use super::draft::{Context, Draft};
 use super::layout;
 use super::outcome::Reason;
 use super::value::Value;
+use crate::cli::exec_entry::{TokenCall, TokenProgram};
 use crate::kube::config::ExecEntry;
 use crate::kube::yaml::Splice;
 use crate::os::process::program_name;
 use crate::terraform::source::{Exec, Form, Section, Setting, span_of};
-
-const REPLACED_PROGRAMS: [&str; 3] = ["aws", "aws-iam-authenticator", "heptio-authenticator-aws"];
 
 /// The provider's `exec` sections. Each object in `exec = on ? { ... } : null` is one.
 pub fn written_execs(context: Context) -> Vec<Exec> {
@@ -45,7 +44,11 @@ pub fn program<'a>(context: Context<'a>, exec: &Exec<'a>) -> Option<String> {
 
 /// Whether an `exec` runs a program that ekstoken stands in for.
 pub fn is_replaceable<'a>(context: Context<'a>, exec: &Exec<'a>) -> bool {
-    program(context, exec).is_some_and(|name| REPLACED_PROGRAMS.contains(&name.as_str()))
+    let known = program(context, exec).and_then(|name| TokenProgram::named(&name));
+    matches!(
+        known,
+        Some(TokenProgram::AwsCli | TokenProgram::Authenticator)
+    )
 }
 
 /// Has an `exec` run ekstoken with the guard's options. On an error, the draft is unchanged.
@@ -54,7 +57,7 @@ pub fn switch<'a>(context: Context<'a>, exec: &Exec<'a>, draft: &mut Draft) -> R
         return Err(Reason::Unfollowed("exec"));
     };
     let program = program(context, exec).ok_or(Reason::Unfollowed("exec's command"))?;
-    let runs_ekstoken = program == "ekstoken";
+    let runs_ekstoken = TokenProgram::named(&program) == Some(TokenProgram::Ekstoken);
     if runs_ekstoken && context.options.guard_arguments.is_empty() {
         return Ok(());
     }
@@ -65,7 +68,7 @@ pub fn switch<'a>(context: Context<'a>, exec: &Exec<'a>, draft: &mut Draft) -> R
     let args = Value::of(exec.args.as_ref().ok_or(unfollowed.clone())?);
     let lines = command_lines(args, context.module).ok_or(unfollowed)?;
     if !runs_ekstoken {
-        check_command_lines(context, &program, &lines)?;
+        check_command_lines(&program, &lines)?;
     }
 
     let mut added = guard_arguments(context, &lines.concat(), draft);
@@ -82,18 +85,14 @@ pub fn switch<'a>(context: Context<'a>, exec: &Exec<'a>, draft: &mut Draft) -> R
     Ok(())
 }
 
-fn check_command_lines(
-    context: Context,
-    program: &str,
-    lines: &[Vec<String>],
-) -> Result<(), Reason> {
+fn check_command_lines(program: &str, lines: &[Vec<String>]) -> Result<(), Reason> {
     for line in lines {
         let entry = ExecEntry {
             command: program.to_owned(),
             args: Some(line.clone()),
             env: None,
         };
-        (context.options.check_arguments)(&entry, program).map_err(Reason::Arguments)?;
+        TokenCall::shared_with(program, &entry).map_err(Reason::Arguments)?;
     }
     Ok(())
 }

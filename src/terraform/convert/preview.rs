@@ -9,8 +9,26 @@ use crate::base::error::Result;
 use crate::base::text::{printable, write_printable};
 
 /// Settings whose values are shown.
-const PUBLIC_SETTINGS: &str = "alias api_version args cluster_ca_certificate command count exec \
-    for_each host kubernetes load_config_file name profile provider region role_arn source version";
+const PUBLIC_SETTINGS: &[&str] = &[
+    "alias",
+    "api_version",
+    "args",
+    "cluster_ca_certificate",
+    "command",
+    "count",
+    "exec",
+    "for_each",
+    "host",
+    "kubernetes",
+    "load_config_file",
+    "name",
+    "profile",
+    "provider",
+    "region",
+    "role_arn",
+    "source",
+    "version",
+];
 
 pub fn write_diff(path: &Path, old: &str, new: &str, out: &mut dyn Write) -> Result<()> {
     let name = path.display().to_string();
@@ -70,7 +88,7 @@ fn assigned_name<'a>(before: &'a str, after: &str) -> Option<&'a str> {
 fn is_public(name: &str, value: &str) -> bool {
     let has_password = value.contains("://") && value.contains('@');
     let is_reference = name == "token" && value.contains("aws_eks_cluster_auth.");
-    !has_password && (is_reference || PUBLIC_SETTINGS.split(' ').any(|public| public == name))
+    !has_password && (is_reference || PUBLIC_SETTINGS.contains(&name))
 }
 
 fn comment_start(code: &str) -> Option<usize> {

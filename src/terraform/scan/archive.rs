@@ -131,9 +131,8 @@ fn read_state(
     data_effect: Effect,
     findings: &mut Findings,
 ) -> ScanResult<()> {
-    let mut input = BufReader::new(member);
-    document::read(&mut input, data_effect, findings)?;
-    for byte in input.bytes() {
+    let remainder = document::read(member, data_effect, findings)?.remainder;
+    for byte in BufReader::new(remainder.bytes.chain(member)).bytes() {
         if !b" \t\r\n".contains(&byte?) {
             return Err(ScanError::Damaged);
         }

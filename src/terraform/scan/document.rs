@@ -5,12 +5,12 @@
 //! copy of the state, and no others.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 
 use super::error::{ScanError, ScanResult};
 use super::facts::CLUSTER_AUTH;
 use super::findings::{Checkpoint, Findings};
-use super::json::JsonWalker;
-use super::json_reader::Input;
+use super::json::{JsonWalker, Remainder};
 use super::scanned::{Effect, FileKind};
 use super::top_level_keys::TopLevelKeys;
 use super::value::{Data, MAP_BYTES, Value};
@@ -21,12 +21,12 @@ type ReadValue<'a> = fn(&mut JsonWalker<'a>) -> ScanResult<()>;
 /// A document that was read to its end.
 pub(super) struct Document {
     pub kind: FileKind,
-    pub last_line: u64,
+    pub remainder: Remainder,
 }
 
-/// Searches a JSON document. The lines after it are left in `input`.
+/// Searches the JSON document that `input` starts with.
 pub(super) fn read(
-    input: &mut Input,
+    input: &mut dyn Read,
     data_effect: Effect,
     findings: &mut Findings,
 ) -> ScanResult<Document> {
@@ -46,8 +46,8 @@ pub(super) fn read(
     }
     // A syntax error is damage only in a file that has shown itself to be a plan or a state.
     let kind = keys.file_kind().ok_or(ScanError::NotPlanOrState)?;
-    let last_line = walked?;
-    Ok(Document { kind, last_line })
+    let remainder = walked?;
+    Ok(Document { kind, remainder })
 }
 
 fn top_level_value(json: &mut JsonWalker, key: &str, data_effect: Effect) -> ScanResult<()> {

@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use super::limits::{MAX_DEPTH, MAX_INFLATED, MAX_KEY, MAX_PIPED_PLAN};
+use super::limits::{MAX_DEPTH, MAX_INFLATED, MAX_PIPED_PLAN};
 use crate::base::error::{Error, Kind};
 use crate::os::files::MIB;
 
@@ -18,11 +18,9 @@ pub enum ScanError {
     /// A folder with no plan or state under it.
     NothingInFolder,
     Encrypted,
-    WrongEncoding,
     Damaged,
     DamagedAtLine(u64),
     TooDeep,
-    KeyTooLong,
     InflatesTooFar,
     PipedPlanTooLarge,
 }
@@ -56,9 +54,8 @@ impl ScanError {
             Self::Encrypted => {
                 "Where the key is at hand, run `tofu show -json FILE | ekstoken scan -`"
             }
-            Self::WrongEncoding => "Save it as UTF-8",
             Self::Damaged | Self::DamagedAtLine(_) => "Write or download it again",
-            Self::TooDeep | Self::KeyTooLong => "Check that Terraform or OpenTofu wrote it",
+            Self::TooDeep => "Check that Terraform or OpenTofu wrote it",
             Self::InflatesTooFar => "Scan the output of `show -json`, which may be of any size",
             Self::PipedPlanTooLarge => "Give the plan's path",
         }
@@ -75,11 +72,9 @@ impl fmt::Display for ScanError {
             Self::Disguised => write!(f, "holds a plan or state in a form that cannot be read"),
             Self::NothingInFolder => write!(f, "holds no plan or state"),
             Self::Encrypted => write!(f, "is encrypted, so its tokens cannot be seen"),
-            Self::WrongEncoding => write!(f, "is neither UTF-8 nor UTF-16 with a byte order mark"),
             Self::Damaged => write!(f, "is cut short or damaged"),
             Self::DamagedAtLine(line) => write!(f, "is cut short or damaged at line {line}"),
             Self::TooDeep => write!(f, "nests deeper than the limit of {MAX_DEPTH} levels"),
-            Self::KeyTooLong => write!(f, "has a key over the limit of {} MiB", MAX_KEY / MIB),
             Self::InflatesTooFar => {
                 write!(f, "inflates past the limit of {} MiB", MAX_INFLATED / MIB)
             }

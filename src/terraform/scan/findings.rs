@@ -9,11 +9,13 @@ use chrono::{DateTime, Utc};
 
 use super::error::ScanResult;
 use super::facts::PlanFacts;
-use super::foretell::{Foresight, foretell};
+use super::foretell::foretell;
 use super::limits::{MAX_ADDRESS, MAX_FINDINGS, MAX_NAME};
 use super::scanned::{Effect, FileKind, Finding, ScannedFile, Signer};
-use super::search::{Hit, TokenSearch, without_tokens};
+use super::search::{Hit, TokenSearch};
+use crate::aws::iam::RolePattern;
 use crate::base::names::ClusterName;
+use crate::base::redact::redacted;
 use crate::base::text::shortened;
 use crate::token::Presigned;
 
@@ -84,7 +86,7 @@ impl Findings {
         if findings.is_empty() {
             return;
         }
-        let prefix = without_tokens(&parts.concat());
+        let prefix = redacted(&parts.concat());
         for finding in findings {
             let address = format!("{prefix}{}", finding.address);
             finding.address = shortened(&address, MAX_ADDRESS).into_owned();
@@ -95,7 +97,7 @@ impl Findings {
     pub fn set_missing_addresses(&mut self, start: Checkpoint, part: &str) {
         for finding in self.since(start) {
             if finding.address.is_empty() {
-                finding.address = shortened(&without_tokens(part), MAX_ADDRESS).into_owned();
+                finding.address = shortened(&redacted(part), MAX_ADDRESS).into_owned();
             }
         }
     }
@@ -121,7 +123,7 @@ impl Findings {
     }
 
     /// Ends the scan of a file that was read to its end.
-    pub fn finish(mut self, kind: FileKind, foresight: &Foresight) -> ScannedFile {
+    pub fn finish(mut self, kind: FileKind, plan_roles: &[RolePattern]) -> ScannedFile {
         self.set_missing_addresses(Checkpoint(0), "(top level)");
         let mut findings = self.list;
         share_clusters(&mut findings);
@@ -135,7 +137,7 @@ impl Findings {
             warnings: Vec::new(),
             truncated: self.truncated,
         };
-        foretell(&mut scanned, &self.facts, foresight);
+        foretell(&mut scanned, &self.facts, plan_roles);
         scanned.findings.sort_by_key(|finding| finding.effect);
         scanned
     }

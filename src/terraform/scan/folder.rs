@@ -9,9 +9,9 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::disguised::{hides_plan_or_state, is_named_plan_or_state};
 use super::error::{ScanError, ScanResult};
-use super::foretell::Foresight;
 use super::input;
 use super::scanned::{FileKind, ScannedFile};
+use crate::aws::iam::RolePattern;
 
 /// The folder that `init` fills. Its subfolders hold providers, and other people's modules with
 /// their test data.
@@ -19,7 +19,7 @@ const DATA_FOLDER: &str = ".terraform";
 const DOWNLOAD_FOLDERS: [&str; 3] = ["modules", "providers", "plugins"];
 
 /// Scans a folder. The results are in the order of their paths, and there is at least one.
-pub fn folder(root: &Path, foresight: &Foresight) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
+pub fn folder(root: &Path, plan_roles: &[RolePattern]) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
     let mut results: Vec<(PathBuf, ScanResult<ScannedFile>)> = Vec::new();
     let mut walked = Walked::new(root);
     let walk = WalkDir::new(root).min_depth(1).follow_links(true);
@@ -28,7 +28,7 @@ pub fn folder(root: &Path, foresight: &Foresight) -> Vec<(PathBuf, ScanResult<Sc
         match entry {
             // This takes in links to files, and leaves out pipes, which would block.
             Ok(entry) if entry.file_type().is_file() => {
-                if let Some(result) = scan_if_relevant(entry.path(), foresight) {
+                if let Some(result) = scan_if_relevant(entry.path(), plan_roles) {
                     results.push((entry.into_path(), result));
                 }
             }
@@ -49,8 +49,8 @@ pub fn folder(root: &Path, foresight: &Foresight) -> Vec<(PathBuf, ScanResult<Sc
 }
 
 /// Scans a file. `None` when it has nothing to do with plans and state.
-fn scan_if_relevant(path: &Path, foresight: &Foresight) -> Option<ScanResult<ScannedFile>> {
-    match input::file(path, foresight) {
+fn scan_if_relevant(path: &Path, plan_roles: &[RolePattern]) -> Option<ScanResult<ScannedFile>> {
+    match input::file(path, plan_roles) {
         Err(ScanError::NotPlanOrState | ScanError::Empty) if !has_telling_name(path) => {
             match hides_plan_or_state(path) {
                 Ok(true) => Some(Err(ScanError::Disguised)),

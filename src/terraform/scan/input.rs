@@ -6,38 +6,37 @@ use std::path::Path;
 
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
-use super::foretell::Foresight;
 use super::limits::MAX_PIPED_PLAN;
 use super::scanned::{FileKind, ScannedFile};
 use super::{archive, json, wrapped};
-use crate::base::text;
+use crate::aws::iam::RolePattern;
 
 /// Enough to reach the name of a zip's first member.
 const HEAD_BYTES: u64 = 64;
 
 /// Scans the file at `path`, which may also be a pipe or a device.
-pub fn file(path: &Path, foresight: &Foresight) -> ScanResult<ScannedFile> {
+pub fn file(path: &Path, plan_roles: &[RolePattern]) -> ScanResult<ScannedFile> {
     let mut file = File::open(path)?;
     let head = read_head(&mut file)?;
     if archive::is_zip(&head) && file.metadata()?.is_file() {
-        return scan_plan(BufReader::new(file), &head, foresight);
+        return scan_plan(BufReader::new(file), &head, plan_roles);
     }
-    stream(head.as_slice().chain(file), foresight)
+    stream(head.as_slice().chain(file), plan_roles)
 }
 
 /// Scans an input that can be read only once, from start to end.
-pub fn stream(mut input: impl Read, foresight: &Foresight) -> ScanResult<ScannedFile> {
+pub fn stream(mut input: impl Read, plan_roles: &[RolePattern]) -> ScanResult<ScannedFile> {
     let head = read_head(&mut input)?;
     let input = head.as_slice().chain(input);
     if !archive::is_zip(&head) {
-        return scan_json(input, &head, foresight);
+        return scan_json(input, plan_roles);
     }
     let mut plan: Vec<u8> = Vec::new();
     input.take(MAX_PIPED_PLAN + 1).read_to_end(&mut plan)?;
     if plan.len() as u64 > MAX_PIPED_PLAN {
         return Err(ScanError::PipedPlanTooLarge);
     }
-    scan_plan(Cursor::new(plan), &head, foresight)
+    scan_plan(Cursor::new(plan), &head, plan_roles)
 }
 
 fn read_head(input: &mut impl Read) -> ScanResult<Vec<u8>> {
@@ -52,26 +51,15 @@ fn read_head(input: &mut impl Read) -> ScanResult<Vec<u8>> {
 fn scan_plan(
     input: impl Read + Seek,
     head: &[u8],
-    foresight: &Foresight,
+    plan_roles: &[RolePattern],
 ) -> ScanResult<ScannedFile> {
     let mut findings = Findings::new();
     archive::read(input, head, &mut findings)?;
-    Ok(findings.finish(FileKind::Plan, foresight))
+    Ok(findings.finish(FileKind::Plan, plan_roles))
 }
 
-fn scan_json(input: impl Read, head: &[u8], foresight: &Foresight) -> ScanResult<ScannedFile> {
+fn scan_json(input: impl Read, plan_roles: &[RolePattern]) -> ScanResult<ScannedFile> {
     let mut findings = Findings::new();
-    match wrapped::read(json::decoded(input), &mut findings) {
-        Ok(kind) => Ok(findings.finish(kind, foresight)),
-        Err(ScanError::NotPlanOrState) if is_undecoded_json(head) => Err(ScanError::WrongEncoding),
-        Err(error) => Err(error),
-    }
-}
-
-/// Whether an input starts like a JSON object with NULs between its characters. Such a file may be
-/// a state, so a folder's scan must not pass over it as a file of another kind.
-fn is_undecoded_json(head: &[u8]) -> bool {
-    let text = text::decode(head.to_vec());
-    let visible: String = text.chars().filter(char::is_ascii_graphic).collect();
-    text.contains('\0') && visible.starts_with("{\"")
+    let kind = wrapped::read(json::decoded(input), &mut findings)?;
+    Ok(findings.finish(kind, plan_roles))
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use json_event_parser::{JsonEvent, LowLevelJsonParser};
 
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
-use super::json_reader::{Input, JsonReader, Progress, ValueType};
-use super::limits::{MAX_KEY, MAX_NAME, MAX_TEXT, MAX_VALUE_DEPTH};
+use super::limits::{MAX_DEPTH, MAX_NAME, MAX_TEXT, MAX_VALUE_DEPTH};
 use super::value::{Data, MAP_BYTES, Value};
 
 /// UTF-8 from UTF-8, or from UTF-16 with a BOM, which is what PowerShell's `>` writes. A stray
@@ -20,32 +20,74 @@ pub(super) fn decoded(input: impl Read) -> impl Read {
         .build(input)
 }
 
+/// How many bytes are read at a time, unless one string is longer.
+const CHUNK: usize = 64 * 1024;
+
+/// What comes next in a document. The text of a key or a scalar is in [`JsonWalker::text`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Next {
+    Object,
+    Array,
+    End,
+    Key,
+    String,
+    Number,
+    Bool,
+    Null,
+}
+
+/// What was read past the end of a document.
+pub(super) struct Remainder {
+    pub bytes: Vec<u8>,
+    /// The line on which the document ends.
+    pub line: u64,
+}
+
 /// A position in a JSON document, and the findings that its strings are searched into.
 pub(super) struct JsonWalker<'a> {
-    reader: JsonReader<'a>,
-    /// The last key, or the start of the last string.
-    text: Vec<u8>,
+    input: &'a mut dyn Read,
+    parser: LowLevelJsonParser,
+    buffer: Vec<u8>,
+    /// How much of the buffer has been parsed.
+    parsed: usize,
+    /// The line on which the buffer starts.
+    line: u64,
+    is_at_end: bool,
+    depth: u32,
+    peeked: Option<Next>,
+    /// The last key or scalar. Of a long one, just too much to be kept as a value.
+    text: String,
     pub findings: &'a mut Findings,
 }
 
 impl<'a> JsonWalker<'a> {
-    /// Reads the object that an input starts with, and gives the number of its last line. The rest
-    /// of that line must be blank, and the lines after it are left in `input`.
+    /// Reads the object that an input starts with.
     pub fn document(
-        input: &'a mut Input<'a>,
+        input: &'a mut dyn Read,
         findings: &'a mut Findings,
         read_member: impl FnMut(&mut Self, &str) -> ScanResult<()>,
-    ) -> ScanResult<u64> {
+    ) -> ScanResult<Remainder> {
         let mut json = Self {
-            reader: JsonReader::new(input),
-            text: Vec::new(),
+            input,
+            parser: LowLevelJsonParser::new(),
+            buffer: Vec::new(),
+            parsed: 0,
+            line: 1,
+            is_at_end: false,
+            depth: 0,
+            peeked: None,
+            text: String::new(),
             findings,
         };
-        if json.reader.peek()? != ValueType::Object {
+        if json.peek()? != Next::Object {
             return Err(ScanError::NotPlanOrState);
         }
         json.object(read_member)?;
-        json.reader.finish()
+        json.drop_parsed();
+        Ok(Remainder {
+            bytes: json.buffer,
+            line: json.line,
+        })
     }
 
     /// Reads an object. `read_member` gets each key, and must read its value. A value of another
@@ -54,13 +96,12 @@ impl<'a> JsonWalker<'a> {
         &mut self,
         mut read_member: impl FnMut(&mut Self, &str) -> ScanResult<()>,
     ) -> ScanResult<()> {
-        if self.reader.peek()? != ValueType::Object {
+        if self.peek()? != Next::Object {
             return self.search();
         }
-        self.reader.open()?;
+        self.take()?;
         let mut key = String::new();
-        while self.reader.has_member()? {
-            self.search_key()?;
+        while self.take()? == Next::Key {
             self.name_into(&mut key);
             read_member(self, &key)?;
         }
@@ -72,50 +113,100 @@ impl<'a> JsonWalker<'a> {
         &mut self,
         mut read_item: impl FnMut(&mut Self) -> ScanResult<()>,
     ) -> ScanResult<()> {
-        if self.reader.peek()? != ValueType::Array {
+        if self.peek()? != Next::Array {
             return self.search();
         }
-        self.reader.open()?;
-        while self.reader.has_item()? {
+        self.take()?;
+        while self.peek()? != Next::End {
             read_item(self)?;
         }
-        Ok(())
+        self.take().map(drop)
     }
 
     /// Reads a value of any type, only to search it.
     pub fn search(&mut self) -> ScanResult<()> {
-        match self.reader.peek()? {
-            ValueType::Object => self.search_object(),
-            ValueType::Array => self.array(Self::search),
-            ValueType::String => self.search_string(),
-            ValueType::Number => self.reader.number(|_byte| Ok(())),
-            ValueType::Literal(word) => self.reader.literal(word),
-        }
-    }
-
-    /// Most objects are only searched, and this spares them a copy of each key.
-    fn search_object(&mut self) -> ScanResult<()> {
-        self.reader.open()?;
-        while self.reader.has_member()? {
-            self.search_key()?;
-            self.search()?;
+        if matches!(self.take()?, Next::Object | Next::Array) {
+            let inside = self.depth;
+            while self.depth >= inside {
+                self.parse_next()?;
+            }
         }
         Ok(())
     }
 
-    fn search_key(&mut self) -> ScanResult<()> {
-        self.reader.key(&mut self.text)?;
-        self.findings.search_bytes(&self.text);
+    fn peek(&mut self) -> ScanResult<Next> {
+        let next = self.take()?;
+        self.peeked = Some(next);
+        Ok(next)
+    }
+
+    fn take(&mut self) -> ScanResult<Next> {
+        match self.peeked.take() {
+            Some(next) => Ok(next),
+            None => self.parse_next(),
+        }
+    }
+
+    /// Parses one event, and searches its text.
+    fn parse_next(&mut self) -> ScanResult<Next> {
+        let event = loop {
+            let step = self
+                .parser
+                .parse_next(&self.buffer[self.parsed..], self.is_at_end);
+            self.parsed += step.consumed_bytes;
+            match step.event {
+                Some(Ok(event)) => break event,
+                Some(Err(error)) => {
+                    return Err(ScanError::DamagedAtLine(error.location().start.line + 1));
+                }
+                None if self.is_at_end => return Err(ScanError::Damaged),
+                None => {}
+            }
+            drop(step);
+            self.read_more()?;
+        };
+        let (next, text) = match &event {
+            JsonEvent::StartObject => (Next::Object, ""),
+            JsonEvent::StartArray => (Next::Array, ""),
+            JsonEvent::EndObject | JsonEvent::EndArray => (Next::End, ""),
+            JsonEvent::ObjectKey(key) => (Next::Key, &**key),
+            JsonEvent::String(text) => (Next::String, &**text),
+            JsonEvent::Number(number) => (Next::Number, &**number),
+            JsonEvent::Boolean(true) => (Next::Bool, "true"),
+            JsonEvent::Boolean(false) => (Next::Bool, "false"),
+            JsonEvent::Null => (Next::Null, ""),
+        };
+        match next {
+            Next::Object | Next::Array if self.depth == MAX_DEPTH => {
+                return Err(ScanError::TooDeep);
+            }
+            Next::Object | Next::Array => self.depth += 1,
+            Next::End => self.depth -= 1,
+            _ => {}
+        }
+        self.findings.search_bytes(text.as_bytes());
+        self.text.clear();
+        self.text
+            .push_str(&text[..text.ceil_char_boundary(MAX_TEXT + 1)]);
+        Ok(next)
+    }
+
+    /// The parser starts an unfinished string again, so what is held of one at least doubles.
+    fn read_more(&mut self) -> ScanResult<()> {
+        self.drop_parsed();
+        let wanted = CHUNK.max(self.buffer.len());
+        let count = self
+            .input
+            .take(wanted as u64)
+            .read_to_end(&mut self.buffer)?;
+        self.is_at_end = count < wanted;
         Ok(())
     }
 
-    fn search_string(&mut self) -> ScanResult<()> {
-        if self.reader.string(&mut self.text, MAX_TEXT)? == Progress::Partial {
-            let mut contents = self.text.chain(self.reader.rest_of_string());
-            return self.findings.search(&mut contents);
-        }
-        self.findings.search_bytes(&self.text);
-        Ok(())
+    fn drop_parsed(&mut self) {
+        self.line += memchr::memchr_iter(b'\n', &self.buffer[..self.parsed]).count() as u64;
+        self.buffer.drain(..self.parsed);
+        self.parsed = 0;
     }
 
     /// Reads a value of any type, searches it, and keeps as much of it as the limits allow.
@@ -128,9 +219,9 @@ impl<'a> JsonWalker<'a> {
             self.search()?;
             return Ok(Value::too_large());
         }
-        let value = match self.reader.peek()? {
-            ValueType::Object => self.keep_object(depth)?,
-            ValueType::Array => {
+        let value = match self.peek()? {
+            Next::Object => self.keep_object(depth)?,
+            Next::Array => {
                 let mut items: Vec<Value> = Vec::new();
                 self.array(|json| {
                     let item = json.keep_at(depth + 1)?;
@@ -141,19 +232,14 @@ impl<'a> JsonWalker<'a> {
                 })?;
                 Data::List(items).into()
             }
-            ValueType::String => {
-                self.search_string()?;
-                let size = self.text.len().min(MAX_TEXT);
-                self.findings.facts.has_room_for(size);
-                Value::text(String::from_utf8_lossy(&self.text))
+            Next::Null => {
+                self.take()?;
+                Data::Null.into()
             }
-            ValueType::Number => Value::text(self.number()?),
-            ValueType::Literal(word) => {
-                self.reader.literal(word)?;
-                match word {
-                    "null" => Data::Null.into(),
-                    _ => Value::text(word),
-                }
+            _ => {
+                self.take()?;
+                self.findings.facts.has_room_for(self.text.len());
+                Value::text(&self.text)
             }
         };
         // A value that crossed the limit may lack some of its parts.
@@ -178,10 +264,10 @@ impl<'a> JsonWalker<'a> {
 
     /// Reads a string, and puts its start in `text`. A value of another type is only searched.
     pub fn string_into(&mut self, text: &mut String) -> ScanResult<()> {
-        if self.reader.peek()? != ValueType::String {
+        if self.peek()? != Next::String {
             return self.search();
         }
-        self.search_string()?;
+        self.take()?;
         self.name_into(text);
         Ok(())
     }
@@ -189,42 +275,22 @@ impl<'a> JsonWalker<'a> {
     /// Reads a `count` or `for_each` key, and puts it in `index` as an address spells it: `[0]` or
     /// `["a"]`. A value of another type is only searched.
     pub fn index_into(&mut self, index: &mut String) -> ScanResult<()> {
-        let key = match self.reader.peek()? {
-            ValueType::Number => self.number()?,
-            ValueType::String => {
-                let mut name = String::new();
-                self.string_into(&mut name)?;
-                quoted_as_in_address(name)
-            }
-            _ => return self.search(),
-        };
-        *index = format!("[{key}]");
-        Ok(())
+        let mut key = String::new();
+        let next = self.peek()?;
+        self.name_into(&mut key);
+        match next {
+            Next::Number => *index = format!("[{key}]"),
+            Next::String => *index = format!("[{}]", quoted_as_in_address(key)),
+            _ => {}
+        }
+        self.search()
     }
 
     /// Puts the start of the last key or string in `name`. Every open object has a key in memory,
     /// so a name has only as much as an address can use.
     fn name_into(&self, name: &mut String) {
-        let start = &self.text[..self.text.len().min(MAX_NAME)];
         name.clear();
-        // The lossy conversion is slower, and only a name that was cut inside a character needs it.
-        match str::from_utf8(start) {
-            Ok(text) => name.push_str(text),
-            Err(_) => name.push_str(&String::from_utf8_lossy(start)),
-        }
-    }
-
-    /// Reads a number whole, so it has the limit of a key.
-    fn number(&mut self) -> ScanResult<String> {
-        let mut number = String::new();
-        self.reader.number(|byte| {
-            if number.len() as u64 == MAX_KEY {
-                return Err(ScanError::KeyTooLong);
-            }
-            number.push(byte.into());
-            Ok(())
-        })?;
-        Ok(number)
+        name.push_str(&self.text[..self.text.floor_char_boundary(MAX_NAME)]);
     }
 }
 

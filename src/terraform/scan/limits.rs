@@ -12,9 +12,6 @@ pub(super) const MAX_INFLATED: u64 = 2048 * MIB;
 /// The nesting of JSON. The schema of a custom resource is over a hundred levels deep in a state.
 pub(super) const MAX_DEPTH: u32 = 512;
 
-/// The size of a JSON key. Strings are streamed, but the parser holds a key whole.
-pub(super) const MAX_KEY: u64 = MIB;
-
 /// The size of a wrapper's lines before the JSON, in bytes.
 pub(super) const MAX_PREAMBLE: usize = 64 * 1024;
 

@@ -12,9 +12,7 @@ mod folder;
 mod foretell;
 mod input;
 mod json;
-mod json_reader;
 mod limits;
-mod msgpack;
 mod protobuf;
 pub mod rules;
 mod scanned;
@@ -28,7 +26,5 @@ mod wrapped;
 
 pub use self::error::ScanResult;
 pub use self::folder::folder;
-pub use self::foretell::{Foresight, TokenArguments};
 pub use self::input::{file, stream};
 pub use self::scanned::{Effect, FileKind, Finding, Note, Place, ScannedFile, Signer};
-pub use self::search::without_tokens;

@@ -4,8 +4,8 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::limits::MAX_ADDRESS;
-use super::search::without_tokens;
 use crate::base::names::{ClusterName, Region};
+use crate::base::redact::redacted;
 use crate::base::text::shortened;
 use crate::terraform::diagnostic::Rule;
 
@@ -98,8 +98,8 @@ impl Note {
         Self {
             place,
             rule,
-            address: shortened(&without_tokens(address), MAX_ADDRESS).into_owned(),
-            message: shortened(&without_tokens(message), 2 * MAX_ADDRESS).into_owned(),
+            address: shortened(&redacted(address), MAX_ADDRESS).into_owned(),
+            message: shortened(&redacted(message), 2 * MAX_ADDRESS).into_owned(),
             remedy,
         }
     }

@@ -157,16 +157,3 @@ impl TokenSearch {
         }
     }
 }
-
-/// Replaces each token in a name that will be shown. A `for_each` key or a mistyped path may itself
-/// be a token.
-pub fn without_tokens(text: &str) -> String {
-    let mut text = text.to_owned();
-    for needle in Needle::all() {
-        while let Some(start) = needle.finder.find(text.as_bytes()) {
-            let length = leading_symbols(&text.as_bytes()[start..], b".-_+/=").len();
-            text.replace_range(start..start + length, "[token]");
-        }
-    }
-    text
-}

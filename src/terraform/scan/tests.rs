@@ -7,19 +7,15 @@ use base64::engine::general_purpose::STANDARD;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::Effect::{Replayed, Stored};
+use super::Effect::{self, Replayed, Stored};
 use super::error::ScanError;
-use super::limits::{MAX_FINDINGS, MAX_INFLATED, MAX_KEY, MAX_TEXT};
+use super::limits::{MAX_FINDINGS, MAX_INFLATED, MAX_TEXT};
 use super::search::{TokenSearch, WINDOW};
-use super::{Effect, Foresight, ScanResult, ScannedFile};
+use super::{ScanResult, ScannedFile};
 use crate::token::sample;
 
 fn stream(input: impl Read) -> ScanResult<ScannedFile> {
-    let foresight = Foresight {
-        plan_roles: Vec::new(),
-        read_arguments: |_| None,
-    };
-    super::stream(input, &foresight)
+    super::stream(input, &[])
 }
 
 /// The address and effect of each finding.
@@ -326,7 +322,7 @@ fn a_token_used_as_a_name_is_not_shown() {
             state(json!([{ "type": "t", "name": "n", "instances": [{ "index_key": key }] }]));
         assert_eq!(
             found(&saved(state, 0)[..]).unwrap(),
-            [(r#"t.n["[token]"]"#.to_owned(), Stored)]
+            [(r#"t.n["[hidden]"]"#.to_owned(), Stored)]
         );
     }
 }
@@ -350,10 +346,6 @@ fn an_endless_input_stops_at_its_limit() {
     assert!(matches!(
         endless(r#"{"version":4,"lineage":"l","a":"#, b'['),
         ScanError::TooDeep
-    ));
-    assert!(matches!(
-        endless(r#"{"version":4,"lineage":"l",""#, b'k'),
-        ScanError::KeyTooLong
     ));
     assert!(matches!(
         endless("PK\x03\x04", 0),
@@ -396,13 +388,25 @@ fn a_token_is_found_behind_escapes() {
 }
 
 #[test]
-fn a_key_may_be_as_long_as_the_limit() {
-    let scan = |length: u64| {
-        let attributes = json!({ "k".repeat(length as usize): 1 });
-        stream(&saved(data_source(attributes), 0)[..])
-    };
-    assert!(scan(MAX_KEY).is_ok());
-    assert!(matches!(scan(MAX_KEY + 1), Err(ScanError::KeyTooLong)));
+fn a_key_may_be_longer_than_a_read() {
+    let attributes = json!({ "k".repeat(1 << 20): 1 });
+    assert!(stream(&saved(data_source(attributes), 0)[..]).is_ok());
+}
+
+#[test]
+fn damage_names_its_line() {
+    for (rest, line) in [
+        ("\"a\": tru }", 2),
+        ("\r\n\"a\": \"\\ud800\"}", 3),
+        ("\"a\": 1} 2", 2),
+    ] {
+        let text = format!("{{\"version\": 4, \"lineage\": \"l\",\n{rest}");
+        let error = stream(text.as_bytes()).unwrap_err();
+        assert!(
+            matches!(error, ScanError::DamagedAtLine(found) if found == line),
+            "{rest}"
+        );
+    }
 }
 
 /// Terraform writes a third with over 150 digits.

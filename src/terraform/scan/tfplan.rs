@@ -2,16 +2,16 @@
 //! msgpack, which keeps a string's bytes together, so they are searched as they are. So is every
 //! field that is not known here.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use super::error::{ScanError, ScanResult};
 use super::findings::{Checkpoint, Findings};
-use super::limits::MAX_TEXT;
-use super::msgpack;
-use super::protobuf::FieldValue::{Bytes, Number};
-use super::protobuf::{FieldValue, for_each_field};
+use super::limits::{MAX_TEXT, MAX_VALUE_DEPTH};
+use super::protobuf::FieldValue::{self, Bytes, Number};
+use super::protobuf::for_each_field;
 use super::scanned::Effect;
-use super::value::Value;
+use super::value::{Data, Value};
 
 // The fields of the message `Plan`.
 const VERSION: u64 = 1;
@@ -166,11 +166,40 @@ fn read_variable(entry: &mut dyn Read, findings: &mut Findings) -> ScanResult<()
         (_, value) => search(value, findings),
     })?;
     findings.prefix_addresses(start, &["var.", &name]);
-    let value = msgpack::decode(&encoded).unwrap_or_else(Value::too_large);
+    let value = decode_variable(&encoded).unwrap_or_else(Value::too_large);
     if findings.facts.has_room_for(name.len() + value.size()) {
         findings.facts.variables.insert(name, value);
     }
     Ok(())
+}
+
+/// `None` for msgpack that is cut short, too deep or of a type that no variable has.
+fn decode_variable(mut encoded: &[u8]) -> Option<Value> {
+    // rmpv counts two levels for each list or map.
+    let value = rmpv::decode::read_value_with_max_depth(&mut encoded, 2 * MAX_VALUE_DEPTH);
+    from_msgpack(&value.ok()?)
+}
+
+fn from_msgpack(value: &rmpv::Value) -> Option<Value> {
+    use rmpv::Value as Msgpack;
+    Some(match value {
+        Msgpack::Nil => Data::Null.into(),
+        Msgpack::Boolean(_) | Msgpack::Integer(_) | Msgpack::F64(_) => Value::text(value),
+        Msgpack::String(text) => Value::text(String::from_utf8_lossy(text.as_bytes())),
+        Msgpack::Array(items) => match items.as_slice() {
+            // A value of no fixed type comes after its type.
+            [Msgpack::Binary(_), typed] => from_msgpack(typed)?,
+            _ => Data::List(items.iter().map(from_msgpack).collect::<Option<_>>()?).into(),
+        },
+        Msgpack::Map(pairs) => {
+            let mut members: BTreeMap<String, Value> = BTreeMap::new();
+            for (key, member) in pairs {
+                members.insert(key.as_str()?.to_owned(), from_msgpack(member)?);
+            }
+            Data::Map(members).into()
+        }
+        Msgpack::F32(_) | Msgpack::Binary(_) | Msgpack::Ext(..) => return None,
+    })
 }
 
 /// Searches a `Change` message, and returns its action. Its values are the old one, the new one, or
@@ -197,5 +226,22 @@ fn search(value: FieldValue, findings: &mut Findings) -> ScanResult<()> {
     match value {
         Bytes(bytes) => findings.search(bytes),
         Number(_) => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typed_value_is_unwrapped_and_a_cut_one_is_refused() {
+        let bytes = b"\x92\xc4\x02[]\x81\xa1k\x95\xd9\x01a\xc3\xd1\xff\x00\xcd\x01\x00\xff";
+        let items = decode_variable(bytes).unwrap().get("k").items();
+        let texts: Vec<_> = items.iter().map(|item| item.as_text().unwrap()).collect();
+        assert_eq!(texts, ["a", "true", "-256", "256", "-1"]);
+        for end in 0..bytes.len() {
+            assert!(decode_variable(&bytes[..end]).is_none());
+        }
+        assert!(decode_variable(&[0x91; 1000]).is_none());
     }
 }

@@ -36,9 +36,18 @@ pub(super) fn read(input: impl Read, findings: &mut Findings) -> ScanResult<File
     };
     findings.set_missing_addresses(start, "(top level)");
 
+    let last_line = skipped_lines + document.remainder.line;
+    let mut input = BufReader::new(document.remainder.bytes.chain(input));
+    let mut rest_of_line: Vec<u8> = Vec::new();
+    let mut limited = input.by_ref().take(MAX_PREAMBLE as u64);
+    limited.read_until(b'\n', &mut rest_of_line)?;
+    if !rest_of_line.trim_ascii().is_empty() {
+        return Err(ScanError::DamagedAtLine(last_line));
+    }
+
     let mut lines = LineByLine {
         input,
-        line: skipped_lines + document.last_line + 1,
+        line: last_line + 1,
         is_at_line_start: true,
         object_line: None,
     };

@@ -46,7 +46,7 @@ fn the_manual_quotes_what_the_real_programs_print() {
     let module = Module::init(
         &mut rig,
         "terraform",
-        &(cluster.providers(r#"["token", "-i", "prod"]"#) + RESOURCES),
+        &(cluster.providers(r#"["token", "-i", "prod", "--verify=false"]"#) + RESOURCES),
     );
     module
         .run(rig.become_role("apply"), "apply -auto-approve")

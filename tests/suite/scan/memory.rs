@@ -40,11 +40,8 @@ fn memory_does_not_grow_with_the_state() {
         r#"{{"version":4,"lineage":"l","resources":[{}"#,
         resources(MIB)
     ));
-    peak_after(resources(6 * MIB));
-    peak_after(format!(
-        r#"{{"type":"t","name":"last","instances":[{{"attributes":{{"a":"{}"#,
-        " ".repeat(12 * MIB)
-    ));
+    peak_after(resources(12 * MIB));
+    peak_after(r#"{"type":"t","name":"last","instances":[{"attributes":{"a":""#.to_owned());
     let late = peak_after(format!(r#"{token}"}}}}]}}]}}"#));
     drop(peak_after);
     assert_eq!(findings(&scan.finish()), ["stored t.last"]);

@@ -135,7 +135,7 @@ fn a_file_that_cannot_be_read_to_its_end_is_never_clean() {
     }
     rig.run("scan missing").fails(3, "missing cannot be read");
     rig.run(&format!("scan {token}"))
-        .fails(3, "[token] cannot be read");
+        .fails(3, "[hidden] cannot be read");
     rig.run("scan -").fails(3, "stdin is empty");
     rig.run("scan").fails(2, "PATH");
 

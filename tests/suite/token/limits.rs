@@ -76,7 +76,7 @@ fn an_option_that_may_surprise_is_remarked_on() {
     let rig = Rig::signed_in();
     let role = rig.aws.role("plan");
     let run = rig.token(&format!("-r {role} --duration 1h30"));
-    run.ok().stderr_has("--duration is read as 3630 s");
+    run.fails(2, "may be written 15m or 1h30m");
     assert_eq!(
         rig.token(&format!("-r {role} --duration 1h30m"))
             .ok()

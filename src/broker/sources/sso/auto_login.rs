@@ -16,10 +16,9 @@ use super::token_file;
 use crate::base::error::{Error, Result};
 use crate::base::text::displayable;
 use crate::broker::sources::failed_prompt::FailedPrompt;
-use crate::broker::sources::sign_in_file::Turn;
 use crate::guard::is_under_terraform;
-use crate::os::files;
 use crate::os::host::Host;
+use crate::os::lock::FileLock;
 use crate::os::marker::{Marker, MarkerKind};
 use crate::os::terminal::{is_full_screen, warn, write_to_terminal};
 
@@ -99,16 +98,15 @@ fn wait_for_turn(
     offered: &Marker,
     limit: Duration,
     host: &Host,
-) -> Option<Turn> {
-    let _ = files::create_private_folder(&token_file::folder(&host.env));
+) -> Option<FileLock> {
     let lock = token_file::path(session.portal(), &host.env).with_extension(LOCK_EXTENSION);
-    if let Some(turn) = Turn::wait(&lock, SILENT_WAIT) {
+    if let Some(turn) = FileLock::take(&lock, SILENT_WAIT) {
         return Some(turn);
     }
     if offered.is_set() {
         tell("waiting for the sign-in that another command has started.");
     }
-    Turn::wait(&lock, limit)
+    FileLock::take(&lock, limit)
 }
 
 /// Keeps the marker fresh while `work` runs. It then counts from the moment at which the work

@@ -8,11 +8,20 @@ use crate::os::env::Environment;
 use crate::os::subprocess;
 
 /// Variables that CI systems set in their jobs. Most set the first.
-const CI_VARIABLES: &str = "CI GITHUB_ACTIONS GITLAB_CI BUILDKITE TF_BUILD JENKINS_URL \
-    TEAMCITY_VERSION CODEBUILD_BUILD_ID TF_IN_AUTOMATION";
+const CI_VARIABLES: &[&str] = &[
+    "CI",
+    "GITHUB_ACTIONS",
+    "GITLAB_CI",
+    "BUILDKITE",
+    "TF_BUILD",
+    "JENKINS_URL",
+    "TEAMCITY_VERSION",
+    "CODEBUILD_BUILD_ID",
+    "TF_IN_AUTOMATION",
+];
 
 pub fn is_in_ci(env: &Environment) -> bool {
-    let mut values = CI_VARIABLES.split(' ').filter_map(|name| env.get(name));
+    let mut values = CI_VARIABLES.iter().filter_map(|name| env.get(name));
     values.any(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
 }
 

@@ -1,13 +1,15 @@
-//! Declaring a flag once: for clap, for reading it without clap, for laying it over a kubeconfig
+//! Declaring a flag once: for clap, for each command's help, for laying it over a kubeconfig
 //! entry's, and for writing it back into the arguments of an `exec` entry.
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::ArgExt;
 use clap::{Arg, ArgAction};
 
 use super::server::ServerArg;
 use crate::aws::iam::{AccountId, RoleArn, RolePattern};
 use crate::base::error::{Kind, Result};
+use crate::base::names::Namespace;
 use crate::base::names::{
     ClusterName, Endpoint, ExternalId, ProfileName, Region, SessionDuration, SessionName,
     SsoRoleName, SsoSessionName,
@@ -16,7 +18,6 @@ use crate::base::time::Timeout;
 use crate::broker::OidcSource;
 use crate::broker::cache::Store;
 use crate::guard::Stage;
-use crate::kube::namespace::Namespace;
 
 /// Defines a struct of flags. Each field is an `Option` or a `Vec`, and is named after its flag.
 macro_rules! option_group {
@@ -40,107 +41,94 @@ macro_rules! option_group {
                 }
             }
 
-            /// The field for the flag `--NAME`, if it is in this group.
-            pub(super) fn field(&mut self, name: &str) -> Option<&mut dyn Field> {
-                $(if is_field_of(stringify!($field), name) {
-                    return Some(&mut self.$field);
-                })*
-                None
-            }
-
-            /// Appends the flags that are given, in the order of their declaration.
-            pub fn write(&self, args: &mut Vec<String>) -> Result<()> {
+            /// The flags that are given, in the order of their declaration.
+            pub fn flags(&self) -> Result<Vec<Flag>> {
+                let mut flags: Vec<Flag> = Vec::new();
                 $(for value in self.$field.as_slice() {
-                    let flag = format!("--{}", stringify!($field).replace('_', "-"));
-                    args.extend(value.to_args(flag)?);
+                    flags.push(Flag {
+                        name: format!("--{}", stringify!($field).replace('_', "-")),
+                        value: value.to_text()?,
+                        is_switch: value.is_switch(),
+                    });
                 })*
-                Ok(())
+                Ok(flags)
             }
         }
     };
 }
-
 pub(super) use option_group;
 
-/// A flag's value, which can be written back as arguments that read the same.
+/// A flag with one of its values.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Flag {
+    pub name: String,
+    pub value: String,
+    pub(super) is_switch: bool,
+}
+
+impl Flag {
+    /// Arguments that read as this flag. A value is joined to it where it could pass for another.
+    pub fn into_arguments(self) -> Vec<String> {
+        if self.is_switch || self.value.starts_with('-') {
+            return vec![format!("{}={}", self.name, self.value)];
+        }
+        vec![self.name, self.value]
+    }
+}
+
+/// A flag's value, which can be written back as text that reads the same.
 pub trait FlagValue {
-    fn to_args(&self, flag: String) -> Result<Vec<String>>;
+    fn to_text(&self) -> Result<String>;
+
+    fn is_switch(&self) -> bool {
+        false
+    }
 }
 
 macro_rules! written_as_displayed {
     ($($value:ty),*) => {$(
         impl FlagValue for $value {
-            fn to_args(&self, flag: String) -> Result<Vec<String>> {
-                Ok(with_value(flag, self.to_string()))
+            fn to_text(&self) -> Result<String> {
+                Ok(self.to_string())
             }
         }
     )*};
 }
 
-written_as_displayed!(
-    ClusterName,
-    Endpoint,
-    ExternalId,
-    ProfileName,
-    Region,
-    RoleArn
-);
-written_as_displayed!(
-    Namespace,
-    ServerArg,
-    RolePattern,
-    SessionName,
-    Stage,
+written_as_displayed! {
+    AccountId, ClusterName, Endpoint, ExternalId, Namespace, ProfileName, Region, RoleArn,
+    RolePattern, ServerArg, SessionDuration, SessionName, SsoRoleName, SsoSessionName, Stage, Store,
     String
-);
-
-impl FlagValue for Store {
-    fn to_args(&self, flag: String) -> Result<Vec<String>> {
-        Ok(with_value(flag, self.to_string()))
-    }
 }
-
-written_as_displayed!(AccountId, SsoRoleName, SsoSessionName);
 
 impl FlagValue for bool {
-    fn to_args(&self, flag: String) -> Result<Vec<String>> {
-        Ok(vec![format!("{flag}={self}")])
+    fn to_text(&self) -> Result<String> {
+        Ok(self.to_string())
     }
-}
 
-impl FlagValue for SessionDuration {
-    fn to_args(&self, flag: String) -> Result<Vec<String>> {
-        Ok(with_value(flag, self.seconds().to_string()))
+    fn is_switch(&self) -> bool {
+        true
     }
 }
 
 impl FlagValue for Timeout {
-    fn to_args(&self, flag: String) -> Result<Vec<String>> {
-        Ok(with_value(flag, self.0.as_secs().to_string()))
+    fn to_text(&self) -> Result<String> {
+        Ok(self.0.as_secs().to_string())
     }
 }
 
 impl FlagValue for PathBuf {
-    fn to_args(&self, flag: String) -> Result<Vec<String>> {
-        Ok(with_value(flag, path_text(self)?.to_owned()))
+    fn to_text(&self) -> Result<String> {
+        path_text(self).map(str::to_owned)
     }
 }
 
 impl FlagValue for OidcSource {
-    fn to_args(&self, flag: String) -> Result<Vec<String>> {
+    fn to_text(&self) -> Result<String> {
         if let Self::File(path) = self {
             path_text(path)?;
         }
-        Ok(with_value(flag, self.to_string()))
-    }
-}
-
-/// A value that starts with a dash is joined to its flag, or it would be read as another flag.
-fn with_value(flag: String, value: String) -> Vec<String> {
-    if value.starts_with('-') {
-        vec![format!("{flag}={value}")]
-    } else {
-        vec![flag, value]
+        Ok(self.to_string())
     }
 }
 
@@ -149,6 +137,26 @@ fn path_text(path: &Path) -> Result<&str> {
         let cause = format!("the path {} is not Unicode text", path.display());
         Kind::Usage.error(cause, "Rename the file")
     })
+}
+
+/// How a flag appears in the help of particular commands, which all accept it.
+#[derive(Clone, Debug, Default)]
+pub struct CommandHelp {
+    /// The commands that make no use of it, and so hide it.
+    pub unused_by: &'static [&'static str],
+    /// The commands in which it means something else than to `token`, each with its description.
+    pub described: &'static [(&'static str, &'static str)],
+}
+
+impl ArgExt for CommandHelp {}
+
+impl CommandHelp {
+    pub(super) const fn unused_by(commands: &'static [&'static str]) -> Self {
+        Self {
+            unused_by: commands,
+            described: &[],
+        }
+    }
 }
 
 /// Lets an attribute say `#[arg(go_style_switch = "BOOL")]`.

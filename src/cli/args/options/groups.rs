@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 
-use super::field::{Field, is_field_of};
+use super::group::{CommandHelp, Flag};
 use super::group::{FlagValue, SwitchArg, option_group};
 use super::server::ServerArg;
 use crate::aws::iam::{AccountId, RoleArn, RolePattern};
 use crate::base::error::Result;
+use crate::base::names::Namespace;
 use crate::base::names::{
     ClusterName, Endpoint, ExternalId, ProfileName, Region, SessionDuration, SessionName,
     SsoRoleName, SsoSessionName,
@@ -18,7 +19,6 @@ use crate::base::time::Timeout;
 use crate::broker::OidcSource;
 use crate::broker::cache::Store;
 use crate::guard::Stage;
-use crate::kube::namespace::Namespace;
 
 const ROLE: &str = "Role";
 const SSO: &str = "SSO";
@@ -26,14 +26,47 @@ const GUARD: &str = "Guard";
 const VERIFY: &str = "Asking the cluster";
 const NETWORK: &str = "Cache and network";
 
+const ASKS_NO_CLUSTER: CommandHelp =
+    CommandHelp::unused_by(&["credentials", "whoami", "doctor", "login"]);
+
+const CLUSTER_NAME_HELP: CommandHelp = CommandHelp {
+    unused_by: &[],
+    described: &[
+        ("credentials", ARN_ONLY),
+        ("login", ARN_ONLY),
+        (
+            "doctor",
+            "The cluster to ask [default: the current context's]",
+        ),
+        (
+            "add",
+            "The cluster to add. An ARN also gives its region and account",
+        ),
+    ],
+};
+const ARN_ONLY: &str = "A cluster's ARN, to take the region and the account from";
+
+const NAMESPACE_HELP: CommandHelp = CommandHelp {
+    unused_by: &["credentials", "whoami", "login"],
+    described: &[
+        (
+            "doctor",
+            "Check the rights in this namespace. It repeats [default: the context's]",
+        ),
+        ("add", "The context's namespace"),
+    ],
+};
+
 option_group! {
     pub struct IdentityOptions {
         /// The cluster that the token is for. An ARN also gives its region and account
         #[arg(long, value_name = "NAME")]
+        #[arg(add = CLUSTER_NAME_HELP)]
         pub cluster_name: Option<ClusterName>,
 
         /// The same, as Outposts and aws-iam-authenticator spell it
         #[arg(short = 'i', long, value_name = "ID", conflicts_with = "cluster_name")]
+        #[arg(add = CommandHelp::unused_by(&["credentials", "login"]))]
         pub cluster_id: Option<ClusterName>,
 
         /// The AWS region
@@ -55,6 +88,7 @@ option_group! {
 
         /// Sign in when the SSO sign-in has ended and a person is there [env: EKSTOKEN_AUTO_LOGIN]
         #[arg(long, go_style_switch = "BOOL", help_heading = SSO)]
+        #[arg(add = CommandHelp::unused_by(&["credentials", "whoami", "doctor", "login", "snippet"]))]
         pub auto_login: Option<bool>,
 
         /// Assume this role, and sign as it
@@ -120,19 +154,19 @@ option_group! {
     pub struct VerifyOptions {
         /// Before replying, ask the cluster whether it accepts the token. `false` also turns off
         /// the helm provider's default check [env: EKSTOKEN_VERIFY]
-        #[arg(long, go_style_switch = "BOOL", help_heading = VERIFY)]
+        #[arg(long, go_style_switch = "BOOL", help_heading = VERIFY, add = ASKS_NO_CLUSTER)]
         pub verify: Option<bool>,
 
         /// The API server to ask. An empty value is unknown at plan time, and skips --verify
-        #[arg(long, value_name = "URL", help_heading = VERIFY)]
+        #[arg(long, value_name = "URL", help_heading = VERIFY, add = ASKS_NO_CLUSTER)]
         pub server: Option<ServerArg>,
 
         /// That server's certificate authority, in base64
-        #[arg(long, value_name = "BASE64", help_heading = VERIFY)]
+        #[arg(long, value_name = "BASE64", help_heading = VERIFY, add = ASKS_NO_CLUSTER)]
         pub ca_data: Option<String>,
 
         /// Where the helm provider must be able to read its releases. It repeats
-        #[arg(short = 'n', long, value_name = "NAME", help_heading = VERIFY)]
+        #[arg(short = 'n', long, value_name = "NAME", help_heading = VERIFY, add = NAMESPACE_HELP)]
         pub namespace: Vec<Namespace>,
     }
 }
@@ -159,10 +193,12 @@ option_group! {
 
         /// Call the EKS API here. It has no effect on the token
         #[arg(long, value_name = "URL", help_heading = NETWORK)]
+        #[arg(add = CommandHelp::unused_by(&["credentials", "whoami", "login", "snippet"]))]
         pub endpoint_url: Option<Endpoint>,
 
         /// Put this URL in the token, for an emulator. EKS rejects such a token
         #[arg(long, value_name = "URL", help_heading = NETWORK)]
+        #[arg(add = CommandHelp::unused_by(&["credentials", "whoami", "login"]))]
         pub token_url: Option<Endpoint>,
     }
 }

@@ -11,6 +11,7 @@ use crate::aws::iam::{ClusterArn, RolePattern};
 use crate::base::error::{Kind, Result};
 use crate::base::names::ClusterName;
 use crate::broker::cache::Store;
+use crate::cli::args::Flag;
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct Options {
@@ -89,22 +90,29 @@ impl Options {
         }
     }
 
-    /// The arguments of `token` for a kubeconfig entry or a provider block: everything that decides
-    /// who signs and how. `--endpoint-url` and `--no-verify-ssl` are left out, since they should
-    /// not outlast the command that they were typed on.
+    /// The arguments of `token` for a kubeconfig entry or a provider block.
     pub fn token_arguments(&self) -> Result<Vec<String>> {
+        let mut args = vec!["token".to_owned()];
+        args.extend(self.flags()?.into_iter().flat_map(Flag::into_arguments));
+        Ok(args)
+    }
+
+    /// Every flag that decides who signs and how. `--endpoint-url` and `--no-verify-ssl` are left
+    /// out, since they should not outlast the command that they were typed on.
+    pub fn flags(&self) -> Result<Vec<Flag>> {
         let network = NetworkOptions {
             cache_store: self.cache_store(),
             endpoint_url: None,
             ..self.network.clone()
         };
-        let mut args = vec!["token".to_owned()];
-        self.identity.write(&mut args)?;
-        self.guard.write(&mut args)?;
-        self.verify.write(&mut args)?;
-        network.write(&mut args)?;
-        self.authenticator.write(&mut args)?;
-        Ok(args)
+        let groups = [
+            self.identity.flags()?,
+            self.guard.flags()?,
+            self.verify.flags()?,
+            network.flags()?,
+            self.authenticator.flags()?,
+        ];
+        Ok(groups.concat())
     }
 
     /// For the commands that write an `exec` entry, which would drop these options in silence.

@@ -10,6 +10,7 @@ use clap::{Arg, Command, CommandFactory};
 
 use super::version;
 use crate::cli::args::command::Cli;
+use crate::cli::args::options::CommandHelp;
 use crate::os::terminal;
 
 /// Stands in for the spaces of an example, so that clap does not wrap it.
@@ -43,66 +44,27 @@ pub fn render(args: &[OsString]) -> Option<String> {
     }
 }
 
-/// The long names of the options that a command accepts and makes no use of.
-fn idle_options(command: &str) -> &'static str {
-    match command {
-        "credentials" => {
-            "cluster-id auto-login verify server ca-data namespace output query token-only \
-             endpoint-url token-url"
-        }
-        "whoami" => {
-            "auto-login verify server ca-data namespace query token-only debug endpoint-url \
-             token-url"
-        }
-        "doctor" => "auto-login verify server ca-data query token-only debug",
-        "login" => {
-            "cluster-id auto-login verify server ca-data namespace output query token-only debug \
-             endpoint-url token-url"
-        }
-        "add" | "update-kubeconfig" => "output query token-only debug",
-        "snippet" => "auto-login output query token-only debug endpoint-url",
-        _ => "",
-    }
-}
-
-/// The description of an option that means something else here than it does to `token`.
-fn own_description(command: &str, option: &str) -> Option<&'static str> {
-    Some(match (command, option) {
-        ("credentials" | "login", "cluster-name") => {
-            "A cluster's ARN, to take the region and the account from"
-        }
-        ("doctor", "cluster-name") => "The cluster to ask [default: the current context's]",
-        ("doctor", "namespace") => {
-            "Check the rights in this namespace. It repeats [default: the context's]"
-        }
-        ("add" | "update-kubeconfig", "cluster-name") => {
-            "The cluster to add. An ARN also gives its region and account"
-        }
-        ("add" | "update-kubeconfig", "namespace") => "The context's namespace",
-        ("whoami" | "doctor", "output") => "Print the report as text, as JSON, or not at all",
-        _ => return None,
-    })
-}
-
 fn adjust(command: Command) -> Command {
-    let name = command.get_name().to_owned();
+    let name = match command.get_name() {
+        "update-kubeconfig" => "add".to_owned(),
+        name => name.to_owned(),
+    };
     command
         .mut_args(|option| adjust_option(&name, option))
         .mut_subcommands(adjust)
 }
 
 fn adjust_option(command: &str, mut option: Arg) -> Arg {
-    let long = option.get_long().unwrap_or_default().to_owned();
-    let mut idle = idle_options(command).split_whitespace();
-    if idle.any(|name| name == long) {
+    let help = option.get::<CommandHelp>().cloned().unwrap_or_default();
+    if help.unused_by.contains(&command) {
         return option.hide(true);
     }
-    if let Some(description) = own_description(command, &long) {
+    if let Some((_, description)) = help.described.iter().find(|(name, _)| *name == command) {
         option = option.help(description);
     }
-    match (command, long.as_str()) {
+    match (command, option.get_long().unwrap_or_default()) {
         ("whoami" | "doctor", "output") => option.value_parser(report_formats()),
-        ("doctor" | "add" | "update-kubeconfig", "namespace") => option.help_heading(None),
+        ("doctor" | "add", "namespace") => option.help_heading(None),
         _ => option,
     }
 }
@@ -123,28 +85,4 @@ fn keep_examples_whole(mut command: Command) -> Command {
         command = command.after_help(whole);
     }
     command.mut_subcommands(keep_examples_whole)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// How many options are hidden in this command and those below it.
-    fn check_idle_options(command: &Command) -> usize {
-        let mut count = 0;
-        for name in idle_options(command.get_name()).split_whitespace() {
-            let mut options = command.get_arguments();
-            let option = options.find(|option| option.get_long() == Some(name));
-            assert!(option.is_some_and(Arg::is_hide_set), "{command}: {name}");
-            count += 1;
-        }
-        let subcommands = command.get_subcommands();
-        count + subcommands.map(check_idle_options).sum::<usize>()
-    }
-
-    #[test]
-    fn each_idle_option_is_one_that_the_command_accepts() {
-        let root = Cli::documented(Cli::accepted().disable_help_subcommand(true));
-        assert!(check_idle_options(&root) > 40);
-    }
 }

@@ -7,16 +7,10 @@ use std::ffi::OsString;
 
 use clap::FromArgMatches;
 
-use super::abbreviations::expand_abbreviations;
 use super::command::{Cli, Command, EksCommand};
-use super::empty_values::{drop_empty_values, values_of};
-use super::options::Options;
 use super::usage_error::usage_error;
-use super::words::CommandLine;
-use crate::base::error::{Kind, Result};
-
-const UNKNOWN_AT_PLAN_TIME: &str = "Give the cluster's name as a literal or a variable, or create \
-    the cluster in a root module of its own";
+use super::{CommandLine, Dialect};
+use crate::base::error::Result;
 
 pub enum Parsed {
     Command(Box<Command>),
@@ -24,28 +18,19 @@ pub enum Parsed {
     Text(String),
 }
 
-/// `args` are without the program's name.
-pub fn parse(args: Vec<OsString>) -> Result<Parsed> {
-    if args.is_empty() {
-        return Err(Kind::Usage.error(
-            "no arguments were given, which under Terraform means that a value in the exec args \
-             was unknown at plan time",
-            format!("{UNKNOWN_AT_PLAN_TIME}; by hand, see `ekstoken --help`"),
-        ));
-    }
-    if has_empty_cluster_name(&args) {
-        return Err(Kind::Usage.error(
-            "the cluster name is empty, which under Terraform means that its value was unknown at \
-             plan time",
-            UNKNOWN_AT_PLAN_TIME,
-        ));
-    }
-    let mut line = CommandLine::split(args);
-    expand_abbreviations(&mut line);
-    drop_empty_values(&mut line);
-    if let Some(command) = parse_token_command(&line) {
+pub fn parse(line: &CommandLine) -> Result<Parsed> {
+    line.refuse_unknown_values()?;
+    // A request for a token builds no other command. Help and mistakes need them all.
+    if let Some(dialect) = line.token_dialect()
+        && let Ok(options) = line.token_options()
+    {
+        let command = match dialect {
+            Dialect::Own => Command::Token(options),
+            Dialect::AwsCli => Command::Eks(EksCommand::GetToken(Box::new(options))),
+        };
         return Ok(Parsed::Command(Box::new(command)));
     }
+
     let mut args = vec![OsString::from("ekstoken")];
     args.extend(line.words.iter().chain(&line.rest).cloned());
     match parse_any_command(&args) {
@@ -68,38 +53,16 @@ fn parse_any_command(args: &[OsString]) -> std::result::Result<Parsed, clap::Err
     Ok(Parsed::Command(Box::new(cli.command)))
 }
 
-/// Reads an ordinary request for a token. Anything else is left to clap.
-fn parse_token_command(line: &CommandLine) -> Option<Command> {
-    match line.words.as_slice() {
-        [token] if token == "token" => Options::from_plain_args(&line.rest).map(Command::Token),
-        [eks, get_token] if eks == "eks" && get_token == "get-token" => {
-            let options = Options::from_plain_args(&line.rest)?;
-            Some(Command::Eks(EksCommand::GetToken(Box::new(options))))
-        }
-        _ => None,
-    }
-}
-
-fn has_empty_cluster_name(args: &[OsString]) -> bool {
-    ["--cluster-name", "--cluster-id", "-i"]
-        .iter()
-        .any(|flag| values_of(flag, args).contains(&""))
-}
-
 #[cfg(test)]
 mod tests {
+    use crate::cli::args::CommandLine;
     use clap::CommandFactory;
 
     use super::*;
 
     fn parse_line(line: &str) -> Result<Parsed> {
-        parse(
-            shlex::split(line)
-                .unwrap()
-                .into_iter()
-                .map(Into::into)
-                .collect(),
-        )
+        let args = shlex::split(line).unwrap().into_iter().map(Into::into);
+        parse(&CommandLine::new(args.collect()))
     }
 
     fn check_examples(command: &clap::Command) {
@@ -128,6 +91,19 @@ mod tests {
         let mut command = Cli::command();
         command.build();
         check_examples(&command);
+    }
+
+    #[test]
+    fn no_abbreviation_swallows_a_whole_flag() {
+        let mut cli = Cli::command();
+        cli.build();
+        for command in cli.find_subcommand("eks").unwrap().get_subcommands() {
+            for flag in command.get_arguments().filter_map(|arg| arg.get_long()) {
+                let flag = OsString::from(format!("--{flag}"));
+                let args = vec!["eks".into(), command.get_name().into(), flag.clone()];
+                assert_eq!(CommandLine::new(args).rest, [flag]);
+            }
+        }
     }
 
     #[test]

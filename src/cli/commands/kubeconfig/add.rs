@@ -8,8 +8,7 @@ use super::saving::{Changes, Files};
 use super::{lookup, notices};
 use crate::base::error::Result;
 use crate::base::text::shell_word;
-use crate::cli::args::{Add, Dialect, Options};
-use crate::cli::request;
+use crate::cli::args::{Add, CommandLine, Dialect};
 use crate::guard::Job;
 use crate::kube::config::{ContextExtras, SearchCommand};
 use crate::os::env;
@@ -26,22 +25,20 @@ pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Res
     if let Some(name) = &add.name {
         options.identity.cluster_name = Some(name.clone());
     }
-    let request = request::build(&options, dialect, &Job::of(host))?;
+    let request = crate::cli::notices::checked_request(&options, dialect, &Job::of(host))?;
     let entries = Entries::new(add, host)?;
     if add.all && add.regions.is_empty() {
-        notices::warn_of_several_regions(&env::arguments());
+        notices::warn_of_several_regions(&CommandLine::new(env::arguments()));
     }
     let files = Files::new(add, host);
     let search = search_command(add);
 
-    let mut findings = if add.is_fleet_search() {
-        let recorded = match &search {
-            Some(search) if add.prune => files.recorded_clusters(search)?,
-            _ => Vec::new(),
-        };
-        fleet::search(add, request, &recorded, host)?
-    } else {
-        look_in_one_region(add, options, &request, host)?
+    let mut findings = match &search {
+        Some(search) if add.prune => {
+            fleet::search(add, request, &files.recorded_clusters(search)?, host)?
+        }
+        Some(_) => fleet::search(add, request, &[], host)?,
+        None => find_named_cluster(add, &request, host)?,
     };
     let changes = Changes {
         add,
@@ -57,31 +54,24 @@ pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Res
         warn("found no cluster to add.");
     }
     if add.editing.dry_run {
-        changes.preview(&files, dialect, out)?;
+        changes.preview(&files, dialect, host, out)?;
     } else {
         changes.save(&files, host, out)?;
     }
     findings.omissions.report(add.verbose)
 }
 
-fn look_in_one_region(
-    add: &Add,
-    options: Options,
-    request: &Request,
-    host: &Host,
-) -> Result<Findings> {
+fn find_named_cluster(add: &Add, request: &Request, host: &Host) -> Result<Findings> {
     let session = Session::open(request, host)?;
-    let clusters = lookup::clusters(add, &session)?;
-    let options = entry_options(options, &session)?;
-    let mut findings = Findings::default();
-    for cluster in clusters {
-        findings.clusters.push(Found {
-            cluster,
-            options: options.clone(),
-            account_name: None,
-        });
-    }
-    Ok(findings)
+    let found = Found {
+        cluster: lookup::named_cluster(add, &session)?,
+        options: entry_options(&session)?,
+        account_name: None,
+    };
+    Ok(Findings {
+        clusters: vec![found],
+        ..Findings::default()
+    })
 }
 
 /// What marks the contexts that `--all` writes. Kubeconfigs hold this text, so it must not change.

@@ -3,16 +3,13 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
+use self::config::SignerCheck;
 use super::editing::warn_if_not_installed;
-use super::same_signer::SignerCheck;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::table::{Table, Tone};
 use crate::base::text::printable;
 use crate::cli::args::Convert;
-use crate::cli::exec_entry::{self, check_options, is_token_request};
-use crate::kube::config::{
-    self, Direction, FileSwitch, Kubeconfig, KubeconfigSet, Unwrapped, UserOutcome,
-};
+use crate::kube::config::{self, Direction, FileSwitch, Kubeconfig, KubeconfigSet, UserOutcome};
 use crate::os::host::Host;
 use crate::os::terminal::warn;
 
@@ -27,21 +24,12 @@ pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
     let kubeconfigs = KubeconfigSet::open(&editing.paths(host), editing.access())?;
     let scope = Scope::of(&kubeconfigs, convert.context.as_deref())?;
 
-    // A revert restores the old program, and with it that program's choice of signer.
     let signers = SignerCheck::new(&host.env);
-    let check_entry = |entry: &Unwrapped, program: &str| {
-        let (options, dialect) = exec_entry::options(&entry.inner).map_err(|error| error.cause)?;
-        check_options(options.clone(), dialect, program)?;
-        if convert.revert {
-            return Ok(());
-        }
-        signers.check_request(entry, &options, dialect)
-    };
 
     // Every file is worked out before any is saved, so that an error here changes none.
     let mut switches = Vec::new();
     for file in &scope.files {
-        let switch = config::switch(file, direction, scope.only_user, &check_entry)?;
+        let switch = config::switch(file, direction, scope.only_user, &signers)?;
         if let Some(context) = &convert.context {
             refuse_if_left_alone(context, &switch)?;
         }
@@ -60,7 +48,7 @@ pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
         if editing.dry_run
             && let Some(revision) = &switch.revision
         {
-            config::write_diff(revision, is_token_request, &mut report)?;
+            config::write_diff(revision, &mut report)?;
         }
         write_outcomes(file, switch, &Wording::of(convert), &mut report)?;
         commands.extend(&switch.commands);

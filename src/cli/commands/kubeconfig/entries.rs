@@ -3,7 +3,7 @@
 use super::editing::absolute;
 use super::lookup::parse_name;
 use super::omissions::{Omissions, Place};
-use super::template::{OtherBraces, Placeholder, Template};
+use super::template::{Placeholder, Template};
 use crate::aws::Origin;
 use crate::aws::eks::Cluster;
 use crate::aws::iam::ClusterArn;
@@ -57,7 +57,8 @@ impl Found {
 
 /// The options to write into the entry. A client will run it in another folder and with other
 /// variables, so paths are made absolute and the profile is named.
-pub fn entry_options(mut options: Options, session: &Session) -> Result<Options> {
+pub fn entry_options(session: &Session) -> Result<Options> {
+    let mut options = session.request().options.clone();
     if options.identity.profile.is_none() && options.identity.sso_session.is_none() {
         options.identity.profile = profile_in_use(session);
     }
@@ -177,12 +178,7 @@ fn template(alias: Option<&str>, add: &Add) -> Result<Option<Template>> {
     let Some(alias) = alias else {
         return Ok(None);
     };
-    let other_braces = if add.all {
-        OtherBraces::Doubled
-    } else {
-        OtherBraces::Literal
-    };
-    let template = Template::parse(alias, other_braces)?;
+    let template = Template::parse(alias)?;
     let has_sso = add.options.identity.sso_session.is_some();
     if template.has(Placeholder::AccountName) && !(has_sso && add.all) {
         return Err(Placeholder::AccountName.unavailable());

@@ -9,7 +9,6 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::names::ClusterName;
 use crate::broker::{OnDenied, Resolver, Steps, Traced};
 use crate::cli::args::Add;
-use crate::os::terminal::warn;
 use crate::session::Session;
 
 /// The AWS CLI's name for this session. Trust policies and audit rules may depend on it.
@@ -17,12 +16,12 @@ const SESSION_NAME: &str = "EKSDescribeClusterSession";
 
 /// The credentials that call EKS, and how they were got.
 #[derive(Clone)]
-pub struct Signer {
+pub struct LookupCaller {
     resolved: ResolvedCredentials,
     steps: Steps,
 }
 
-impl Signer {
+impl LookupCaller {
     pub fn obtain(add: &Add, session: &Session) -> Result<Self> {
         let Traced { result, steps } =
             Resolver::trace(session.broker(), |resolver| sign_in(add, session, resolver));
@@ -50,59 +49,22 @@ impl Signer {
     }
 }
 
-/// The named cluster, or with `--all` every usable one in the region. The list is never empty.
-pub fn clusters(add: &Add, session: &Session) -> Result<Vec<Cluster>> {
-    let name = if add.all {
-        None
-    } else {
-        Some(session.request().required_cluster()?)
-    };
-    let signer = Signer::obtain(add, session)?;
+pub fn named_cluster(add: &Add, session: &Session) -> Result<Cluster> {
+    let request = session.request();
+    let name = request.required_cluster()?;
+    let caller = LookupCaller::obtain(add, session)?;
     let eks = Eks::new(
         session.broker().aws(),
-        signer.credentials(),
-        add.options.network.endpoint_url.as_ref(),
+        caller.credentials(),
+        request.endpoint_url(),
     )?;
-    let clusters = match name {
-        Some(name) => describe_usable(&eks, name).map(|cluster| vec![cluster]),
-        None => all_usable(&eks, &signer),
-    };
-    clusters.map_err(|error| signer.with_cache_hint(error))
+    describe_usable(&eks, name).map_err(|error| caller.with_cache_hint(error))
 }
 
 /// The names of the clusters in a client's region.
 pub fn cluster_names(eks: &Eks) -> Result<Vec<ClusterName>> {
     let names: Vec<String> = eks.list("ListClusters", &["clusters"], "clusters")?;
     names.iter().map(|name| parse_name(name)).collect()
-}
-
-/// Warns of each cluster that it skips. If it skips them all, the last reason is the error.
-fn all_usable(eks: &Eks, signer: &Signer) -> Result<Vec<Cluster>> {
-    let mut clusters = Vec::new();
-    let mut skipped = Vec::new();
-    for name in cluster_names(eks)? {
-        match describe_usable(eks, &name) {
-            Ok(cluster) => clusters.push(cluster),
-            Err(error) if error.kind == Kind::Rejected => skipped.push((name, error)),
-            Err(error) => return Err(error),
-        }
-    }
-    if clusters.is_empty() {
-        return Err(match skipped.pop() {
-            Some((_, error)) => error,
-            None => Kind::Rejected.error(
-                format!("there is no cluster in {} in this account", eks.region()),
-                "Check --region, and the account with `ekstoken whoami`",
-            ),
-        });
-    }
-    for (name, error) in skipped {
-        warn(&format!(
-            "skipped {name}: {}",
-            signer.with_cache_hint(error)
-        ));
-    }
-    Ok(clusters)
 }
 
 /// Checks a name that came from EKS.

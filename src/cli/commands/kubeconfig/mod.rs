@@ -9,10 +9,8 @@ mod lookup;
 mod notices;
 mod omissions;
 mod restoring;
-mod same_signer;
 mod saving;
 mod template;
 
 pub use self::add::run as add;
 pub use self::convert::run as convert;
-pub use self::same_signer::SignerCheck;

@@ -1,16 +1,19 @@
 //! What `add` says on stderr: each effect that the command line does not show.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 
-use crate::cli::exec_entry;
-use crate::kube::config::{Addition, ExecEntry, Placed};
+use crate::cli::args::{CommandLine, Flag, Options};
+use crate::cli::exec_entry::TokenCall;
+use crate::kube::config::{Addition, ExecEntry, Placed, Unwrapped};
+use crate::os::env::Environment;
 use crate::os::terminal::warn;
+use crate::session::Signer;
 
 const GUARD_FLAGS: &[&str] = &[
     "--plan-role",
     "--apply-role",
     "--expect-role",
+    "--account",
     "--phase",
     "--verify",
 ];
@@ -41,18 +44,8 @@ const IDENTITY_VARIABLES: &[&str] = &[
 ];
 
 /// Warns if `--region` is given with several values. `--all` covers only the last.
-pub fn warn_of_several_regions(arguments: &[OsString]) {
-    let arguments: Vec<String> = arguments
-        .iter()
-        .map(|argument| argument.to_string_lossy().into_owned())
-        .collect();
-    let mut regions = Vec::new();
-    for (flag, value) in flags_with_values(&arguments) {
-        // Under `eks`, the flag may be abbreviated.
-        if flag.starts_with("--re") && "--region".starts_with(flag) {
-            regions.push(value);
-        }
-    }
+pub fn warn_of_several_regions(line: &CommandLine) {
+    let regions = line.values_of("--region");
     if let Some(last) = regions.last()
         && regions.iter().any(|region| region != last)
     {
@@ -63,7 +56,7 @@ pub fn warn_of_several_regions(arguments: &[OsString]) {
     }
 }
 
-pub fn warn_of_changes(additions: &[Addition], placed: &[Placed]) {
+pub fn warn_of_changes(additions: &[Addition], placed: &[Placed], env: &Environment) {
     for (addition, placed) in additions.iter().zip(placed) {
         let context = &addition.context;
         if let Some(other) = &placed.name_kept_for {
@@ -79,18 +72,15 @@ pub fn warn_of_changes(additions: &[Addition], placed: &[Placed]) {
             ));
         }
         if placed.replaces_a_user() {
-            warn_of_replacement(context, placed);
+            warn_of_replacement(context, placed, env);
         }
     }
 }
 
-fn warn_of_replacement(context: &str, placed: &Placed) {
-    let old = placed.old_entry();
-    let new = placed.new_entry();
-
-    let old_guards = guard_settings(old.as_ref());
-    let new_guards = guard_settings(new.as_ref());
-    let dropped: BTreeSet<String> = &old_guards - &new_guards;
+fn warn_of_replacement(context: &str, placed: &Placed, env: &Environment) {
+    let old = EntrySettings::of(placed.old_entry(), env);
+    let new = EntrySettings::of(placed.new_entry(), env);
+    let dropped: BTreeSet<String> = &old.guard - &new.guard;
     if !dropped.is_empty() {
         warn(&format!(
             "context {context} loses {}. To keep that, run the command again with it.",
@@ -98,94 +88,69 @@ fn warn_of_replacement(context: &str, placed: &Placed) {
         ));
     }
 
-    let old_identity = identity_settings(old.as_ref());
-    let new_identity = identity_settings(new.as_ref());
-    let is_comparable = old.as_ref().is_some_and(exec_entry::is_token_request)
-        && !placed.changes_other_identity()
-        && other_aws_variables(old.as_ref()) == other_aws_variables(new.as_ref());
-    let before = if !is_comparable {
-        "other settings".to_owned()
-    } else if old_identity != new_identity {
-        listed(&old_identity)
-    } else {
+    let is_comparable = old.is_plain_call && !placed.changes_other_identity();
+    let is_same_signer = match (&old.signer, &new.signer) {
+        (Some(old), Some(new)) => old == new,
+        _ => old.identity == new.identity,
+    };
+    if is_comparable && is_same_signer {
         return;
+    }
+    let before = if is_comparable && old.identity != new.identity {
+        listed(&old.identity)
+    } else {
+        "other settings".to_owned()
     };
     warn(&format!(
         "context {context} changes from signing with {before} to signing with {}.",
-        listed(&new_identity)
+        listed(&new.identity)
     ));
 }
 
-fn guard_settings(entry: Option<&ExecEntry>) -> BTreeSet<String> {
-    let mut found = settings(entry, GUARD_FLAGS, GUARD_VARIABLES);
-    if !account_chooses_signer(entry) {
-        found.extend(settings(entry, &["--account"], &[]));
+/// What an entry says about the guard and about who signs, in words that can be shown.
+#[derive(Default)]
+struct EntrySettings {
+    guard: BTreeSet<String>,
+    identity: BTreeSet<String>,
+    /// Whether it asks a known program for a token, with no wrapper.
+    is_plain_call: bool,
+    /// `None` if it could not sign here.
+    signer: Option<Signer>,
+}
+
+impl EntrySettings {
+    fn of(entry: Option<ExecEntry>, env: &Environment) -> Self {
+        let mut settings = Self::default();
+        let Some(Ok(entry)) = entry.as_ref().map(Unwrapped::of) else {
+            return settings;
+        };
+        for (name, value) in entry.expected_variables().assignments() {
+            if GUARD_VARIABLES.contains(&name) {
+                settings.guard.insert(format!("{name}={value}"));
+            } else if IDENTITY_VARIABLES.contains(&name) {
+                settings.identity.insert(format!("{name}={value}"));
+            }
+        }
+        if let Ok(call) = TokenCall::of(&entry.inner) {
+            settings.add_flags(&call.options);
+            settings.is_plain_call = entry.wrappers.is_empty();
+            settings.signer = Signer::of_entry(&entry, env).ok();
+        }
+        settings
     }
-    found
-}
 
-fn identity_settings(entry: Option<&ExecEntry>) -> BTreeSet<String> {
-    let mut found = settings(entry, IDENTITY_FLAGS, IDENTITY_VARIABLES);
-    if account_chooses_signer(entry) {
-        found.extend(settings(entry, &["--account"], &[]));
-    }
-    found
-}
-
-/// `--account` is the SSO role's account beside `--sso-session`, and otherwise a guard's.
-fn account_chooses_signer(entry: Option<&ExecEntry>) -> bool {
-    !settings(entry, &["--sso-session"], &[]).is_empty()
-}
-
-/// Those of an entry's flags and variables that have these names, each with its value.
-fn settings(entry: Option<&ExecEntry>, flags: &[&str], variables: &[&str]) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
-    let Some(entry) = entry else {
-        return found;
-    };
-    let arguments = full_arguments(entry);
-    for (flag, value) in flags_with_values(&arguments) {
-        if flags.contains(&flag) && value != "false" {
-            found.insert(format!("{flag} {value}"));
+    fn add_flags(&mut self, options: &Options) {
+        for Flag { name, value, .. } in options.flags().unwrap_or_default() {
+            let list = match name.as_str() {
+                _ if value == "false" => continue,
+                "--account" if options.identity.sso_session.is_some() => &mut self.identity,
+                name if GUARD_FLAGS.contains(&name) => &mut self.guard,
+                name if IDENTITY_FLAGS.contains(&name) => &mut self.identity,
+                _ => continue,
+            };
+            list.insert(format!("{name} {value}"));
         }
     }
-    for (name, value) in entry.variables() {
-        if variables.contains(&name) {
-            found.insert(format!("{name}={value}"));
-        }
-    }
-    found
-}
-
-/// The variables of an entry that may choose who signs and cannot be shown, such as keys.
-fn other_aws_variables(entry: Option<&ExecEntry>) -> Vec<(&str, &str)> {
-    let mut variables: Vec<(&str, &str)> =
-        entry.into_iter().flat_map(ExecEntry::variables).collect();
-    variables.retain(|(name, _)| name.starts_with("AWS_") && !IDENTITY_VARIABLES.contains(name));
-    variables
-}
-
-/// An entry's arguments with each flag's full name, or as they are if it runs another program.
-fn full_arguments(entry: &ExecEntry) -> Vec<String> {
-    if let Ok((options, _)) = exec_entry::options(entry)
-        && let Ok(arguments) = options.token_arguments()
-    {
-        return arguments;
-    }
-    entry.args.clone().unwrap_or_default()
-}
-
-/// Each long flag, with what follows its `=` or else with the next argument.
-fn flags_with_values(arguments: &[String]) -> Vec<(&str, &str)> {
-    let mut pairs = Vec::new();
-    for (index, argument) in arguments.iter().enumerate() {
-        if !argument.starts_with("--") {
-            continue;
-        }
-        let next = arguments.get(index + 1).map_or("", String::as_str);
-        pairs.push(argument.split_once('=').unwrap_or((argument, next)));
-    }
-    pairs
 }
 
 fn listed(settings: &BTreeSet<String>) -> String {

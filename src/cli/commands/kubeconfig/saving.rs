@@ -10,7 +10,6 @@ use crate::aws::iam::ClusterArn;
 use crate::base::error::{Kind, Result};
 use crate::base::text::printable;
 use crate::cli::args::{Add, Dialect};
-use crate::cli::exec_entry::is_token_request;
 use crate::kube::config::{
     self, Access, Addition, ContextExtras, ContextLinks, KubeconfigSet, Placed, Placement,
     RecordedContext, SearchCommand,
@@ -82,17 +81,23 @@ struct Outcome {
 
 impl Changes<'_> {
     /// Prints a diff, or the whole file when standing in for the AWS CLI.
-    pub fn preview(&self, files: &Files, dialect: Dialect, out: &mut dyn Write) -> Result<()> {
+    pub fn preview(
+        &self,
+        files: &Files,
+        dialect: Dialect,
+        host: &Host,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         let store = KubeconfigSet::open(&files.paths, Access::Read)?;
         let (placement, outcome) = self.place(&store, files)?;
         let revisions = placement.revisions()?;
         for context in &outcome.removed {
             warn(&format!("context {} would be removed.", context.name));
         }
-        self.warn_of_effects(&outcome);
+        self.warn_of_effects(&outcome, host);
         if dialect == Dialect::Own {
             for revision in &revisions {
-                config::write_diff(revision, is_token_request, out)?;
+                config::write_diff(revision, out)?;
             }
             return Ok(());
         }
@@ -102,7 +107,7 @@ impl Changes<'_> {
             .iter()
             .find(|revision| revision.file.path == file.path);
         let document = revision.map_or(&file.document, |revision| &revision.document);
-        let was_masked = config::write_masked(document, is_token_request, out)?;
+        let was_masked = config::write_masked(document, out)?;
         if was_masked {
             warn(
                 "comments and possible secrets are masked above, \
@@ -124,7 +129,7 @@ impl Changes<'_> {
             &files.paths,
             &files.other_links,
         )?;
-        self.warn_of_effects(&outcome);
+        self.warn_of_effects(&outcome, host);
         let entries = outcome.placed.iter().filter_map(Placed::new_entry);
         let commands: BTreeSet<String> = entries.map(|entry| entry.command).collect();
         for command in &commands {
@@ -157,7 +162,7 @@ impl Changes<'_> {
         }
         if self.add.verbose {
             for revision in &revisions {
-                config::write_diff(revision, is_token_request, &mut report)?;
+                config::write_diff(revision, &mut report)?;
             }
         }
         Ok((report, outcome))
@@ -224,8 +229,8 @@ impl Changes<'_> {
         ))
     }
 
-    fn warn_of_effects(&self, outcome: &Outcome) {
-        notices::warn_of_changes(&self.additions, &outcome.placed);
+    fn warn_of_effects(&self, outcome: &Outcome, host: &Host) {
+        notices::warn_of_changes(&self.additions, &outcome.placed, &host.env);
         if let Some(name) = &outcome.lost_current_context {
             warn(&format!(
                 "the cluster of the current context, {name}, is gone. \

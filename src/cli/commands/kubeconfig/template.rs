@@ -51,15 +51,6 @@ impl Placeholder {
     }
 }
 
-/// How to read a brace that starts no placeholder.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OtherBraces {
-    /// As text, since one cluster's alias may be any name.
-    Literal,
-    /// As a mistake, unless it is doubled.
-    Doubled,
-}
-
 enum Part {
     Literal(char),
     Placeholder(Placeholder),
@@ -68,7 +59,8 @@ enum Part {
 pub struct Template(Vec<Part>);
 
 impl Template {
-    pub fn parse(text: &str, other_braces: OtherBraces) -> Result<Self> {
+    /// A brace that starts no placeholder is a mistake, unless it is doubled.
+    pub fn parse(text: &str) -> Result<Self> {
         let mut parts = Vec::new();
         let mut rest = text;
         while let Some(first) = rest.chars().next() {
@@ -79,7 +71,7 @@ impl Template {
             }
             parts.push(Part::Literal(first));
             rest = &rest[first.len_utf8()..];
-            if other_braces == OtherBraces::Doubled && matches!(first, '{' | '}') {
+            if matches!(first, '{' | '}') {
                 rest = rest.strip_prefix(first).ok_or_else(|| unknown(text))?;
             }
         }
@@ -120,21 +112,20 @@ fn unknown(text: &str) -> Error {
 mod tests {
     use super::*;
 
-    fn filled(text: &str, other_braces: OtherBraces) -> Result<String> {
-        Template::parse(text, other_braces)?.fill(|_| Some("{region}\n".to_owned()))
+    fn filled(text: &str) -> Result<String> {
+        Template::parse(text)?.fill(|_| Some("{region}\n".to_owned()))
     }
 
     #[test]
     fn a_value_is_only_text() {
-        let name = filled("é{{{name}}}{{name}}", OtherBraces::Doubled);
+        let name = filled("é{{{name}}}{{name}}");
         assert_eq!(name.unwrap(), "é{{region}\\n}{name}");
     }
 
     #[test]
-    fn other_braces_are_text_or_mistakes() {
+    fn other_braces_are_mistakes() {
         for text in ["{nmae}", "{name", "name}", "{}", "${HOME}", "{{{"] {
-            assert_eq!(filled(text, OtherBraces::Literal).unwrap(), text);
-            assert!(filled(text, OtherBraces::Doubled).is_err(), "{text}");
+            assert!(filled(text).is_err(), "{text}");
         }
     }
 }

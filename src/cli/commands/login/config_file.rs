@@ -1,15 +1,18 @@
 //! Adding an `[sso-session]` section to the AWS config file.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use crate::aws::config::{Ini, SharedFiles, SsoSection};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::displayable;
 use crate::os::env::Environment;
 use crate::os::files;
-use crate::os::user_file::{follow_links, prepare};
+use crate::os::lock::FileLock;
+use crate::os::user_file::{follow_links, is_replaceable, prepare};
+
+const MAX_LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// Adds the section, unless it is there already.
 pub fn add(section: &SsoSection, env: &Environment, out: &mut dyn Write) -> Result<()> {
@@ -20,7 +23,11 @@ pub fn add(section: &SsoSection, env: &Environment, out: &mut dyn Write) -> Resu
     let named = shared.config.path();
     let unwritable = |error: io::Error| unwritable(section, named, &error);
     let path = follow_links(named);
-    let _lock = lock_folder_of(&path).map_err(unwritable)?;
+    if path.file_name().is_none() || !is_replaceable(&path) {
+        return Err(unwritable(io::Error::other("it is not an ordinary file")));
+    }
+    // Without the lock, a change by another run is still noticed before the file is replaced.
+    let _lock = FileLock::beside(&path, MAX_LOCK_WAIT);
 
     let old = files::read_if_present(&path, Ini::MAX_BYTES).map_err(unwritable)?;
     // Another run may have added it meanwhile, and a repeated section would spoil the whole file.
@@ -33,20 +40,6 @@ pub fn add(section: &SsoSection, env: &Environment, out: &mut dyn Write) -> Resu
 
     let added = format!("Added {} to {}.", section.header(), named.display());
     Ok(writeln!(out, "{}", displayable(&added))?)
-}
-
-/// Makes the file's folder, and locks it where the system can. Without the lock, a change by
-/// another run is still noticed before the file is replaced.
-fn lock_folder_of(path: &Path) -> io::Result<Option<File>> {
-    let is_special = path.exists() && !path.is_file();
-    let (Some(folder), Some(_), false) = (path.parent(), path.file_name(), is_special) else {
-        return Err(io::Error::other("it is not an ordinary file"));
-    };
-    files::create_private_folder(folder)?;
-    match File::open(folder) {
-        Ok(opened) if opened.lock().is_ok() => Ok(Some(opened)),
-        _ => Ok(None),
-    }
 }
 
 fn unwritable(section: &SsoSection, path: &Path, error: &io::Error) -> Error {

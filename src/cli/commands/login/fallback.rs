@@ -1,6 +1,5 @@
 //! What `login` signs in to when nothing is named, and the default profile needs no sign-in.
 
-use std::ffi::OsStr;
 use std::process::Command;
 
 use crate::aws::{Origin, Settings};
@@ -8,10 +7,9 @@ use crate::base::error::{Error, Result};
 use crate::base::names::SsoSessionName;
 use crate::broker::{Chain, Source};
 use crate::cli::args::{Options, Target};
-use crate::cli::exec_entry;
 use crate::kube::config::{Context, Unwrapped, search_path};
 use crate::os::env::{self, Environment};
-use crate::session::Request;
+use crate::session::{Request, Signer};
 
 pub enum Fallback {
     /// The name of kubectl's current context.
@@ -34,7 +32,8 @@ impl Fallback {
         }
         // A kubeconfig that cannot be used is no reason to fail a command that did not name it.
         if let Ok(context) = Context::find(None, &search_path(None, env))
-            && needs_sign_in(&context, env).unwrap_or(false)
+            && let Ok(entry) = Unwrapped::of(&context.exec)
+            && Signer::of_entry(&entry, env).is_ok_and(|signer| signer.needs_sign_in())
         {
             return Ok(Some(Self::Context(context.name)));
         }
@@ -60,23 +59,6 @@ pub fn names_a_role(options: &Options) -> bool {
 fn is_idle(chain: &Chain) -> bool {
     let is_plain = matches!(chain.source, Source::Keys(_) | Source::InstanceAsLastResort);
     is_plain && !chain.is_from_variables() && !chain.needs_mfa()
-}
-
-/// Whether the context's entry gets its credentials through SSO or MFA.
-fn needs_sign_in(context: &Context, env: &Environment) -> Result<bool> {
-    let entry = Unwrapped::of(&context.exec).map_err(exec_entry::not_a_token_request)?;
-    let (options, _) = exec_entry::options(&entry.inner)?;
-    if options.identity.sso_session.is_some() {
-        return Ok(true);
-    }
-    // The first of two variables with one name counts.
-    let variables = entry.expected_variables();
-    let own = variables.assignments();
-    let own = own.map(|(name, value)| (OsStr::new(name), OsStr::new(value)));
-    let entry_env: Environment = own.chain(env.iter()).collect();
-    let settings = Settings::load(&entry_env, options.identity.profile.as_ref())?;
-    let chain = Chain::choose(&settings)?;
-    Ok(matches!(chain.source, Source::Sso(_)) || chain.needs_mfa())
 }
 
 /// Runs this command again with `--context`, and exits as that run does. The flag must be among the

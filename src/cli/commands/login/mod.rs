@@ -99,7 +99,7 @@ fn sign_in_as_signer(
         }
     }
 
-    let Traced { result, steps } = sign_in_replacing_rejected(&session);
+    let Traced { result, steps } = session.replacing_rejected(|| sign_in(&session));
     let (signer, identity) = result?;
     session.check(&identity, &steps)?;
     if needs_mfa && steps.has_unstored_session() {
@@ -137,9 +137,7 @@ fn steady_source_expiry(broker: &Broker) -> Result<Option<DateTime<Utc>>> {
         return Ok(first.expires);
     }
     let second = Resolver::new(broker).source()?;
-    if first.key_id == second.key_id
-        && first.expose_session_token() == second.expose_session_token()
-    {
+    if first.is_same_session(&second) {
         return Ok(second.expires);
     }
     Err(Kind::Input.error(
@@ -148,19 +146,6 @@ fn steady_source_expiry(broker: &Broker) -> Result<Option<DateTime<Utc>>> {
         "Make the source keep its credentials until they expire, give --cache-process, \
          or set mfa_process",
     ))
-}
-
-/// Signs in, and does so afresh if STS does not accept a session from the cache.
-fn sign_in_replacing_rejected(session: &Session) -> Traced<(ResolvedCredentials, Identity)> {
-    let first = sign_in(session);
-    if let Err(error) = &first.result
-        && error.may_be_bad_credentials()
-        && first.steps.used_cache()
-    {
-        session.broker().evict(&first.steps);
-        return sign_in(session);
-    }
-    first
 }
 
 fn sign_in(session: &Session) -> Traced<(ResolvedCredentials, Identity)> {

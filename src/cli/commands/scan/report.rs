@@ -7,10 +7,11 @@ use serde::{Serialize, Serializer};
 
 use crate::base::error::Error;
 use crate::base::names::{ClusterName, Region};
+use crate::base::redact::redacted;
 use crate::terraform::diagnostic::{Diagnostic, Level, Rule, Unread};
 use crate::terraform::hcl::{Block, Expression, exec_attributes};
 use crate::terraform::scan::{
-    Effect, FileKind, Finding, Note, Place, ScanResult, ScannedFile, Signer, rules, without_tokens,
+    Effect, FileKind, Finding, Note, Place, ScanResult, ScannedFile, Signer, rules,
 };
 
 /// The path that stands for standard input.
@@ -132,7 +133,7 @@ impl ScanReport {
 impl FileReport {
     pub fn new(path: &Path, result: ScanResult<ScannedFile>) -> Self {
         let mut report = Self {
-            path: without_tokens(&path.to_string_lossy()),
+            path: redacted(&path.to_string_lossy()),
             ..Self::default()
         };
         match result {
@@ -267,7 +268,7 @@ fn exec_block(finding: &Finding) -> String {
     }
     let mut comment = "";
     match &finding.signer {
-        Signer::Flags(flags) => args.extend(flags.iter().map(|flag| without_tokens(flag))),
+        Signer::Flags(flags) => args.extend(flags.iter().map(|flag| redacted(flag))),
         Signer::NeedsProfile => {
             comment = "# PROFILE must sign as the token's AWS provider does.\n";
             args.extend(["--profile".into(), "PROFILE".into()]);

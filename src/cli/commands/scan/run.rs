@@ -5,27 +5,22 @@ use std::path::PathBuf;
 
 use super::report::{FileReport, STDIN, ScanReport};
 use super::text::write_text;
-use crate::base::error::{Error, Kind, Result};
+use crate::aws::iam::RolePattern;
+use crate::base::error::{Error, Result};
 use crate::base::table::write_json;
 use crate::cli::args::{GateFormat, Scan};
-use crate::cli::commands::diagnostics::{write_github, write_sarif};
-use crate::cli::exec_entry;
-use crate::kube::config::ExecEntry;
+use crate::cli::commands::diagnostics::{gate_failure, write_github, write_sarif};
 use crate::os::host::Host;
 use crate::os::terminal;
 use crate::terraform::diagnostic::Level;
-use crate::terraform::scan::{self, Foresight, TokenArguments};
+use crate::terraform::scan;
 
 /// Scans every path and writes the report. It goes on past a file that cannot be scanned, and
 /// fails at the end.
 pub fn run(scan: &Scan, host: &Host, out: &mut dyn Write) -> Result<()> {
     let mut plan_roles = host.env.list("EKSTOKEN_PLAN_ROLE")?;
     plan_roles.extend(scan.plan_role.iter().cloned());
-    let foresight = Foresight {
-        plan_roles,
-        read_arguments,
-    };
-    let report = ScanReport::new(scan_all(&scan.paths, &foresight));
+    let report = ScanReport::new(scan_all(&scan.paths, &plan_roles));
     let files = &report.files;
     match scan.gate.output {
         GateFormat::Json => write_json(&report, out)?,
@@ -35,34 +30,24 @@ pub fn run(scan: &Scan, host: &Host, out: &mut dyn Write) -> Result<()> {
         GateFormat::Text if files.len() == 1 && files[0].error.is_some() => {}
         GateFormat::Text => write_text(files, host.clock.now(), out)?,
     }
-    match unscanned_error(files).or_else(|| gate_error(files, scan.gate.fail_on.level())) {
+    match gate_error(files, scan.gate.fail_on.level()).or_else(|| unscanned_error(files)) {
         Some(error) => Err(error),
         None => Ok(()),
     }
 }
 
-fn read_arguments(entry: &ExecEntry) -> Option<TokenArguments> {
-    let (options, _dialect) = exec_entry::options(entry).ok()?;
-    Some(TokenArguments {
-        role: options.identity.role_arn,
-        profile: options.identity.profile,
-        plan_roles: options.guard.plan_role,
-        apply_roles: options.guard.apply_role,
-    })
-}
-
-fn scan_all(paths: &[PathBuf], foresight: &Foresight) -> Vec<FileReport> {
+fn scan_all(paths: &[PathBuf], plan_roles: &[RolePattern]) -> Vec<FileReport> {
     let mut files: Vec<FileReport> = Vec::new();
     for path in paths {
         if path.as_os_str() == STDIN {
-            let result = scan::stream(terminal::stdin(), foresight);
+            let result = scan::stream(terminal::stdin(), plan_roles);
             files.push(FileReport::new(path, result));
         } else if path.is_dir() {
-            for (path, result) in scan::folder(path, foresight) {
+            for (path, result) in scan::folder(path, plan_roles) {
                 files.push(FileReport::new(&path, result));
             }
         } else {
-            files.push(FileReport::new(path, scan::file(path, foresight)));
+            files.push(FileReport::new(path, scan::file(path, plan_roles)));
         }
     }
     files
@@ -89,9 +74,11 @@ fn gate_error(files: &[FileReport], threshold: Level) -> Option<Error> {
         failing.extend(remarks.filter(|it| lacks_findings || it.rule.level.fails_at(threshold)));
     }
     let worst = failing.iter().min_by_key(|remark| remark.rule.level)?;
-    let others = match failing.len() - 1 {
-        0 => String::new(),
-        more => format!(" (and {more} more)"),
-    };
-    Some(Kind::Finding.error(format!("{}{others}", worst.message), worst.remedy))
+    let unread = files.iter().filter(|file| file.error.is_some()).count();
+    Some(gate_failure(
+        &worst.message,
+        worst.remedy,
+        failing.len() - 1,
+        unread,
+    ))
 }

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use crate::base::error::{Error, Kind};
-use crate::base::redact::redact;
+use crate::base::redact::{HIDDEN, redact};
 use crate::base::text::shell_word;
 use crate::cli::args::Target;
 use crate::kube::config::{Context, Word, Wrapper};
@@ -12,7 +12,6 @@ use crate::os::env;
 
 /// Names the context inside whose wrappers this process runs.
 pub const INSIDE_VARIABLE: &str = "EKSTOKEN_INSIDE";
-const HIDDEN: &str = "[hidden]";
 /// A full path, since a wrapper may change `PATH`.
 const ENV: &str = "/usr/bin/env";
 

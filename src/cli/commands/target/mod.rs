@@ -7,13 +7,14 @@ use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
 use self::inside::{INSIDE_VARIABLE, must_run_inside};
-use super::kubeconfig::SignerCheck;
 use crate::base::error::{Error, Kind, Result};
 use crate::cli::args::{Dialect, Target};
-use crate::cli::{exec_entry, request};
+use crate::cli::exec_entry::{self, TokenCall, TokenProgram};
+use crate::cli::notices;
 use crate::guard::Job;
 use crate::kube::config::{
-    Context, Effect, EnvVar, ExecEntry, Unwrapped, VariableChanges, search_path, tilde_warning,
+    Context, Effect, EnvVar, ExecEntry, SignerCheck, Unwrapped, VariableChanges, search_path,
+    tilde_warning,
 };
 use crate::os::env;
 use crate::os::host::Host;
@@ -31,7 +32,7 @@ const RERUN_VARIABLE: &str = "EKSTOKEN_INTERNAL_RERUN";
 /// error that gives the command to run, unless this process is that command.
 pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
     if target.context.is_none() && target.kubeconfig.is_none() {
-        let request = request::build(&target.options, Dialect::Own, &Job::of(host))?;
+        let request = notices::checked_request(&target.options, Dialect::Own, &Job::of(host))?;
         return Ok((request, None));
     }
     let is_first_run = host.env.get(RERUN_VARIABLE).is_none();
@@ -47,7 +48,7 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
     };
     let entry = Unwrapped::of(&context.exec)
         .map_err(|cause| in_context(exec_entry::not_a_token_request(cause)))?;
-    let (options, dialect) = exec_entry::options(&entry.inner).map_err(in_context)?;
+    let call = TokenCall::of(&entry.inner).map_err(in_context)?;
 
     let (hidden, mut variables) = variables_to_apply(&entry);
     if hidden > 0 && host.env.get(INSIDE_VARIABLE) != Some(name.as_str()) {
@@ -69,7 +70,7 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
         })?;
         std::process::exit(status.code().unwrap_or(1));
     }
-    if dialect == Dialect::Own && inner.program() != "ekstoken" {
+    if call.program == TokenProgram::Authenticator {
         // What an unknown wrapper has set is in our own variables by now.
         let checked = match entry.unknown_wrapper() {
             Some(_) => &inner,
@@ -78,9 +79,9 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
         warn_if_authenticator_differs(&name, checked, host);
     }
     context.exec = inner;
-    let options = target.options.clone().over(options);
+    let options = target.options.clone().over(call.options);
     Ok((
-        request::build(&options, dialect, &Job::of(host))?,
+        notices::checked_request(&options, call.dialect, &Job::of(host))?,
         Some(context),
     ))
 }
@@ -116,7 +117,7 @@ fn with_variables(entry: &ExecEntry, variables: &VariableChanges) -> ExecEntry {
 
 /// A report shows who ekstoken signs as, which need not be who the context's own program does.
 fn warn_if_authenticator_differs(name: &str, entry: &ExecEntry, host: &Host) {
-    if let Err(reason) = SignerCheck::new(&host.env).check(entry) {
+    if let Err(reason) = SignerCheck::new(&host.env).check_entry(entry) {
         warn(&format!(
             "context {name} runs the authenticator, so kubectl may act as someone else: {reason}."
         ));

@@ -4,15 +4,14 @@ use std::io::Write;
 
 use serde::Serialize;
 
-use crate::base::error::{Error, Kind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::table::Tone::{Bad, Good, Label, Plain, Warning};
 use crate::base::table::{Cell, Table, write_json, write_paragraph};
-use crate::base::text::printable;
+use crate::base::text::{counted, printable};
 use crate::cli::args::{Check, GateFormat};
-use crate::cli::commands::diagnostics::{write_github, write_sarif};
+use crate::cli::commands::diagnostics::{gate_failure, write_github, write_sarif};
 use crate::terraform::check::{self, Guarding, Method, ProviderRecord, Report};
 use crate::terraform::diagnostic::{Diagnostic, Level, Unread};
-use crate::terraform::scan::without_tokens;
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Serialize)]
@@ -70,21 +69,19 @@ fn failing_error(diagnostics: &[Diagnostic], threshold: Level, unread: usize) ->
     let failing = diagnostics.iter();
     let failing = failing.filter(|diagnostic| diagnostic.rule.level.fails_at(threshold));
     let worst = failing.clone().min_by_key(|it| it.rule.level)?;
-    let mut cause = format!("{}: {}", worst.place(), worst.message);
-    if let more @ 1.. = failing.count() - 1 {
-        cause += &format!(" (and {more} more)");
-    }
-    if unread > 0 {
-        cause += &format!("; {} could not be read", counted(unread, "file"));
-    }
-    Some(Kind::Finding.error(cause, &worst.remedy))
+    let message = format!("{}: {}", worst.place(), worst.message);
+    Some(gate_failure(
+        &message,
+        &worst.remedy,
+        failing.count() - 1,
+        unread,
+    ))
 }
 
 /// The error of the first file that could not be read, with a count of the others.
 fn unread_error(report: &Report) -> Option<Error> {
     let (first, others) = report.unreadable.split_first()?;
     let mut error = first.to_error();
-    error.cause = without_tokens(&error.cause);
     if !others.is_empty() {
         error.cause += &format!(", and {} more could not be read", others.len());
     }
@@ -217,11 +214,4 @@ fn summary(report: &Report, diagnostics: &[Diagnostic]) -> String {
         summary += &format!(", {} not read", counted(report.unreadable.len(), "file"));
     }
     summary + "."
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    match count {
-        1 => format!("1 {noun}"),
-        _ => format!("{count} {noun}s"),
-    }
 }

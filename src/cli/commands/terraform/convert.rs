@@ -8,18 +8,16 @@ use crate::aws::iam::RolePattern;
 use crate::base::error::{Kind, Result};
 use crate::base::table::{Cell, Table, Tone};
 use crate::base::text::printable;
-use crate::cli::args::TerraformConvert;
-use crate::cli::exec_entry::check_arguments;
+use crate::cli::args::{Flag, TerraformConvert};
 use crate::os::terminal::warn;
 use crate::terraform::convert::{Conversion, Options, Outcome, Status};
 
 pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
-    let mut guard_arguments: Vec<String> = Vec::new();
-    convert.guard.write(&mut guard_arguments)?;
+    let flags = convert.guard.flags()?.into_iter();
+    let guard_arguments: Vec<String> = flags.flat_map(Flag::into_arguments).collect();
     let options = Options {
         command: convert.command.as_str(),
         guard_arguments: &guard_arguments,
-        check_arguments,
     };
     let conversion = Conversion::plan(&convert.paths, &options)?;
     if conversion.outcomes.is_empty()

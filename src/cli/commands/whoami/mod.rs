@@ -44,12 +44,8 @@ fn is_bare(target: &Target) -> bool {
 /// Returns the refusal that the guard held back, if it only warns.
 fn investigate(request: &Request, host: &Host, report: &mut Report) -> Result<Option<Error>> {
     let session = Session::open(request, host)?;
-    let mut answer = ask_sts(&session);
-    if is_cache_at_fault(&session, &answer) {
-        session.broker().evict(&answer.steps);
-        report.cache_evicted = true;
-        answer = ask_sts(&session);
-    }
+    let answer = session.replacing_rejected(|| ask_sts(&session));
+    report.cache_evicted = answer.steps.replace_rejected_session();
     report.record_sources(&session, &answer.steps);
     let (signed_in, identity) = answer.result?;
     report.record_identity(&session, signed_in, &identity);
@@ -66,13 +62,4 @@ fn ask_sts(session: &Session) -> Traced<(SignedIn, Identity)> {
         Ok((signed_in, identity))
     });
     Traced { result, steps }
-}
-
-/// A wrong clock says nothing against the cached credentials.
-fn is_cache_at_fault<T>(session: &Session, answer: &Traced<T>) -> bool {
-    let is_rejected = answer
-        .result
-        .as_ref()
-        .is_err_and(Error::may_be_bad_credentials);
-    is_rejected && answer.steps.used_cache() && session.broker().aws().skew().is_none()
 }

@@ -13,11 +13,12 @@ use serde_json::Value;
 
 use self::anchors::entangled_users;
 pub use self::record::without_record;
-use self::user_edit::{CheckArguments, UserEdit};
+use self::user_edit::UserEdit;
+use super::SignerCheck;
 use super::exec_entry::EntryCommand;
 use super::store::{Kubeconfig, Revision};
 use crate::base::error::Result;
-use crate::kube::yaml::{Changes, ExactTexts, Node};
+use crate::kube::yaml::{ExactTexts, Node};
 
 const SHARES_ANCHOR: &str = "it shares a YAML anchor with an entry that stays as it is";
 
@@ -64,7 +65,7 @@ pub fn switch<'a>(
     file: &'a Kubeconfig,
     direction: Direction,
     only_user: Option<&str>,
-    check_arguments: CheckArguments,
+    signers: &SignerCheck,
 ) -> Result<FileSwitch<'a>> {
     // Both go by the user's index in the `users` list.
     let mut edits: BTreeMap<usize, UserEdit> = BTreeMap::new();
@@ -79,10 +80,8 @@ pub fn switch<'a>(
             continue;
         };
         let planned = match direction {
-            Direction::Convert(command) => {
-                UserEdit::convert(user, command, &file.path, check_arguments)
-            }
-            Direction::Revert => UserEdit::revert(user, check_arguments),
+            Direction::Convert(command) => UserEdit::convert(user, command, &file.path, signers),
+            Direction::Revert => UserEdit::revert(user),
         };
         match planned {
             Ok(None) => {}
@@ -143,21 +142,14 @@ fn revise<'a>(
         return Ok(None);
     }
 
-    let set_extensions = |index: usize, item: &mut Value| {
-        let Some(edit) = edits.get(&index) else {
-            return;
-        };
-        let user = &mut item["user"];
+    let mut wanted = file.document.root().value_with(&values);
+    for (&index, edit) in edits {
+        let user = &mut wanted["users"][index]["user"];
         if let Some(extensions) = &edit.extensions {
             user["extensions"] = extensions.clone();
         } else if let Value::Object(settings) = user {
             settings.shift_remove("extensions");
         }
-    };
-    let changes = Changes {
-        values: &values,
-        list: "users",
-        edit_item: &set_extensions,
-    };
-    file.revise_in_parts(&changes, &exact_texts)
+    }
+    file.revise(&wanted, &exact_texts)
 }

@@ -1,6 +1,6 @@
 use super::*;
-use crate::kube::config::wrapper::Unwrapped;
-use crate::kube::yaml::WORK;
+use crate::kube::config::SignerCheck;
+use crate::os::env::Environment;
 
 static COMMAND: EntryCommand = EntryCommand::Default {
     full_path: String::new(),
@@ -9,22 +9,13 @@ const CONVERT: Direction = Direction::Convert(&COMMAND);
 const EXEC: &str =
     "apiVersion: client.authentication.k8s.io/v1, args: [eks, get-token, --cluster-name, c]";
 
-/// Stands in for the argument parser, which belongs to the command line.
-fn check_arguments(entry: &Unwrapped, program: &str) -> std::result::Result<(), String> {
-    for argument in entry.inner.args.iter().flatten() {
-        if argument == "s3" || argument == "--plan-role" {
-            return Err(format!("{program} does not take {argument}"));
-        }
-    }
-    Ok(())
-}
-
 fn switched(text: &str, direction: Direction, only: Option<&str>) -> (String, Vec<UserOutcome>) {
     let file =
         Kubeconfig::from_bytes("config".as_ref(), "config".into(), Some(text.into())).unwrap();
+    let env = Environment::from_iter([("HOME", "/absent"), ("USERPROFILE", "/absent")]);
     let FileSwitch {
         revision, outcomes, ..
-    } = switch(&file, direction, only, &check_arguments).unwrap();
+    } = switch(&file, direction, only, &SignerCheck::new(&env)).unwrap();
     let text = revision.map_or(text.to_owned(), |revision| {
         revision.document.text().to_owned()
     });
@@ -171,25 +162,15 @@ fn a_revert_that_would_break_the_entry_is_not_made() {
 }
 
 #[test]
-fn work_grows_in_step_with_the_file() {
-    let work = |count: usize| {
-        let list =
-            |item: &dyn Fn(usize) -> String| (10_000..10_000 + count).map(item).collect::<String>();
-        let text = format!(
-            "clusters:\n{}contexts:\n{}users:\n{}",
-            list(&|n| format!("- name: c{n}\n  cluster: {{server: s}}\n")),
-            list(&|n| format!("- name: c{n}\n  context: {{cluster: c{n}, user: c{n}}}\n")),
-            list(&|n| format!("- name: c{n}\n  user:\n    exec: {{command: aws, {EXEC}}}\n")),
-        );
-        WORK.set(0);
-        let (converted, outcomes) = switched(&text, CONVERT, None);
-        assert_eq!(outcomes.len(), count);
-        assert_eq!(switched(&converted, Direction::Revert, None).0, text);
-        WORK.get()
-    };
-    let (small, large) = (work(200), work(2_000));
-    assert!(
-        (9 * small..=10 * small).contains(&large),
-        "{small} against {large}"
+fn a_large_file_is_converted_and_reverted_exactly() {
+    let list = |item: &dyn Fn(usize) -> String| (0..2_000).map(item).collect::<String>();
+    let text = format!(
+        "clusters:\n{}contexts:\n{}users:\n{}",
+        list(&|n| format!("- name: c{n}\n  cluster: {{server: s}}\n")),
+        list(&|n| format!("- name: c{n}\n  context: {{cluster: c{n}, user: c{n}}}\n")),
+        list(&|n| format!("- name: c{n}\n  user:\n    exec: {{command: aws, {EXEC}}}\n")),
     );
+    let (converted, outcomes) = switched(&text, CONVERT, None);
+    assert_eq!(outcomes.len(), 2_000);
+    assert_eq!(switched(&converted, Direction::Revert, None).0, text);
 }

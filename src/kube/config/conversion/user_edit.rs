@@ -9,16 +9,12 @@ use serde_json::Value;
 
 use super::record::{Field, RevertRecord, without_record};
 use super::script::refuse_wrapper_script;
+use crate::cli::exec_entry::TokenCall;
+use crate::kube::config::SignerCheck;
 use crate::kube::config::exec_entry::{EntryCommand, ExecEntry, INSTALL_HINT, program_of};
 use crate::kube::config::wrapper::Unwrapped;
 use crate::kube::yaml::{ExactTexts, Node, NodeId};
 use crate::os::exec_info::ApiVersion;
-
-/// Checks that an entry means the same to ekstoken and to the named program. The error is the
-/// reason for leaving the user alone.
-///
-/// The caller supplies it, since it takes the command line's parser.
-pub type CheckArguments<'a> = &'a dyn Fn(&Unwrapped, &str) -> Result<(), String>;
 
 /// The changes that switch one user.
 #[derive(Default)]
@@ -46,7 +42,7 @@ impl UserEdit {
         user: Node,
         command: &EntryCommand,
         kubeconfig: &Path,
-        check_arguments: CheckArguments,
+        signers: &SignerCheck,
     ) -> Result<Option<Self>, String> {
         let Some(entry) = exec_entry(user)? else {
             return Ok(None);
@@ -56,7 +52,8 @@ impl UserEdit {
         if program == "ekstoken" {
             return Self::update_command(user, &entry, command, kubeconfig);
         }
-        check_arguments(&entry, &program)?;
+        let call = TokenCall::shared_with(&program, &entry.inner)?;
+        signers.check(&entry, &call)?;
         refuse_wrapper_script(&entry, kubeconfig)?;
         let Some(version) = api_version(user) else {
             return Err("its apiVersion is not one that ekstoken knows".to_owned());
@@ -152,7 +149,7 @@ impl UserEdit {
     /// The edit that undoes a user's conversion, or `None` if there is none to undo.
     ///
     /// The error is the reason for leaving the user alone.
-    pub fn revert(user: Node, check_arguments: CheckArguments) -> Result<Option<Self>, String> {
+    pub fn revert(user: Node) -> Result<Option<Self>, String> {
         let Some(mut record) = RevertRecord::find(user)? else {
             return Ok(None);
         };
@@ -167,7 +164,8 @@ impl UserEdit {
             return Err("its record names no command".to_owned());
         };
         let program = program_of(old_command);
-        check_arguments(&entry, &program)?;
+        // The old program brings back its own choice of signer, so that is not compared.
+        TokenCall::shared_with(&program, &entry.inner)?;
 
         // A conversion writes only `v1beta1`. Any other version is a later edit, which stays.
         if api_version(user) != Some(ApiVersion::V1Beta1) {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::base::error::{Error, Result};
-use crate::kube::config::exec_entry::ExecEntry;
+use crate::cli::exec_entry::TokenCall;
 use crate::kube::config::wrapper::{Unwrapped, Word, is_public_variable};
 use crate::kube::yaml::{Document, Node, NodeId, Splice, apply_splices};
 
@@ -32,14 +32,9 @@ const PUBLIC_KEYS: &[&str] = &[
     "version",
 ];
 
-/// Says whether an exec entry asks for a token, in which case its arguments are shown.
-///
-/// The caller supplies it, since it takes the command line's parser.
-pub type IsTokenRequest = fn(&ExecEntry) -> bool;
-
 /// The text of a document, with its comments and every value that may be a secret replaced.
-pub fn mask(document: &Document, is_token_request: IsTokenRequest) -> Result<String> {
-    let public = public_nodes(document, is_token_request);
+pub fn mask(document: &Document) -> Result<String> {
+    let public = public_nodes(document);
     let text = document.first_document_text();
     let mut splices = Vec::new();
     let mut previous_end = 0;
@@ -60,7 +55,7 @@ pub fn mask(document: &Document, is_token_request: IsTokenRequest) -> Result<Str
 }
 
 /// Every key, and the values that are known to hold no secret.
-fn public_nodes(document: &Document, is_token_request: IsTokenRequest) -> HashSet<NodeId> {
+fn public_nodes(document: &Document) -> HashSet<NodeId> {
     let mut public = HashSet::new();
     for node in document.nodes() {
         for (key, _) in node.written_pairs() {
@@ -68,7 +63,7 @@ fn public_nodes(document: &Document, is_token_request: IsTokenRequest) -> HashSe
         }
         for (key, value) in node.entries() {
             if key == "args" {
-                public.extend(public_arguments(node, value, is_token_request));
+                public.extend(public_arguments(node, value));
             } else if PUBLIC_KEYS.contains(&key) || (key == "value" && has_public_name(node)) {
                 public.insert(value.id);
             }
@@ -78,14 +73,14 @@ fn public_nodes(document: &Document, is_token_request: IsTokenRequest) -> HashSe
 }
 
 /// The arguments of a token request, and those of its wrappers that hold no secret.
-fn public_arguments(exec: Node, args: Node, is_token_request: IsTokenRequest) -> Vec<NodeId> {
+fn public_arguments(exec: Node, args: Node) -> Vec<NodeId> {
     let Ok(entry) = serde_json::from_value(exec.value()) else {
         return Vec::new();
     };
     let Ok(entry) = Unwrapped::of(&entry) else {
         return Vec::new();
     };
-    if !is_token_request(&entry.inner) {
+    if TokenCall::of(&entry.inner).is_err() {
         return Vec::new();
     }
     let mut wrapper_arguments = entry.wrapper_words().skip(1);

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::encoding::FileEncoding;
 use super::shape::check_shape;
+use crate::base::encoding::{Decoded, Encoding, decode};
 use crate::base::error::{Error, Kind, Result};
-use crate::kube::yaml::{self, Changes, Document, ExactTexts, Node, ParseError};
-use crate::os::files;
-use crate::os::user_file;
+use crate::kube::yaml::{self, Document, ExactTexts, Lines, Node, ParseError};
+use crate::os::{files, user_file};
 
 /// A file that has been read for editing. One that does not exist counts as empty.
 pub struct Kubeconfig {
@@ -20,7 +19,7 @@ pub struct Kubeconfig {
     /// The file that the path leads to, behind any symlinks.
     pub(super) target: PathBuf,
     exists: bool,
-    encoding: FileEncoding,
+    encoding: Encoding,
     /// Edits deal in whole lines, so a last line without a line end is given this one. It is
     /// taken off again when the file is saved.
     added_line_end: &'static str,
@@ -34,8 +33,26 @@ pub struct Revision<'a> {
 
 /// A kubeconfig that will not be edited. A missing file counts as empty.
 pub fn read_document(path: &Path) -> Result<Document> {
-    let (text, _) = FileEncoding::decode(&read_bytes(path)?.unwrap_or_default(), path)?;
-    parse_checked(text, path)
+    let decoded = decode_valid(&read_bytes(path)?.unwrap_or_default(), path)?;
+    parse_checked(decoded.text, path)
+}
+
+/// Invalid bytes are an error, as in kubectl. They could not be written back.
+fn decode_valid(bytes: &[u8], path: &Path) -> Result<Decoded> {
+    let decoded = decode(bytes);
+    if !decoded.had_errors {
+        return Ok(decoded);
+    }
+    let offset = decoded.text.find(char::REPLACEMENT_CHARACTER);
+    let line = Lines::of(&decoded.text).number_at(offset.unwrap_or_default());
+    let encoding = decoded.encoding.name();
+    Err(Kind::Input.error(
+        format!(
+            "{}, line {line}: this is not valid {encoding}",
+            path.display()
+        ),
+        "Correct that line, or save the file as UTF-8",
+    ))
 }
 
 fn parse_checked(text: String, path: &Path) -> Result<Document> {
@@ -55,7 +72,9 @@ impl Kubeconfig {
 
     pub fn from_bytes(path: &Path, target: PathBuf, bytes: Option<Vec<u8>>) -> Result<Self> {
         let exists = bytes.is_some();
-        let (mut text, encoding) = FileEncoding::decode(&bytes.unwrap_or_default(), path)?;
+        let Decoded {
+            mut text, encoding, ..
+        } = decode_valid(&bytes.unwrap_or_default(), path)?;
         let added_line_end = missing_line_end(&text);
         text.reserve_exact(added_line_end.len());
         text.push_str(added_line_end);
@@ -85,7 +104,7 @@ impl Kubeconfig {
     fn encode<'a>(&self, document: &'a Document) -> Cow<'a, [u8]> {
         let text = document.text();
         let text = text.strip_suffix(self.added_line_end).unwrap_or(text);
-        self.encoding.encode(text)
+        self.encoding.encode_file(text)
     }
 
     /// The items of `clusters`, `contexts` or `users`.
@@ -100,21 +119,6 @@ impl Kubeconfig {
     pub fn revise(&self, wanted: &Value, exact_texts: &ExactTexts) -> Result<Option<Revision<'_>>> {
         let edited = yaml::rewrite(&self.document, wanted, exact_texts)
             .or_else(|| yaml::rewrite(&self.document, wanted, &ExactTexts::new()));
-        self.revision(edited)
-    }
-
-    /// As [`Self::revise`], with no copy of the whole file's data.
-    pub fn revise_in_parts(
-        &self,
-        changes: &Changes,
-        exact_texts: &ExactTexts,
-    ) -> Result<Option<Revision<'_>>> {
-        let edited = yaml::rewrite_in_parts(&self.document, changes, exact_texts)
-            .or_else(|| yaml::rewrite_in_parts(&self.document, changes, &ExactTexts::new()));
-        self.revision(edited)
-    }
-
-    fn revision(&self, edited: Option<Document>) -> Result<Option<Revision<'_>>> {
         let Some(document) = edited else {
             return Err(uneditable(&self.path));
         };
@@ -159,4 +163,25 @@ fn uneditable(path: &Path) -> Error {
         ),
         "Have kubectl rewrite it, as `kubectl config view --raw` prints it, and try again",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn invalid_bytes_are_reported_with_the_encoding_and_the_line() {
+        let files: [(&[u8], &str); 3] = [
+            (b"a\r\nb\r\n# \xe9\r\n", "line 3: this is not valid UTF-8"),
+            (
+                b"\xff\xfe\n\0\0\xd8a\0",
+                "line 2: this is not valid UTF-16LE",
+            ),
+            (b"\xfe\xff\0a\0", "line 1: this is not valid UTF-16BE"),
+        ];
+        for (bytes, message) in files {
+            let error = decode_valid(bytes, Path::new("f")).err().unwrap();
+            assert_eq!(error.cause, format!("f, {message}"));
+        }
+    }
 }

@@ -1,6 +1,5 @@
 //! The kubeconfig files on disk: opening them under their locks, and saving changes.
 
-mod encoding;
 mod file;
 mod lock;
 mod set;

@@ -7,20 +7,20 @@ use super::word::{Word, split_option};
 
 const SEPARATOR: &str = "--";
 
-/// The command line of a wrapper. Each list is separated by spaces.
+/// The command line of a wrapper.
 pub struct Syntax {
     /// What follows the program's name, for messages.
     pub usage: &'static str,
     /// The spellings of the subcommand that runs a command, if the wrapper has subcommands.
-    pub subcommands: &'static str,
+    pub subcommands: &'static [&'static str],
     pub command_follows: CommandFollows,
-    pub switches: &'static str,
-    pub options_with_value: &'static str,
-    pub options_with_secret: &'static str,
+    pub switches: &'static [&'static str],
+    pub options_with_value: &'static [&'static str],
+    pub options_with_secret: &'static [&'static str],
     /// Options that give the command as one string.
-    pub shell_options: &'static str,
+    pub shell_options: &'static [&'static str],
     /// Those of the switches and options with which the effect is [`Effect::Unknown`].
-    pub options_with_unknown_effect: &'static str,
+    pub options_with_unknown_effect: &'static [&'static str],
     pub effect: Effect,
 }
 
@@ -52,14 +52,14 @@ impl Syntax {
             }
             if word.starts_with('-') {
                 let (name, _) = split_option(word);
-                if is_listed(self.options_with_unknown_effect, name) {
+                if self.options_with_unknown_effect.contains(&name) {
                     effect = Effect::Unknown;
                 }
                 words.extend(self.read_option(program, word, args.get(words.len() + 1))?);
                 continue;
             }
             if lacks_subcommand {
-                if !is_listed(self.subcommands, word) {
+                if !self.subcommands.contains(&word.as_str()) {
                     break;
                 }
                 lacks_subcommand = false;
@@ -90,14 +90,14 @@ impl Syntax {
         next: Option<&String>,
     ) -> Result<Vec<Word>, String> {
         let (name, joined_value) = split_option(option);
-        if is_listed(self.shell_options, name) {
+        if self.shell_options.contains(&name) {
             return Err(shell_string(program, name));
         }
-        if is_listed(self.switches, option) {
+        if self.switches.contains(&option) {
             return Ok(vec![Word::public(option)]);
         }
-        let is_secret = is_listed(self.options_with_secret, name);
-        if !is_secret && !is_listed(self.options_with_value, name) {
+        let is_secret = self.options_with_secret.contains(&name);
+        if !is_secret && !self.options_with_value.contains(&name) {
             return Err(unknown_option(program, name));
         }
         Ok(match (joined_value, next) {
@@ -109,10 +109,6 @@ impl Syntax {
             _ => vec![Word::public(option)],
         })
     }
-}
-
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
 }
 
 pub fn shell_string(program: &str, option: &str) -> String {

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::os::env::Environment;
 
 fn unwrapped(line: &str) -> Result<Unwrapped, String> {
     let mut words = line.split(' ').map(str::to_owned);
@@ -92,9 +93,10 @@ fn a_wrapper_that_is_not_understood_gives_a_reason_without_its_values() {
 fn variables_change_from_the_outside_in() {
     let line = "env A=1 env -i B=2 C=3 AWS_PROFILE=p aws-vault exec p -- env -u B C=4=5 aws";
     let changes = unwrapped(line).unwrap().expected_variables();
-    let values = ["A", "B", "C", "AWS_PROFILE"].map(|name| changes.value(name));
+    let env = changes.applied_to(&Environment::default());
+    let values = ["A", "B", "C", "AWS_PROFILE"].map(|name| env.get(name));
     assert_eq!(values, [None, None, Some("4=5"), None]);
-    assert!(changes.value("AWS_ACCESS_KEY_ID").is_some() && !changes.inherits("HOME"));
+    assert!(env.get("AWS_ACCESS_KEY_ID").is_some() && !changes.inherits("HOME"));
 }
 
 proptest! {

@@ -1,6 +1,7 @@
 //! Changes to the variables that a program inherits.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::process::Command;
 
 use crate::kube::config::exec_entry::ExecEntry;
@@ -84,10 +85,6 @@ impl VariableChanges {
         !self.starts_empty && !self.values.contains_key(name)
     }
 
-    pub fn value(&self, name: &str) -> Option<&str> {
-        self.values.get(name)?.as_deref()
-    }
-
     /// The variables that are set, with their values.
     pub fn assignments(&self) -> impl Iterator<Item = (&str, &str)> {
         let values = self.values.iter();
@@ -99,6 +96,20 @@ impl VariableChanges {
         let mut values = self.values.iter();
         !self.starts_empty
             && values.all(|(name, value)| env.raw(name) == value.as_deref().map(AsRef::as_ref))
+    }
+
+    /// The variables of a program whose parent has `inherited`.
+    pub fn applied_to(&self, inherited: &Environment) -> Environment {
+        let mut variables: Vec<(&OsStr, &OsStr)> = Vec::new();
+        for (name, value) in self.assignments() {
+            variables.push((OsStr::new(name), OsStr::new(value)));
+        }
+        for (name, value) in inherited.iter() {
+            if self.inherits(&name.to_string_lossy()) {
+                variables.push((name, value));
+            }
+        }
+        variables.into_iter().collect()
     }
 
     pub fn apply_to(&self, command: &mut Command) {

@@ -1,13 +1,24 @@
 //! The words of a wrapper's command line, and which of them may be shown.
 
 /// Variables whose values are shown: names, regions and paths.
-const PUBLIC_VARIABLES: &str = "AWS_PROFILE AWS_DEFAULT_PROFILE AWS_REGION AWS_DEFAULT_REGION \
-    AWS_STS_REGIONAL_ENDPOINTS AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_VAULT_BACKEND \
-    AWS_VAULT_KEYCHAIN_NAME AWS_VAULT_PROMPT HOME PATH";
+const PUBLIC_VARIABLES: &[&str] = &[
+    "AWS_PROFILE",
+    "AWS_DEFAULT_PROFILE",
+    "AWS_REGION",
+    "AWS_DEFAULT_REGION",
+    "AWS_STS_REGIONAL_ENDPOINTS",
+    "AWS_CONFIG_FILE",
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "AWS_VAULT_BACKEND",
+    "AWS_VAULT_KEYCHAIN_NAME",
+    "AWS_VAULT_PROMPT",
+    "HOME",
+    "PATH",
+];
 
 /// Whether a variable is known to hold no secret.
 pub fn is_public_variable(name: &str) -> bool {
-    PUBLIC_VARIABLES.split(' ').any(|public| public == name)
+    PUBLIC_VARIABLES.contains(&name)
 }
 
 pub enum Word {

@@ -2,7 +2,6 @@
 //!
 //! This file finds what differs. [`layout`] turns each difference into text.
 
-mod changes;
 mod layout;
 #[cfg(test)]
 mod tests;
@@ -13,7 +12,6 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-pub use self::changes::Changes;
 use self::layout::{Fate, Layout, WrittenMember};
 use super::document::Document;
 use super::emit::Member;
@@ -31,34 +29,6 @@ pub fn rewrite(document: &Document, wanted: &Value, exact_texts: &ExactTexts) ->
     patch.update(WrittenMember::without_key(document.root()), wanted);
     let edited = patch.finish()?;
     edited.root().holds(wanted).then_some(edited)
-}
-
-/// As [`rewrite`], for a document whose root is a map. The wanted data is made for one item of a
-/// list at a time, since a copy of it all takes several times the memory of the text.
-pub fn rewrite_in_parts(
-    document: &Document,
-    changes: &Changes,
-    exact_texts: &ExactTexts,
-) -> Option<Document> {
-    let root = document.root();
-    if !root.merge_sources().is_empty() {
-        return rewrite(document, &changes.wanted_root(root), exact_texts);
-    }
-    let mut patch = Patch::new(document, exact_texts);
-    for (key, value) in root.written_pairs() {
-        // An alias is compared with the whole of what its anchor will hold.
-        if value.is_list() && !patch.aliased.contains(&value.id) {
-            for (index, item) in value.written_items().enumerate() {
-                let wanted = changes.wanted_item(key.as_key(), index, item);
-                patch.update(WrittenMember::without_key(item), &wanted);
-            }
-        } else {
-            let wanted = changes.wanted_entry(key.as_key(), value.resolved());
-            patch.update(WrittenMember::entry(key, value), &wanted);
-        }
-    }
-    let edited = patch.finish()?;
-    changes.are_made(root, edited.root()).then_some(edited)
 }
 
 /// A walk over the document and the wanted data together, in the order of the text.

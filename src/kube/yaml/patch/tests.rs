@@ -78,35 +78,20 @@ fn an_exact_text_that_reads_as_something_else_is_refused() {
 }
 
 /// Gives the first item of `users` the key `n`, and its `c` another value.
-fn rewritten_in_parts(text: &str, exact_text: Option<&str>) -> Option<String> {
+fn with_user_changed(text: &str, exact_text: Option<&str>) -> Option<String> {
     let document = Document::parse(text.to_owned()).unwrap();
     let first = document.root().get("users").unwrap().items().next();
     let id = first.unwrap().get("c").unwrap().id;
-    let changes = Changes {
-        values: &HashMap::from([(id, json!("new"))]),
-        list: "users",
-        edit_item: &|index, item| {
-            if index == 0 {
-                item["n"] = json!(1);
-            }
-        },
-    };
+    let mut wanted = document
+        .root()
+        .value_with(&HashMap::from([(id, json!("new"))]));
+    wanted["users"][0]["n"] = json!(1);
     let exact_texts = ExactTexts::from_iter(exact_text.map(|text| (id, text.to_owned())));
-    let edited = rewrite_in_parts(&document, &changes, &exact_texts);
-    let whole = rewrite(
-        &document,
-        &changes.wanted_root(document.root()),
-        &exact_texts,
-    );
-    assert_eq!(
-        edited.as_ref().map(Document::text),
-        whole.as_ref().map(Document::text)
-    );
-    edited.map(|edited| edited.text().to_owned())
+    rewrite(&document, &wanted, &exact_texts).map(|edited| edited.text().to_owned())
 }
 
 #[test]
-fn a_rewrite_in_parts_is_the_same_as_a_whole_one() {
+fn a_value_is_changed_through_anchors_and_merges() {
     for text in [
         "a: [b]\nusers:\n- c: old\n- c: other\nz: {}\n",
         "users:\n- &u {c: old}\n- *u\n- k: v\n  <<: *u\n",
@@ -115,18 +100,18 @@ fn a_rewrite_in_parts_is_the_same_as_a_whole_one() {
         "x: [&c old]\nusers: [{c: *c}]\n",
         "<<: {users: [{c: old}]}\na: b\n",
     ] {
-        let edited = rewritten_in_parts(text, None).expect(text);
+        let edited = with_user_changed(text, None).expect(text);
         let first = &read_independently(&edited)["users"][0];
         assert_eq!(*first, json!({ "c": "new", "n": 1 }), "{edited}");
     }
 }
 
 #[test]
-fn a_rewrite_in_parts_that_reads_back_as_something_else_is_refused() {
+fn a_rewrite_that_reads_back_as_something_else_is_refused() {
     let text = "users:\n- n: 1\n  c: old\n";
-    assert!(rewritten_in_parts(text, Some("'new'")).is_some());
+    assert!(with_user_changed(text, Some("'new'")).is_some());
     for exact_text in ["other", "[new]", "new\n  d: e", "new\n- f", "new\ng: h"] {
-        assert_eq!(rewritten_in_parts(text, Some(exact_text)), None);
+        assert_eq!(with_user_changed(text, Some(exact_text)), None);
     }
 }
 

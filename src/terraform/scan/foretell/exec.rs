@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::aws::iam::{RoleArn, RolePattern};
-use crate::base::names::ProfileName;
+use crate::aws::iam::RolePattern;
+use crate::cli::args::Options;
+use crate::cli::exec_entry::TokenCall;
 use crate::kube::config::ExecEntry;
 use crate::terraform::scan::value::{Data, Gap, Value};
 
@@ -21,32 +22,20 @@ const NEUTRAL_FLAGS: [&str; 10] = [
     "--external-id",
 ];
 
-/// What a token request's arguments say about who signs.
-#[derive(Default)]
-pub struct TokenArguments {
-    pub role: Option<RoleArn>,
-    pub profile: Option<ProfileName>,
-    pub plan_roles: Vec<RolePattern>,
-    pub apply_roles: Vec<RolePattern>,
-}
-
-/// Reads arguments as `token` does. `None` when the entry does not ask a known program for a token.
-pub type ReadArguments = fn(&ExecEntry) -> Option<TokenArguments>;
-
 pub(super) struct Exec {
     pub command: Value,
     pub env: Value,
     /// The name of the program, if the command is known.
     pub program: Option<String>,
     /// `None` when the arguments could not be read as a token request.
-    pub request: Option<TokenArguments>,
+    pub request: Option<Options>,
     /// Why some arguments that may choose the signer are unknown.
     pub gaps: BTreeSet<Gap>,
     arguments: Vec<Value>,
 }
 
 impl Exec {
-    pub fn new(block: &Value, read_arguments: ReadArguments) -> Self {
+    pub fn new(block: &Value) -> Self {
         let arguments: Vec<Value> = block.blocks("args").iter().flat_map(Value::items).collect();
         let mut words: Vec<String> = Vec::new();
         let mut gaps: BTreeSet<Gap> = BTreeSet::new();
@@ -72,10 +61,11 @@ impl Exec {
             args: Some(words),
             env: None,
         });
+        let call = entry.as_ref().and_then(|entry| TokenCall::of(entry).ok());
         Self {
             env: (block.setting("env")).unwrap_or_else(|| Data::Map([].into()).into()),
             program: entry.as_ref().map(ExecEntry::program),
-            request: entry.as_ref().and_then(read_arguments),
+            request: call.map(|call| call.options),
             command,
             gaps,
             arguments,
@@ -97,7 +87,7 @@ impl Exec {
     pub fn plan_roles(&self) -> Vec<RolePattern> {
         let mut roles: Vec<RolePattern> = Vec::new();
         if let Some(request) = &self.request {
-            roles.extend(request.plan_roles.iter().cloned());
+            roles.extend(request.guard.plan_role.iter().cloned());
         }
         if let Some(list) = self.env.get("EKSTOKEN_PLAN_ROLE").as_text() {
             roles.extend(list.split(',').flat_map(|role| role.trim().parse()));

@@ -105,14 +105,14 @@ impl<'a> Judge<'a> {
             place: place.clone(),
         };
         if let Some(request) = &exec.request {
-            if let Some(role) = &request.role {
+            if let Some(role) = &request.identity.role_arn {
                 self.role(&argument(role.as_str()));
-            } else if let [apply] = request.apply_roles.as_slice()
+            } else if let [apply] = request.guard.apply_role.as_slice()
                 && let Some(role) = apply.role()
             {
                 self.role(&argument(role.as_str()));
             }
-            if let Some(profile) = &request.profile {
+            if let Some(profile) = &request.identity.profile {
                 self.profile(&argument(profile.as_str()));
             }
         } else if exec.program.as_deref() == Some("ekstoken") && exec.gaps.is_empty() {

@@ -9,6 +9,4 @@ mod saved;
 mod shown;
 mod signer;
 
-pub use self::exec::TokenArguments;
-pub use self::plan::Foresight;
 pub(super) use self::plan::foretell;

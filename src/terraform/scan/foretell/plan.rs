@@ -2,41 +2,34 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::exec::{Exec, ReadArguments};
+use super::exec::Exec;
 use super::judge::Judge;
 use super::provider::Provider;
 use super::saved::SavedPlan;
 use super::shown;
 use super::signer::signer;
 use crate::aws::iam::RolePattern;
+use crate::base::redact::redacted;
 use crate::terraform::diagnostic::Level;
 use crate::terraform::scan::facts::{Address, CLUSTER_AUTH, PlanFacts};
 use crate::terraform::scan::limits::MAX_FINDINGS;
 use crate::terraform::scan::rules;
 use crate::terraform::scan::scanned::{Effect, Finding, Note, Place, ScannedFile, Signer};
-use crate::terraform::scan::search::without_tokens;
-
-/// What a scan is told about the apply.
-pub struct Foresight {
-    /// The roles that must not sign it, beside those that the plan's providers declare.
-    pub plan_roles: Vec<RolePattern>,
-    pub read_arguments: ReadArguments,
-}
 
 /// Completes the scan of a file. A state has no facts, and is left as it is.
-pub fn foretell(scanned: &mut ScannedFile, facts: &PlanFacts, foresight: &Foresight) {
+/// `declared` are the plan roles beside those that the plan's providers declare.
+pub fn foretell(scanned: &mut ScannedFile, facts: &PlanFacts, declared: &[RolePattern]) {
     let mut saved = SavedPlan::new(facts);
     let clients = match &facts.shown_providers {
         Some(config) => shown::clients(config),
         None => saved.clients(),
     };
 
-    let mut plan_roles = foresight.plan_roles.clone();
+    let mut plan_roles = declared.to_vec();
     let mut execs: Vec<Vec<Exec>> = Vec::new();
     for client in &clients {
         let blocks = client.provider.settings.blocks("exec");
-        let read = |block| Exec::new(block, foresight.read_arguments);
-        let own: Vec<Exec> = blocks.iter().map(read).collect();
+        let own: Vec<Exec> = blocks.iter().map(Exec::new).collect();
         plan_roles.extend(own.iter().flat_map(Exec::plan_roles));
         execs.push(own);
     }
@@ -140,7 +133,7 @@ fn note_unread_source(notes: &mut BTreeSet<Note>, saved: &SavedPlan, facts: &Pla
         notes.insert(Note::new(rule, "configuration", place, message, remedy));
     };
     for unreadable in saved.unreadable() {
-        let file = without_tokens(&unreadable.path.to_string_lossy());
+        let file = redacted(&unreadable.path.to_string_lossy());
         let message = format!("{file} was not followed: {}", unreadable.fault.cause());
         let place = Place {
             provider: None,

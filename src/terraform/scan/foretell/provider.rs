@@ -1,7 +1,7 @@
 //! A provider's configuration as an apply would see it, from a saved plan or from `show -json`.
 
+use crate::base::redact::redacted;
 use crate::terraform::scan::scanned::Place;
-use crate::terraform::scan::search::without_tokens;
 use crate::terraform::scan::value::Value;
 use crate::terraform::source::{ProviderKind, Section, SourceFile};
 
@@ -42,7 +42,7 @@ impl Provider<'_> {
 
     /// Where the setting at `path` is written, or else the nearest thing around it.
     pub fn place(&self, path: &[&str]) -> Place {
-        let provider = Some(without_tokens(&self.address));
+        let provider = Some(redacted(&self.address));
         let Some(mut section) = self.source.clone() else {
             return Place {
                 provider,
@@ -66,7 +66,7 @@ impl Provider<'_> {
 pub(super) fn place_in(file: &SourceFile, offset: usize) -> Place {
     Place {
         provider: None,
-        file: Some(without_tokens(&file.path.to_string_lossy())),
+        file: Some(redacted(&file.path.to_string_lossy())),
         line: Some(file.line_at(offset)),
     }
 }

@@ -11,7 +11,7 @@ use crate::base::names::{ClusterName, Region};
 use crate::broker::Broker;
 use crate::cli::args::{Add, Options};
 use crate::cli::commands::kubeconfig::entries::Found;
-use crate::cli::commands::kubeconfig::lookup::{Signer, cluster_names};
+use crate::cli::commands::kubeconfig::lookup::{LookupCaller, cluster_names};
 use crate::cli::commands::kubeconfig::omissions::Place;
 
 /// How many calls are made at once for one source.
@@ -23,7 +23,7 @@ pub struct AccountSearch<'a> {
     /// The options of the entries for this source's clusters.
     pub options: Options,
     pub broker: &'a Broker<'a>,
-    pub signer: &'a Signer,
+    pub signer: &'a LookupCaller,
     /// The clusters that an earlier run wrote, of every account.
     pub recorded: &'a [ClusterArn],
 }

@@ -10,7 +10,7 @@ use crate::aws::iam::ClusterArn;
 use crate::base::error::{Error, Kind, Result};
 use crate::cli::args::Add;
 use crate::cli::commands::kubeconfig::entries::entry_options;
-use crate::cli::commands::kubeconfig::lookup::Signer;
+use crate::cli::commands::kubeconfig::lookup::LookupCaller;
 use crate::cli::commands::kubeconfig::omissions::Place;
 use crate::os::host::Host;
 use crate::session::{Request, Session};
@@ -77,7 +77,7 @@ struct Search<'a> {
 struct Job<'a> {
     source: &'a Source,
     /// Present if the source was signed in to before the threads started.
-    signer: Option<Result<Signer>>,
+    signer: Option<Result<LookupCaller>>,
 }
 
 impl Search<'_> {
@@ -97,8 +97,8 @@ impl Search<'_> {
         jobs
     }
 
-    fn sign_in(&self, session: &Session) -> Result<Signer> {
-        with_backoff(|| Signer::obtain(self.add, session))
+    fn sign_in(&self, session: &Session) -> Result<LookupCaller> {
+        with_backoff(|| LookupCaller::obtain(self.add, session))
     }
 
     fn findings_of(&self, job: &Job) -> Findings {
@@ -127,7 +127,7 @@ impl Search<'_> {
         let search = AccountSearch {
             add: self.add,
             source: job.source,
-            options: entry_options(job.source.options(&self.add.options), &session)?,
+            options: entry_options(&session)?,
             broker: session.broker(),
             signer: &signer,
             recorded: self.recorded,

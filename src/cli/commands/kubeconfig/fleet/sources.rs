@@ -13,7 +13,7 @@ use crate::aws::{Origin, Settings, SsoFlags};
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ProfileName, Region};
 use crate::broker::{Broker, Chain, Portal, Source as CredentialSource, SsoSession};
-use crate::cli::args::{Add, Options};
+use crate::cli::args::Add;
 use crate::guard::TargetAccount;
 use crate::os::host::Host;
 use crate::session::Request;
@@ -42,11 +42,13 @@ impl Source {
         match self {
             Self::Caller => {}
             Self::Profile(name) => {
+                request.options.identity.profile = Some(name.clone());
                 request.broker.profile = Some(name.clone());
                 // Like `--profile`, this turns `EKSTOKEN_OIDC` off.
                 request.oidc = None;
             }
             Self::SsoAccount(Account { id, .. }) => {
+                request.options.guard.account = Some(id.clone());
                 request.guard_flags.account = Some(TargetAccount::OfSsoRole(id.clone()));
                 if let Some(sso) = &mut request.broker.sso {
                     sso.account = Some(id.clone());
@@ -54,17 +56,6 @@ impl Source {
             }
         }
         request
-    }
-
-    /// The options that make an entry sign in as this source does.
-    pub fn options(&self, shared: &Options) -> Options {
-        let mut options = shared.clone();
-        match self {
-            Self::Caller => {}
-            Self::Profile(name) => options.identity.profile = Some(name.clone()),
-            Self::SsoAccount(account) => options.guard.account = Some(account.id.clone()),
-        }
-        options
     }
 
     pub fn account(&self) -> Option<&Account> {

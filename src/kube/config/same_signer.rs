@@ -1,64 +1,61 @@
 //! Checking that ekstoken would sign an entry's tokens as its present program does. Nothing here
 //! runs a program or makes a call.
 
-mod environment;
-mod ours;
-
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use self::environment::{InheritedKeys, entry_environment};
+use super::plain_setup::check_is_plain;
 use crate::aws::Settings;
-use crate::aws::config::go_sdk;
 use crate::base::error::Kind;
 use crate::base::names::ProfileName;
 use crate::broker::Chain;
-use crate::cli::args::{Dialect, Options};
-use crate::cli::{exec_entry, request};
+use crate::cli::args::Dialect;
+use crate::cli::exec_entry::{TokenCall, TokenProgram};
 use crate::guard::Job;
 use crate::kube::config::{ExecEntry, Unwrapped, VariableChanges};
 use crate::os::env::Environment;
 use crate::session::Request;
 
+/// The variables in which a shell exports keys.
+const KEY_VARIABLES: [&str; 5] = [
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_SECURITY_TOKEN",
+    "AWS_CREDENTIAL_EXPIRATION",
+];
+
 /// The outcome of a check. The error is the reason for leaving the entry alone.
-type Verdict = Result<(), String>;
+type Comparison = Result<(), String>;
 
 /// What an entry's source of credentials depends on: its program, `--profile` and variables.
-type Setup = (String, Option<String>, VariableChanges);
+type Setup = (TokenProgram, Option<String>, VariableChanges);
 
 /// Checks entries against our own environment, as each entry's `env` and wrappers change it.
 pub struct SignerCheck<'a> {
     env: &'a Environment,
     /// Thousands of entries may have one set-up, and each check reads the AWS files.
-    verdicts: RefCell<HashMap<Setup, Verdict>>,
+    compared: RefCell<HashMap<Setup, Comparison>>,
 }
 
 impl<'a> SignerCheck<'a> {
     pub fn new(env: &'a Environment) -> Self {
         Self {
             env,
-            verdicts: RefCell::default(),
+            compared: RefCell::default(),
         }
     }
 
-    /// The variables that the entry's inner command gets, as far as they decide who signs.
-    pub fn environment(&self, entry: &Unwrapped) -> Environment {
-        let changes = entry.expected_variables();
-        entry_environment(&changes, self.env, InheritedKeys::Kept)
-    }
-
-    pub fn check(&self, entry: &ExecEntry) -> Verdict {
+    pub fn check_entry(&self, entry: &ExecEntry) -> Comparison {
         let entry = Unwrapped::of(entry)?;
-        let (options, dialect) = exec_entry::options(&entry.inner).map_err(|error| error.cause)?;
-        self.check_request(&entry, &options, dialect)
+        let call = TokenCall::of(&entry.inner).map_err(|error| error.cause)?;
+        self.check(&entry, &call)
     }
 
-    /// As [`Self::check`], for an entry whose arguments have been read.
-    ///
     /// Whatever AWS variables a wrapper sets, ekstoken reads them in the AWS CLI's order. It agrees
     /// with the authenticator only for some, such as a whole set of keys.
-    pub fn check_request(&self, entry: &Unwrapped, options: &Options, dialect: Dialect) -> Verdict {
-        if dialect == Dialect::Own
+    pub fn check(&self, entry: &Unwrapped, call: &TokenCall) -> Comparison {
+        if call.dialect == Dialect::Own
             && let Some(wrapper) = entry.unknown_wrapper()
         {
             return Err(format!(
@@ -67,37 +64,38 @@ impl<'a> SignerCheck<'a> {
             ));
         }
         let changes = entry.expected_variables();
-        let env = entry_environment(&changes, self.env, InheritedKeys::Kept);
-        let request = request::build(options, dialect, &Job::outside_terraform(&env))
-            .map_err(|error| error.cause)?;
-        check_own_variables(&request, &env)?;
+        let env = changes.applied_to(self.env);
+        let request = Request::new(&call.options, call.dialect, &Job::outside_terraform(&env));
+        check_own_variables(&request.map_err(|error| error.cause)?, &env)?;
 
-        let profile = request.broker.profile.as_ref();
+        let profile = call.options.identity.profile.as_ref();
         let setup = (
-            entry.inner.program(),
+            call.program,
             profile.map(ProfileName::to_string),
             changes.clone(),
         );
-        let mut verdicts = self.verdicts.borrow_mut();
-        let verdict = verdicts.entry(setup).or_insert_with(|| match dialect {
+        let mut compared = self.compared.borrow_mut();
+        let comparison = compared.entry(setup).or_insert_with(|| match call.dialect {
             Dialect::AwsCli => compare_with_aws_cli(&env, profile),
-            Dialect::Own => self.compare_with_authenticator(&changes, &env),
+            Dialect::Own => self.compare_with_authenticator(&changes),
         });
-        verdict.clone()
+        comparison.clone()
     }
 
-    /// Keys that are exported today hide the profile, which signs in the next shell. So the two
-    /// programs must agree without them too.
-    fn compare_with_authenticator(&self, changes: &VariableChanges, env: &Environment) -> Verdict {
-        compare_with_go_sdk(env)?;
-        let without_keys = entry_environment(changes, self.env, InheritedKeys::Dropped);
-        compare_with_go_sdk(&without_keys)
+    /// Keys that are exported today hide the profile, which signs in the next shell. So the set-up
+    /// must be plain without them too.
+    fn compare_with_authenticator(&self, changes: &VariableChanges) -> Comparison {
+        check_is_plain(&changes.applied_to(self.env))?;
+        let variables = self.env.iter();
+        let without_keys =
+            variables.filter(|(name, _)| KEY_VARIABLES.iter().all(|key| name != key));
+        check_is_plain(&changes.applied_to(&without_keys.collect()))
             .map_err(|reason| format!("with no keys exported, {reason}"))
     }
 }
 
 /// Refuses the variables that choose who signs for ekstoken, and that other programs ignore.
-fn check_own_variables(request: &Request, env: &Environment) -> Verdict {
+fn check_own_variables(request: &Request, env: &Environment) -> Comparison {
     if request.oidc.is_some() {
         return Err("EKSTOKEN_OIDC is set, and would choose who signs".to_owned());
     }
@@ -117,7 +115,7 @@ fn check_own_variables(request: &Request, env: &Environment) -> Verdict {
 
 /// ekstoken chooses in the AWS CLI's order, but stops at a partly configured source that the CLI
 /// passes over. A missing profile or source stops both, and so is no difference.
-fn compare_with_aws_cli(env: &Environment, profile: Option<&ProfileName>) -> Verdict {
+fn compare_with_aws_cli(env: &Environment, profile: Option<&ProfileName>) -> Comparison {
     for variable in ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"] {
         let path = env.expand(env.get(variable).unwrap_or_default());
         if path.to_string_lossy().starts_with('~') {
@@ -135,31 +133,4 @@ fn compare_with_aws_cli(env: &Environment, profile: Option<&ProfileName>) -> Ver
         }
         _ => Ok(()),
     }
-}
-
-fn compare_with_go_sdk(env: &Environment) -> Verdict {
-    let (theirs, ours) = match (go_sdk::choose(env), ours::choose(env)) {
-        (Ok(theirs), Ok(ours)) if theirs.is_same(&ours) => return Ok(()),
-        (Err(_), Err(_)) => return Ok(()),
-        (Ok(theirs), Ok(ours)) => (theirs.to_string(), ours.to_string()),
-        (Ok(theirs), Err(error)) => {
-            let cause = error.cause;
-            return Err(format!(
-                "the authenticator signs with {theirs}, and ekstoken would not sign: {cause}"
-            ));
-        }
-        (Err(cause), Ok(ours)) => {
-            return Err(format!(
-                "the authenticator fails since {cause}, and ekstoken would sign with {ours}"
-            ));
-        }
-    };
-    if theirs == ours {
-        return Err(format!(
-            "the authenticator and ekstoken read different values for {ours}"
-        ));
-    }
-    Err(format!(
-        "the authenticator signs with {theirs}, and ekstoken would sign with {ours}"
-    ))
 }

@@ -1,13 +1,14 @@
 //! What a failed helper program said, without anything that could be a secret.
 
-use url::Url;
-
+use crate::base::redact::{Filter, url_start};
 use crate::base::text::shortened;
 
-/// A word of this many bytes could be a key.
-const MIN_SECRET_LENGTH: usize = 16;
+/// A longer word could be a key.
+const FILTER: Filter = Filter {
+    secrets: &[],
+    longest_word: Some(15),
+};
 const MAX_LINE_LENGTH: usize = 300;
-const HIDDEN: &str = "[hidden]";
 
 /// The last line of a program's stderr. If an earlier line has the only URL, which is likely to be
 /// where to sign in, that line comes first.
@@ -22,40 +23,8 @@ pub fn summary(stderr: &str) -> Option<String> {
     Some(mask_line(last))
 }
 
-fn url_start(text: &str) -> Option<usize> {
-    text.find("https://").or(text.find("http://"))
-}
-
 fn mask_line(line: &str) -> String {
-    let mut words: Vec<String> = Vec::new();
-    for word in line.split_whitespace() {
-        let url = url_start(word).and_then(|start| bare_url(&word[start..]));
-        words.push(match url {
-            Some(url) => url,
-            None if word.len() >= MIN_SECRET_LENGTH => HIDDEN.to_owned(),
-            None => word.to_owned(),
-        });
-    }
-    shortened(&words.join(" "), MAX_LINE_LENGTH).into_owned()
-}
-
-/// The URL at the start of `text`, without its user, query and fragment, and with any part of its
-/// path hidden that looks random.
-fn bare_url(text: &str) -> Option<String> {
-    let end = text.find(['"', '\'', '>', ')', ',', ';', '&']);
-    let Ok(url) = Url::parse(&text[..end.unwrap_or(text.len())]) else {
-        return None;
-    };
-    let mut bare = url.origin().ascii_serialization();
-    for segment in url.path_segments()? {
-        let is_words = segment
-            .chars()
-            .all(|c| c.is_ascii_lowercase() || "-_.".contains(c));
-        let could_be_key = segment.len() >= MIN_SECRET_LENGTH && !is_words;
-        bare.push('/');
-        bare.push_str(if could_be_key { HIDDEN } else { segment });
-    }
-    Some(bare)
+    shortened(&FILTER.apply(line), MAX_LINE_LENGTH).into_owned()
 }
 
 #[cfg(test)]
@@ -63,7 +32,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_complaint_keeps_its_words_and_urls_and_loses_its_keys() {
+    fn a_summary_keeps_its_words_and_urls_and_loses_its_keys() {
         for (stderr, shown) in [
             (
                 "first\nlocked for key=wJalrXUtnFEMI/K7MDENG\n\n",

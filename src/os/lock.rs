@@ -1,8 +1,8 @@
 //! Taking turns between processes, without letting one that is dead or stuck hold up the rest.
 //!
 //! The system releases the lock of a holder that is killed. A running holder keeps touching the
-//! lock file, so that waiters can tell it from one that is suspended. Going on without the lock
-//! costs one more exchange, and never gives a wrong result.
+//! lock file, so that waiters can tell it from one that is suspended. Every caller can go on without the
+//! lock, at the cost of work that is done twice.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Write};
@@ -13,10 +13,6 @@ use std::time::{Duration, Instant, SystemTime};
 
 use crate::os::files;
 
-/// How long to wait for another process's network call before making our own. It is longer than
-/// a call may take by default.
-pub const DEFAULT_WAIT: Duration = Duration::from_secs(25);
-
 const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 /// A holder that has not touched the lock file for this long is taken to be stuck.
 const MAX_SILENCE: Duration = Duration::from_secs(4);
@@ -24,7 +20,7 @@ const MIN_POLL_INTERVAL: Duration = Duration::from_millis(2);
 const MAX_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A held lock. Dropping it releases the lock and removes its file.
-pub struct Lock {
+pub struct FileLock {
     path: PathBuf,
     file: File,
     /// What the processes that are waiting will be told.
@@ -38,10 +34,22 @@ pub enum Wait<T> {
     /// Another process has done the work, and this is its result.
     Done(T),
     /// We are to do the work. There is no lock if none can be had, or if the wait ran out.
-    OurTurn(Option<Lock>),
+    OurTurn(Option<FileLock>),
 }
 
-impl Lock {
+impl FileLock {
+    /// Takes the lock at `path`. `None` if there is none to be had within `max_wait`.
+    pub fn take(path: &Path, max_wait: Duration) -> Option<Self> {
+        match Self::wait(path, max_wait, |_note| None) {
+            Wait::OurTurn(lock) => lock,
+            Wait::Done(()) => None,
+        }
+    }
+
+    /// Takes the lock that guards a change to the file at `path`.
+    pub fn beside(path: &Path, max_wait: Duration) -> Option<Self> {
+        Self::take(&path.with_added_extension("ekstoken-lock"), max_wait)
+    }
     /// Waits until `find_result` finds the work done, or until it is our turn to do it.
     /// `find_result` is given the note of the holder that we waited for, which is often empty.
     pub fn wait<T>(
@@ -80,7 +88,7 @@ impl Lock {
     }
 
     /// Releases the lock, with a note for the processes that are waiting for it now.
-    pub(super) fn release_with_note(mut self, note: Vec<u8>) {
+    pub fn release_with_note(mut self, note: Vec<u8>) {
         self.note = note;
     }
 
@@ -94,7 +102,7 @@ impl Lock {
     }
 }
 
-impl Drop for Lock {
+impl Drop for FileLock {
     fn drop(&mut self) {
         // Once the file has no name, only those who have it open can read what is written to it.
         if fs::remove_file(&self.path).is_ok() {

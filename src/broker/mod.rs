@@ -18,7 +18,6 @@ pub use cluster_address::AddressCache;
 pub use exchange::OnDenied;
 pub use resolver::Resolver;
 pub use setup::{Broker, BrokerOptions};
-pub use sources::oidc::OidcSource;
 pub use sources::process_cache::ProcessCaching;
 pub use sources::sso::{
     Ending, Flow, Invitation, Lifetime, Portal, SavedSignIn, SsoSession, remove_aws_cli_sessions,

@@ -5,7 +5,7 @@ use super::chain::{Chain, Source};
 use super::exchange::{self, AssumeRole, OnDenied};
 use super::setup::Broker;
 use super::sources::instance::RoleLookup;
-use super::sources::oidc::{self, OidcSource};
+use super::sources::oidc::{self, OidcTokenSource};
 use super::sources::process::HelperCommand;
 use super::sources::process_cache::{self, ProcessCaching};
 use super::sources::{container, mfa};
@@ -17,6 +17,7 @@ use crate::aws::sts::AssumeRoleRequest;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::masked_key;
 use crate::base::time::relative;
+use crate::cli::args::OidcSource;
 use crate::guard::is_under_terraform;
 
 /// One attempt to get credentials. It collects the steps that it takes.
@@ -107,7 +108,7 @@ impl<'a> Resolver<'a> {
         origin: Origin,
     ) -> Result<ResolvedCredentials> {
         let audience = audience.unwrap_or(oidc::default_audience(self.broker.aws()));
-        let token_source = source.open(&self.broker.host().env, audience)?;
+        let token_source = OidcTokenSource::open(source, &self.broker.host().env, audience)?;
         let cached = exchange::assume_role_with_web_identity(self.broker, &token_source, request)?;
         let description = format!("web identity from {source} assumes {}", request.role);
         self.record_cached(description, origin, cached)

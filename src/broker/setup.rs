@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use super::cache::{Cache, Renewal, Store};
+use super::cache::{Cache, Renewal};
 use super::sources::instance::{InstanceMetadata, RoleLookup};
 use super::sources::process::Interaction;
 use super::sources::process_cache::ProcessCaching;
@@ -16,6 +16,7 @@ use crate::aws::{AwsClient, ClientOptions, Origin, Settings, SsoFlags};
 use crate::base::error::{Error, Result};
 use crate::base::names::{ProfileName, Region, SessionName};
 use crate::base::time::Timeout;
+use crate::cli::args::Store;
 use crate::os::env::Environment;
 use crate::os::host::Host;
 use crate::os::subprocess::Terminal;

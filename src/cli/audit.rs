@@ -16,11 +16,11 @@ use crate::base::error::Error;
 use crate::base::names::ClusterName;
 use crate::base::table::redacted_json;
 use crate::broker::{Resolver, Steps};
-use crate::guard::{Job, Permit, Phase, Signal};
+use crate::guard::{Job, Phase, Signal};
 use crate::os::host::Host;
 use crate::os::lock::FileLock;
 use crate::os::terminal::{self, warn};
-use crate::session::{Request, Session};
+use crate::session::{Permit, Request, Session};
 use crate::terraform::provider::tell_terraform;
 
 const VARIABLE: &str = "EKSTOKEN_AUDIT_LOG";

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use super::args::{Dialect, Options, ServerArg};
+use super::args::{Dialect, OidcSource, Options, ServerArg};
 use super::authenticator::ConfigFile;
 use crate::aws::iam::{ClusterArn, RoleArn};
 use crate::aws::{ClientOptions, Origin, SsoFlags};
@@ -13,7 +13,7 @@ use crate::base::names::{ClusterName, SessionName};
 use crate::base::switch::Switch;
 use crate::base::time::Timeout;
 use crate::broker::cache::Renewal;
-use crate::broker::{BrokerOptions, OidcSource, ProcessCaching};
+use crate::broker::{BrokerOptions, ProcessCaching};
 use crate::guard::{GuardFlags, Job, TargetAccount};
 use crate::http::RetryPolicy;
 use crate::os::env::Environment;

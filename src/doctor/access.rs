@@ -13,9 +13,9 @@ use super::scope::Scope;
 use super::target::ResolvedCluster;
 use crate::aws::iam::Identity;
 use crate::base::error::Result;
-use crate::guard::{Permit, Stage};
+use crate::guard::Stage;
 use crate::kube::api::{ApiError, ApiResult, AuthenticatedClient, ClusterClient, User};
-use crate::session::{Request, RoleChoice, Session};
+use crate::session::{Permit, Request, RoleChoice, Session};
 
 pub struct AccessChecks<'a> {
     pub session: &'a Session<'a>,

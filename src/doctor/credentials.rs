@@ -5,8 +5,8 @@ use super::lookup::EksCaller;
 use crate::aws::iam::Identity;
 use crate::base::error::{Error, Kind, Result};
 use crate::broker::Traced;
-use crate::guard::{Evidence, Mode, Permit, Phase, Stage};
-use crate::session::{RoleChoice, Session};
+use crate::guard::{Evidence, Mode, Phase, Stage};
+use crate::session::{Permit, RoleChoice, Session};
 
 /// A role that the checks are run for.
 pub struct RoleUnderTest {

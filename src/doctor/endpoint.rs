@@ -6,8 +6,8 @@ use super::target::ResolvedCluster;
 use crate::aws::eks::{Cluster, ClusterAddress};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::Endpoint;
-use crate::http::{Client, Roots};
-use crate::kube::api::{self, ClusterClient, Server};
+use crate::http::{self, Client, Roots, Server};
+use crate::kube::api::ClusterClient;
 use crate::kube::config::Context;
 
 pub const EXEMPT_FROM_PROXY: &str =
@@ -97,7 +97,7 @@ pub fn server_at(address: ClusterAddress) -> Result<Server> {
     let named_by = "the cluster's certificate authority".to_owned();
     Ok(Server {
         url: address.endpoint,
-        roots: api::authority(&address.ca_data, named_by)?,
+        roots: http::authority(&address.ca_data, named_by)?,
         proxy_url: None,
     })
 }

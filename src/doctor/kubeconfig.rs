@@ -2,8 +2,8 @@
 
 use super::check::{Cause, CheckResult};
 use crate::base::error::Kind;
-use crate::http::{Client, Roots};
-use crate::kube::api::{ClusterClient, Server};
+use crate::http::{Client, Roots, Server};
+use crate::kube::api::ClusterClient;
 use crate::kube::config::Context;
 
 pub const REWRITE_CONTEXT: &str = "Write the context again with `ekstoken kubeconfig add`";

@@ -1,23 +1,23 @@
 //! The guard: it reads the phase and the declared roles, and decides who may have a token.
 
 mod account;
+mod decision;
 mod evidence;
 mod hcp;
 mod job;
 mod mode;
 mod pair;
-mod permit;
 mod phase;
 mod policy;
 mod rules;
 mod terraform_command;
 
 pub use self::account::TargetAccount;
+pub use self::decision::Guard;
 pub use self::evidence::{Evidence, Signal};
 pub use self::job::{Job, is_under_terraform};
 pub use self::mode::Mode;
 pub use self::pair::RolePair;
-pub use self::permit::{Guard, Permit};
 pub use self::phase::{Phase, Stage};
 pub use self::policy::{GuardFlags, Policy};
 pub use self::terraform_command::{TerraformCommand, is_provider};

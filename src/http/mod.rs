@@ -8,6 +8,7 @@ mod request;
 mod resend;
 mod resolver;
 mod retry;
+mod server;
 mod skew;
 mod trust;
 
@@ -16,5 +17,6 @@ pub use hurry::Hurry;
 pub use proxy::Proxies;
 pub use request::{Request, Response, request};
 pub use retry::{RetryPolicy, has_retryable_status};
+pub use server::{Server, authority, server_url};
 pub use skew::ClockSkew;
 pub use trust::Roots;

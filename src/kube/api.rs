@@ -3,50 +3,16 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use base64::Engine;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::base::encoding::decode;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::Endpoint;
 use crate::base::redact::redact;
 use crate::base::text::shortened;
-use crate::http::{self, Client, Response, RetryPolicy, Roots, has_retryable_status};
+use crate::http::{self, Client, Response, RetryPolicy, Server, has_retryable_status};
 use crate::token::Token;
-
-/// How to reach a cluster. Has no `Debug`: a proxy's URL may hold a password.
-#[derive(Clone)]
-pub struct Server {
-    pub url: Endpoint,
-    pub roots: Roots,
-    pub proxy_url: Option<String>,
-}
-
-/// Reads a server's URL as Kubernetes clients do, which let the scheme be left out.
-pub fn server_url(address: &str) -> std::result::Result<Endpoint, String> {
-    if address.contains("://") {
-        address.parse()
-    } else {
-        format!("https://{address}").parse()
-    }
-}
-
-/// Reads a certificate authority as kubeconfigs and EKS give it: PEM, in base64.
-pub fn authority(data: &str, named_by: String) -> Result<Roots> {
-    let compact: String = data.split_whitespace().collect();
-    let Ok(pem) = base64::engine::general_purpose::STANDARD.decode(compact) else {
-        return Err(Kind::Input.error(
-            format!("{named_by} is not base64"),
-            "Give the PEM certificate in base64",
-        ));
-    };
-    Ok(Roots::Pem {
-        text: decode(&pem).text,
-        named_by,
-    })
-}
 
 /// Why a call to a cluster failed.
 pub enum ApiError {

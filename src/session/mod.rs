@@ -1,5 +1,6 @@
 //! From a request to a token: choose the role, get its credentials, ask the guard, and sign.
 
+mod permit;
 mod refusal;
 mod request;
 mod role_choice;
@@ -7,6 +8,7 @@ mod sign_in;
 mod signer;
 mod signing;
 
+pub use self::permit::Permit;
 pub use self::request::{Request, VerifyMode};
 pub use self::role_choice::RoleChoice;
 pub use self::sign_in::SignedIn;

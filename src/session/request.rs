@@ -5,8 +5,8 @@ use crate::aws::iam::RoleArn;
 use crate::base::error::{Kind, Result};
 use crate::base::names::{ClusterName, Endpoint, ExternalId, SessionName};
 use crate::base::switch::Switch;
-use crate::broker::{BrokerOptions, OidcSource};
-use crate::cli::args::Options;
+use crate::broker::BrokerOptions;
+use crate::cli::args::{OidcSource, Options};
 use crate::guard::{Guard, GuardFlags};
 use crate::os::host::Host;
 

@@ -8,7 +8,8 @@ use crate::aws::iam::{Identity, RoleArn};
 use crate::aws::sts::AssumeRoleRequest;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::SessionName;
-use crate::broker::{OidcSource, OnDenied, Resolver};
+use crate::broker::{OnDenied, Resolver};
+use crate::cli::args::OidcSource;
 use crate::guard::{Guard, RolePair, Stage};
 use crate::os::env::Environment;
 

@@ -1,9 +1,9 @@
 //! The steps that every signing command takes, in their order.
 
-use super::refusal;
 use super::request::Request;
 use super::role_choice::RoleChoice;
 use super::sign_in::{SignInAttempt, SignedIn};
+use super::{Permit, refusal};
 use crate::aws::Origin;
 use crate::aws::credentials::ResolvedCredentials;
 use crate::aws::iam::Identity;
@@ -11,7 +11,7 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::names::ClusterName;
 use crate::base::switch::Switch;
 use crate::broker::{Broker, Chain, Resolver, Source, Steps, Traced};
-use crate::guard::{Guard, Permit};
+use crate::guard::Guard;
 use crate::os::host::Host;
 use crate::token::{self, SignedToken};
 
@@ -172,7 +172,7 @@ impl<'a> Session<'a> {
         self.trace(|resolver| {
             sign_in.check_role()?;
             let signer = sign_in.run(resolver)?.signer;
-            guard.admit(signer, |signer| resolver.identify(signer))
+            Permit::issue(guard, signer, |signer| resolver.identify(signer))
         })
     }
 

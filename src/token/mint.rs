@@ -11,7 +11,7 @@ use super::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Token};
 use crate::aws::sigv4::{self, RESERVED, Signing};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::{ClusterName, Endpoint, Region};
-use crate::guard::Permit;
+use crate::session::Permit;
 
 /// The cluster takes a token for 15 minutes. Clients use one to its last second, so they are told
 /// a minute less.
@@ -116,6 +116,7 @@ fn reported_expiry(
 mod tests {
     use super::*;
     use crate::aws::credentials::Credentials;
+    use crate::session::Permit;
 
     fn minted(session_token: &str) -> Result<SignedToken> {
         let credentials = Credentials::new(

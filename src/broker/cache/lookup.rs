@@ -14,10 +14,10 @@ use super::seal::{EntryCipher, EntryId};
 use super::sealable::Sealable;
 use super::slot::{Cached, Renewal, Slot};
 use super::status::CacheStatus;
-use super::store::Store;
 use super::wrapping_key::WrappingKey;
 use crate::base::error::Result;
 use crate::base::time::Clock;
+use crate::cli::args::Store;
 use crate::http::Proxies;
 use crate::os::host::Host;
 

@@ -19,7 +19,6 @@ mod sealable;
 mod secret_item;
 mod slot;
 mod status;
-mod store;
 mod wrapping_key;
 
 pub use cluster_entry::ClusterEntry;
@@ -32,4 +31,3 @@ pub use route::Route;
 pub use seal::EntryId;
 pub use slot::{Cached, RENEW_WITHIN, Renewal};
 pub use status::CacheStatus;
-pub use store::Store;

@@ -32,7 +32,7 @@ pub use self::gate::GateFormat;
 pub use self::inspect::Inspect;
 pub use self::kubeconfig::{Add, Convert, Editing};
 pub use self::login::{Login, Logout};
-pub use self::options::{Flag, Options, OutputFormat, ServerArg};
+pub use self::options::{Flag, OidcSource, Options, OutputFormat, ServerArg, Store};
 pub use self::parse::{Parsed, parse};
 pub use self::reporting::ReportFormat;
 pub use self::scan::Scan;

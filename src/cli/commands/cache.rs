@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use crate::base::error::Result;
 use crate::base::table::{Table, Tone, write_json};
 use crate::base::time::{relative, timestamp};
-use crate::broker::cache::{Cache, Label, Renewal, Store};
-use crate::cli::args::ReportFormat;
+use crate::broker::cache::{Cache, Label, Renewal};
+use crate::cli::args::{ReportFormat, Store};
 use crate::os::host::Host;
 
 pub fn list(format: ReportFormat, host: &Host, out: &mut dyn Write) -> Result<()> {

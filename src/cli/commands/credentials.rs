@@ -2,18 +2,17 @@
 
 use std::io::Write;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::base::error::{Kind, Result};
-use crate::base::time::timestamp;
 use crate::cli::args::{CredentialsArgs, Dialect, OutputFormat};
 use crate::cli::audit::{self, AuditedCommand, Grant};
 use crate::cli::{failure, notices};
-use crate::guard::{Job, Permit};
+use crate::guard::Job;
 use crate::os::host::Host;
 use crate::os::process::is_this_program;
 use crate::os::{subprocess, terminal};
-use crate::session::{Request, Session};
+use crate::session::{Permit, Request, Session};
 
 /// More runs of ekstoken than any real chain of profiles and shims has. It ends a loop through a
 /// helper that clears its variables.
@@ -34,7 +33,7 @@ pub fn run(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<(
     audit::record(AuditedCommand::Credentials, &request, grant, host);
     let (permit, _) = outcome?;
 
-    let mut output = process_output(&permit);
+    let mut output = permit.process_output();
     if terminal::is_stdout_a_terminal() && !args.show_secrets {
         hide_secrets(&mut output);
         terminal::warn("the secrets are hidden on a terminal. Add --show-secrets to see them.");
@@ -53,23 +52,6 @@ fn admit(request: &Request, is_debug: bool, host: &Host) -> Result<(Permit, Gran
     notices::warn_about_session(&session, &traced.steps);
     let grant = Grant::new(&session, &permit, &traced.steps);
     Ok((permit, grant))
-}
-
-/// It takes a permit, as signing does, because these credentials can sign any token.
-fn process_output(permit: &Permit) -> Value {
-    let credentials = permit.credentials();
-    let mut output = json!({
-        "Version": 1,
-        "AccessKeyId": credentials.key_id,
-        "SecretAccessKey": credentials.expose_secret_key(),
-    });
-    if !credentials.expose_session_token().is_empty() {
-        output["SessionToken"] = credentials.expose_session_token().into();
-    }
-    if let Some(expires) = credentials.expires {
-        output["Expiration"] = timestamp(expires).into();
-    }
-    output
 }
 
 fn hide_secrets(output: &mut Value) {

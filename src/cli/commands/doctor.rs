@@ -13,9 +13,34 @@ use crate::os::host::Host;
 use crate::session::{Request, Session};
 
 pub fn run(args: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
+    let mut args = args.clone();
+    let names_cluster =
+        args.options.cluster().is_some() || args.options.authenticator.config.is_some();
+    let uses_current_context =
+        args.context.is_none() && args.kubeconfig.is_none() && !names_cluster;
+    if uses_current_context {
+        args.context = Context::current_name(&search_path(None, &host.env))?;
+    }
+    target::with_request(&args, host, |request, context| {
+        if uses_current_context && request.cluster.is_none() && context.is_none() {
+            return Err(Kind::Usage.error(
+                "no cluster is named, and there is no current context",
+                "Add --cluster-name NAME or --context NAME",
+            ));
+        }
+        diagnose(&args, &request, context, host, out)
+    })
+}
+
+fn diagnose(
+    args: &Target,
+    request: &Request,
+    context: Option<Context>,
+    host: &Host,
+    out: &mut dyn Write,
+) -> Result<()> {
     let options = &args.options;
-    let (request, context) = request(args, host)?;
-    let session = Session::open(&request, host)?;
+    let session = Session::open(request, host)?;
 
     // With another cluster named on the command line, a context only says who signs.
     let cluster_context = context
@@ -36,29 +61,6 @@ pub fn run(args: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
         _ => report.write(out)?,
     }
     report.verdict()
-}
-
-/// The request to check. If the arguments name no cluster in any way, it is the current context's.
-fn request(args: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
-    if args.context.is_some()
-        || args.kubeconfig.is_some()
-        || args.options.cluster().is_some()
-        || args.options.authenticator.config.is_some()
-    {
-        return target::request(args, host);
-    }
-    let with_current_context = Target {
-        context: Context::current_name(&search_path(None, &host.env))?,
-        ..args.clone()
-    };
-    let (request, context) = target::request(&with_current_context, host)?;
-    if request.cluster.is_none() && context.is_none() {
-        return Err(Kind::Usage.error(
-            "no cluster is named, and there is no current context",
-            "Add --cluster-name NAME or --context NAME",
-        ));
-    }
-    Ok((request, context))
 }
 
 /// The namespaces of `--namespace`, else the context's own, else those in its exec entry.

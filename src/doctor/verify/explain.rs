@@ -14,8 +14,9 @@ use crate::doctor::mapping::Mapping;
 use crate::doctor::permissions::review_failed;
 use crate::doctor::remedies::{Grant, Policy, Reach};
 use crate::doctor::target::ResolvedCluster;
-use crate::guard::{Permit, RolePair, Stage};
+use crate::guard::{RolePair, Stage};
 use crate::kube::api::ApiError;
+use crate::session::Permit;
 use crate::terraform::provider::HelmDriver;
 
 const UNAUTHORIZED: &str = "the cluster answers 401 Unauthorized";

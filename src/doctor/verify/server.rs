@@ -10,11 +10,10 @@ use crate::cli::args::ServerArg;
 use crate::doctor::endpoint::server_at;
 use crate::doctor::lookup::{EksCaller, EksLookup};
 use crate::doctor::target::TargetCluster;
-use crate::guard::Permit;
-use crate::http::Roots;
-use crate::kube::api::{self, ClusterClient, Server};
+use crate::http::{self, Roots, Server};
+use crate::kube::api::ClusterClient;
 use crate::os::exec_info::{self, EXEC_INFO_VARIABLE};
-use crate::session::Session;
+use crate::session::{Permit, Session};
 
 /// What named the server.
 pub enum ServerSource {
@@ -54,7 +53,7 @@ impl<'a> ServerFinder<'a> {
             self.server_in_eks(permit).map_err(with_way_round_eks)?
         };
         if let Some(data) = self.ca_data() {
-            server.roots = api::authority(data, "--ca-data".to_owned())?;
+            server.roots = http::authority(data, "--ca-data".to_owned())?;
         }
         let client = ClusterClient::new(&server, self.session.broker().aws().http())?;
         Ok(ChosenServer {
@@ -83,14 +82,14 @@ impl<'a> ServerFinder<'a> {
         let Some(address) = text("server") else {
             return Ok(None);
         };
-        let url = api::server_url(address).map_err(|rule| {
+        let url = http::server_url(address).map_err(|rule| {
             Kind::Input.error(
                 format!("the server in {EXEC_INFO_VARIABLE} is invalid: {rule}"),
                 "Correct the kubeconfig, or give --server",
             )
         })?;
         let roots = match text("certificate-authority-data") {
-            Some(data) => api::authority(
+            Some(data) => http::authority(
                 data,
                 format!("the certificate authority in {EXEC_INFO_VARIABLE}"),
             )?,

@@ -10,10 +10,9 @@ use super::server::{ChosenServer, ServerFinder, ServerSource};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::names::ClusterName;
 use crate::broker::Steps;
-use crate::guard::Permit;
 use crate::http::Hurry;
 use crate::kube::api::ApiError;
-use crate::session::{Session, VerifyMode};
+use crate::session::{Permit, Session, VerifyMode};
 use crate::terraform::provider::{HelmDriver, ProviderCall, is_under_helm_provider};
 use crate::token::SignedToken;
 

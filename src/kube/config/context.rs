@@ -6,8 +6,7 @@ use super::exec_entry::ExecEntry;
 use super::merged::MergedConfig;
 use super::schema::{ClusterSettings, UserSettings, non_empty};
 use crate::base::error::{Error, Kind, Result};
-use crate::http::Roots;
-use crate::kube::api::{self, Server};
+use crate::http::{self, Roots, Server};
 
 /// A context whose user has an exec entry.
 pub struct Context {
@@ -95,7 +94,7 @@ impl Context {
             return Err(self.cluster_error("has no server"));
         };
         let roots = self.roots(cluster)?;
-        let url = api::server_url(address.trim())
+        let url = http::server_url(address.trim())
             .map_err(|rule| self.cluster_error(&format!("has an invalid server: {rule}")))?;
         Ok(Server {
             url,
@@ -118,7 +117,7 @@ impl Context {
             return Ok(Roots::Unverified);
         }
         if let Some(data) = data {
-            return api::authority(data, self.describe_setting("certificate-authority-data"));
+            return http::authority(data, self.describe_setting("certificate-authority-data"));
         }
         if let Some(path) = path {
             let folder = cluster.file.parent().unwrap_or(&cluster.file);

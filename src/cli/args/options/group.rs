@@ -9,14 +9,12 @@ use clap::{Arg, ArgAction};
 use super::server::ServerArg;
 use crate::aws::iam::{AccountId, RoleArn, RolePattern};
 use crate::base::error::{Kind, Result};
-use crate::base::names::Namespace;
 use crate::base::names::{
-    ClusterName, Endpoint, ExternalId, ProfileName, Region, SessionDuration, SessionName,
-    SsoRoleName, SsoSessionName,
+    ClusterName, Endpoint, ExternalId, Namespace, ProfileName, Region, SessionDuration,
+    SessionName, SsoRoleName, SsoSessionName,
 };
 use crate::base::time::Timeout;
-use crate::broker::OidcSource;
-use crate::broker::cache::Store;
+use crate::cli::args::{OidcSource, Store};
 use crate::guard::Stage;
 
 /// Defines a struct of flags. Each field is an `Option` or a `Vec`, and is named after its flag.

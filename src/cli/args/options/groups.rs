@@ -5,19 +5,16 @@ use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 
-use super::group::{CommandHelp, Flag};
-use super::group::{FlagValue, SwitchArg, option_group};
+use super::group::{CommandHelp, Flag, FlagValue, SwitchArg, option_group};
 use super::server::ServerArg;
 use crate::aws::iam::{AccountId, RoleArn, RolePattern};
 use crate::base::error::Result;
-use crate::base::names::Namespace;
 use crate::base::names::{
-    ClusterName, Endpoint, ExternalId, ProfileName, Region, SessionDuration, SessionName,
-    SsoRoleName, SsoSessionName,
+    ClusterName, Endpoint, ExternalId, Namespace, ProfileName, Region, SessionDuration,
+    SessionName, SsoRoleName, SsoSessionName,
 };
 use crate::base::time::Timeout;
-use crate::broker::OidcSource;
-use crate::broker::cache::Store;
+use crate::cli::args::{OidcSource, Store};
 use crate::guard::Stage;
 
 const ROLE: &str = "Role";

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::base::names::Endpoint;
 use crate::base::redact::holds_secret;
-use crate::kube::api::server_url;
+use crate::http::server_url;
 
 #[derive(Clone, Debug)]
 pub enum ServerArg {

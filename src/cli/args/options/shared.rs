@@ -10,8 +10,7 @@ use super::output::{OutputFormat, OutputOptions};
 use crate::aws::iam::{ClusterArn, RolePattern};
 use crate::base::error::{Kind, Result};
 use crate::base::names::ClusterName;
-use crate::broker::cache::Store;
-use crate::cli::args::Flag;
+use crate::cli::args::{Flag, Store};
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct Options {

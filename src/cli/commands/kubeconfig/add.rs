@@ -1,4 +1,4 @@
-//! `kubeconfig add` and `eks update-kubeconfig`.
+//! Adding contexts for one cluster, or for every cluster that a search finds.
 
 use std::io::Write;
 
@@ -9,23 +9,20 @@ use super::{lookup, notices};
 use crate::base::error::Result;
 use crate::base::text::shell_word;
 use crate::cli::args::{Add, CommandLine, Dialect};
-use crate::guard::Job;
 use crate::kube::config::{ContextExtras, SearchCommand};
 use crate::os::env;
 use crate::os::host::Host;
 use crate::os::terminal::warn;
 use crate::session::{Request, Session};
 
-pub fn run(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
-    // The AWS CLI takes these here, and ignores them.
-    if dialect == Dialect::Own {
-        add.options.refuse_output_options()?;
-    }
-    let mut options = add.options.clone();
-    if let Some(name) = &add.name {
-        options.identity.cluster_name = Some(name.clone());
-    }
-    let request = crate::cli::notices::checked_request(&options, dialect, &Job::of(host))?;
+/// Finds the clusters that `add` asks for, and saves their entries or shows them.
+pub fn add_clusters(
+    add: &Add,
+    request: Request,
+    dialect: Dialect,
+    host: &Host,
+    out: &mut dyn Write,
+) -> Result<()> {
     let entries = Entries::new(add, host)?;
     if add.all && add.regions.is_empty() {
         notices::warn_of_several_regions(&CommandLine::new(env::arguments()));

@@ -1,19 +1,36 @@
-//! `kubeconfig convert`.
+//! `kubeconfig add` and `kubeconfig convert`.
 
 use std::collections::BTreeSet;
 use std::io::Write;
 
 use self::config::SignerCheck;
+use super::add::add_clusters;
 use super::editing::warn_if_not_installed;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::table::{Table, Tone};
 use crate::base::text::printable;
-use crate::cli::args::Convert;
+use crate::cli::args::{Add, Convert};
+use crate::cli::commands::Dialect;
+use crate::cli::notices::checked_request;
+use crate::guard::Job;
 use crate::kube::config::{self, Direction, FileSwitch, Kubeconfig, KubeconfigSet, UserOutcome};
 use crate::os::host::Host;
 use crate::os::terminal::warn;
 
-pub fn run(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
+pub fn add(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
+    // The AWS CLI takes these here, and ignores them.
+    if dialect == Dialect::Own {
+        add.options.refuse_output_options()?;
+    }
+    let mut options = add.options.clone();
+    if let Some(name) = &add.name {
+        options.identity.cluster_name = Some(name.clone());
+    }
+    let request = checked_request(&options, dialect, &Job::of(host))?;
+    add_clusters(add, request, dialect, host, out)
+}
+
+pub fn convert(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
     let editing = &convert.editing;
     let command = editing.entry_command(host)?;
     let direction = if convert.revert {

@@ -11,7 +11,7 @@ use crate::os::terminal::warn;
 
 impl Editing {
     /// The files to edit.
-    pub(super) fn paths(&self, host: &Host) -> Vec<PathBuf> {
+    pub fn paths(&self, host: &Host) -> Vec<PathBuf> {
         let flag = self.kubeconfig.as_deref();
         if let Some(warning) = tilde_warning(flag, &host.env) {
             warn(&warning);
@@ -19,7 +19,7 @@ impl Editing {
         search_path(flag, &host.env)
     }
 
-    pub(super) fn access(&self) -> Access {
+    pub fn access(&self) -> Access {
         if self.dry_run {
             Access::Read
         } else {
@@ -30,7 +30,7 @@ impl Editing {
     /// The `command` of the exec entries that we write.
     ///
     /// A path is made absolute, since a client would take it as relative to the kubeconfig.
-    pub(super) fn entry_command(&self, host: &Host) -> Result<EntryCommand> {
+    pub fn entry_command(&self, host: &Host) -> Result<EntryCommand> {
         let Some(command) = &self.command else {
             let full_path = own_path(host).display().to_string();
             return Ok(EntryCommand::Default { full_path });

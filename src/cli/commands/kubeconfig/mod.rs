@@ -12,5 +12,4 @@ mod restoring;
 mod saving;
 mod template;
 
-pub use self::add::run as add;
-pub use self::convert::run as convert;
+pub use self::convert::{add, convert};

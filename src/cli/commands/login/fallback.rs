@@ -1,14 +1,12 @@
 //! What `login` signs in to when nothing is named, and the default profile needs no sign-in.
 
-use std::process::Command;
-
 use crate::aws::{Origin, Settings};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::names::SsoSessionName;
 use crate::broker::{Chain, Source};
 use crate::cli::args::{Options, Target};
 use crate::kube::config::{Context, Unwrapped, search_path};
-use crate::os::env::{self, Environment};
+use crate::os::env::Environment;
 use crate::session::{Request, Signer};
 
 pub enum Fallback {
@@ -59,14 +57,4 @@ pub fn names_a_role(options: &Options) -> bool {
 fn is_idle(chain: &Chain) -> bool {
     let is_plain = matches!(chain.source, Source::Keys(_) | Source::InstanceAsLastResort);
     is_plain && !chain.is_from_variables() && !chain.needs_mfa()
-}
-
-/// Runs this command again with `--context`, and exits as that run does. The flag must be among the
-/// real arguments, because an entry with variables is itself served by running them again.
-pub fn run_with_context(name: &str) -> Result<()> {
-    let mut command = Command::new(std::env::current_exe().map_err(Error::internal)?);
-    command.args(env::arguments());
-    command.arg(format!("--context={name}"));
-    let status = command.status().map_err(Error::internal)?;
-    std::process::exit(status.code().unwrap_or(1))
 }

@@ -24,7 +24,12 @@ use crate::os::terminal::warn;
 use crate::session::{Request, Session};
 
 pub fn run(login: &Login, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let (mut request, _) = target::request(&login.target, host)?;
+    target::with_request(&login.target, host, |request, _| {
+        log_in(request, login, host, out)
+    })
+}
+
+fn log_in(mut request: Request, login: &Login, host: &Host, out: &mut dyn Write) -> Result<()> {
     if login.force {
         request.broker.renewal = Renewal::Forced;
     }
@@ -44,7 +49,9 @@ pub fn run(login: &Login, host: &Host, out: &mut dyn Write) -> Result<()> {
     match Fallback::find(&login.target, &request, &host.env)? {
         Some(Fallback::Context(name)) => {
             warn(&format!("signing in for the current context, {name}."));
-            fallback::run_with_context(&name)
+            // The flag must be among the real arguments, which an entry with variables runs again.
+            let mut command = target::this_command()?;
+            Err(target::hand_over(command.arg(format!("--context={name}"))))
         }
         Some(Fallback::SsoSession(name)) => sso::run(&name, login, &request.broker, host, out),
         None => sign_in_as_signer(&request, login, host, out).map_err(suggest_what_to_name),

@@ -2,9 +2,8 @@
 
 mod inside;
 
-use std::io;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 
 use self::inside::{INSIDE_VARIABLE, must_run_inside};
 use crate::base::error::{Error, Kind, Result};
@@ -24,16 +23,50 @@ use crate::session::Request;
 /// Marks the second run, so that there is never a third.
 const RERUN_VARIABLE: &str = "EKSTOKEN_INTERNAL_RERUN";
 
-/// The guard and helper programs read the real environment, so the variables of the context's entry
-/// must be in it. If they are not, this runs the same command again with them, and exits as that
-/// run does.
-///
-/// The context that is returned has the entry inside any wrappers. A wrapper other than `env` is an
-/// error that gives the command to run, unless this process is that command.
-pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>)> {
+/// What a command's options, and the context that they name, come to.
+enum Resolution {
+    /// The context has the entry inside any wrappers.
+    Ready(Box<Request>, Option<Box<Context>>),
+    /// The guard and helper programs read the real environment, which lacks the entry's variables.
+    NeedsRerun(Box<Command>),
+}
+
+/// Runs `command` on the target's request, in this process or in one with the entry's variables.
+pub fn with_request(
+    target: &Target,
+    host: &Host,
+    command: impl FnOnce(Request, Option<Context>) -> Result<()>,
+) -> Result<()> {
+    match resolve(target, host)? {
+        Resolution::Ready(request, context) => command(*request, context.map(|context| *context)),
+        Resolution::NeedsRerun(mut rerun) => Err(hand_over(&mut rerun)),
+    }
+}
+
+/// This same command, to be run again.
+pub fn this_command() -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe().map_err(Error::internal)?);
+    command.args(env::arguments());
+    Ok(command)
+}
+
+/// Runs a command in this one's place, and exits as it does. It returns only if it cannot start.
+pub fn hand_over(command: &mut Command) -> Error {
+    match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => Kind::Input.error(
+            format!("cannot run with the variables of the context: {error}"),
+            "Check that entry's env",
+        ),
+    }
+}
+
+/// A wrapper other than `env` is an error that gives the command to run, unless this process is
+/// that command.
+fn resolve(target: &Target, host: &Host) -> Result<Resolution> {
     if target.context.is_none() && target.kubeconfig.is_none() {
         let request = notices::checked_request(&target.options, Dialect::Own, &Job::of(host))?;
-        return Ok((request, None));
+        return Ok(Resolution::Ready(Box::new(request), None));
     }
     let is_first_run = host.env.get(RERUN_VARIABLE).is_none();
     if is_first_run && let Some(warning) = tilde_warning(target.kubeconfig.as_deref(), &host.env) {
@@ -64,11 +97,8 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
     // The second run must find the same kubeconfig, so the entry cannot move that.
     variables.forget("KUBECONFIG");
     if is_first_run && !variables.are_in_effect(&host.env) {
-        let status = rerun(&variables, &paths, host).map_err(|error| {
-            let cause = format!("cannot run with the variables of context {name}: {error}");
-            Kind::Input.error(cause, "Check that entry's env")
-        })?;
-        std::process::exit(status.code().unwrap_or(1));
+        let command = rerun(&variables, &paths, host)?;
+        return Ok(Resolution::NeedsRerun(Box::new(command)));
     }
     if call.program == TokenProgram::Authenticator {
         // What an unknown wrapper has set is in our own variables by now.
@@ -80,9 +110,10 @@ pub fn request(target: &Target, host: &Host) -> Result<(Request, Option<Context>
     }
     context.exec = inner;
     let options = target.options.clone().over(call.options);
-    Ok((
-        notices::checked_request(&options, call.dialect, &Job::of(host))?,
-        Some(context),
+    let request = notices::checked_request(&options, call.dialect, &Job::of(host))?;
+    Ok(Resolution::Ready(
+        Box::new(request),
+        Some(Box::new(context)),
     ))
 }
 
@@ -124,13 +155,8 @@ fn warn_if_authenticator_differs(name: &str, entry: &ExecEntry, host: &Host) {
     }
 }
 
-fn rerun(
-    variables: &VariableChanges,
-    kubeconfigs: &[PathBuf],
-    host: &Host,
-) -> io::Result<ExitStatus> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(env::arguments());
+fn rerun(variables: &VariableChanges, kubeconfigs: &[PathBuf], host: &Host) -> Result<Command> {
+    let mut command = this_command()?;
     variables.apply_to(&mut command);
     command.env(RERUN_VARIABLE, "1");
     if let Some(context) = host.env.raw(INSIDE_VARIABLE) {
@@ -139,5 +165,5 @@ fn rerun(
     if let Ok(list) = std::env::join_paths(kubeconfigs) {
         command.env("KUBECONFIG", list);
     }
-    command.status()
+    Ok(command)
 }

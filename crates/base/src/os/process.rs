@@ -1,0 +1,177 @@
+//! Another process, and which program it runs.
+
+use std::io;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use super::emulator::{guest_command, is_emulator};
+use super::env::Environment;
+use super::process_table::{self, ProcessEntry, ProcessId};
+
+/// An ancestor of this process. It has no `Debug`, because arguments hold secrets.
+pub struct Process {
+    entry: ProcessEntry,
+    /// Read on first use. It is `None` where the system does not show it.
+    environment: OnceLock<Option<Environment>>,
+}
+
+/// A program that a process runs.
+pub struct Invocation<'a> {
+    pub name: String,
+    pub args: &'a [String],
+    /// The process's own program, if the name was only its first argument, as a script's is.
+    pub interpreter: Option<String>,
+}
+
+impl Process {
+    pub(super) fn new(entry: ProcessEntry) -> Self {
+        Self {
+            entry,
+            environment: OnceLock::new(),
+        }
+    }
+
+    pub fn id(&self) -> ProcessId {
+        self.entry.id
+    }
+
+    /// The variables that the process started with, unless they cannot be read.
+    pub fn environment(&self) -> Option<&Environment> {
+        self.environment
+            .get_or_init(|| process_table::environment(self.id()))
+            .as_ref()
+    }
+
+    /// The binary whose code runs: the executable, or the program that an emulator was given.
+    /// Unlike the name in its arguments, a process cannot choose this.
+    pub fn binary(&self) -> Option<&Path> {
+        let executable = self.entry.executable.as_deref()?;
+        if is_emulator(&file_program_name(executable)) {
+            return self.command().first().map(Path::new);
+        }
+        Some(executable)
+    }
+
+    /// The program that this process runs, if its name passes `is_wanted`. The name may be the
+    /// binary's, the one that it was called by, or that of a script under its interpreter.
+    pub fn running(&self, is_wanted: fn(&str) -> bool) -> Option<Invocation<'_>> {
+        let command = self.command();
+        let args = command.get(1..).unwrap_or_default();
+        let called_by = command.first().map(|path| program_name(path));
+        let binary = self.binary().map(file_program_name);
+        for name in [binary, called_by.clone()].into_iter().flatten() {
+            if is_wanted(&name) {
+                return Some(Invocation {
+                    name,
+                    args,
+                    interpreter: None,
+                });
+            }
+        }
+
+        // An emulator repeats the interpreter's name before the script.
+        let mut operands = args.iter();
+        let script = operands.find(|arg| Some(program_name(arg)) != called_by)?;
+        let name = program_name(script);
+        if !script.contains(std::path::is_separator) || !is_wanted(&name) {
+            return None;
+        }
+        Some(Invocation {
+            name,
+            args: operands.as_slice(),
+            interpreter: called_by,
+        })
+    }
+
+    /// The program and its arguments, as the process was started.
+    pub fn args(&self) -> &[String] {
+        &self.entry.args
+    }
+
+    /// Ends the process at once. One that has ended already counts as a success.
+    pub fn kill(&self) -> io::Result<()> {
+        process_table::kill(self.id())
+    }
+
+    /// The program and its arguments, without an emulator in front.
+    fn command(&self) -> &[String] {
+        match self.entry.args.split_first() {
+            Some((program, args)) if is_emulator(&program_name(program)) => guest_command(args),
+            _ => &self.entry.args,
+        }
+    }
+}
+
+/// A program's name in lower case. It leaves out the folder, `.exe`, and the mark that Linux adds
+/// once the file has been replaced.
+pub fn program_name(path: &str) -> String {
+    let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
+    file.to_ascii_lowercase()
+        .trim_end_matches(" (deleted)")
+        .trim_end_matches(".exe")
+        .to_owned()
+}
+
+/// Whether a program's name is ours: the usual one, or the one that this copy has been given.
+pub fn is_this_program(name: &str) -> bool {
+    name == "ekstoken" || std::env::current_exe().is_ok_and(|path| file_program_name(&path) == name)
+}
+
+pub fn file_program_name(path: &Path) -> String {
+    program_name(&path.to_string_lossy())
+}
+
+#[cfg(any(test, feature = "testing"))]
+impl Process {
+    /// A process whose executable is the first word of `command`, and whose variables are hidden.
+    pub fn typed(command: &str) -> Self {
+        let args: Vec<String> = command.split(' ').map(str::to_owned).collect();
+        let entry = ProcessEntry {
+            id: ProcessId {
+                pid: 7,
+                start_time: 0,
+            },
+            executable: Some(args[0].clone().into()),
+            args,
+        };
+        Self {
+            entry,
+            environment: OnceLock::from(None),
+        }
+    }
+
+    pub fn with_executable(mut self, executable: &str) -> Self {
+        self.entry.executable = Some(executable.into());
+        self
+    }
+
+    pub fn with_variables(mut self, variables: &[(&str, &str)]) -> Self {
+        self.environment = OnceLock::from(Some(variables.iter().copied().collect()));
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_binary_of_an_emulated_process_is_the_guest() {
+        for (executable, command) in [
+            ("/usr/bin/qemu-x86_64", "qemu-x86_64 /bin/guest guest a"),
+            ("/usr/bin/qemu-arm", "qemu-arm -strace -L /root /bin/guest"),
+            ("/usr/bin/qemu-x86_64-static", "/x86_64-binfmt-P /bin/guest"),
+            ("/run/rosetta/rosetta", "/run/rosetta/rosetta /bin/guest a"),
+            ("/run/rosetta/rosetta", "/bin/guest guest a"),
+        ] {
+            let process = Process::typed(command).with_executable(executable);
+            assert_eq!(process.binary(), Some(Path::new("/bin/guest")), "{command}");
+        }
+    }
+
+    #[test]
+    fn a_process_cannot_choose_its_binary_by_its_arguments() {
+        let process = Process::typed("qemu-x86_64 /bin/guest").with_executable("/bin/sh");
+        assert_eq!(process.binary(), Some(Path::new("/bin/sh")));
+    }
+}

@@ -1,0 +1,17 @@
+//! AWS's shared configuration, read as the AWS CLI reads it.
+
+mod ini;
+mod ini_lines;
+mod origin;
+mod plain;
+mod profile;
+mod section;
+mod settings;
+mod sso_section;
+
+pub use self::ini::Ini;
+pub use self::origin::Origin;
+pub use self::profile::{Profile, SharedFiles};
+pub use self::section::{Section, Setting};
+pub use self::settings::{Settings, SsoFlags};
+pub use self::sso_section::{DEFAULT_SSO_SCOPE, SsoSection, StartUrl, is_same_start_url};

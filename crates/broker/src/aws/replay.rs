@@ -1,0 +1,151 @@
+//! Asking STS whose a token is, as the cluster does.
+
+use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::http::{self, Client, Response};
+use ekstoken_base::iam::Identity;
+use ekstoken_base::names::{ClusterName, Endpoint};
+use ekstoken_base::token::presigned::CredentialPart;
+use ekstoken_base::token::problem::Rule;
+use ekstoken_base::token::{CLUSTER_HEADER, Presigned, Problem, rules};
+use percent_encoding::utf8_percent_encode;
+use secrecy::ExposeSecret;
+
+use super::call::Call;
+use super::rejection::{Rejection, is_retryable};
+use super::sigv4::RESERVED;
+
+const ASKING: Call = Call {
+    action: "STS GetCallerIdentity",
+    secrets: &[],
+    if_denied: "Check any proxy or endpoint override",
+};
+
+/// What STS says about a token.
+pub enum StsAnswer {
+    Accepted(Identity),
+    Rejected(Problem),
+    /// The URL breaks a rule that makes it unsafe or impossible to send.
+    NotAsked,
+}
+
+pub fn replay(
+    url: &Presigned,
+    cluster: &ClusterName,
+    overridden: Option<Endpoint>,
+    client: &Client,
+) -> Result<StsAnswer> {
+    let Some(endpoint) = destination(url, overridden) else {
+        return Ok(StsAnswer::NotAsked);
+    };
+    // The signature covers the token's host, wherever an override sends the request.
+    let headers = [
+        ("host", url.authority.as_str()),
+        (CLUSTER_HEADER, cluster.as_str()),
+    ];
+    let target = format!("{endpoint}/?{}", url.query.expose_secret());
+    let Ok(request) = http::request(&target, &headers, None) else {
+        return Ok(StsAnswer::NotAsked);
+    };
+    let reply = client.send(&request, is_retryable)?;
+    if !reply.status().is_success() {
+        return rejection(&reply, url, client).map(StsAnswer::Rejected);
+    }
+    let identity = ASKING.identity_in(&String::from_utf8_lossy(reply.body()))?;
+    Ok(StsAnswer::Accepted(identity))
+}
+
+/// A token is someone else's text. It may choose among STS's own hosts and nothing more, and make
+/// no other call.
+fn destination(url: &Presigned, overridden: Option<Endpoint>) -> Option<Endpoint> {
+    if !rules::is_plain_identity_call(url) {
+        return None;
+    }
+    match url.sts_host() {
+        Some(host) => Some(overridden.unwrap_or(host.endpoint)),
+        // A token for an emulator names the override itself.
+        None => overridden
+            .filter(|endpoint| endpoint.as_str() == format!("{}://{}", url.scheme, url.authority)),
+    }
+}
+
+/// Explains STS's rejection of the token. It fails if the reply says nothing about the token.
+fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Problem> {
+    let secrets = [
+        url.parameter("X-Amz-Security-Token"),
+        url.parameter("X-Amz-Signature"),
+        url.credential_part(CredentialPart::AccessKey),
+    ];
+    // The reply may quote each one as it was sent, or unescaped.
+    let mut sent: Vec<String> = Vec::new();
+    for secret in secrets.into_iter().flatten() {
+        sent.push(utf8_percent_encode(&secret, RESERVED).to_string());
+        sent.push(secret);
+    }
+    let sent: Vec<&str> = sent.iter().map(String::as_str).collect();
+    let call = Call {
+        secrets: &sent,
+        ..ASKING
+    };
+    let rejection = Rejection::read(reply);
+    let error = call.rejected(&rejection, client.skew());
+    if error.kind == Kind::Unreachable || error.aws_code().is_none() {
+        return Err(error);
+    }
+    let remedy = match error.aws_code().unwrap_or_default() {
+        _ if rejection.is_mistimed_signature() => {
+            "Get a new token, and check the clock of the machine that makes it"
+        }
+        "SignatureDoesNotMatch" => {
+            "Check the cluster's name: the token is for another cluster, was altered, or has the \
+             wrong secret key"
+        }
+        "ExpiredToken" | "ExpiredTokenException" => {
+            "The credentials that signed it have expired: renew them, and get a new token"
+        }
+        "InvalidClientTokenId" => {
+            "Check that the key is active, that it had its session token, and that the account \
+             has this region enabled"
+        }
+        _ => "Run `ekstoken whoami` where the token was made",
+    };
+    Ok(Problem {
+        rule: Rule::Sts,
+        detail: error.cause,
+        remedy,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ekstoken_base::token::{Token, sample};
+
+    const HOST: &str = "https://sts.eu-west-1.amazonaws.com";
+    const OVERRIDE: &str = "http://127.0.0.1:4566";
+
+    #[test]
+    fn only_sts_or_the_override_is_a_destination() {
+        for (from, to, usually, overridden) in [
+            (HOST, HOST, Some(HOST), Some(OVERRIDE)),
+            ("https:", "http:", Some(HOST), Some(OVERRIDE)),
+            (HOST, OVERRIDE, None, Some(OVERRIDE)),
+            (HOST, "http://127.0.0.1:4567", None, None),
+            (".com/", ".com.example/", None, None),
+            (".com/", ".com@example/", None, None),
+            (".com/", ".com:8443/", None, None),
+            ("GetCallerIdentity", "AssumeRole", None, None),
+            ("&Version", "&action=AssumeRole&Version", None, None),
+        ] {
+            let url = Token::new(sample::of(&sample::URL.replace(from, to)))
+                .presigned()
+                .unwrap();
+            let chosen =
+                [None, OVERRIDE.parse().ok()].map(|overridden| destination(&url, overridden));
+            assert_eq!(
+                chosen,
+                [usually, overridden].map(|endpoint| endpoint?.parse().ok()),
+                "{to}"
+            );
+        }
+    }
+}

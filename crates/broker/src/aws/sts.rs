@@ -1,0 +1,203 @@
+//! The three STS calls.
+
+use ekstoken_base::error::Result;
+use ekstoken_base::http::{self, Request, Response};
+use ekstoken_base::iam::{Identity, RoleArn};
+use ekstoken_base::names::{Endpoint, ExternalId, SessionDuration, SessionName};
+use ekstoken_base::time::parse_time;
+use secrecy::{ExposeSecret, SecretString};
+
+use super::call::Call;
+use super::client::AwsClient;
+use super::credentials::{Credentials, IssuedCredentials, ResolvedCredentials};
+use super::endpoints::Service;
+use super::rejection::{self, Rejection};
+use super::sigv4;
+use super::xml::xml_text;
+
+const FORM_HEADERS: &[(&str, &str)] = &[("content-type", "application/x-www-form-urlencoded")];
+/// How often a token that STS calls invalid is sent again, as in the Go SDK.
+const INVALID_TOKEN_RETRIES: u32 = 2;
+
+/// A role to assume, and the options for its session.
+#[derive(Clone)]
+pub struct AssumeRoleRequest {
+    pub role: RoleArn,
+    pub external_id: Option<ExternalId>,
+    /// Without a name, the session is named after the current time.
+    pub session_name: Option<SessionName>,
+    pub duration: Option<SessionDuration>,
+    pub mfa_serial: Option<String>,
+}
+
+impl AssumeRoleRequest {
+    /// A request with no external ID, no MFA and STS's default duration.
+    pub fn new(role: RoleArn, session_name: Option<SessionName>) -> Self {
+        Self {
+            role,
+            external_id: None,
+            session_name,
+            duration: None,
+            mfa_serial: None,
+        }
+    }
+}
+
+/// A client for STS. It always calls a regional endpoint, because sessions from the global one do
+/// not work in the newer regions.
+pub struct Sts<'a> {
+    aws: &'a AwsClient<'a>,
+    endpoint: Endpoint,
+}
+
+impl<'a> Sts<'a> {
+    pub fn new(aws: &'a AwsClient<'a>) -> Result<Self> {
+        let endpoint = aws.endpoint(Service::Sts)?;
+        Ok(Self { aws, endpoint })
+    }
+
+    /// Asks which principal the credentials belong to.
+    pub fn caller_identity(&self, caller: &Credentials) -> Result<Identity> {
+        let call = Call {
+            action: "STS GetCallerIdentity",
+            secrets: &caller.secrets_to_hide(),
+            if_denied: "Check the credentials, and any policy on the VPC endpoint",
+        };
+        let request = self.signed_request(caller, Form::new("GetCallerIdentity"))?;
+        let reply = call.send(self.aws.http(), &request)?;
+        call.identity_in(&reply)
+    }
+
+    /// Returns the credentials with [`Self::caller_identity`]'s answer attached.
+    pub fn identify(&self, caller: &Credentials) -> Result<ResolvedCredentials> {
+        let identity = self.caller_identity(caller)?;
+        Ok(ResolvedCredentials::from_sts(
+            caller.clone(),
+            Some(identity),
+        ))
+    }
+
+    pub fn assume_role(
+        &self,
+        caller: &Credentials,
+        request: &AssumeRoleRequest,
+        mfa_code: Option<&SecretString>,
+    ) -> Result<IssuedCredentials> {
+        let mut form = self.role_form("AssumeRole", request);
+        let mut secrets = caller.secrets_to_hide();
+        let mut if_denied = "Check the role's trust policy, its external ID, \
+                             and that the caller may call sts:AssumeRole";
+        if let Some(code) = mfa_code {
+            form.add("TokenCode", code.expose_secret());
+            secrets.push(code.expose_secret());
+            if_denied = "Try the next MFA code, and check the role's trust policy";
+        }
+        let call = Call {
+            action: &format!("STS AssumeRole for {}", request.role),
+            secrets: &secrets,
+            if_denied,
+        };
+        let reply = call.send(self.aws.http(), &self.signed_request(caller, form)?)?;
+        read_session(&reply).ok_or_else(|| call.unreadable())
+    }
+
+    pub fn assume_role_with_web_identity(
+        &self,
+        token: &SecretString,
+        request: &AssumeRoleRequest,
+    ) -> Result<IssuedCredentials> {
+        let mut form = self.role_form("AssumeRoleWithWebIdentity", request);
+        form.add("WebIdentityToken", token.expose_secret());
+        let call = Call {
+            action: &format!("STS AssumeRoleWithWebIdentity for {}", request.role),
+            secrets: &[token.expose_secret()],
+            if_denied: "Check that the role's trust policy accepts this token's issuer, \
+                        audience and subject",
+        };
+        let unsigned = http::request(&self.url(), FORM_HEADERS, Some(form.finish()))?;
+        let reply = call.send_retrying(self.aws.http(), &unsigned, web_identity_retries())?;
+        read_session(&reply).ok_or_else(|| call.unreadable())
+    }
+
+    /// The parameters that both ways of assuming a role share.
+    fn role_form(&self, action: &str, request: &AssumeRoleRequest) -> Form {
+        let session_name = match &request.session_name {
+            Some(name) => name.to_string(),
+            None => format!("ekstoken-{}", self.aws.now().timestamp()),
+        };
+        let mut form = Form::new(action);
+        form.add("RoleArn", request.role.as_str());
+        form.add("RoleSessionName", &session_name);
+        if let Some(id) = &request.external_id {
+            form.add("ExternalId", &id.to_string());
+        }
+        if let Some(duration) = request.duration {
+            form.add("DurationSeconds", &duration.seconds().to_string());
+        }
+        if let Some(serial) = &request.mfa_serial {
+            form.add("SerialNumber", serial);
+        }
+        form
+    }
+
+    fn signed_request(&self, caller: &Credentials, form: Form) -> Result<Request> {
+        let signing = self.aws.signing("sts", caller);
+        sigv4::signed_request(&signing, &self.url(), FORM_HEADERS, Some(form.finish()))
+    }
+
+    fn url(&self) -> String {
+        format!("{}/", self.endpoint)
+    }
+}
+
+/// Which replies to AssumeRoleWithWebIdentity get another attempt. STS also calls a token invalid
+/// when it has failed to fetch the issuer's keys, which passes.
+fn web_identity_retries() -> impl FnMut(&Response) -> bool {
+    let mut invalid_replies = 0;
+    move |reply| {
+        if reply.status().is_success() {
+            return false;
+        }
+        if Rejection::read(reply).error.code.as_deref() != Some("InvalidIdentityToken") {
+            return rejection::is_retryable(reply);
+        }
+        invalid_replies += 1;
+        invalid_replies <= INVALID_TOKEN_RETRIES
+    }
+}
+
+/// The URL-encoded body of a request.
+struct Form(url::form_urlencoded::Serializer<'static, String>);
+
+impl Form {
+    fn new(action: &str) -> Self {
+        let mut form = Self(url::form_urlencoded::Serializer::new(String::new()));
+        form.add("Action", action);
+        form.add("Version", "2011-06-15");
+        form
+    }
+
+    fn add(&mut self, name: &str, value: &str) {
+        self.0.append_pair(name, value);
+    }
+
+    fn finish(mut self) -> String {
+        self.0.finish()
+    }
+}
+
+fn read_identity(reply: &str) -> Option<Identity> {
+    xml_text(reply, "Arn")?.parse().ok()
+}
+
+fn read_session(reply: &str) -> Option<IssuedCredentials> {
+    let key_id = xml_text(reply, "AccessKeyId")?;
+    let secret_key = xml_text(reply, "SecretAccessKey")?;
+    let session_token = xml_text(reply, "SessionToken")?;
+    let expires = parse_time(&xml_text(reply, "Expiration")?)?;
+    let credentials = Credentials::new(&key_id, &secret_key, Some(&session_token), Some(expires));
+    Some(IssuedCredentials {
+        resolved: ResolvedCredentials::from_sts(credentials, read_identity(reply)),
+        expires,
+    })
+}

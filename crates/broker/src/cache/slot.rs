@@ -1,0 +1,139 @@
+//! One entry's place in the folder: waiting for whoever is filling it, and filling it ourselves.
+
+use std::time::{Duration, Instant};
+
+use chrono::TimeDelta;
+use ekstoken_base::error::{Error, Kind, Result};
+use ekstoken_base::http::Hurry;
+use ekstoken_base::os::lock::{FileLock, Wait};
+use ekstoken_base::time::Clock;
+
+use super::entry::Entry;
+use super::failure;
+use super::folder::Folder;
+use super::key::CacheKey;
+use super::label::Label;
+use super::route::Route;
+use super::seal::EntryCipher;
+use super::sealable::Sealable;
+use super::status::CacheStatus;
+use super::wrapping_key::WrappingKey;
+
+/// An entry with less time left than this is renewed. A token's reported expiry is a minute
+/// before that of its credentials, so clients get four minutes or more.
+pub const RENEW_WITHIN: TimeDelta = TimeDelta::minutes(5);
+
+/// When stored entries are replaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Renewal {
+    /// Shortly before they expire.
+    #[default]
+    WhenDue,
+    /// At once, as `login --force` asks.
+    Forced,
+}
+
+/// An answer, and what the cache did to get it.
+pub struct Cached<T = Entry> {
+    pub entry: T,
+    pub status: CacheStatus,
+}
+
+pub struct Slot<'a> {
+    pub folder: &'a Folder,
+    pub wrapping_key: Option<&'a WrappingKey>,
+    pub key: &'a CacheKey<'a>,
+    pub cipher: EntryCipher,
+    pub renewal: Renewal,
+    pub clock: Clock,
+}
+
+impl Slot<'_> {
+    /// The stored entry, unless it is due for renewal.
+    pub fn hit<T: Sealable>(&self) -> Option<Cached<T>> {
+        Some(Cached {
+            entry: self.read_lasting(RENEW_WITHIN)?,
+            status: CacheStatus::Hit(self.cipher.id.clone()),
+        })
+    }
+
+    /// The stored entry, if it has more than `min_life` left.
+    pub fn read_lasting<T: Sealable>(&self, min_life: TimeDelta) -> Option<T> {
+        if self.renewal == Renewal::Forced {
+            return None;
+        }
+        let entry: T = self.folder.read(&self.cipher, self.key.presented)?;
+        let life = entry.expires() - self.clock.now();
+        (life > min_life).then_some(entry)
+    }
+
+    /// Gets a new entry, from the process that is fetching it or else from `fetch`. `time_limit`
+    /// covers both the wait and the calls.
+    pub fn fill<T: Sealable>(
+        &self,
+        route: &Route,
+        time_limit: Option<Duration>,
+        fetch: impl FnOnce() -> Result<T>,
+    ) -> Result<Cached<T>> {
+        let started = Instant::now();
+        let time_limit = [time_limit, Hurry::time_left()].into_iter().flatten().min();
+        let lock_path = self.folder.lock_path(self.cipher.id.as_str());
+        let max_wait = time_limit.unwrap_or(route.max_wait);
+        let lock = match FileLock::wait(&lock_path, max_wait, |note| self.outcome(note, route)) {
+            Wait::Done(outcome) => return outcome,
+            Wait::OurTurn(lock) => lock,
+        };
+
+        let time_left = time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
+        if time_left == Some(Duration::ZERO) {
+            return Err(out_of_time());
+        }
+        let _hurry = time_left.map(Hurry::start);
+
+        if let Some(wrapping_key) = self.wrapping_key {
+            wrapping_key.extend_life();
+        }
+        self.folder.prune(self.clock.now());
+        let error = match fetch() {
+            Ok(entry) => return Ok(self.store(entry)),
+            Err(error) => error,
+        };
+        if let Some(lock) = lock
+            && failure::is_shared(&error, self.key.exchange)
+            && let Some(note) = failure::seal(&error, &route.description, &self.cipher)
+        {
+            lock.release_with_note(note);
+        }
+        Err(error)
+    }
+
+    /// What another process's exchange came to: the entry that it stored, or its note's failure.
+    fn outcome<T: Sealable>(&self, note: &mut [u8], route: &Route) -> Option<Result<Cached<T>>> {
+        if let Some(cached) = self.hit() {
+            return Some(Ok(cached));
+        }
+        failure::open(note, &route.description, &self.cipher).map(Err)
+    }
+
+    fn store<T: Sealable>(&self, entry: T) -> Cached<T> {
+        if entry.expires() <= self.clock.now() {
+            let status = CacheStatus::NotStored;
+            return Cached { entry, status };
+        }
+        let keyring = self.wrapping_key.map(WrappingKey::keyring);
+        let label = Label::new(self.key, keyring, entry.expires());
+        let status = match self.folder.write(&self.cipher, &label, &entry) {
+            Ok(()) => CacheStatus::Stored,
+            Err(_) => CacheStatus::NotStored,
+        };
+        self.folder.trim(&self.cipher.id);
+        Cached { entry, status }
+    }
+}
+
+fn out_of_time() -> Error {
+    Kind::Unreachable.error(
+        "renewing them is taking too long",
+        "If this goes on, run `ekstoken doctor`",
+    )
+}

@@ -1,0 +1,184 @@
+//! The exchanges with STS, each made through the cache.
+//!
+//! The order and spelling of each cache key's inputs belong to the stored format.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use ekstoken_base::error::Result;
+use ekstoken_base::text::{masked_key, text_or_empty};
+use secrecy::ExposeSecret;
+
+use crate::aws::credentials::{Credentials, ResolvedCredentials};
+use crate::aws::sts::{AssumeRoleRequest, Sts};
+use crate::aws::{AwsClient, Service};
+use crate::cache::{CacheKey, Cached, Entry, Exchange, Presented, RENEW_WITHIN, Route};
+use crate::setup::Broker;
+use crate::sources::mfa;
+use crate::sources::oidc::OidcTokenSource;
+use crate::sources::process::HelperCommand;
+use crate::steps::Steps;
+
+/// How long an identity is cached. A key never changes hands, but its user can be renamed.
+const IDENTITY_LIFETIME: TimeDelta = TimeDelta::hours(12);
+/// How long it is cached that a role may not assume itself. Its trust policy can change.
+const SELF_DENIAL_LIFETIME: TimeDelta = TimeDelta::hours(1);
+
+/// What to do when STS denies a role to the caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnDenied {
+    Fail,
+    /// If the caller already is that role, go on with the caller's own credentials.
+    KeepCaller,
+}
+
+/// Returns the credentials with their identity, which is looked up unless it is known.
+pub fn identify(
+    broker: &Broker,
+    caller: &ResolvedCredentials,
+    steps: &mut Steps,
+) -> Result<ResolvedCredentials> {
+    if caller.identity().is_some() {
+        return Ok(caller.clone());
+    }
+    let credentials = caller.credentials();
+    let key = CacheKey {
+        exchange: Exchange::CallerIdentity,
+        subject: masked_key(&credentials.key_id),
+        presented: Presented::Credentials(credentials),
+        inputs: vec![sts_scope(broker.aws())?],
+    };
+    let fetch = || fetch_identity(broker.aws(), credentials);
+    let cached = broker
+        .cache()
+        .obtain(&key, Route::of(broker.aws()), fetch)?;
+    steps.push_identity_lookup(cached.status);
+    Ok(cached.entry.into_credentials())
+}
+
+fn fetch_identity(aws: &AwsClient, credentials: &Credentials) -> Result<Entry> {
+    let expires = expiry_under(credentials, aws.now() + IDENTITY_LIFETIME);
+    let caller = Sts::new(aws)?.identify(credentials)?;
+    Ok(Entry::Caller { caller, expires })
+}
+
+/// When an entry that only these credentials can open expires: with them, or else at `latest`.
+pub fn expiry_under(credentials: &Credentials, latest: DateTime<Utc>) -> DateTime<Utc> {
+    match credentials.expires {
+        // The margin keeps the entry fresh for as long as the credentials work.
+        Some(expires) => latest.min(expires + RENEW_WITHIN),
+        None => latest,
+    }
+}
+
+/// One call of AssumeRole.
+pub struct AssumeRole<'a> {
+    pub caller: &'a ResolvedCredentials,
+    pub request: &'a AssumeRoleRequest,
+    /// The program that gives the MFA code, if a person is not to be asked for it.
+    pub mfa_process: Option<&'a HelperCommand>,
+    pub on_denied: OnDenied,
+}
+
+impl AssumeRole<'_> {
+    pub fn obtain(&self, broker: &Broker, steps: &mut Steps) -> Result<Cached> {
+        let mut exchange = Exchange::AssumeRole;
+        let mut route = Route::of(broker.aws());
+        if self.request.mfa_serial.is_some() {
+            exchange = Exchange::MfaSession;
+            route = route.after_prompt(broker.interaction().timeout);
+        }
+        let keeps_caller = self.on_denied == OnDenied::KeepCaller;
+        let mut inputs = session_inputs(self.request);
+        inputs.push(keeps_caller.to_string());
+        inputs.push(sts_scope(broker.aws())?);
+        let key = CacheKey {
+            exchange,
+            subject: self.request.role.to_string(),
+            presented: Presented::Credentials(self.caller.credentials()),
+            inputs,
+        };
+        broker
+            .cache()
+            .obtain(&key, route, || self.fetch(broker, steps))
+    }
+
+    fn fetch(&self, broker: &Broker, steps: &mut Steps) -> Result<Entry> {
+        let mut mfa_code = None;
+        if let Some(serial) = &self.request.mfa_serial {
+            let interaction = broker.interaction();
+            mfa_code = Some(mfa::code(
+                serial,
+                self.mfa_process,
+                interaction,
+                broker.settings(),
+            )?);
+        }
+        let sts = Sts::new(broker.aws())?;
+        let error =
+            match sts.assume_role(self.caller.credentials(), self.request, mfa_code.as_ref()) {
+                Ok(issued) => return Ok(Entry::Issued(issued)),
+                Err(error) => error,
+            };
+        if self.on_denied == OnDenied::KeepCaller
+            && error.is_access_denied()
+            && let Ok(caller) = identify(broker, self.caller, steps)
+            && let Some(identity) = caller.identity()
+            && identity.is_same_principal(self.request.role.identity())
+        {
+            let expires = broker.aws().now() + SELF_DENIAL_LIFETIME;
+            return Ok(Entry::Caller { caller, expires });
+        }
+        Err(error)
+    }
+}
+
+pub fn assume_role_with_web_identity(
+    broker: &Broker,
+    source: &OidcTokenSource,
+    request: &AssumeRoleRequest,
+) -> Result<Cached> {
+    let aws = broker.aws();
+    let mut inputs = session_inputs(request);
+    inputs.push(sts_scope(aws)?);
+    let key = CacheKey {
+        exchange: Exchange::WebIdentity,
+        subject: request.role.to_string(),
+        presented: Presented::Oidc {
+            secret: source.secret.expose_secret(),
+            request_url: source.request_url.as_deref(),
+        },
+        inputs,
+    };
+    broker.cache().obtain(&key, Route::of(aws), || {
+        let sts = Sts::new(aws)?;
+        let token = source.token(aws.http())?;
+        let issued = sts.assume_role_with_web_identity(&token, request)?;
+        Ok(Entry::Issued(issued))
+    })
+}
+
+/// The options of a request that affect the session, each empty when it is not set.
+fn session_inputs(request: &AssumeRoleRequest) -> Vec<String> {
+    // Every field is named, so that a new one cannot be left out of the key unnoticed.
+    let AssumeRoleRequest {
+        role: _,
+        external_id,
+        session_name,
+        duration,
+        mfa_serial,
+    } = request;
+    vec![
+        text_or_empty(external_id.as_ref()),
+        text_or_empty(session_name.as_ref()),
+        text_or_empty(duration.map(|duration| duration.seconds())),
+        text_or_empty(mfa_serial.as_ref()),
+    ]
+}
+
+/// Where an answer from STS is valid: at the endpoint override, or else in the whole partition.
+/// The region is left out, because a session from one regional endpoint works in all of them.
+fn sts_scope(aws: &AwsClient) -> Result<String> {
+    match aws.endpoint_override(Service::Sts)? {
+        Some(endpoint) => Ok(endpoint.as_str().to_owned()),
+        None => Ok(aws.partition().to_owned()),
+    }
+}

@@ -1,0 +1,120 @@
+//! Who would sign, worked out with no call and no prompt, so that two requests can be compared.
+
+use std::fmt;
+
+use ekstoken_args::{TokenCall, Unwrapped};
+use ekstoken_base::error::Result;
+use ekstoken_base::iam::{Identity, RoleArn};
+use ekstoken_base::os::env::Environment;
+use ekstoken_guard::{Job, Policy};
+
+use super::request::Request;
+use super::role_choice::RoleChoice;
+use crate::aws::Origin;
+use crate::{Chain, Source};
+
+/// The way from a source of credentials to the signer. It has no `Debug`, as it may name a key.
+pub struct Signer {
+    /// What tells this source from any other.
+    source: String,
+    /// The setting that gives the last credentials before the command line's roles.
+    origin: Origin,
+    /// The roles that are assumed, in order. The last is left out if the phase chooses it.
+    roles: Vec<RoleArn>,
+    /// The plan role and the apply role, if the phase chooses between them.
+    pair: Option<[RoleArn; 2]>,
+    /// The name of the last role's session, which the cluster may make part of its user's name.
+    session_name: Option<String>,
+    needs_sign_in: bool,
+}
+
+impl Signer {
+    /// The signer of an `exec` entry that a client runs with the variables `inherited`.
+    pub fn of_entry(entry: &Unwrapped, inherited: &Environment) -> Result<Self> {
+        let call = TokenCall::of(&entry.inner)?;
+        let env = entry.expected_variables().applied_to(inherited);
+        let request = Request::new(&call.options, call.dialect, &Job::outside_terraform(&env))?;
+        Self::of(&request, &env)
+    }
+
+    pub fn of(request: &Request, env: &Environment) -> Result<Self> {
+        let mut signer = match &request.oidc {
+            Some((source, origin)) => Self::starting_at(source.to_string(), origin.clone()),
+            None => Self::of_chain(Chain::choose(&request.broker.settings(env)?)?),
+        };
+        for (role, _) in &request.via {
+            signer.roles.push(role.clone());
+        }
+        let policy = Policy::new(&request.guard_flags, &Job::outside_terraform(env))?;
+        match RoleChoice::new(request, &policy)? {
+            RoleChoice::Fixed(role, _) => signer.roles.push(role),
+            RoleChoice::ByPhase(pair) => signer.pair = Some([pair.plan, pair.apply]),
+            RoleChoice::Caller => return Ok(signer),
+        }
+        signer.session_name = match &request.session_name {
+            Some(name) => Some(name.to_string()),
+            None if request.forward_session_name => Some("the caller's own".to_owned()),
+            None => None,
+        };
+        Ok(signer)
+    }
+
+    fn starting_at(source: String, origin: Origin) -> Self {
+        Self {
+            source,
+            origin,
+            roles: Vec::new(),
+            pair: None,
+            session_name: None,
+            needs_sign_in: false,
+        }
+    }
+
+    fn of_chain(chain: Chain) -> Self {
+        let source = match &chain.source {
+            Source::Keys(keys) => keys.key_id.clone(),
+            Source::Sso(sso) => sso.role.to_string(),
+            Source::WebIdentity { request, .. } => request.role.to_string(),
+            _ => chain.origin.to_string(),
+        };
+        let mut signer = Self::starting_at(source, chain.origin.clone());
+        signer.needs_sign_in = matches!(chain.source, Source::Sso(_)) || chain.needs_mfa();
+        for hop in chain.hops {
+            signer.roles.push(hop.request.role);
+            signer.origin = hop.origin;
+        }
+        signer
+    }
+
+    /// Whether its credentials come through SSO or MFA.
+    pub fn needs_sign_in(&self) -> bool {
+        self.needs_sign_in
+    }
+
+    /// Whether it is known to lead to this identity, by whatever way.
+    pub fn ends_at(&self, identity: &Identity) -> bool {
+        let mut last_role = self.roles.last().into_iter();
+        self.pair.is_none() && last_role.any(|role| identity.is_same_principal(role.identity()))
+    }
+}
+
+/// Two settings may name one way, so their origins do not count.
+impl PartialEq for Signer {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
+            && self.roles == other.roles
+            && self.pair == other.pair
+            && self.session_name == other.session_name
+    }
+}
+
+impl fmt::Display for Signer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "it uses {}", self.origin)?;
+        match (&self.pair, self.roles.last()) {
+            (Some([plan, apply]), _) => write!(f, ", and signs as {plan} or {apply}"),
+            (None, Some(role)) => write!(f, ", and signs as {role}"),
+            (None, None) => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The steps that every signing command takes, in their order.
+
+use ekstoken_base::error::{Error, Kind, Result};
+use ekstoken_base::iam::Identity;
+use ekstoken_base::names::ClusterName;
+use ekstoken_base::os::host::Host;
+use ekstoken_base::switch::Switch;
+use ekstoken_guard::Guard;
+
+use super::mint::{SignedToken, mint};
+use super::request::Request;
+use super::role_choice::RoleChoice;
+use super::sign_in::{SignInAttempt, SignedIn};
+use super::{Permit, refusal};
+use crate::aws::Origin;
+use crate::aws::credentials::ResolvedCredentials;
+use crate::{Broker, Chain, Resolver, Source, Steps, Traced};
+
+/// One request, with the guard and the broker that serve it.
+pub struct Session<'a> {
+    request: &'a Request,
+    guard: Guard<'a>,
+    role_choice: RoleChoice,
+    broker: Broker<'a>,
+}
+
+impl<'a> Session<'a> {
+    pub fn open(request: &'a Request, host: &'a Host) -> Result<Self> {
+        let guard = request.guard(host)?;
+        Ok(Self {
+            request,
+            role_choice: RoleChoice::new(request, guard.policy())?,
+            guard,
+            broker: Broker::new(host, &request.broker)?,
+        })
+    }
+
+    pub fn request(&self) -> &'a Request {
+        self.request
+    }
+
+    pub fn guard(&self) -> &Guard<'a> {
+        &self.guard
+    }
+
+    pub fn role_choice(&self) -> &RoleChoice {
+        &self.role_choice
+    }
+
+    pub fn broker(&self) -> &Broker<'a> {
+        &self.broker
+    }
+
+    /// Whether exported credentials sign in place of the profile's own.
+    pub fn is_profile_shadowed(&self) -> bool {
+        let settings = self.broker.settings();
+        self.request.oidc.is_none()
+            && Chain::choose(settings).is_ok_and(|chain| chain.shadows_profile(settings))
+    }
+
+    /// Gets the signer's credentials and the guard's verdict on them.
+    pub fn permit(&self) -> Traced<Permit> {
+        self.permit_from(&self.guard)
+    }
+
+    /// As [`Self::permit`], with an SSO sign-in first if one is needed and `--auto-login` is on.
+    pub fn permit_with_auto_login(&self) -> Traced<Permit> {
+        let first = self.permit();
+        let Err(error) = &first.result else {
+            return first;
+        };
+        // After the source's own step, it is an MFA code or a role's session that is wanting.
+        let needs_sign_in = error.kind == Kind::SignIn && first.steps.iter().next().is_none();
+        if self.request.auto_login == Switch::Off || !needs_sign_in || self.request.oidc.is_some() {
+            return first;
+        }
+        let source = Chain::choose(self.broker.settings()).map(|chain| chain.source);
+        let Ok(Source::Sso(profile)) = source else {
+            return first;
+        };
+        match self.broker.auto_login(&profile, error.clone()) {
+            Ok(()) => self.permit(),
+            Err(error) => Traced {
+                result: Err(error),
+                steps: first.steps,
+            },
+        }
+    }
+
+    /// As [`Self::permit`], as if this were an apply. `source` names what says so.
+    pub fn permit_in_apply(&self, source: &str) -> Traced<Permit> {
+        self.permit_from(&self.guard.with_apply_signal(source))
+    }
+
+    pub fn mint(&self, permit: &Permit, cluster: &ClusterName) -> Result<SignedToken> {
+        let aws = self.broker.aws();
+        let url = match self.request.token_url() {
+            Some(url) => url.clone(),
+            None => aws.token_endpoint(),
+        };
+        mint(permit, cluster, &url, aws.signing_region(), aws.now())
+    }
+
+    /// Gets the signer's credentials without a verdict, for a command that signs no token. Like
+    /// `permit`, it assumes no role that the guard would refuse.
+    pub fn sign_in(&self) -> Traced<SignedIn> {
+        let sign_in = self.sign_in_under(&self.guard);
+        self.trace(|resolver| {
+            sign_in.check_role()?;
+            sign_in.run(resolver)
+        })
+    }
+
+    /// Runs `attempt`, and runs it once more if STS rejected a session that came from the cache.
+    pub fn replacing_rejected<T>(&self, mut attempt: impl FnMut() -> Traced<T>) -> Traced<T> {
+        let first = attempt();
+        match &first.result {
+            Err(error) if self.evict_if_rejected(error, &first.steps) => {
+                let mut second = attempt();
+                second.steps.is_second_attempt = true;
+                second
+            }
+            _ => first,
+        }
+    }
+
+    /// Removes the cached sessions that these steps used, if `error` is AWS's rejection of them.
+    pub fn evict_if_rejected(&self, error: &Error, steps: &Steps) -> bool {
+        // With a wrong clock, STS rejects good credentials too.
+        let is_rejected = error.may_be_bad_credentials() && self.broker.aws().skew().is_none();
+        if !is_rejected || !steps.used_cache() {
+            return false;
+        }
+        self.broker.evict(steps);
+        true
+    }
+
+    /// Fails if the role that was asked for would be refused. It makes no call.
+    pub fn check_role(&self) -> Result<()> {
+        let sign_in = self.sign_in_under(&self.guard);
+        self.trace(|_| sign_in.check_role()).result
+    }
+
+    /// Fails as `permit` would for an identity that these steps led to. A guard that only warns
+    /// returns its refusal instead.
+    pub fn check(&self, identity: &Identity, steps: &Steps) -> Result<Option<Error>> {
+        match self.guard.check(identity) {
+            Ok(withheld) => Ok(withheld.map(|refusal| self.explain(refusal, steps))),
+            Err(refusal) => Err(self.explain(refusal, steps)),
+        }
+    }
+
+    /// The refusal that the guard held back when it gave this permit, because it only warns.
+    pub fn withheld_refusal(&self, permit: &Permit, steps: &Steps) -> Option<Error> {
+        let refusal = permit.withheld_refusal()?;
+        Some(self.explain(refusal.clone(), steps))
+    }
+
+    /// The credentials for looking a cluster up. They are the caller's, unless the request says
+    /// that it starts elsewhere: with OIDC, through other roles, or in a chosen account.
+    pub fn caller(&self, resolver: &mut Resolver) -> Result<ResolvedCredentials> {
+        let request = self.request;
+        // An SSO role is in the chosen account already.
+        let has_account = request.guard_flags.account.is_some() && request.broker.sso.is_none();
+        if request.oidc.is_none() && request.via.is_empty() && !has_account {
+            return resolver.caller();
+        }
+        Ok(self.sign_in_under(&self.guard).run(resolver)?.signer)
+    }
+
+    fn permit_from(&self, guard: &Guard) -> Traced<Permit> {
+        let sign_in = self.sign_in_under(guard);
+        self.trace(|resolver| {
+            sign_in.check_role()?;
+            let signer = sign_in.run(resolver)?.signer;
+            Permit::issue(guard, signer, |signer| resolver.identify(signer))
+        })
+    }
+
+    fn sign_in_under<'s>(&'s self, guard: &'s Guard) -> SignInAttempt<'s> {
+        SignInAttempt {
+            request: self.request,
+            choice: &self.role_choice,
+            guard,
+            env: &self.broker.host().env,
+        }
+    }
+
+    fn trace<T>(&self, work: impl FnOnce(&mut Resolver) -> Result<T>) -> Traced<T> {
+        let Traced { result, steps } = Resolver::trace(&self.broker, work);
+        let result = result.map_err(|error| self.explain(steps.with_cache_hint(error), &steps));
+        Traced { result, steps }
+    }
+
+    /// Adds to a refusal where the credentials came from. Other errors pass unchanged.
+    fn explain(&self, error: Error, steps: &Steps) -> Error {
+        if error.kind != Kind::Refused {
+            return error;
+        }
+        let mut origins: Vec<&Origin> = steps.iter().map(|step| &step.origin).collect();
+        // A role that is refused in advance has no steps.
+        if origins.is_empty() {
+            origins.extend(self.request.oidc.as_ref().map(|(_, origin)| origin));
+            if let RoleChoice::Fixed(_, origin) = &self.role_choice {
+                origins.push(origin);
+            }
+        }
+        refusal::with_origins(error, &origins, &self.broker, self.guard.job())
+    }
+}

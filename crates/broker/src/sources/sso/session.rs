@@ -1,0 +1,159 @@
+//! The sign-in at one portal: making it, and refreshing it when it is due.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use chrono::TimeDelta;
+use ekstoken_base::error::{Error, Kind, Result};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::approval::{Flow, Invitation};
+use super::profile::Portal;
+use super::token_file::{self, Lifetime, SignIn};
+use super::{device, pkce};
+use crate::aws::AwsClient;
+use crate::aws::accounts::{self, Account};
+use crate::aws::config::is_same_start_url;
+use crate::aws::sso::{Grant, Sso};
+use crate::sources::sign_in_file::{self, StoredSignIn};
+
+/// A sign-in with less time left than this is refreshed, as in the AWS CLI.
+const REFRESH_WITHIN: TimeDelta = TimeDelta::minutes(15);
+
+pub struct SsoSession<'a> {
+    portal: &'a Portal,
+    aws: &'a AwsClient<'a>,
+    sso: Sso<'a>,
+    sign_in_path: PathBuf,
+}
+
+impl<'a> SsoSession<'a> {
+    pub fn new(portal: &'a Portal, aws: &'a AwsClient<'a>) -> Self {
+        Self {
+            portal,
+            aws,
+            sso: Sso::new(aws, &portal.region),
+            sign_in_path: token_file::path(portal, aws.settings().env),
+        }
+    }
+
+    /// The client for the portal's region.
+    pub fn client(&self) -> &Sso<'a> {
+        &self.sso
+    }
+
+    pub fn portal(&self) -> &Portal {
+        self.portal
+    }
+
+    /// Signs in and saves the sign-in. `invite` is called once, before the wait for approval, which
+    /// lasts as long as the flow allows unless there is a `limit`.
+    pub fn sign_in(
+        &self,
+        flow: Flow,
+        limit: Option<Duration>,
+        invite: impl FnOnce(&Invitation) -> Result<()>,
+    ) -> Result<()> {
+        let sign_in = match flow {
+            Flow::Browser => pkce::sign_in(self.portal, self.aws, limit, invite)?,
+            Flow::DeviceCode => device::sign_in(self.portal, self.aws, limit, invite)?,
+        };
+        sign_in.save(&self.sign_in_path)
+    }
+
+    /// Whether a sign-in for this portal is stored, and AWS still accepts it.
+    pub fn is_signed_in(&self) -> Result<bool> {
+        if self.stored().is_err() {
+            return Ok(false);
+        }
+        match self.call(|sso, token| sso.check_token(token.expose_secret())) {
+            Ok(()) => Ok(true),
+            Err(error) if error.kind == Kind::SignIn => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// How long the stored sign-in lasts, if there is one.
+    pub fn lifetime(&self) -> Option<Lifetime> {
+        let stored = SignIn::read(&self.sign_in_path)?;
+        let expires = stored.expires()?;
+        if self.portal.session_name.is_some() && stored.refresh_token(expires).is_some() {
+            return Some(Lifetime::RefreshedAt(expires));
+        }
+        Some(Lifetime::EndsAt(expires))
+    }
+
+    /// The accounts in which the person has some role.
+    pub fn accounts(&self) -> Result<Vec<Account>> {
+        self.call(|client, token| accounts::list(self.aws, client, token))
+    }
+
+    /// Calls the portal with the sign-in's access token, which is refreshed first if it is due.
+    fn call<T>(&self, call: impl FnOnce(&Sso, &SecretString) -> Result<T>) -> Result<T> {
+        let current = self.refresh_if_due(&self.stored()?)?;
+        let result = call(&self.sso, &current.access_token().into());
+        result.map_err(|error| self.explain_rejection(error))
+    }
+
+    pub(super) fn stored(&self) -> Result<SignIn> {
+        let Some(stored) = SignIn::read(&self.sign_in_path) else {
+            return Err(self.sign_in_needed("there is no sign-in"));
+        };
+        // The session's name may have stood for another portal when the file was saved.
+        let saved_for = stored.start_url();
+        if !saved_for.is_empty() && !is_same_start_url(saved_for, &self.portal.start_url) {
+            return Err(self.sign_in_needed("the saved sign-in is for another portal"));
+        }
+        Ok(stored)
+    }
+
+    /// The portal answers 401 to the token of a sign-in that has been ended.
+    pub(super) fn explain_rejection(&self, error: Error) -> Error {
+        if error.is_unauthorized() {
+            return self.sign_in_needed("the sign-in has been ended");
+        }
+        error
+    }
+
+    pub(super) fn refresh_if_due(&self, stored: &SignIn) -> Result<SignIn> {
+        if stored.is_valid_at(self.aws.now() + REFRESH_WITHIN) {
+            return Ok(stored.clone());
+        }
+        let refresh = |latest: &SignIn| self.refresh(latest);
+        match sign_in_file::refresh_in_turn(&self.sign_in_path, stored, self.aws, refresh) {
+            Err(error) if !matches!(error.kind, Kind::Unreachable | Kind::Input) => {
+                Err(self.expired())
+            }
+            result => result,
+        }
+    }
+
+    /// Refreshes the sign-in and saves it.
+    fn refresh(&self, sign_in: &SignIn) -> Result<SignIn> {
+        if self.portal.session_name.is_none() {
+            return Err(self.expired());
+        }
+        let Some(token) = sign_in.refresh_token(self.aws.now()) else {
+            return Err(self.expired());
+        };
+        let tokens = self
+            .sso
+            .create_token(sign_in.client(), Grant::RefreshToken(token))?;
+        let mut refreshed = sign_in.clone();
+        refreshed.set_tokens(&tokens, self.aws.now());
+        // If the file cannot be written, this run can still use the new token.
+        let _ = refreshed.save(&self.sign_in_path);
+        Ok(refreshed)
+    }
+
+    fn expired(&self) -> Error {
+        self.sign_in_needed("the sign-in has expired")
+    }
+
+    fn sign_in_needed(&self, problem: &str) -> Error {
+        Kind::SignIn.error(
+            format!("SSO at {}: {problem}", self.portal.start_url),
+            format!("Run `{}`", self.aws.settings().login_command()),
+        )
+    }
+}

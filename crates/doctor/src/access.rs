@@ -1,0 +1,194 @@
+//! The checks that need a token, for each role in turn.
+
+use std::cell::LazyCell;
+
+use ekstoken_base::error::Result;
+use ekstoken_base::iam::Identity;
+use ekstoken_broker::{Permit, Request, RoleChoice, Session};
+use ekstoken_guard::Stage;
+
+use crate::access_entry::AccessEntry;
+use crate::api::{ApiError, ApiResult, AuthenticatedClient, ClusterClient, User};
+use crate::aws_auth::AwsAuth;
+use crate::check::{Cause, Check, CheckRecord, CheckResult};
+use crate::credentials::{AdmittedIdentity, RoleUnderTest};
+use crate::lookup::EksLookup;
+use crate::mapping::Mapping;
+use crate::permissions::PermissionChecks;
+use crate::scope::Scope;
+use crate::target::ResolvedCluster;
+
+pub struct AccessChecks<'a> {
+    pub session: &'a Session<'a>,
+    pub lookup: &'a EksLookup<'a>,
+    pub cluster: &'a ResolvedCluster,
+    pub client: &'a ClusterClient,
+}
+
+/// What the checks learned about one role.
+#[derive(Default)]
+pub struct CheckedAccess {
+    pub user: Option<User>,
+    pub entry: Option<AccessEntry>,
+    pub records: Vec<CheckRecord>,
+}
+
+/// The records for a role that has no credentials, or no server to try them on.
+pub fn skip(role: &RoleUnderTest, scope: &Scope) -> CheckedAccess {
+    let reason = match role.signer {
+        Some(_) => "needs the endpoint",
+        None => "needs credentials",
+    };
+    let mut records = blocked(role.stage, &[Check::Authentication, Check::Mapping], reason);
+    records.extend(blocked(role.stage, scope.checks(), reason));
+    CheckedAccess {
+        records,
+        ..CheckedAccess::default()
+    }
+}
+
+fn blocked(stage: Option<Stage>, checks: &[Check], reason: &str) -> Vec<CheckRecord> {
+    let mut records = Vec::new();
+    for check in checks {
+        records.push(check.record_for(stage, CheckResult::blocked(reason)));
+    }
+    records
+}
+
+impl AccessChecks<'_> {
+    /// Returns one item for each role, in their order.
+    pub fn run(&self, roles: &[RoleUnderTest], scope: &Scope) -> Vec<CheckedAccess> {
+        let aws_auth = LazyCell::new(|| self.read_aws_auth(roles));
+        let mut checked = Vec::new();
+        for role in roles {
+            checked.push(match &role.signer {
+                Some(signer) => self.check(role.stage, signer, scope, &aws_auth),
+                None => skip(role, scope),
+            });
+        }
+        checked
+    }
+
+    fn check(
+        &self,
+        stage: Option<Stage>,
+        signer: &AdmittedIdentity,
+        scope: &Scope,
+        aws_auth: &LazyCell<Option<AwsAuth>, impl FnOnce() -> Option<AwsAuth>>,
+    ) -> CheckedAccess {
+        let answer = self.authenticate(&signer.permit);
+        let mapping = Mapping::look_up(&signer.identity, self.session, self.cluster, self.lookup);
+        let (authentication, mapped) = match &answer {
+            Ok((_, user)) => (accepted(user.as_ref()), mapping.explain_acceptance()),
+            Err(ApiError::Other(error)) => (
+                error.clone().into(),
+                CheckResult::blocked("needs the cluster's answer"),
+            ),
+            Err(_) if self.session.request().token_url().is_some() => (
+                rejected_for_token_url(),
+                CheckResult::blocked("needs a token for STS"),
+            ),
+            Err(_) => (
+                rejected(&signer.identity),
+                mapping.explain_rejection(aws_auth.as_ref()),
+            ),
+        };
+        let mut checked = CheckedAccess {
+            user: None,
+            entry: mapping.entry().cloned(),
+            records: vec![
+                Check::Authentication.record_for(stage, authentication),
+                Check::Mapping.record_for(stage, mapped),
+            ],
+        };
+
+        let Ok((client, user)) = answer else {
+            let records = blocked(stage, scope.checks(), "needs an accepted token");
+            checked.records.extend(records);
+            return checked;
+        };
+        let permissions = PermissionChecks {
+            client: &client,
+            stage,
+            scope,
+            mapping: &mapping,
+        };
+        checked.records.extend(permissions.run());
+        checked.user = user;
+        checked
+    }
+
+    fn authenticate(&self, permit: &Permit) -> ApiResult<(AuthenticatedClient, Option<User>)> {
+        let client = self.client_for(permit).map_err(ApiError::Other)?;
+        let user = client.user()?;
+        Ok((client, user))
+    }
+
+    fn client_for(&self, permit: &Permit) -> Result<AuthenticatedClient> {
+        let signed = self.session.mint(permit, &self.cluster.token_name)?;
+        Ok(self.client.with_token(signed.token))
+    }
+
+    /// Reads aws-auth as the first identity that may. A rejected one cannot, but the other role of
+    /// a pair might, or the caller behind `--role-arn`.
+    pub fn read_aws_auth(&self, roles: &[RoleUnderTest]) -> Option<AwsAuth> {
+        for role in roles {
+            if let Some(signer) = &role.signer
+                && let Ok(aws_auth) = self.read_aws_auth_as(&signer.permit)
+            {
+                return Some(aws_auth);
+            }
+        }
+        let has_fixed_role = matches!(self.session.role_choice(), RoleChoice::Fixed(..));
+        if has_fixed_role
+            && self.session.request().oidc.is_none()
+            && let Ok(permit) = self.permit_without_role()
+        {
+            return self.read_aws_auth_as(&permit).ok();
+        }
+        None
+    }
+
+    fn read_aws_auth_as(&self, permit: &Permit) -> ApiResult<AwsAuth> {
+        let client = self.client_for(permit).map_err(ApiError::Other)?;
+        Ok(client.aws_auth()?.into())
+    }
+
+    /// The guard's permit for the same request with no `--role-arn`.
+    fn permit_without_role(&self) -> Result<Permit> {
+        let request = Request {
+            role: None,
+            default_role: None,
+            ..self.session.request().clone()
+        };
+        let session = Session::open(&request, self.session.broker().host())?;
+        session.permit().result
+    }
+}
+
+fn accepted(user: Option<&User>) -> CheckResult {
+    let Some(user) = user else {
+        return CheckResult::ok("accepted, but this cluster does not say as whom");
+    };
+    let groups = user.groups.join(", ");
+    CheckResult::ok(format!(
+        "accepted as {}, in the groups {groups}",
+        user.username
+    ))
+}
+
+fn rejected(identity: &Identity) -> CheckResult {
+    let who = identity.canonical_arn();
+    Cause::Unauthorized.fails(
+        format!("the cluster answers 401 Unauthorized to {who}, whose credentials STS accepts"),
+        "If that is the identity that you meant, see the mapping check; if not, run \
+         `ekstoken whoami`",
+    )
+}
+
+fn rejected_for_token_url() -> CheckResult {
+    Cause::TokenUrl.fails(
+        "the cluster rejects the token, in which --token-url replaces STS",
+        "Drop --token-url",
+    )
+}

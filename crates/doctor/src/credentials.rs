@@ -1,0 +1,231 @@
+//! The first checks: who signs in each phase, and whether this machine's clock is right.
+
+use ekstoken_base::error::{Error, Kind, Result};
+use ekstoken_base::iam::Identity;
+use ekstoken_broker::{Permit, RoleChoice, Session, Traced};
+use ekstoken_guard::{Evidence, Mode, Phase, Stage};
+
+use crate::check::{Cause, Check, CheckRecord, CheckResult, Status};
+use crate::lookup::EksCaller;
+
+/// A role that the checks are run for.
+pub struct RoleUnderTest {
+    /// `None` for an identity that is neither the plan role nor the apply role.
+    pub stage: Option<Stage>,
+    /// `None` when there are no credentials for it.
+    pub signer: Option<AdmittedIdentity>,
+}
+
+/// An identity that STS has confirmed and the guard has let through.
+pub struct AdmittedIdentity {
+    pub identity: Identity,
+    pub permit: Permit,
+}
+
+impl AdmittedIdentity {
+    pub fn as_eks_caller(&self) -> EksCaller<'_> {
+        EksCaller {
+            identity: &self.identity,
+            credentials: self.permit.credentials(),
+        }
+    }
+}
+
+struct CredentialChecks<'a> {
+    session: &'a Session<'a>,
+    evidence: &'a Evidence,
+    roles: Vec<RoleUnderTest>,
+    records: Vec<CheckRecord>,
+    /// Whether AWS has answered, and so shown its time.
+    has_aws_reply: bool,
+}
+
+/// Signs in as `token` would, and then as the other role of a declared pair.
+pub fn check(session: &Session) -> (Vec<RoleUnderTest>, Vec<CheckRecord>) {
+    let mut checks = CredentialChecks {
+        session,
+        evidence: session.guard().evidence(),
+        roles: Vec::new(),
+        records: Vec::new(),
+        has_aws_reply: false,
+    };
+    checks.check_roles();
+    checks.check_guard();
+    checks.check_profile();
+    checks.check_clock();
+    (checks.roles, checks.records)
+}
+
+impl CredentialChecks<'_> {
+    fn check_roles(&mut self) {
+        let session = self.session;
+        let first = self.sign_in(|| session.permit());
+        // A sign-in that failed would only fail, or prompt, a second time.
+        let has_failed = first.result.as_ref().is_err_and(|error| !is_denial(error));
+        let first_stage = self.stage_of(&first.result);
+        self.add_sign_in(first_stage, first);
+
+        let policy = self.session.guard().policy();
+        if policy.plan_roles().is_empty() || policy.apply_roles().is_empty() {
+            return;
+        }
+        for stage in [Stage::Plan, Stage::Apply] {
+            if Some(stage) == first_stage {
+                continue;
+            }
+            if has_failed {
+                self.add(Some(stage), None, CheckResult::blocked("needs a sign-in"));
+            } else if stage == Stage::Apply && self.is_role_chosen_by_phase() {
+                self.check_apply_role();
+            } else {
+                self.add(Some(stage), None, self.unavailable(stage));
+            }
+        }
+    }
+
+    /// Signs in as an apply would. With a pair, that assumes the role that writes.
+    fn check_apply_role(&mut self) {
+        let session = self.session;
+        let sign_in = self.sign_in(|| session.permit_in_apply("doctor's check of the apply role"));
+        match &sign_in.result {
+            // A job that plans is often kept from the apply role on purpose.
+            Err(error) if is_denial(error) => {
+                let result = CheckResult::from(error.clone()).with_status(Status::NotRun);
+                self.add(Some(Stage::Apply), None, result);
+            }
+            _ => self.add_sign_in(Some(Stage::Apply), sign_in),
+        }
+    }
+
+    fn sign_in(&mut self, permit: impl Fn() -> Traced<Permit>) -> Traced<AdmittedIdentity> {
+        let session = self.session;
+        session.replacing_rejected(|| self.identify(permit()))
+    }
+
+    /// Asks STS whatever the cache holds, because the cluster will.
+    fn identify(&mut self, permit: Traced<Permit>) -> Traced<AdmittedIdentity> {
+        let Traced { result, steps } = permit;
+        let result = result.and_then(|permit| {
+            let answer = self.session.broker().ask_identity(permit.credentials());
+            let identity = answer.map_err(|error| steps.with_cache_hint(error))?;
+            Ok(AdmittedIdentity { identity, permit })
+        });
+        self.has_aws_reply |= match &result {
+            Ok(_) => true,
+            Err(error) => error.aws.is_some(),
+        };
+        Traced { result, steps }
+    }
+
+    fn add_sign_in(&mut self, stage: Option<Stage>, sign_in: Traced<AdmittedIdentity>) {
+        let Traced { result, steps } = sign_in;
+        let mut note: Option<String> = None;
+        if steps.replace_rejected_session() {
+            note = Some("STS rejected a cached session, so it was removed".to_owned());
+        }
+        match result {
+            Ok(signer) => {
+                let notes = steps.iter().map(ToString::to_string).chain(note);
+                let result = CheckResult::ok(signer.identity.to_string()).with_notes(notes);
+                self.add(stage, Some(signer), result);
+            }
+            Err(error) => self.add(stage, None, CheckResult::from(error).with_notes(note)),
+        }
+    }
+
+    fn add(&mut self, stage: Option<Stage>, signer: Option<AdmittedIdentity>, result: CheckResult) {
+        self.records
+            .push(Check::Credentials.record_for(stage, result));
+        self.roles.push(RoleUnderTest { stage, signer });
+    }
+
+    /// The stage whose needs an identity is held to: the one it is declared for, else the phase's.
+    fn stage_of(&self, sign_in: &Result<AdmittedIdentity>) -> Option<Stage> {
+        let policy = self.session.guard().policy();
+        match (sign_in, self.evidence.phase()) {
+            (Ok(signer), _) if policy.is_plan_role(&signer.identity) => Some(Stage::Plan),
+            (Ok(signer), _) if policy.is_apply_role(&signer.identity) => Some(Stage::Apply),
+            (_, Phase::Apply) => Some(Stage::Apply),
+            (_, Phase::Plan) => Some(Stage::Plan),
+            (Err(_), _) if self.is_role_chosen_by_phase() => Some(Stage::Plan),
+            (_, Phase::None | Phase::Unknown) => None,
+        }
+    }
+
+    fn is_role_chosen_by_phase(&self) -> bool {
+        matches!(self.session.role_choice(), RoleChoice::ByPhase(_))
+    }
+
+    /// Why these options would never sign as that stage's role here.
+    fn unavailable(&self, stage: Stage) -> CheckResult {
+        if stage == Stage::Plan
+            && let Some(signal) = self.evidence.apply_signal()
+        {
+            let source = &signal.source;
+            return Cause::RoleUnavailable.prevents(
+                format!(
+                    "this is an apply, going by {source}, and a plan role gets no token in one"
+                ),
+                "Run doctor outside the apply",
+            );
+        }
+        if self.is_role_chosen_by_phase() {
+            return Cause::RoleUnavailable.prevents(
+                "the caller is the apply role, which signs as itself in a plan too",
+                "Run doctor in the plan job as well",
+            );
+        }
+        Cause::RoleUnavailable.prevents(
+            format!("these options do not sign as the {stage} role"),
+            "Run doctor as that role too, or give one full ARN each to --plan-role and \
+             --apply-role, and no --role-arn",
+        )
+    }
+
+    fn check_guard(&mut self) {
+        let guard = self.session.guard();
+        if guard.mode() == Mode::Warn {
+            let result = Cause::GuardNotEnforcing.warns(
+                "the guard is not enforcing, because EKSTOKEN_GUARD=warn",
+                "Unset that variable once the audit log shows no would_refuse",
+            );
+            self.records.push(Check::Credentials.record(result));
+        }
+        if let Some(signer) = self.roles.first().and_then(|role| role.signer.as_ref())
+            && guard.is_undeclared_planner(&signer.identity)
+        {
+            let result = Cause::UndeclaredSigner.warns(
+                format!(
+                    "{} matches no declared role",
+                    signer.identity.canonical_arn()
+                ),
+                "If it is the planner, check the spelling in --plan-role and EKSTOKEN_PLAN_ROLE",
+            );
+            self.records.push(Check::Credentials.record(result));
+        }
+    }
+
+    fn check_profile(&mut self) {
+        if self.session.is_profile_shadowed() {
+            let profile = &self.session.broker().settings().profile.name;
+            let result = Cause::ProfileShadowed.warns(
+                format!("exported credentials shadow the profile {profile}"),
+                "Unset them, or use --profile",
+            );
+            self.records.push(Check::Credentials.record(result));
+        }
+    }
+
+    fn check_clock(&mut self) {
+        let result = match self.session.broker().aws().skew() {
+            Some(skew) => Cause::ClockSkew.fails(skew.to_string(), "Correct this machine's clock"),
+            None if self.has_aws_reply => CheckResult::ok("within 4 minutes of AWS's"),
+            None => CheckResult::blocked("needs a reply from AWS"),
+        };
+        self.records.push(Check::Clock.record(result));
+    }
+}
+
+fn is_denial(error: &Error) -> bool {
+    error.kind == Kind::Refused || error.is_access_denied()
+}

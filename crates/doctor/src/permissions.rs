@@ -1,0 +1,209 @@
+//! What an identity may do, against what its phase needs.
+
+use ekstoken_guard::Stage;
+
+use crate::api::{Action, ApiError, ApiResult, AuthenticatedClient};
+use crate::check::{Cause, Check, CheckRecord, CheckResult, Status};
+use crate::mapping::Mapping;
+use crate::remedies::{GRANT_LIST_CRDS, Grant, Policy, Reach};
+use crate::rights::{Rights, Survey, Surveyor};
+use crate::scope::{Scope, Workload};
+
+pub const LIST_SECRETS: Action = Action::new("list", "", "secrets");
+const LIST_CRDS: Action = Action::new("list", "apiextensions.k8s.io", "customresourcedefinitions");
+const READS: [Action; 2] = [
+    Action::new("list", "", "pods"),
+    Action::new("get", "", "configmaps"),
+];
+const SECRET_READS: [Action; 2] = [Action::new("get", "", "secrets"), LIST_SECRETS];
+/// What installing, upgrading and removing an ordinary release takes.
+const WRITES: [Action; 9] = [
+    Action::new("create", "", "configmaps"),
+    Action::new("patch", "", "configmaps"),
+    Action::new("delete", "", "configmaps"),
+    Action::new("create", "apps", "deployments"),
+    Action::new("patch", "apps", "deployments"),
+    Action::new("delete", "apps", "deployments"),
+    Action::new("create", "", "secrets"),
+    Action::new("update", "", "secrets"),
+    Action::new("delete", "", "secrets"),
+];
+
+pub struct PermissionChecks<'a> {
+    pub client: &'a AuthenticatedClient,
+    pub stage: Option<Stage>,
+    pub scope: &'a Scope,
+    pub mapping: &'a Mapping<'a>,
+}
+
+/// Explains why the cluster did not say whether an action is allowed.
+pub fn review_failed(error: ApiError) -> CheckResult {
+    match error {
+        ApiError::Other(error) => error.into(),
+        refusal => Cause::NoPermission.prevents(
+            format!("{refusal} to a SelfSubjectAccessReview"),
+            "Restore the system:basic-user binding, which lets everyone ask",
+        ),
+    }
+}
+
+impl PermissionChecks<'_> {
+    pub fn run(&self) -> Vec<CheckRecord> {
+        let mut answers = vec![
+            (Check::Read, self.read()),
+            (Check::ReadSecrets, self.read_secrets()),
+        ];
+        if self.scope.checks().contains(&Check::ListCrds) {
+            answers.push((Check::ListCrds, self.list_crds()));
+        }
+        answers.push((Check::Write, self.write()));
+
+        let mut records = Vec::new();
+        for (check, answer) in answers {
+            records.push(check.record_for(self.stage, answer.unwrap_or_else(review_failed)));
+        }
+        records
+    }
+
+    fn read(&self) -> ApiResult<CheckResult> {
+        let survey = self.survey(&READS)?;
+        let Rights {
+            allowed,
+            denied,
+            place,
+        } = &survey.assured;
+        if allowed.is_empty() {
+            let detail = format!("cannot {} {place}", listed(denied));
+            return Ok(self.forbidden(detail, Policy::View, &survey));
+        }
+        Ok(CheckResult::ok(format!("can {} {place}", listed(allowed))))
+    }
+
+    fn read_secrets(&self) -> ApiResult<CheckResult> {
+        let survey = self.survey(&SECRET_READS)?;
+        let Rights { denied, place, .. } = &survey.assured;
+        if denied.is_empty() {
+            return Ok(CheckResult::ok(format!("can read Secrets {place}")));
+        }
+        let (view, admin_view) = (Policy::View.name(), Policy::AdminView.name());
+        let detail = format!("cannot {} {place}", listed(denied));
+        if self.scope.workload == Workload::Kubectl {
+            return Ok(CheckResult::ok(detail).with_note(format!(
+                "kubectl does not need that; `helm list` does, and {admin_view} in that \
+                 namespace alone would allow it"
+            )));
+        }
+
+        let mut note = format!("{view} cannot read Secrets, and {admin_view} can");
+        let policies = self.mapping.policies();
+        if policies.iter().any(|policy| policy.name() == view) {
+            note = format!("its {note}");
+        }
+        let detail = format!("{detail}, where Helm keeps its releases");
+        let mut failure = self.forbidden(detail, Policy::AdminView, &survey);
+        failure.notes.insert(0, note);
+        Ok(self.warning_unless_plan(failure))
+    }
+
+    fn list_crds(&self) -> ApiResult<CheckResult> {
+        if self.client.can_i(LIST_CRDS, None)? {
+            return Ok(CheckResult::ok("can list CustomResourceDefinitions"));
+        }
+        let failure = Cause::Forbidden.fails(
+            "cannot list CustomResourceDefinitions, which kubernetes_manifest needs",
+            GRANT_LIST_CRDS,
+        );
+        Ok(self.warning_unless_plan(failure))
+    }
+
+    fn write(&self) -> ApiResult<CheckResult> {
+        let survey = self.survey(&WRITES)?;
+        if self.stage == Some(Stage::Plan) && !survey.most.allowed.is_empty() {
+            let most = Policy::AdminView.name();
+            return Ok(Cause::PlanRoleWrites.warns(
+                describe_writes(&survey.most),
+                format!("A plan only reads: leave the plan role no more than {most}"),
+            ));
+        }
+        let rights = &survey.assured;
+        let detail = describe_writes(rights);
+        if self.stage != Some(Stage::Apply) || rights.denied.is_empty() {
+            return Ok(CheckResult::ok(detail));
+        }
+        let failure = self
+            .forbidden(detail, Policy::Edit, &survey)
+            .with_note("a module that makes namespaces, CRDs or RBAC needs more than this fix");
+        if rights.allowed.is_empty() {
+            return Ok(failure);
+        }
+        Ok(failure.with_status(Status::Warning))
+    }
+
+    fn survey(&self, actions: &[Action]) -> ApiResult<Survey> {
+        let surveyor = Surveyor {
+            client: self.client,
+            scope: self.scope,
+            policies: self.mapping.policies(),
+        };
+        surveyor.survey(actions)
+    }
+
+    fn forbidden(&self, detail: String, policy: Policy, survey: &Survey) -> CheckResult {
+        let reach = self.least_reach(survey);
+        let failure =
+            Cause::Forbidden.fails(detail, self.mapping.how_to_grant(&Grant { policy, reach }));
+        if self.scope.namespaces.is_empty() {
+            return failure.with_note("to check and fix other namespaces, add --namespace");
+        }
+        failure
+    }
+
+    /// The narrowest place in which a grant would serve. Only a Terraform role whose namespaces are
+    /// unknown gets the whole cluster, since its releases may be anywhere.
+    fn least_reach(&self, survey: &Survey) -> Reach {
+        if !survey.lacking.is_empty() {
+            return Reach::Namespaces(survey.lacking.clone());
+        }
+        let policies = self.mapping.policies();
+        let mut namespaces: Vec<String> = Vec::new();
+        for policy in policies {
+            namespaces.extend_from_slice(policy.namespaces());
+        }
+        let is_confined = !namespaces.is_empty()
+            && policies
+                .iter()
+                .all(|policy| !policy.namespaces().is_empty());
+        if self.stage.is_some() && !is_confined {
+            return Reach::Cluster;
+        }
+        if namespaces.is_empty() {
+            namespaces.push("default".to_owned());
+        }
+        Reach::Namespaces(namespaces)
+    }
+
+    /// A plan needs the right. A person with kubectl, or the apply of a simple module, may not.
+    fn warning_unless_plan(&self, failure: CheckResult) -> CheckResult {
+        match self.stage {
+            Some(Stage::Plan) => failure,
+            _ => failure.with_status(Status::Warning),
+        }
+    }
+}
+
+fn describe_writes(rights: &Rights) -> String {
+    let place = &rights.place;
+    if rights.allowed.is_empty() {
+        return format!("cannot write ConfigMaps, Deployments or Secrets {place}");
+    }
+    if rights.denied.is_empty() {
+        return format!("can write ConfigMaps, Deployments and Secrets {place}");
+    }
+    let (allowed, denied) = (listed(&rights.allowed), listed(&rights.denied));
+    format!("can {allowed} {place}, but cannot {denied}")
+}
+
+fn listed(actions: &[Action]) -> String {
+    let names: Vec<String> = actions.iter().map(Action::to_string).collect();
+    names.join(", ")
+}

@@ -1,0 +1,129 @@
+//! The commands that let an identity into a cluster, or give it rights there.
+
+use std::collections::BTreeSet;
+
+use ekstoken_base::iam::{Identity, RoleArn};
+use ekstoken_base::names::Region;
+use ekstoken_base::text::shell_word;
+
+use crate::access_entry::{AccessEntry, AuthenticationMode};
+use crate::target::ResolvedCluster;
+
+/// The access policies that list CRDs would have to cover the cluster, and so all of its Secrets.
+pub const GRANT_LIST_CRDS: &str = "If a module uses kubernetes_manifest, run `kubectl create \
+    clusterrole list-crds --verb list --resource customresourcedefinitions.apiextensions.k8s.io`, \
+    and bind that role to this identity's user or group";
+
+/// The access policies that remedies name, from the least to the most.
+#[derive(Clone, Copy)]
+pub enum Policy {
+    View,
+    AdminView,
+    Edit,
+}
+
+/// Where a policy is to apply.
+pub enum Reach {
+    Cluster,
+    Namespaces(Vec<String>),
+}
+
+pub struct Grant {
+    pub policy: Policy,
+    pub reach: Reach,
+}
+
+impl Policy {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::View => "AmazonEKSViewPolicy",
+            Self::AdminView => "AmazonEKSAdminViewPolicy",
+            Self::Edit => "AmazonEKSEditPolicy",
+        }
+    }
+}
+
+impl Grant {
+    /// How to make the grant to an identity whose entry is not known.
+    pub fn in_words(&self) -> String {
+        let policy = self.policy.name();
+        let place = match &self.reach {
+            Reach::Cluster => "on the cluster".to_owned(),
+            Reach::Namespaces(names) => format!("in namespace {}", names.join(" and ")),
+        };
+        format!("Give it {policy} {place} through an access entry, or the same rights through RBAC")
+    }
+
+    /// The value of `--access-scope`. An entry has each policy only once, so this also covers the
+    /// places where the entry has the policy already.
+    fn access_scope(&self, entry: &AccessEntry) -> String {
+        const WHOLE_CLUSTER: &str = "type=cluster";
+        let Reach::Namespaces(wanted) = &self.reach else {
+            return WHOLE_CLUSTER.to_owned();
+        };
+        let mut namespaces: BTreeSet<&String> = wanted.iter().collect();
+        let mut policies = entry.policies.iter().flatten();
+        if let Some(held) = policies.find(|held| held.name() == self.policy.name()) {
+            if held.namespaces().is_empty() {
+                return WHOLE_CLUSTER.to_owned();
+            }
+            namespaces.extend(held.namespaces());
+        }
+        let words: Vec<_> = namespaces.iter().map(|name| shell_word(name)).collect();
+        format!("type=namespace,namespaces={}", words.join(","))
+    }
+}
+
+pub struct AccessRemedies<'a> {
+    pub cluster: &'a ResolvedCluster,
+    pub region: Option<&'a Region>,
+}
+
+impl AccessRemedies<'_> {
+    /// How to let an identity in. `given_role` is its role as the user wrote it, path included.
+    pub fn admit(&self, identity: &Identity, given_role: Option<&RoleArn>) -> String {
+        let who = identity.canonical_arn();
+        if AuthenticationMode::of(self.cluster) == Some(AuthenticationMode::ConfigMap) {
+            return format!(
+                "Add {who} to aws-auth, or set the mode to API_AND_CONFIG_MAP and create an \
+                 access entry"
+            );
+        }
+        let (arn, caveat) = match given_role {
+            Some(role) => (role.to_string(), ""),
+            None if identity.role_arn().is_some() => {
+                (who, ", adding the role's path if it has one")
+            }
+            None => (who, ""),
+        };
+        let command = self.command("create-access-entry", &arn);
+        format!("Run `{command}`{caveat}, then associate an access policy")
+    }
+
+    /// How to give an identity the rights of an access policy.
+    pub fn grant(&self, grant: &Grant, entry: Option<&AccessEntry>) -> String {
+        let (Some(entry), Some(cluster_arn)) = (entry, self.cluster.arn()) else {
+            return grant.in_words();
+        };
+        let command = self.command("associate-access-policy", &entry.principal.to_string());
+        let partition = cluster_arn.partition;
+        let policy = grant.policy.name();
+        let policy_arn = format!("arn:{partition}:eks::aws:cluster-access-policy/{policy}");
+        let scope = grant.access_scope(entry);
+        let caveat = match (&grant.reach, &entry.policies) {
+            (Reach::Namespaces(_), None) => ", adding any namespaces where it has that policy",
+            _ => "",
+        };
+        format!("Run `{command} --policy-arn {policy_arn} --access-scope {scope}`{caveat}")
+    }
+
+    fn command(&self, verb: &str, principal: &str) -> String {
+        let mut command = format!("aws eks {verb}");
+        if let Some(region) = self.region {
+            command += &format!(" --region {region}");
+        }
+        let name = shell_word(self.cluster.name.as_str());
+        let principal = shell_word(principal);
+        format!("{command} --cluster-name {name} --principal-arn {principal}")
+    }
+}

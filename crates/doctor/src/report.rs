@@ -1,0 +1,133 @@
+//! `doctor`'s report, for programs and for people.
+
+use std::io::Write;
+
+use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::iam::Identity;
+use ekstoken_base::names::{ClusterName, Endpoint, Region};
+use ekstoken_base::table::{Table, Tone, write_paragraph};
+use ekstoken_guard::{Phase, Stage};
+use serde::Serialize;
+
+use crate::access_entry::{AccessEntry, AccessPolicy};
+use crate::api::User;
+use crate::check::{CheckRecord, Status};
+
+/// The JSON report. Its fields are a public contract.
+#[derive(Serialize)]
+pub struct Report {
+    /// Whether no check failed.
+    pub(super) ok: bool,
+    pub(super) context: Option<String>,
+    pub(super) cluster: ClusterName,
+    pub(super) region: Option<Region>,
+    pub(super) endpoint: Option<Endpoint>,
+    pub(super) authentication_mode: Option<String>,
+    pub(super) phase: Phase,
+    pub(super) identities: Vec<IdentityReport>,
+    pub(super) checks: Vec<CheckRecord>,
+}
+
+/// What was learned about one identity.
+#[derive(Serialize)]
+pub struct IdentityReport {
+    role: Option<Stage>,
+    arn: Identity,
+    role_arn: Option<String>,
+    username: Option<String>,
+    groups: Option<Vec<String>>,
+    access_entry: Option<Identity>,
+    access_policies: Option<Vec<AccessPolicy>>,
+}
+
+impl IdentityReport {
+    pub fn new(
+        role: Option<Stage>,
+        identity: &Identity,
+        user: Option<User>,
+        entry: Option<AccessEntry>,
+    ) -> Self {
+        let (username, groups) = user.map(|user| (user.username, user.groups)).unzip();
+        Self {
+            role,
+            arn: identity.clone(),
+            role_arn: identity.role_arn(),
+            username,
+            groups,
+            access_entry: entry.as_ref().map(|entry| entry.principal.clone()),
+            access_policies: entry.and_then(|entry| entry.policies),
+        }
+    }
+}
+
+impl Report {
+    /// Fails if any check failed. Warnings, and checks that were not run, do not count.
+    pub fn verdict(&self) -> Result<()> {
+        if self.ok {
+            return Ok(());
+        }
+        let failed: Vec<String> = self.checks_with(Status::Failed).map(label).collect();
+        Err(Kind::Finding.error(
+            format!("these checks failed: {}", failed.join(", ")),
+            "The report has a fix for each",
+        ))
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> Result<()> {
+        let mut table = Table::default();
+        if let Some(context) = &self.context {
+            table.row([
+                Tone::Plain.of(""),
+                Tone::Label.of("context"),
+                Tone::Plain.of(context),
+            ]);
+        }
+        for record in &self.checks {
+            add_rows(&mut table, record);
+        }
+        table.write(out)?;
+
+        let ok = self.checks_with(Status::Ok).count();
+        let failed = self.checks_with(Status::Failed).count();
+        let warned = self.checks_with(Status::Warning).count();
+        let not_run = self.checks_with(Status::NotRun).count();
+        let summary =
+            format!("{ok} ok, {failed} failed, {warned} with a warning, {not_run} not run");
+        writeln!(out)?;
+        Ok(write_paragraph(&summary, 0, out)?)
+    }
+
+    fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckRecord> {
+        let checks = self.checks.iter();
+        checks.filter(move |record| record.result.status == status)
+    }
+}
+
+fn add_rows(table: &mut Table, record: &CheckRecord) {
+    let result = &record.result;
+    let (word, tone) = match result.status {
+        Status::Ok => ("ok", Tone::Good),
+        Status::Warning => ("warning", Tone::Warning),
+        Status::Failed => ("FAILED", Tone::Bad),
+        Status::NotRun => ("not run", Tone::Plain),
+    };
+    table.row([
+        tone.of(word),
+        Tone::Label.of(label(record)),
+        Tone::Plain.of(&result.detail),
+    ]);
+    for note in &result.notes {
+        table.row([Tone::Plain.of(""), Tone::Plain.of(""), Tone::Plain.of(note)]);
+    }
+    if let Some(remedy) = &result.remedy {
+        let fix = tone.of(format!("Fix: {remedy}"));
+        table.row([Tone::Plain.of(""), Tone::Plain.of(""), fix]);
+    }
+}
+
+fn label(record: &CheckRecord) -> String {
+    match record.role {
+        Some(role) => format!("{} ({role})", record.check.label()),
+        None => record.check.label().to_owned(),
+    }
+}

@@ -1,0 +1,57 @@
+//! Finding out who would sign, with STS as the witness.
+
+pub mod kubectl;
+pub mod report;
+
+use ekstoken_base::error::{Error, Result};
+use ekstoken_base::iam::Identity;
+use ekstoken_base::os::host::Host;
+use ekstoken_broker::{Request, Session, SignedIn, Traced};
+use ekstoken_kubeconfig::Context;
+
+use self::report::Report;
+use crate::KubectlDifference;
+
+/// The report holds as much as was learned, even when the outcome is a failure.
+pub fn identify_signer(
+    request: &Request,
+    context: Option<&Context>,
+    host: &Host,
+) -> Result<(Report, Result<()>)> {
+    let guard = request.guard(host)?;
+    let mut report = Report::new(request, context, &guard, host);
+    let outcome = investigate(request, host, &mut report);
+    report.record_verdict(&outcome);
+    if context.is_none() && is_bare(request) {
+        report.kubectl = KubectlDifference::find(request, report.arn.as_ref(), &host.env);
+    }
+    Ok((report, outcome.map(|_withheld_refusal| ())))
+}
+
+/// Whether no option says who is to sign, so that the user may well mean kubectl's identity.
+fn is_bare(request: &Request) -> bool {
+    request.options.flags().is_ok_and(|flags| flags.is_empty())
+}
+
+/// Returns the refusal that the guard held back, if it only warns.
+fn investigate(request: &Request, host: &Host, report: &mut Report) -> Result<Option<Error>> {
+    let session = Session::open(request, host)?;
+    let answer = session.replacing_rejected(|| ask_sts(&session));
+    report.cache_evicted = answer.steps.replace_rejected_session();
+    report.record_sources(&session, &answer.steps);
+    let (signed_in, identity) = answer.result?;
+    report.record_identity(&session, signed_in, &identity);
+    session.check(&identity, &answer.steps)
+}
+
+/// Always asks STS, since the cluster will.
+fn ask_sts(session: &Session) -> Traced<(SignedIn, Identity)> {
+    let Traced { result, steps } = session.sign_in();
+    let result = result.and_then(|signed_in| {
+        let identity = session
+            .broker()
+            .ask_identity(signed_in.signer.credentials())?;
+        Ok((signed_in, identity))
+    });
+    Traced { result, steps }
+}

@@ -1,0 +1,172 @@
+//! Searching the regions of one account.
+
+use ekstoken_args::Options;
+use ekstoken_base::error::{Error, Result};
+use ekstoken_base::iam::ClusterArn;
+use ekstoken_base::names::{ClusterName, Region};
+use ekstoken_broker::{Broker, Cluster, Eks, RegionChoice, enabled_regions, is_opt_in};
+
+use super::findings::Findings;
+use super::pace::{in_parallel, with_backoff};
+use super::sources::Source;
+use crate::add::entries::Found;
+use crate::add::lookup::{LookupCaller, cluster_names};
+use crate::add::omissions::Place;
+use crate::options::Add;
+
+/// How many calls are made at once for one source.
+const MAX_CALLS: usize = 4;
+
+pub struct AccountSearch<'a> {
+    pub add: &'a Add,
+    pub source: &'a Source,
+    /// The options of the entries for this source's clusters.
+    pub options: Options,
+    pub broker: &'a Broker<'a>,
+    pub signer: &'a LookupCaller,
+    /// The clusters that an earlier run wrote, of every account.
+    pub recorded: &'a [ClusterArn],
+}
+
+/// A cluster to describe.
+struct Candidate<'a> {
+    eks: &'a Eks<'a>,
+    name: ClusterName,
+    /// Its ARN, if an earlier run wrote it.
+    recorded: Option<&'a ClusterArn>,
+}
+
+impl AccountSearch<'_> {
+    pub fn run(&self) -> Result<Findings> {
+        let hinted = |error| self.signer.with_cache_hint(error);
+        let account = self.account().map_err(hinted)?;
+        let clients = self.clients().map_err(hinted)?;
+        let mut findings = Findings::default();
+
+        let lists = in_parallel(&clients, MAX_CALLS, |eks| {
+            with_backoff(|| cluster_names(eks))
+        });
+        let mut candidates = Vec::new();
+        for (eks, list) in clients.iter().zip(lists) {
+            let place = Place::Region(format!("{} in {}", eks.region(), self.source));
+            match list {
+                Ok(names) => candidates.extend(self.candidates(eks, names, &account)),
+                Err(error) if is_region_off(&error, eks.region()) => {
+                    let reason = "the account has not enabled the region";
+                    findings.omissions.skip(place, reason);
+                }
+                Err(error) => {
+                    findings.omissions.fail(place, hinted(error));
+                    continue;
+                }
+            }
+            findings.regions_answered += 1;
+        }
+
+        let replies = in_parallel(&candidates, MAX_CALLS, |candidate| {
+            with_backoff(|| candidate.eks.describe_cluster(&candidate.name))
+        });
+        for (candidate, reply) in candidates.iter().zip(replies) {
+            self.note(candidate, reply, &mut findings);
+        }
+        Ok(findings)
+    }
+
+    /// The ID of the account that EKS answers for. Asking STS also proves that the keys are valid,
+    /// without which a region that rejects them could not be taken to be off.
+    fn account(&self) -> Result<String> {
+        if let Some(identity) = self.signer.identity() {
+            return Ok(identity.account().to_owned());
+        }
+        if let Some(account) = self.source.account() {
+            return Ok(account.id.to_string());
+        }
+        let identity = with_backoff(|| self.broker.ask_identity(self.signer.credentials()))?;
+        Ok(identity.account().to_owned())
+    }
+
+    /// A client for each region to search.
+    fn clients(&self) -> Result<Vec<Eks<'_>>> {
+        let aws = self.broker.aws();
+        let credentials = self.signer.credentials();
+        let endpoint_url = self.options.network.endpoint_url.as_ref();
+        if self.add.regions.is_empty() {
+            return Ok(vec![Eks::new(aws, credentials, endpoint_url)?]);
+        }
+        let mut wanted: Vec<Region> = Vec::new();
+        for choice in &self.add.regions {
+            match choice {
+                RegionChoice::Named(region) => wanted.push(region.clone()),
+                RegionChoice::All => {
+                    wanted.extend(with_backoff(|| enabled_regions(aws, credentials))?);
+                }
+            }
+        }
+        wanted.sort_by(|a, b| a.as_str().cmp(b.as_str()));
+        wanted.dedup();
+        let mut clients = Vec::new();
+        for region in &wanted {
+            clients.push(Eks::new(
+                &aws.for_region(region),
+                credentials,
+                endpoint_url,
+            )?);
+        }
+        Ok(clients)
+    }
+
+    /// The listed clusters of a region, and the recorded ones. Only DescribeCluster can confirm
+    /// that one of those is gone.
+    fn candidates<'s>(
+        &'s self,
+        eks: &'s Eks,
+        mut names: Vec<ClusterName>,
+        account: &str,
+    ) -> Vec<Candidate<'s>> {
+        let mut recorded: Vec<&ClusterArn> = self.recorded.iter().collect();
+        recorded.retain(|arn| arn.account == account && arn.region == *eks.region());
+        names.extend(recorded.iter().map(|arn| arn.name.clone()));
+        names.sort_by(|a, b| a.as_str().cmp(b.as_str()));
+        names.dedup();
+
+        let mut candidates = Vec::new();
+        for name in names {
+            let recorded = recorded.iter().copied().find(|arn| arn.name == name);
+            candidates.push(Candidate {
+                eks,
+                name,
+                recorded,
+            });
+        }
+        candidates
+    }
+
+    fn note(&self, candidate: &Candidate, reply: Result<Cluster>, findings: &mut Findings) {
+        let (name, region) = (&candidate.name, candidate.eks.region());
+        let place = Place::Cluster(format!("{name} in {region} in {}", self.source));
+        let omissions = &mut findings.omissions;
+        match reply {
+            Ok(cluster) if !cluster.is_ready() => {
+                omissions.skip(place, format!("the cluster is {}", cluster.status));
+            }
+            Ok(cluster) if cluster.endpoint.is_none() => {
+                omissions.skip(place, "the cluster has no endpoint in EKS");
+            }
+            Ok(cluster) => findings.clusters.push(Found {
+                cluster,
+                options: self.options.clone(),
+                account_name: self.source.account().map(|account| account.name.clone()),
+            }),
+            Err(error) if error.is_not_found() => match candidate.recorded {
+                Some(arn) => findings.gone.push(arn.clone()),
+                None => omissions.skip(place, "the cluster was deleted during the search"),
+            },
+            Err(error) => omissions.fail(place, self.signer.with_cache_hint(error)),
+        }
+    }
+}
+
+/// An opt-in region that is off knows none of the account's keys.
+fn is_region_off(error: &Error, region: &Region) -> bool {
+    error.aws_code() == Some("UnrecognizedClientException") && is_opt_in(region)
+}

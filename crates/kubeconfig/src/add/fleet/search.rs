@@ -1,0 +1,162 @@
+//! One search, from signing in to each source to the sum of what they found.
+
+use ekstoken_base::error::{Error, Kind, Result};
+use ekstoken_base::iam::ClusterArn;
+use ekstoken_base::os::host::Host;
+use ekstoken_broker::{Request, Session};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::findings::Findings;
+use super::pace::{in_parallel, with_backoff};
+use super::regions::AccountSearch;
+use super::sources::{self, Source};
+use crate::add::entries::entry_options;
+use crate::add::lookup::LookupCaller;
+use crate::add::omissions::Place;
+use crate::options::Add;
+
+/// How many sources are searched at once. The SSO portal throttles a caller that asks much faster.
+const MAX_SOURCES: usize = 8;
+
+/// Searches every source. `recorded` are the clusters to ask about even if they are not listed.
+pub fn run(
+    add: &Add,
+    mut request: Request,
+    recorded: &[ClusterArn],
+    host: &Host,
+) -> Result<Findings> {
+    let sources = sources::list(add, &mut request, host)?;
+    let search = Search {
+        add,
+        request,
+        recorded,
+        host,
+    };
+    let jobs = search.sign_in_one_by_one(&sources);
+
+    let progress = progress_bar(jobs.len())?;
+    let results = in_parallel(&jobs, MAX_SOURCES, |job| {
+        let findings = search.findings_of(job);
+        progress.inc(1);
+        findings
+    });
+    progress.finish_and_clear();
+
+    let mut findings = Findings::default();
+    for result in results {
+        findings.extend(result);
+    }
+    search.check(&findings)?;
+    // Two sources of one account can disagree while a cluster is being replaced.
+    findings.gone.retain(|arn| {
+        let arn = arn.to_string();
+        findings
+            .clusters
+            .iter()
+            .all(|found| found.cluster.arn != arn)
+    });
+    Ok(findings)
+}
+
+/// It draws on stderr, and only if that is a terminal.
+fn progress_bar(length: usize) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("Searching [{bar:30}] {pos}/{len}");
+    let style = style.map_err(Error::internal)?.progress_chars("=> ");
+    let bar = ProgressBar::new(length as u64).with_style(style);
+    bar.tick();
+    Ok(bar)
+}
+
+struct Search<'a> {
+    add: &'a Add,
+    request: Request,
+    recorded: &'a [ClusterArn],
+    host: &'a Host,
+}
+
+struct Job<'a> {
+    source: &'a Source,
+    /// Present if the source was signed in to before the threads started.
+    signer: Option<Result<LookupCaller>>,
+}
+
+impl Search<'_> {
+    /// Signs in to the sources that may use the terminal, so that no two of them ask at once.
+    /// The first source always goes alone, since it may have to unlock the keyring.
+    fn sign_in_one_by_one<'s>(&self, sources: &'s [Source]) -> Vec<Job<'s>> {
+        let mut jobs = Vec::new();
+        for source in sources {
+            let mut signer = None;
+            if jobs.is_empty() || source.may_use_terminal(self.host) {
+                let request = source.request(&self.request);
+                let session = Session::open(&request, self.host);
+                signer = Some(session.and_then(|session| self.sign_in(&session)));
+            }
+            jobs.push(Job { source, signer });
+        }
+        jobs
+    }
+
+    fn sign_in(&self, session: &Session) -> Result<LookupCaller> {
+        with_backoff(|| LookupCaller::obtain(self.add, session))
+    }
+
+    fn findings_of(&self, job: &Job) -> Findings {
+        let error = match self.search_source(job) {
+            Ok(findings) => return findings,
+            Err(error) => error,
+        };
+        let mut findings = Findings::default();
+        let place = Place::Source(job.source.to_string());
+        if job.source.account().is_some() && is_unassigned(&error) {
+            let reason = "you are not assigned that role there";
+            findings.omissions.skip(place, reason);
+        } else {
+            findings.omissions.fail(place, error);
+        }
+        findings
+    }
+
+    fn search_source(&self, job: &Job) -> Result<Findings> {
+        let request = job.source.request(&self.request);
+        let session = Session::open(&request, self.host)?;
+        let signer = match &job.signer {
+            Some(signer) => signer.clone()?,
+            None => self.sign_in(&session)?,
+        };
+        let search = AccountSearch {
+            add: self.add,
+            source: job.source,
+            options: entry_options(&session)?,
+            broker: session.broker(),
+            signer: &signer,
+            recorded: self.recorded,
+        };
+        search.run()
+    }
+
+    /// Fails with one error if a single cause has spoilt the whole search.
+    fn check(&self, findings: &Findings) -> Result<()> {
+        let omissions = &findings.omissions;
+        if self.request.broker.sso.is_some()
+            && let Some(ended) = omissions.errors().find(|error| error.kind == Kind::SignIn)
+        {
+            return Err(ended.clone());
+        }
+        if findings.regions_answered > 0 {
+            return Ok(());
+        }
+        if omissions.errors().next().is_none() {
+            return Err(Kind::Rejected.error(
+                "you are not assigned that role in any of the accounts",
+                "Give --sso-role a permission set's name, as the access portal spells it",
+            ));
+        }
+        omissions.as_one_error().map_or(Ok(()), Err)
+    }
+}
+
+/// Whether the portal says that the person lacks the role in an account.
+fn is_unassigned(error: &Error) -> bool {
+    error.aws_code() == Some("ForbiddenException") || error.is_not_found()
+}

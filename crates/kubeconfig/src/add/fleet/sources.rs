@@ -1,0 +1,156 @@
+//! The identities that a search looks through: profiles, or one SSO role in each account.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::names::{ProfileName, Region};
+use ekstoken_base::os::host::Host;
+use ekstoken_broker::{
+    Account, Broker, Chain, Origin, Portal, RegionChoice, Request, Settings, SharedFiles,
+    Source as CredentialSource, SsoFlags, SsoSession, is_opt_in,
+};
+use ekstoken_guard::TargetAccount;
+use wildmatch::WildMatch;
+
+use super::pace::with_backoff;
+use crate::options::Add;
+
+pub enum Source {
+    /// Whoever the command line and the variables choose.
+    Caller,
+    Profile(ProfileName),
+    SsoAccount(Account),
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Caller => f.write_str("this account"),
+            Self::Profile(name) => write!(f, "profile {name}"),
+            Self::SsoAccount(account) => write!(f, "{} ({})", account.name, account.id),
+        }
+    }
+}
+
+impl Source {
+    /// The request as it would be if the command line named this source.
+    pub fn request(&self, shared: &Request) -> Request {
+        let mut request = shared.clone();
+        match self {
+            Self::Caller => {}
+            Self::Profile(name) => {
+                request.options.identity.profile = Some(name.clone());
+                request.broker.profile = Some(name.clone());
+                // Like `--profile`, this turns `EKSTOKEN_OIDC` off.
+                request.oidc = None;
+            }
+            Self::SsoAccount(Account { id, .. }) => {
+                request.options.guard.account = Some(id.clone());
+                request.guard_flags.account = Some(TargetAccount::OfSsoRole(id.clone()));
+                if let Some(sso) = &mut request.broker.sso {
+                    sso.account = Some(id.clone());
+                }
+            }
+        }
+        request
+    }
+
+    pub fn account(&self) -> Option<&Account> {
+        match self {
+            Self::SsoAccount(account) => Some(account),
+            Self::Caller | Self::Profile(_) => None,
+        }
+    }
+
+    /// Whether getting its credentials may ask for an MFA code or run a helper program.
+    pub fn may_use_terminal(&self, host: &Host) -> bool {
+        let profile = match self {
+            Self::Caller => return true,
+            Self::SsoAccount(_) => return false,
+            Self::Profile(name) => name,
+        };
+        let settings = Settings::load(&host.env, Some(profile));
+        let Ok(chain) = settings.and_then(|settings| Chain::choose(&settings)) else {
+            return false;
+        };
+        chain.needs_mfa() || matches!(chain.source, CredentialSource::Process(_))
+    }
+}
+
+/// The sources of a search, in a fixed order. There is at least one.
+///
+/// With `--regions` and no `--region`, it also gives the request a region to call STS and EC2 in,
+/// which no account can have turned off: the portal's, us-east-1 in its place, or the first named.
+pub fn list(add: &Add, request: &mut Request, host: &Host) -> Result<Vec<Source>> {
+    if let Some(sso) = request.broker.sso.clone() {
+        let portal = Portal::named(&sso.session, &request.broker.settings(&host.env)?)?;
+        if !add.regions.is_empty() {
+            if !is_opt_in(portal.region()) {
+                start_in(portal.region(), request);
+            }
+            start_in(&Region::us_east_1(), request);
+        }
+        return sso_accounts(&sso, &portal, &Broker::new(host, &request.broker)?);
+    }
+    for choice in &add.regions {
+        if let RegionChoice::Named(region) = choice
+            && !is_opt_in(region)
+        {
+            start_in(region, request);
+        }
+    }
+    if add.profiles.is_empty() {
+        return Ok(vec![Source::Caller]);
+    }
+    matching_profiles(&add.profiles, &SharedFiles::load(&host.env)?)
+}
+
+fn start_in(region: &Region, request: &mut Request) {
+    if request.broker.region.is_none() {
+        request.broker.region = Some((region.clone(), Origin::Flag("--regions")));
+    }
+}
+
+fn sso_accounts(sso: &SsoFlags, portal: &Portal, broker: &Broker) -> Result<Vec<Source>> {
+    if sso.role.is_none() {
+        return Err(Kind::Usage.error(
+            "a search of an SSO session needs the role to use in each account",
+            "Add --sso-role NAME",
+        ));
+    }
+    let aws = broker.aws();
+    let session = SsoSession::new(portal, aws);
+    let mut accounts = with_backoff(|| session.accounts())?;
+    let mut wanted = "account".to_owned();
+    if let Some(id) = &sso.account {
+        accounts.retain(|account| account.id == *id);
+        wanted = format!("account {id}");
+    }
+    if accounts.is_empty() {
+        return Err(Kind::Rejected.error(
+            format!("the SSO session {} lists no {wanted}", sso.session),
+            "Check who is signed in, and which accounts they are assigned",
+        ));
+    }
+    Ok(accounts.into_iter().map(Source::SsoAccount).collect())
+}
+
+/// The profiles that match any of the patterns, in the order of their names.
+fn matching_profiles(patterns: &[String], files: &SharedFiles) -> Result<Vec<Source>> {
+    let all = files.profile_names();
+    let mut names = BTreeSet::new();
+    for pattern in patterns {
+        let glob = WildMatch::new(pattern);
+        let matching: Vec<&String> = all.iter().filter(|name| glob.matches(name)).collect();
+        if matching.is_empty() {
+            return Err(Kind::Input.error(
+                format!("no profile in {} matches {pattern}", files.both_paths()),
+                "Correct the pattern, and quote it so that the shell leaves it alone",
+            ));
+        }
+        names.extend(matching);
+    }
+    let profiles = names.into_iter().flat_map(|name| name.parse());
+    Ok(profiles.map(Source::Profile).collect())
+}

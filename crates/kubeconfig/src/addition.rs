@@ -1,0 +1,162 @@
+//! The cluster, user and context that `kubeconfig add` writes for one EKS cluster.
+
+use ekstoken_args::{EntryCommand, INSTALL_HINT};
+use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::names::Namespace;
+use ekstoken_base::os::exec_info::ApiVersion;
+use serde_json::{Value, json};
+
+use crate::conversion::without_record;
+use crate::search_record::{SearchCommand, SearchRecord};
+use crate::sharing::user_of;
+use crate::store::KubeconfigSet;
+
+/// Settings of a user that a client prefers to an exec entry, or refuses to have beside one.
+const OTHER_CREDENTIALS: [&str; 7] = [
+    "token",
+    "tokenFile",
+    "password",
+    "auth-provider",
+    "client-key",
+    "client-key-data",
+    "client-certificate-data",
+];
+/// Variables that choose who signs. Left over in `env`, they could contradict the new arguments.
+const IDENTITY_VARIABLES: [&str; 3] = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE", "DEFAULT_ROLE"];
+
+/// The names and settings of the three items. It has no `Debug`: the proxy may have a password.
+pub struct Addition {
+    pub cluster: String,
+    /// The user's name, unless other contexts depend on a user of that name.
+    pub user: String,
+    pub context: String,
+    pub server: String,
+    pub authority_data: Option<String>,
+    pub proxy_url: Option<String>,
+    pub command: EntryCommand,
+    pub args: Vec<String>,
+}
+
+/// What each context of one run gets besides its cluster and its user.
+#[derive(Clone, Default)]
+pub struct ContextExtras {
+    /// With none, a context keeps the namespace that it has.
+    pub namespace: Option<Namespace>,
+    /// With none, a context loses its record, so that no search will prune it.
+    pub search: Option<SearchCommand>,
+}
+
+impl Addition {
+    /// Whether the files have the cluster, the context and its user, going by their names.
+    pub fn is_in(&self, kubeconfigs: &KubeconfigSet) -> bool {
+        let Some(user) = user_of(&self.context, kubeconfigs) else {
+            return false;
+        };
+        kubeconfigs.find("clusters", &self.cluster).is_some()
+            && kubeconfigs.find("users", user).is_some()
+    }
+
+    /// The cluster that a context of this name has, if it is another one with another server.
+    pub fn displaced_cluster<'a>(&self, kubeconfigs: &'a KubeconfigSet) -> Option<&'a str> {
+        let (_, context) = kubeconfigs.find("contexts", &self.context)?;
+        let name = context.get("context")?.get_str("cluster")?;
+        let (_, cluster) = kubeconfigs.find("clusters", name)?;
+        let server = cluster.get("cluster")?.get_str("server")?;
+        if name == self.cluster || server.eq_ignore_ascii_case(&self.server) {
+            return None;
+        }
+        Some(name)
+    }
+
+    pub(super) fn fill_cluster(&self, cluster: &mut Value) {
+        if let Some(data) = &self.authority_data {
+            cluster["certificate-authority-data"] = json!(data);
+            // kubectl refuses either of these beside `certificate-authority-data`.
+            remove_key(cluster, "certificate-authority");
+            remove_key(cluster, "insecure-skip-tls-verify");
+        }
+        cluster["server"] = json!(self.server);
+        if let Some(url) = &self.proxy_url {
+            cluster["proxy-url"] = json!(url);
+        }
+    }
+
+    pub(super) fn fill_context(&self, context: &mut Value, user: &str, extras: &ContextExtras) {
+        context["cluster"] = json!(self.cluster);
+        context["user"] = json!(user);
+        if let Some(namespace) = &extras.namespace {
+            context["namespace"] = json!(namespace.as_str());
+        }
+
+        let mut extensions = context["extensions"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default();
+        let Some(search) = &extras.search else {
+            extensions.retain(|item| !SearchRecord::is_extension(item));
+            return shorten_list(context, "extensions", extensions);
+        };
+        let record = SearchRecord::new(search, &self.cluster, user).to_extension();
+        match extensions.iter().position(SearchRecord::is_extension) {
+            Some(index) => extensions[index] = record,
+            None => extensions.push(record),
+        }
+        context["extensions"] = Value::Array(extensions);
+    }
+
+    pub(super) fn fill_user(&self, user: &mut Value) -> Result<()> {
+        self.refuse_other_credentials(user)?;
+
+        let exec = &mut user["exec"];
+        exec["apiVersion"] = json!(ApiVersion::V1Beta1.as_str());
+        let old_command = exec["command"].as_str().unwrap_or_default();
+        exec["command"] = json!(self.command.replacing(old_command));
+        exec["args"] = json!(self.args);
+        exec["installHint"] = json!(INSTALL_HINT);
+        let mut variables = exec["env"].as_array().cloned().unwrap_or_default();
+        variables.retain(|variable| !chooses_identity(variable));
+        shorten_list(exec, "env", variables);
+
+        // A revert would hand the new arguments to a program that does not take them.
+        let extensions = without_record(&user["extensions"]);
+        shorten_list(user, "extensions", extensions);
+        Ok(())
+    }
+
+    fn refuse_other_credentials(&self, user: &Value) -> Result<()> {
+        for key in OTHER_CREDENTIALS {
+            if !user[key].is_null() && user[key] != "" {
+                let name = &self.user;
+                return Err(Kind::Input.error(
+                    format!("the kubeconfig's user {name} already signs in with its {key}"),
+                    "Choose another name with --user-alias, or remove that user",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn chooses_identity(variable: &Value) -> bool {
+    let name = variable["name"].as_str().unwrap_or_default();
+    IDENTITY_VARIABLES.contains(&name)
+}
+
+fn remove_key(map: &mut Value, key: &str) {
+    if let Value::Object(entries) = map {
+        entries.shift_remove(key);
+    }
+}
+
+/// Leaves only `kept` in the list at `key`. If that empties the list, the key goes too.
+fn shorten_list(map: &mut Value, key: &str, kept: Vec<Value>) {
+    let old_length = map[key].as_array().map_or(0, Vec::len);
+    if kept.len() == old_length {
+        return;
+    }
+    if kept.is_empty() {
+        remove_key(map, key);
+    } else {
+        map[key] = Value::Array(kept);
+    }
+}

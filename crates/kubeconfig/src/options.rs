@@ -1,0 +1,123 @@
+//! The arguments of `kubeconfig add` and `kubeconfig convert`.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+use ekstoken_args::{Options, Program};
+use ekstoken_base::iam::RoleArn;
+use ekstoken_base::names::ClusterName;
+use ekstoken_broker::RegionChoice;
+
+/// The flags that name one cluster. clap drops the need for `--all` beside a flag that conflicts
+/// with it, so each option of a search has to conflict with these too.
+const ONE_CLUSTER: [&str; 3] = ["name", "cluster_name", "cluster_id"];
+const SEARCH: &str = "Searching with --all";
+
+#[derive(Args)]
+pub struct Add {
+    /// The cluster, as the AWS CLI spells it
+    #[arg(long, conflicts_with_all = ["cluster_name", "cluster_id"])]
+    pub name: Option<ClusterName>,
+
+    /// Add every cluster of the region, or of the regions, profiles or SSO accounts to search
+    #[arg(long, conflicts_with_all = ONE_CLUSTER)]
+    pub all: bool,
+
+    /// The context's name, which may hold {name}, {region}, {account}, {account_name} and {profile}
+    /// [default: the user's name]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub alias: Option<String>,
+
+    /// The user's name, with the same placeholders [default: the cluster's ARN]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub user_alias: Option<String>,
+
+    /// Look the cluster up as this role. It does not go into the entry
+    #[arg(long, value_name = "ARN")]
+    pub assume_role_arn: Option<RoleArn>,
+
+    /// Have clients reach the cluster through this proxy
+    #[arg(long, value_name = "URL")]
+    pub proxy_url: Option<ProxyUrl>,
+
+    /// Also show what was written, with secrets masked
+    #[arg(long)]
+    pub verbose: bool,
+
+    /// Search these regions, with commas between them, or `all` that an account has enabled
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = SEARCH)]
+    #[arg(requires = "all", conflicts_with_all = ONE_CLUSTER)]
+    pub regions: Vec<RegionChoice>,
+
+    /// Search as each profile that matches, such as 'dev-*'. It repeats
+    #[arg(long, value_name = "GLOB", help_heading = SEARCH)]
+    #[arg(requires = "all", conflicts_with_all = ONE_CLUSTER)]
+    #[arg(conflicts_with_all = ["profile", "sso_session", "oidc"])]
+    pub profiles: Vec<String>,
+
+    /// Remove the entries that this search wrote for clusters that no longer exist
+    #[arg(long, help_heading = SEARCH)]
+    #[arg(requires = "all", conflicts_with_all = ONE_CLUSTER)]
+    pub prune: bool,
+
+    #[command(flatten)]
+    pub editing: Editing,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    /// Switch only the user of this context
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+
+    /// Restore the entries that were converted
+    #[arg(long, conflicts_with = "command")]
+    pub revert: bool,
+
+    #[command(flatten)]
+    pub editing: Editing,
+}
+
+// What the commands that change a kubeconfig share.
+#[derive(Args)]
+pub struct Editing {
+    /// The file to change [default: those in KUBECONFIG, else ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+
+    /// Show what would be written, with secrets masked, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+
+    /// Where entries find ekstoken [default: on PATH, or its full path where an entry had one]
+    #[arg(long, value_name = "PATH")]
+    pub command: Option<Program>,
+}
+
+/// A proxy's address. It has no `Debug`, because it may hold a password.
+#[derive(Clone)]
+pub struct ProxyUrl(String);
+
+impl ProxyUrl {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for ProxyUrl {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match url::Url::parse(text) {
+            Ok(url) if matches!(url.scheme(), "http" | "https" | "socks5") => {
+                Ok(Self(text.to_owned()))
+            }
+            _ => Err("a proxy is an http://, https:// or socks5:// URL"),
+        }
+    }
+}

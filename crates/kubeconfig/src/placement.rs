@@ -1,0 +1,281 @@
+//! Merging additions into the kubeconfig files, each item where kubectl will find it first.
+
+use ekstoken_args::ExecEntry;
+use ekstoken_base::error::Result;
+use ekstoken_yaml::ExactTexts;
+use serde_json::{Value, json};
+
+use crate::addition::{Addition, ContextExtras};
+use crate::sharing::{ContextLinks, user_of};
+use crate::store::{Kubeconfig, KubeconfigSet, Revision};
+
+/// Changes to a set of files that are not yet saved. A file goes by its index in the set.
+pub struct Placement<'a> {
+    kubeconfigs: &'a KubeconfigSet,
+    /// The data that each file is to hold, or `None` for a file that has not been touched.
+    wanted: Vec<Option<Value>>,
+    /// The contexts on disk, in these files and in the further ones.
+    links: ContextLinks,
+    /// The contexts of the further files alone.
+    other_links: ContextLinks,
+    extras: ContextExtras,
+}
+
+/// Where an addition went, and what it replaced.
+pub struct Placed {
+    pub context_file: usize,
+    /// The name of the context's user.
+    pub user: String,
+    /// The context because of which the user could not have the name that was asked for.
+    pub name_kept_for: Option<String>,
+    /// Another context whose server or proxy changes, since it has the same cluster.
+    pub also_redirected: Option<String>,
+    /// The settings of the user that the context had, or else of the user that is overwritten.
+    old_user: Option<Value>,
+    new_user: Value,
+}
+
+impl Placed {
+    /// Whether a user with other settings was in use before.
+    pub fn replaces_a_user(&self) -> bool {
+        let old_user = self.old_user.as_ref();
+        old_user.is_some_and(|old| *old != self.new_user)
+    }
+
+    pub fn old_entry(&self) -> Option<ExecEntry> {
+        exec_entry(self.old_user.as_ref()?)
+    }
+
+    pub fn new_entry(&self) -> Option<ExecEntry> {
+        exec_entry(&self.new_user)
+    }
+
+    /// Whether the old user had a setting that decides who acts, and the new one differs in it.
+    pub fn changes_other_identity(&self) -> bool {
+        let Some(old) = &self.old_user else {
+            return false;
+        };
+        let keys = ["as", "token", "tokenFile", "client-key", "client-key-data"];
+        keys.iter().any(|key| old[key] != self.new_user[key])
+    }
+}
+
+fn exec_entry(user: &Value) -> Option<ExecEntry> {
+    serde_json::from_value(user["exec"].clone()).ok()
+}
+
+impl<'a> Placement<'a> {
+    /// `other_links` are those of any further files that clients read together with these.
+    pub fn new(kubeconfigs: &'a KubeconfigSet, other_links: ContextLinks) -> Self {
+        let mut links = other_links.clone();
+        links.extend(kubeconfigs);
+        Self {
+            kubeconfigs,
+            wanted: vec![None; kubeconfigs.files.len()],
+            links,
+            other_links,
+            extras: ContextExtras::default(),
+        }
+    }
+
+    pub fn with_extras(self, extras: ContextExtras) -> Self {
+        Self { extras, ..self }
+    }
+
+    /// Adds or updates the three items.
+    ///
+    /// A new cluster goes into the first file, and a new context or user goes beside its cluster.
+    pub fn add(&mut self, addition: &Addition) -> Result<Placed> {
+        let cluster_file = self.file_with("clusters", &addition.cluster).unwrap_or(0);
+        let also_redirected = self.place_cluster(addition, cluster_file);
+
+        let present_user = user_of(&addition.context, self.kubeconfigs);
+        let (user, name_kept_for) = self.choose_user(addition, present_user)?;
+        let context_file = self
+            .file_with("contexts", &addition.context)
+            .unwrap_or(cluster_file);
+        let extras = self.extras.clone();
+        let item = self.item(context_file, "contexts", &addition.context);
+        addition.fill_context(&mut item["context"], &user, &extras);
+
+        // A context that leaves a shared user takes a copy of it, and so keeps its `env`.
+        let is_leaving = name_kept_for.is_some()
+            && present_user == Some(&addition.user)
+            && self.file_with("users", &user).is_none();
+        let original = if is_leaving { &addition.user } else { &user };
+        let user_file = self.file_with("users", original).unwrap_or(cluster_file);
+        let mut new_user = self.user_settings(original).unwrap_or_default();
+        addition.fill_user(&mut new_user)?;
+        self.item(user_file, "users", &user)["user"] = new_user.clone();
+
+        let old_user = match present_user {
+            Some(name) => self.user_settings(name),
+            None => self.user_settings(&user),
+        };
+        Ok(Placed {
+            context_file,
+            user,
+            name_kept_for,
+            also_redirected,
+            old_user,
+            new_user,
+        })
+    }
+
+    /// Fills in the cluster. If that moves it, returns another context that uses it.
+    fn place_cluster(&mut self, addition: &Addition, file: usize) -> Option<String> {
+        let cluster = &mut self.item(file, "clusters", &addition.cluster)["cluster"];
+        let old = cluster.clone();
+        addition.fill_cluster(cluster);
+        let is_in_place = ["server", "proxy-url"]
+            .iter()
+            .all(|key| old[key] == cluster[key]);
+        if old.is_null() || is_in_place {
+            return None;
+        }
+        let (cluster, context) = (&addition.cluster, &addition.context);
+        let other = self.links.other_with_cluster(cluster, context)?;
+        Some(other.to_owned())
+    }
+
+    /// The name of the user to write. If it is not the one that was asked for, the context that
+    /// depends on that one comes with it.
+    fn choose_user(
+        &self,
+        addition: &Addition,
+        present_user: Option<&str>,
+    ) -> Result<(String, Option<String>)> {
+        let Addition { user, context, .. } = addition;
+        let Some(other) = self.links.other_with_user(user, context) else {
+            return Ok((user.clone(), None));
+        };
+        let old_settings = self.user_settings(user).unwrap_or_default();
+        let mut new_settings = old_settings.clone();
+        addition.fill_user(&mut new_settings)?;
+        if new_settings == old_settings {
+            return Ok((user.clone(), None));
+        }
+
+        let stem = if context == user {
+            user.clone()
+        } else {
+            format!("{context}@{user}")
+        };
+        let mut name = stem.clone();
+        for number in 2.. {
+            let is_free = present_user == Some(&name) || self.file_with("users", &name).is_none();
+            if is_free && self.links.other_with_user(&name, context).is_none() {
+                break;
+            }
+            name = format!("{stem}@{number}");
+        }
+        Ok((name, Some(other.to_owned())))
+    }
+
+    /// A user's settings as they are on disk.
+    fn user_settings(&self, name: &str) -> Option<Value> {
+        let (_, item) = self.kubeconfigs.find("users", name)?;
+        let settings = item.get("user")?;
+        if settings.is_null() {
+            return None;
+        }
+        Some(settings.value())
+    }
+
+    /// The current context, as it is on disk.
+    pub fn current_context(&self) -> Option<&'a str> {
+        let file = &self.kubeconfigs.files[self.file_with_current_context()?];
+        file.document.root().get_str("current-context")
+    }
+
+    /// The first file that names a current context.
+    fn file_with_current_context(&self) -> Option<usize> {
+        self.kubeconfigs.files.iter().position(has_current_context)
+    }
+
+    /// Makes a context the current one. That is written in the context's own file, unless an
+    /// earlier file names a current context and would overrule it.
+    pub fn select(&mut self, context: &str, context_file: usize) {
+        let file = match self.file_with_current_context() {
+            Some(other_file) => other_file.min(context_file),
+            None => context_file,
+        };
+        self.data(file)["current-context"] = json!(context);
+    }
+
+    /// The new contents of the files that change.
+    pub fn revisions(&self) -> Result<Vec<Revision<'a>>> {
+        let mut revisions = Vec::new();
+        for (file, wanted) in self.kubeconfigs.files.iter().zip(&self.wanted) {
+            if let Some(wanted) = wanted
+                && let Some(revision) = file.revise(wanted, &ExactTexts::new())?
+            {
+                revisions.push(revision);
+            }
+        }
+        Ok(revisions)
+    }
+
+    /// The contexts that there will be once the changes are saved.
+    pub(super) fn remaining_links(&self) -> ContextLinks {
+        let mut links = self.other_links.clone();
+        for (file, wanted) in self.kubeconfigs.files.iter().zip(&self.wanted) {
+            match wanted {
+                Some(data) => links.extend_with_data(data),
+                None => links.extend_with_data(&file.document.root().value()),
+            }
+        }
+        links
+    }
+
+    pub(super) fn remove(&mut self, file: usize, list: &str, name: &str) {
+        if let Some(Value::Array(items)) = self.data(file).get_mut(list) {
+            items.retain(|item| item["name"] != name);
+        }
+    }
+
+    pub(super) fn file_with(&self, list: &str, name: &str) -> Option<usize> {
+        let (file, _) = self.kubeconfigs.find(list, name)?;
+        Some(file)
+    }
+
+    /// The data that a file is to hold, for changing.
+    fn data(&mut self, file: usize) -> &mut Value {
+        let kubeconfig = &self.kubeconfigs.files[file];
+        self.wanted[file].get_or_insert_with(|| data_with_header(kubeconfig))
+    }
+
+    /// The item of this name in one of a file's lists. It is appended if it is not there.
+    pub(super) fn item(&mut self, file: usize, list: &str, name: &str) -> &mut Value {
+        let list = &mut self.data(file)[list];
+        let mut items = match list.take() {
+            Value::Array(items) => items,
+            _ => Vec::new(),
+        };
+        let index = match items.iter().position(|item| item["name"] == name) {
+            Some(index) => index,
+            None => {
+                items.push(json!({ "name": name }));
+                items.len() - 1
+            }
+        };
+        *list = Value::Array(items);
+        &mut list[index]
+    }
+}
+
+fn has_current_context(file: &Kubeconfig) -> bool {
+    let name = file.document.root().get_str("current-context");
+    name.is_some_and(|name| !name.is_empty())
+}
+
+/// A file's data, with the `apiVersion` and `kind` that a new or empty file lacks.
+fn data_with_header(file: &Kubeconfig) -> Value {
+    let mut data = file.document.root().value();
+    for (key, value) in [("apiVersion", "v1"), ("kind", "Config")] {
+        if data[key].is_null() {
+            data[key] = json!(value);
+        }
+    }
+    data
+}

@@ -1,0 +1,167 @@
+//! The commands, each with an example.
+
+use clap::{Parser, Subcommand};
+use ekstoken_args::Options;
+use ekstoken_kubeconfig::{Add, Convert};
+
+use super::check::Check;
+use super::credentials::CredentialsArgs;
+use super::inspect::Inspect;
+use super::login::{Login, Logout};
+use super::reporting::Reporting;
+use super::scan::Scan;
+use super::snippet::Snippet;
+use super::target::Target;
+use super::terraform_convert::TerraformConvert;
+
+#[derive(Parser)]
+#[command(
+    name = "ekstoken",
+    bin_name = "ekstoken",
+    version,
+    about = "Fast Amazon EKS tokens that refuse a plan role inside an apply",
+    args_override_self = true,
+    after_help = "Example:\n  ekstoken token --cluster-name prod --plan-role ci-plan"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+// Deferred, so that a run builds the arguments of one command and not of all.
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Print an ExecCredential with a freshly signed token
+    #[command(
+        after_help = "Example:\n  ekstoken token --cluster-name prod --region eu-west-1 \
+            --plan-role ci-plan"
+    )]
+    Token(Options),
+
+    /// Print the guarded identity's AWS credentials, as a profile's credential_process
+    #[command(
+        after_help = "Example:\n  ekstoken credentials --profile runner --account 111122223333"
+    )]
+    Credentials(CredentialsArgs),
+
+    /// Show who would sign, why, in which phase, and what the guard would say
+    #[command(after_help = "Example:\n  ekstoken whoami --context prod")]
+    Whoami(Target),
+
+    /// Ask the cluster what that identity can do
+    #[command(after_help = "Example:\n  ekstoken doctor --cluster-name prod --region eu-west-1")]
+    Doctor(Target),
+
+    /// Decode a token from any tool, and check it against the cluster's rules
+    #[command(after_help = "Example:\n  ekstoken inspect - < credential.json")]
+    Inspect(Inspect),
+
+    /// Find tokens frozen into saved plans and state
+    #[command(after_help = "Example:\n  ekstoken scan tfplan terraform.tfstate")]
+    Scan(Scan),
+
+    /// Check the providers in Terraform source, or switch them to ekstoken
+    #[command(subcommand, after_help = "Example:\n  ekstoken terraform check infra")]
+    Terraform(TerraformCommand),
+
+    /// Add clusters to a kubeconfig, or switch its entries to ekstoken
+    #[command(
+        subcommand,
+        after_help = "Example:\n  ekstoken kubeconfig convert --dry-run"
+    )]
+    Kubeconfig(KubeconfigCommand),
+
+    /// Print Terraform provider blocks that call ekstoken
+    #[command(
+        after_help = "Example:\n  ekstoken snippet --cluster-name prod --region eu-west-1 \
+            --plan-role ci-plan"
+    )]
+    Snippet(Snippet),
+
+    /// Sign in ahead of time, with SSO or an MFA code
+    #[command(after_help = "Example:\n  ekstoken login --profile admin\n  \
+            ekstoken login --sso-session work --sso-region eu-west-1 \
+            --sso-start-url https://example.awsapps.com/start")]
+    Login(Box<Login>),
+
+    /// End SSO sign-ins at AWS, and remove them and the cached sessions
+    #[command(after_help = "Example:\n  ekstoken logout --sso-session work")]
+    Logout(Logout),
+
+    /// List or remove cached sessions
+    #[command(subcommand, after_help = "Example:\n  ekstoken cache list")]
+    Cache(CacheCommand),
+
+    /// The AWS CLI's spellings
+    #[command(
+        subcommand,
+        after_help = "Example:\n  ekstoken --region eu-west-1 eks get-token --cluster-name prod"
+    )]
+    Eks(EksCommand),
+
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  ekstoken completions zsh > ~/.zfunc/_ekstoken")]
+    Completions {
+        #[arg(value_enum, ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    ManPages { folder: std::path::PathBuf },
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum EksCommand {
+    /// The same as `token`
+    #[command(
+        after_help = "Example:\n  ekstoken eks get-token --cluster-name prod --query status.token \
+            --output text"
+    )]
+    GetToken(Box<Options>),
+
+    /// The same as `kubeconfig add`
+    #[command(after_help = "Example:\n  ekstoken eks update-kubeconfig --name prod --alias prod")]
+    UpdateKubeconfig(Box<Add>),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum KubeconfigCommand {
+    /// Add a context for a cluster, or for every cluster that a search finds
+    #[command(
+        after_help = "Example:\n  ekstoken kubeconfig add --cluster-name prod --region eu-west-1"
+    )]
+    Add(Box<Add>),
+
+    /// Switch `aws eks get-token` and aws-iam-authenticator entries to ekstoken, or back
+    #[command(after_help = "Example:\n  ekstoken kubeconfig convert --context prod --dry-run")]
+    Convert(Convert),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum TerraformCommand {
+    /// List how each kubernetes, helm and kubectl provider authenticates, and find frozen tokens
+    #[command(after_help = "Example:\n  ekstoken terraform check infra --fail-on warning")]
+    Check(Check),
+
+    /// Switch kubernetes, helm and kubectl providers to ekstoken, with the same signer
+    #[command(
+        after_help = "Example:\n  ekstoken terraform convert infra --plan-role ci-plan --dry-run"
+    )]
+    Convert(TerraformConvert),
+}
+
+#[derive(Subcommand)]
+pub enum CacheCommand {
+    /// List cached sessions, without their secrets
+    #[command(after_help = "Example:\n  ekstoken cache list --output json")]
+    List(Reporting),
+
+    /// Remove every cached session
+    #[command(after_help = "Example:\n  ekstoken cache clear")]
+    Clear,
+}

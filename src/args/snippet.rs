@@ -1,0 +1,81 @@
+//! The arguments of `snippet`.
+
+use std::str::FromStr;
+
+use clap::{Args, ValueEnum};
+use ekstoken_args::{Options, Program};
+
+#[derive(Args)]
+pub struct Snippet {
+    /// The providers to print blocks for
+    #[arg(
+        long,
+        value_enum,
+        value_name = "NAME",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
+    #[arg(default_value = "kubernetes,helm3")]
+    pub provider: Vec<ProviderKind>,
+
+    /// Where the blocks get the cluster's address and certificate authority
+    #[arg(
+        long,
+        value_enum,
+        value_name = "SOURCE",
+        ignore_case = true,
+        default_value = "data"
+    )]
+    pub host_from: HostSource,
+
+    /// The providers' alias. It also goes into the names of the data source and the variables
+    #[arg(long, value_name = "NAME")]
+    pub alias: Option<Alias>,
+
+    /// Where providers find ekstoken, if it is not on PATH
+    #[arg(long, value_name = "PATH", default_value = "ekstoken")]
+    pub command: Program,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum ProviderKind {
+    Kubernetes,
+    /// The helm provider, version 3.x
+    #[value(alias = "helm")]
+    Helm3,
+    /// The helm provider, version 2.x
+    Helm2,
+    Kubectl,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum HostSource {
+    /// An aws_eks_cluster data source, which needs the AWS provider
+    Data,
+    /// Two input variables
+    Variables,
+}
+
+/// A provider's alias, which is also valid inside the name of a variable or a data source.
+#[derive(Clone)]
+pub struct Alias(String);
+
+impl Alias {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Alias {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match hcl_edit::Ident::try_new(text) {
+            Ok(_) => Ok(Self(text.to_owned())),
+            Err(_) => Err("an alias starts with a letter or _, and has letters, digits, _ and -"),
+        }
+    }
+}

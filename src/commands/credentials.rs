@@ -1,0 +1,77 @@
+//! `credentials`: the guarded identity, in the form that a `credential_process` prints.
+
+use std::io::Write;
+
+use ekstoken_args::{Dialect, OutputFormat};
+use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::os::host::Host;
+use ekstoken_base::os::process::is_this_program;
+use ekstoken_base::os::{subprocess, terminal};
+use ekstoken_broker::{Permit, Request, Session};
+use ekstoken_guard::Job;
+use serde_json::Value;
+
+use crate::args::CredentialsArgs;
+use crate::audit::{self, AuditedCommand, Grant};
+use crate::{failure, notices};
+
+/// More runs of ekstoken than any real chain of profiles and shims has. It ends a loop through a
+/// helper that clears its variables.
+const MAX_RUNS_ABOVE: usize = 16;
+
+pub fn run(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
+    let mut options = args.options.clone();
+    options
+        .output
+        .format
+        .take_if(|format| *format == OutputFormat::Json);
+    options.refuse_output_options()?;
+    refuse_recursion(host)?;
+
+    let request = notices::checked_request(&options, Dialect::Own, &Job::of(host))?;
+    let outcome = admit(&request, options.output.debug, host);
+    let grant = outcome.as_ref().map(|(_, grant)| grant);
+    audit::record(AuditedCommand::Credentials, &request, grant, host);
+    let (permit, _) = outcome?;
+
+    let mut output = permit.process_output();
+    if terminal::is_stdout_a_terminal() && !args.show_secrets {
+        hide_secrets(&mut output);
+        terminal::warn("the secrets are hidden on a terminal. Add --show-secrets to see them.");
+    }
+    failure::claim_outcome();
+    Ok(writeln!(out, "{output:#}")?)
+}
+
+fn admit(request: &Request, is_debug: bool, host: &Host) -> Result<(Permit, Grant)> {
+    let session = Session::open(request, host)?;
+    let traced = session.permit();
+    if is_debug {
+        notices::show_steps(&traced.steps);
+    }
+    let permit = traced.result?;
+    notices::warn_about_session(&session, &traced.steps);
+    let grant = Grant::new(&session, &permit, &traced.steps);
+    Ok((permit, grant))
+}
+
+fn hide_secrets(output: &mut Value) {
+    for field in ["SecretAccessKey", "SessionToken"] {
+        if let Some(secret) = output.get_mut(field) {
+            *secret = "[hidden]".into();
+        }
+    }
+}
+
+/// A profile that runs this command, which then reads that same profile, would never end.
+fn refuse_recursion(host: &Host) -> Result<()> {
+    let ancestors = host.ancestors().iter();
+    let runs_above = ancestors.filter(|process| process.running(is_this_program).is_some());
+    if !subprocess::is_called_by_itself(&host.env) && runs_above.count() <= MAX_RUNS_ABOVE {
+        return Ok(());
+    }
+    Err(Kind::Input.error(
+        "a profile calls itself: `ekstoken credentials` reads the profile that runs it",
+        "Give that command --profile with the profile to start from, or --oidc",
+    ))
+}

@@ -1,0 +1,60 @@
+//! What `login` signs in to when nothing is named, and the default profile needs no sign-in.
+
+use ekstoken_args::{Options, Unwrapped};
+use ekstoken_base::error::Result;
+use ekstoken_base::names::SsoSessionName;
+use ekstoken_base::os::env::Environment;
+use ekstoken_broker::{Chain, Origin, Request, Settings, Signer, Source};
+use ekstoken_kubeconfig::{Context, search_path};
+
+use crate::args::Target;
+
+pub enum Fallback {
+    /// The name of kubectl's current context.
+    Context(String),
+    /// The only one in the AWS config.
+    SsoSession(SsoSessionName),
+}
+
+impl Fallback {
+    pub fn find(target: &Target, request: &Request, env: &Environment) -> Result<Option<Self>> {
+        let names_context = target.context.is_some() || target.kubeconfig.is_some();
+        let names_source = request.broker.sso.is_some() || request.oidc.is_some();
+        let names_role = request.role.is_some() || names_a_role(&target.options);
+        if names_context || names_source || names_role {
+            return Ok(None);
+        }
+        let settings = Settings::load(env, request.broker.profile.as_ref())?;
+        if settings.chosen_by != Origin::Default || !is_idle(&Chain::choose(&settings)?) {
+            return Ok(None);
+        }
+        // A kubeconfig that cannot be used is no reason to fail a command that did not name it.
+        if let Ok(context) = Context::find(None, &search_path(None, env))
+            && let Ok(entry) = Unwrapped::of(&context.exec)
+            && Signer::of_entry(&entry, env).is_ok_and(|signer| signer.needs_sign_in())
+        {
+            return Ok(Some(Self::Context(context.name)));
+        }
+        match settings.files.sso_session_names().as_slice() {
+            [name] => Ok(name.parse().ok().map(Self::SsoSession)),
+            _ => Ok(None),
+        }
+    }
+}
+
+/// Whether an option asks for more than a sign-in: a role to assume, or an identity to check.
+pub fn names_a_role(options: &Options) -> bool {
+    let guard = &options.guard;
+    let patterns = [&guard.plan_role, &guard.apply_role, &guard.expect_role];
+    options.identity.role_arn.is_some()
+        || guard.account.is_some()
+        || !guard.via.is_empty()
+        || patterns.iter().any(|roles| !roles.is_empty())
+}
+
+/// Whether the default profile has no credentials, or plain keys. Exported credentials are a choice
+/// that the user has made, and a helper program may have a prompt of its own.
+fn is_idle(chain: &Chain) -> bool {
+    let is_plain = matches!(chain.source, Source::Keys(_) | Source::InstanceAsLastResort);
+    is_plain && !chain.is_from_variables() && !chain.needs_mfa()
+}

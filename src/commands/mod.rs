@@ -1,0 +1,57 @@
+//! One module for each command, each told from top to bottom.
+
+mod cache;
+mod credentials;
+mod diagnostics;
+mod doctor;
+mod inspect;
+mod kubeconfig;
+mod login;
+mod logout;
+mod manuals;
+mod scan;
+mod snippet;
+pub mod target;
+mod terraform;
+mod token;
+mod whoami;
+
+use std::io::Write;
+
+use ekstoken_args::Dialect;
+use ekstoken_base::error::Result;
+use ekstoken_base::os::host::Host;
+
+use crate::args::{CacheCommand, Command, EksCommand, KubeconfigCommand, TerraformCommand};
+
+pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
+    match command {
+        Command::Token(options) => token::run(options, Dialect::Own, host, out),
+        Command::Eks(EksCommand::GetToken(options)) => {
+            token::run(options, Dialect::AwsCli, host, out)
+        }
+        Command::Credentials(args) => credentials::run(args, host, out),
+        Command::Whoami(target) => whoami::run(target, host, out),
+        Command::Doctor(target) => doctor::run(target, host, out),
+        Command::Inspect(inspect) => inspect::run(inspect, host, out),
+        Command::Scan(scan) => scan::run(scan, host, out),
+        Command::Terraform(TerraformCommand::Check(check)) => terraform::check(check, out),
+        Command::Terraform(TerraformCommand::Convert(convert)) => terraform::convert(convert, out),
+        Command::Kubeconfig(KubeconfigCommand::Add(add)) => {
+            kubeconfig::add(add, Dialect::Own, host, out)
+        }
+        Command::Eks(EksCommand::UpdateKubeconfig(add)) => {
+            kubeconfig::add(add, Dialect::AwsCli, host, out)
+        }
+        Command::Kubeconfig(KubeconfigCommand::Convert(convert)) => {
+            kubeconfig::convert(convert, host, out)
+        }
+        Command::Snippet(snippet) => snippet::run(snippet, out),
+        Command::Login(login) => login::run(login, host, out),
+        Command::Logout(logout) => logout::run(logout, host, out),
+        Command::Cache(CacheCommand::List(reporting)) => cache::list(reporting.output, host, out),
+        Command::Cache(CacheCommand::Clear) => cache::clear(host, out),
+        Command::Completions { shell } => manuals::completions(*shell, out),
+        Command::ManPages { folder } => manuals::man_pages(folder),
+    }
+}

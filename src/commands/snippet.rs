@@ -1,0 +1,160 @@
+//! `snippet`: Terraform provider blocks that call ekstoken.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use ekstoken_args::Dialect;
+use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::names::ClusterName;
+use ekstoken_base::os::env::Environment;
+use ekstoken_guard::Job;
+use ekstoken_terraform::hcl::{Block, Expression, exec_attributes};
+
+use crate::args::{HostSource, ProviderKind, Snippet};
+use crate::notices;
+
+/// Where a module gets the cluster's address and certificate authority.
+struct ClusterSource {
+    /// The blocks that declare them.
+    declarations: Vec<Block>,
+    host: Expression,
+    /// PEM, in base64.
+    ca_data: Expression,
+}
+
+pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
+    snippet.options.refuse_output_options()?;
+    // A module is run by others and elsewhere, so nothing in it comes from this environment.
+    let request = notices::checked_request(
+        &snippet.options,
+        Dialect::Own,
+        &Job::outside_terraform(&Environment::default()),
+    )?;
+    let providers: BTreeSet<ProviderKind> = snippet.provider.iter().copied().collect();
+    if providers.contains(&ProviderKind::Helm2) && providers.contains(&ProviderKind::Helm3) {
+        return Err(Kind::Usage.error(
+            "a module has one version of the helm provider",
+            "Give helm3 or helm2, not both",
+        ));
+    }
+
+    // With the alias in their names, the blocks for two clusters fit in one module.
+    let suffix = match &snippet.alias {
+        Some(alias) => format!("_{}", alias.as_str()),
+        None => String::new(),
+    };
+    let source = match snippet.host_from {
+        HostSource::Data => from_data_source(request.required_cluster()?, &suffix),
+        HostSource::Variables => {
+            request.required_cluster()?;
+            from_variables(&suffix)
+        }
+    };
+    let mut parts: Vec<String> = source.declarations.iter().map(Block::to_string).collect();
+    for provider in providers {
+        parts.push(provider_block(provider, &source, snippet)?);
+    }
+    Ok(out.write_all(parts.join("\n").as_bytes())?)
+}
+
+fn from_data_source(cluster: &ClusterName, suffix: &str) -> ClusterSource {
+    let name = [("name", Expression::text(cluster.as_str()))];
+    let head = format!(r#"data "aws_eks_cluster" "ekstoken{suffix}""#);
+    let data = format!("data.aws_eks_cluster.ekstoken{suffix}");
+    ClusterSource {
+        declarations: vec![Block::new(head, name)],
+        host: Expression::source(format!("{data}.endpoint")),
+        ca_data: Expression::source(format!("{data}.certificate_authority[0].data")),
+    }
+}
+
+fn from_variables(suffix: &str) -> ClusterSource {
+    ClusterSource {
+        declarations: vec![
+            string_variable(
+                format!(r#"variable "cluster_endpoint{suffix}""#),
+                "The URL of the cluster's API server",
+            ),
+            string_variable(
+                format!(r#"variable "cluster_ca_data{suffix}""#),
+                "The cluster's certificate authority, in base64 as EKS gives it",
+            ),
+        ],
+        host: Expression::source(format!("var.cluster_endpoint{suffix}")),
+        ca_data: Expression::source(format!("var.cluster_ca_data{suffix}")),
+    }
+}
+
+fn string_variable(head: String, description: &str) -> Block {
+    let description = ("description", Expression::text(description));
+    Block::new(head, [description, ("type", Expression::code("string"))])
+}
+
+fn provider_block(
+    provider: ProviderKind,
+    source: &ClusterSource,
+    snippet: &Snippet,
+) -> Result<String> {
+    let mut settings = vec![
+        ("host", source.host.clone()),
+        (
+            "cluster_ca_certificate",
+            Expression::function_call("base64decode", source.ca_data.clone()),
+        ),
+    ];
+    if provider == ProviderKind::Kubectl {
+        settings.push(("load_config_file", Expression::code("false")));
+    }
+    let mut alias: Vec<(&str, Expression)> = Vec::new();
+    if let Some(name) = &snippet.alias {
+        alias.push(("alias", Expression::text(name.as_str())));
+    }
+    if matches!(provider, ProviderKind::Kubernetes | ProviderKind::Kubectl) {
+        settings.splice(..0, alias.clone());
+    }
+    let (head, exec_head) = match provider {
+        ProviderKind::Kubernetes => (r#"provider "kubernetes""#, "exec"),
+        ProviderKind::Kubectl => (r#"provider "kubectl""#, "exec"),
+        ProviderKind::Helm3 => ("kubernetes =", "exec ="),
+        ProviderKind::Helm2 => ("kubernetes", "exec"),
+    };
+    let args = exec_args(provider, source, snippet)?;
+    let exec = Block::new(exec_head, exec_attributes(snippet.command.as_str(), args));
+    let block = Block::new(head, settings).around(exec);
+
+    Ok(match provider {
+        ProviderKind::Kubernetes => block.to_string(),
+        ProviderKind::Helm3 | ProviderKind::Helm2 => Block::new(r#"provider "helm""#, alias)
+            .around(block)
+            .to_string(),
+        ProviderKind::Kubectl => format!(
+            "# Name its source in required_providers: alekc/kubectl or gavinbunney/kubectl.\n\
+             {block}"
+        ),
+    })
+}
+
+/// helm 3.x also drops its releases when the cluster rejects a token, so it gets `--verify`. The
+/// other providers must not get the address: if it is unknown at plan time, they pass no arguments.
+fn exec_args(
+    provider: ProviderKind,
+    source: &ClusterSource,
+    snippet: &Snippet,
+) -> Result<Vec<Expression>> {
+    let words = snippet.options.token_arguments()?;
+    let mut args: Vec<Expression> = words.iter().map(|word| Expression::text(word)).collect();
+    let given = &snippet.options.verify;
+    if provider != ProviderKind::Helm3 || given.verify == Some(false) {
+        return Ok(args);
+    }
+    if given.verify.is_none() {
+        args.push(Expression::text("--verify"));
+    }
+    if given.server.is_none() {
+        args.extend([Expression::text("--server"), source.host.clone()]);
+    }
+    if given.ca_data.is_none() {
+        args.extend([Expression::text("--ca-data"), source.ca_data.clone()]);
+    }
+    Ok(args)
+}

@@ -1,0 +1,195 @@
+//! `terraform convert`.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::Path;
+
+use ekstoken_args::Flag;
+use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::iam::RolePattern;
+use ekstoken_base::os::terminal::warn;
+use ekstoken_base::table::{Cell, Table, Tone};
+use ekstoken_base::text::printable;
+use ekstoken_terraform::convert::{Conversion, Options, Outcome, Status};
+
+use crate::args::TerraformConvert;
+
+pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
+    let flags = convert.guard.flags()?.into_iter();
+    let guard_arguments: Vec<String> = flags.flat_map(Flag::into_arguments).collect();
+    let options = Options {
+        command: convert.command.as_str(),
+        guard_arguments: &guard_arguments,
+    };
+    let conversion = Conversion::plan(&convert.paths, &options)?;
+    if conversion.outcomes.is_empty()
+        && let [only] = conversion.unreadable.as_slice()
+    {
+        return Err(only.to_error());
+    }
+
+    if convert.dry_run {
+        conversion.write_diff(out)?;
+    } else {
+        conversion.save()?;
+    }
+    let wording = Wording::of(convert);
+    write_outcomes(&conversion, &wording, out)?;
+    write_notes(&conversion, out)?;
+    write_summary(&conversion, &wording, out)?;
+    if conversion.outcomes.iter().any(|it| !it.changes.is_empty()) {
+        warn_of_new_signer(convert);
+    }
+    refuse_if_unreadable(&conversion, out)
+}
+
+/// The words of the report, which depend on `--dry-run`.
+struct Wording {
+    converted: &'static str,
+    partly_converted: &'static str,
+    removed: &'static str,
+}
+
+impl Wording {
+    fn of(convert: &TerraformConvert) -> Self {
+        if convert.dry_run {
+            return Self {
+                converted: "to convert",
+                partly_converted: "to convert partly",
+                removed: "to remove",
+            };
+        }
+        Self {
+            converted: "converted",
+            partly_converted: "partly converted",
+            removed: "removed",
+        }
+    }
+
+    fn label(&self, status: Status) -> &'static str {
+        match status {
+            Status::Converted => self.converted,
+            Status::PartlyConverted => self.partly_converted,
+            Status::AlreadyConverted => "already on ekstoken",
+            Status::LeftAlone => "left alone",
+        }
+    }
+}
+
+fn write_outcomes(conversion: &Conversion, wording: &Wording, out: &mut dyn Write) -> Result<()> {
+    let mut table = Table::default();
+    for outcome in &conversion.outcomes {
+        let tone = match outcome.status() {
+            Status::Converted => Tone::Good,
+            Status::PartlyConverted | Status::LeftAlone => Tone::Warning,
+            Status::AlreadyConverted => continue,
+        };
+        table.row([
+            tone.of(wording.label(outcome.status())),
+            place(&outcome.path, outcome.line),
+            Tone::Plain.of(format!("{}: {}", outcome.address, details(outcome))),
+        ]);
+    }
+    for source in &conversion.sources {
+        let (label, detail) = match source.kept_because {
+            Some(reason) => (
+                Tone::Warning.of("kept"),
+                format!("{}: {reason}", source.address),
+            ),
+            None => (Tone::Good.of(wording.removed), source.address.clone()),
+        };
+        let place = place(&source.path, source.line);
+        table.row([label, place, Tone::Plain.of(detail)]);
+    }
+    for block in &conversion.unfollowed {
+        table.row([
+            Tone::Warning.of("not read"),
+            place(&block.path, block.line),
+            Tone::Plain.of("Terragrunt computes what this generates. Review it by hand"),
+        ]);
+    }
+    table.write(out)
+}
+
+fn place(path: &Path, line: usize) -> Cell {
+    Tone::Plain.of(format!("{}:{line}", path.display()))
+}
+
+fn details(outcome: &Outcome) -> String {
+    let mut parts: Vec<String> = Vec::new();
+    if !outcome.changes.is_empty() {
+        parts.push(outcome.changes.join(", "));
+    }
+    for reason in &outcome.reasons {
+        parts.push(format!("{}. {}", reason.cause(), reason.remedy()));
+    }
+    parts.join("; ")
+}
+
+/// Writes each note once, however many providers it is about.
+fn write_notes(conversion: &Conversion, out: &mut dyn Write) -> Result<()> {
+    let notes = conversion.outcomes.iter().flat_map(|it| &it.notes);
+    for note in notes.collect::<BTreeSet<_>>() {
+        writeln!(out, "Note: {note}.")?;
+    }
+    Ok(())
+}
+
+fn write_summary(conversion: &Conversion, wording: &Wording, out: &mut dyn Write) -> Result<()> {
+    let mut counts: Vec<String> = Vec::new();
+    for status in [
+        Status::Converted,
+        Status::PartlyConverted,
+        Status::AlreadyConverted,
+        Status::LeftAlone,
+    ] {
+        let outcomes = conversion.outcomes.iter();
+        let count = outcomes.filter(|it| it.status() == status).count();
+        if count > 0 {
+            counts.push(format!("{count} {}", wording.label(status)));
+        }
+    }
+    match conversion.outcomes.len() {
+        0 => writeln!(out, "No kubernetes, helm or kubectl provider was found.")?,
+        1 => writeln!(out, "1 provider: {}.", counts.join(", "))?,
+        total => writeln!(out, "{total} providers: {}.", counts.join(", "))?,
+    }
+    Ok(())
+}
+
+/// A full ARN is half of a pair, and the job's variables may hold the other half.
+fn warn_of_new_signer(convert: &TerraformConvert) {
+    let has_arn = |roles: &[RolePattern]| roles.iter().any(|role| role.role().is_some());
+    let guard = &convert.guard;
+    if let Some(account) = &guard.account {
+        return warn(&format!(
+            "these options change who signs: a provider that has no --role-arn signs as the plan \
+             or apply role of account {account}."
+        ));
+    }
+    match (has_arn(&guard.plan_role), has_arn(&guard.apply_role)) {
+        (true, true) => warn(
+            "these options change who signs: with a pair of full ARNs, a provider that has no \
+             --role-arn signs as the plan role in a plan, and as the apply role in an apply.",
+        ),
+        (true, false) | (false, true) => warn(
+            "a full ARN changes who signs if the job's variables give one for the other phase: \
+             the two are then a pair. A role's bare name never makes a pair.",
+        ),
+        (false, false) => {}
+    }
+}
+
+fn refuse_if_unreadable(conversion: &Conversion, out: &mut dyn Write) -> Result<()> {
+    if conversion.unreadable.is_empty() {
+        return Ok(());
+    }
+    for unreadable in &conversion.unreadable {
+        let error = unreadable.to_error().to_string();
+        writeln!(out, "Unchanged: {}", printable(&error))?;
+    }
+    Err(Kind::Input.error(
+        "some source could not be read, and any providers in it are not converted",
+        "Correct the files that are listed as unchanged, and convert again",
+    ))
+}

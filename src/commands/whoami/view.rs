@@ -1,0 +1,169 @@
+//! `whoami`'s report as people read it.
+
+use chrono::{DateTime, Utc};
+use ekstoken_base::table::Table;
+use ekstoken_base::table::Tone::{Bad, Good, Plain, Warning};
+use ekstoken_base::text::shell_word;
+use ekstoken_base::time::moment;
+use ekstoken_doctor::{KubectlDifference, Report, Sourced};
+use ekstoken_guard::{Phase, Verdict};
+
+pub fn table(report: &Report, now: DateTime<Utc>) -> Table {
+    let mut table = Table::default();
+    add_settings(&mut table, report);
+    add_chain(&mut table, report);
+    add_identity(&mut table, report, now);
+    add_phase(&mut table, report);
+    add_verdict(&mut table, report);
+    add_kubectl(&mut table, report);
+    add_last_failure(&mut table, report, now);
+    table
+}
+
+fn add_kubectl(table: &mut Table, report: &Report) {
+    let Some(KubectlDifference {
+        context,
+        difference,
+    }) = &report.kubectl
+    else {
+        return;
+    };
+    let name = shell_word(context);
+    let text = format!(
+        "the current context may sign differently: {difference}. \
+         See `ekstoken whoami --context {name}`"
+    );
+    table.field("kubectl", Warning.of(text));
+}
+
+fn add_last_failure(table: &mut Table, report: &Report, now: DateTime<Utc>) {
+    let Some(failure) = &report.last_failure else {
+        return;
+    };
+    let place = format!("{}, in {}", moment(failure.time, now), failure.folder);
+    table.field("Last failure", Warning.of(place));
+    let mut message = failure.message.as_str();
+    if report.reason.as_deref() == Some(message) {
+        message = "the same as in this run";
+    }
+    let text = format!("exit {}: {message}", failure.exit_code);
+    table.field("", Plain.of(text));
+}
+
+fn add_settings(table: &mut Table, report: &Report) {
+    table.show("Context", Plain, report.context.clone());
+    if !report.context_variables.is_empty() {
+        table.field(
+            "",
+            Plain.of(format!("sets {}", report.context_variables.join(", "))),
+        );
+    }
+    table.show(
+        "Cluster",
+        Plain,
+        report.cluster.as_ref().map(ToString::to_string),
+    );
+    table.show("Region", Plain, report.region.as_ref().map(with_origin));
+    table.show("Profile", Plain, report.profile.as_ref().map(with_origin));
+    if report.profile_shadowed {
+        table.field(
+            "",
+            Warning.of("shadowed by exported credentials: unset them, or use --profile"),
+        );
+    }
+}
+
+fn with_origin(setting: &Sourced) -> String {
+    format!("{}, from {}", setting.name, setting.origin)
+}
+
+fn add_chain(table: &mut Table, report: &Report) {
+    for (index, link) in report.chain.iter().enumerate() {
+        let mut text = format!("{}. {}, from {}", index + 1, link.step, link.origin);
+        if let Some(status) = link.cache {
+            text += &format!(" (cache: {status})");
+        }
+        let label = if index == 0 { "Chain" } else { "" };
+        table.field(label, Plain.of(text));
+    }
+}
+
+fn add_identity(table: &mut Table, report: &Report, now: DateTime<Utc>) {
+    table.show(
+        "Caller",
+        Plain,
+        report.caller.as_ref().map(ToString::to_string),
+    );
+    table.show(
+        "Signs as",
+        Good,
+        report.arn.as_ref().map(ToString::to_string),
+    );
+    table.show("Account", Plain, report.account.clone());
+    if let Some(arn) = &report.role_arn {
+        table.field(
+            "Role",
+            Plain.of(format!("{arn} (the form that aws-auth needs)")),
+        );
+    }
+    table.show(
+        "Expires",
+        Plain,
+        report.expires.map(|expires| moment(expires, now)),
+    );
+    table.show("Cache", Plain, report.cache.clone());
+    if report.cache_evicted {
+        table.field(
+            "",
+            Warning.of("STS rejected the cached credentials, so they were evicted"),
+        );
+    }
+    table.show("Clock", Warning, report.clock_skew.clone());
+}
+
+fn add_phase(table: &mut Table, report: &Report) {
+    table.show("Phase", Plain, report.phase.map(explained));
+    for signal in &report.evidence {
+        let text = match signal.says {
+            Phase::Unknown => format!("{} is not known to be a plan", signal.source),
+            phase => format!("{} says {phase}", signal.source),
+        };
+        table.field("", Plain.of(text));
+    }
+    if let Some(reason) = &report.no_role_choice {
+        table.field("", Plain.of(format!("the phase chooses no role: {reason}")));
+    }
+}
+
+fn explained(phase: Phase) -> String {
+    match phase {
+        Phase::None => "none: no signal, which is treated like a plan".to_owned(),
+        Phase::Unknown => "unknown, which is judged like an apply".to_owned(),
+        Phase::Plan | Phase::Apply => phase.to_string(),
+    }
+}
+
+/// The reason for a refusal or a failure is left to the line on stderr.
+fn add_verdict(table: &mut Table, report: &Report) {
+    let reason = report.reason.as_deref().unwrap_or_default();
+    let verdict = match report.verdict {
+        Verdict::Allowed if report.plan_role_declared => Good.of("allowed"),
+        Verdict::Allowed => Good.of("allowed; no plan role is declared"),
+        Verdict::WouldRefuse => Warning.of(format!(
+            "allowed for now; an enforcing guard would say: {reason}"
+        )),
+        Verdict::Refused => Bad.of("refused"),
+        Verdict::Failed => Bad.of("no token"),
+    };
+    table.field("Verdict", verdict);
+    if !report.guard_enforcing {
+        table.field(
+            "",
+            Warning.of("the guard is not enforcing, because EKSTOKEN_GUARD=warn"),
+        );
+    }
+    if report.undeclared_signer {
+        let note = "the signer matches no declared role: if it is the planner, check --plan-role";
+        table.field("", Warning.of(note));
+    }
+}

@@ -31,7 +31,7 @@ pub enum AuditedCommand {
 }
 
 /// What there is to say about access that was given.
-pub struct Grant {
+pub struct IssuedAccess {
     /// It is looked up only for the log.
     signer: Option<Identity>,
     /// The refusal that the guard held back, because it only warns.
@@ -39,7 +39,7 @@ pub struct Grant {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct AuditLine<'a> {
     version: u32,
     time: DateTime<Utc>,
     command: AuditedCommand,
@@ -53,7 +53,7 @@ struct Line<'a> {
     folder: String,
 }
 
-impl Grant {
+impl IssuedAccess {
     pub fn new(session: &Session, permit: &Permit, steps: &Steps) -> Self {
         let broker = session.broker();
         let mut signer = permit.identity().cloned();
@@ -73,7 +73,7 @@ impl Grant {
 pub fn record(
     command: AuditedCommand,
     request: &Request,
-    outcome: Result<&Grant, &Error>,
+    outcome: Result<&IssuedAccess, &Error>,
     host: &Host,
 ) {
     if let Ok(grant) = outcome
@@ -105,11 +105,11 @@ fn warn_visibly(message: &str, host: &Host) {
 fn line<'a>(
     command: AuditedCommand,
     request: &'a Request,
-    outcome: Result<&Grant, &Error>,
+    outcome: Result<&IssuedAccess, &Error>,
     host: &Host,
-) -> Line<'a> {
+) -> AuditLine<'a> {
     let folder = std::env::current_dir().unwrap_or_default();
-    let mut line = Line {
+    let mut line = AuditLine {
         version: FORMAT_VERSION,
         time: host.clock.now().trunc_subsecs(0),
         command,
@@ -136,7 +136,7 @@ fn line<'a>(
     if let Ok(guard) = request.guard(host) {
         line.phase = Some(guard.phase());
         line.evidence = guard.evidence().signals().to_vec();
-        if let Ok(Grant {
+        if let Ok(IssuedAccess {
             signer: Some(signer),
             ..
         }) = outcome
@@ -148,7 +148,7 @@ fn line<'a>(
 }
 
 /// One write to a file that is open for appending, so that parallel writers never interleave.
-fn append(path: &Path, line: &Line) -> io::Result<()> {
+fn append(path: &Path, line: &AuditLine) -> io::Result<()> {
     let mut text = format!("{}\n", redacted_json(line)?);
     let mut options = File::options();
     options.append(true).create(true);

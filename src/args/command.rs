@@ -4,7 +4,7 @@ use clap::{Parser, Subcommand};
 use ekstoken_args::Options;
 use ekstoken_kubeconfig::{Add, Convert};
 
-use super::check::Check;
+use super::check::CheckArgs;
 use super::credentials::CredentialsArgs;
 use super::inspect::Inspect;
 use super::login::{Login, Logout};
@@ -63,7 +63,7 @@ pub enum Command {
 
     /// Check the providers in Terraform source, or switch them to ekstoken
     #[command(subcommand, after_help = "Example:\n  ekstoken terraform check infra")]
-    Terraform(TerraformCommand),
+    Terraform(TerraformSubcommand),
 
     /// Add clusters to a kubeconfig, or switch its entries to ekstoken
     #[command(
@@ -143,10 +143,10 @@ pub enum KubeconfigCommand {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum TerraformCommand {
+pub enum TerraformSubcommand {
     /// List how each kubernetes, helm and kubectl provider authenticates, and find frozen tokens
     #[command(after_help = "Example:\n  ekstoken terraform check infra --fail-on warning")]
-    Check(Check),
+    Check(CheckArgs),
 
     /// Switch kubernetes, helm and kubectl providers to ekstoken, with the same signer
     #[command(

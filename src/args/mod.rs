@@ -16,9 +16,9 @@ mod snippet;
 mod target;
 mod terraform_convert;
 
-pub use self::check::Check;
+pub use self::check::CheckArgs;
 pub use self::command::{
-    CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TerraformCommand,
+    CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TerraformSubcommand,
 };
 pub use self::credentials::CredentialsArgs;
 pub use self::gate::GateFormat;
@@ -27,6 +27,6 @@ pub use self::login::{Login, Logout};
 pub use self::parse::{Parsed, parse};
 pub use self::reporting::ReportFormat;
 pub use self::scan::Scan;
-pub use self::snippet::{HostSource, ProviderKind, Snippet};
+pub use self::snippet::{HostSource, Snippet, SnippetProvider};
 pub use self::target::Target;
 pub use self::terraform_convert::TerraformConvert;

@@ -16,7 +16,7 @@ pub struct Snippet {
         ignore_case = true
     )]
     #[arg(default_value = "kubernetes,helm3")]
-    pub provider: Vec<ProviderKind>,
+    pub provider: Vec<SnippetProvider>,
 
     /// Where the blocks get the cluster's address and certificate authority
     #[arg(
@@ -41,7 +41,7 @@ pub struct Snippet {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
-pub enum ProviderKind {
+pub enum SnippetProvider {
     Kubernetes,
     /// The helm provider, version 3.x
     #[value(alias = "helm")]

@@ -12,7 +12,7 @@ use ekstoken_guard::Job;
 use serde_json::Value;
 
 use crate::args::CredentialsArgs;
-use crate::audit::{self, AuditedCommand, Grant};
+use crate::audit::{self, AuditedCommand, IssuedAccess};
 use crate::{failure, notices};
 
 /// More runs of ekstoken than any real chain of profiles and shims has. It ends a loop through a
@@ -43,7 +43,7 @@ pub fn run(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<(
     Ok(writeln!(out, "{output:#}")?)
 }
 
-fn admit(request: &Request, is_debug: bool, host: &Host) -> Result<(Permit, Grant)> {
+fn admit(request: &Request, is_debug: bool, host: &Host) -> Result<(Permit, IssuedAccess)> {
     let session = Session::open(request, host)?;
     let traced = session.permit();
     if is_debug {
@@ -51,7 +51,7 @@ fn admit(request: &Request, is_debug: bool, host: &Host) -> Result<(Permit, Gran
     }
     let permit = traced.result?;
     notices::warn_about_session(&session, &traced.steps);
-    let grant = Grant::new(&session, &permit, &traced.steps);
+    let grant = IssuedAccess::new(&session, &permit, &traced.steps);
     Ok((permit, grant))
 }
 

@@ -25,7 +25,7 @@ const MAX_INPUT: u64 = MIB;
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Default, Serialize)]
-struct Report {
+struct InspectReport {
     bytes: usize,
     host: Option<String>,
     region: Option<Region>,
@@ -59,12 +59,12 @@ pub fn run(inspect: &Inspect, host: &Host, out: &mut dyn Write) -> Result<()> {
     let extracted = ExtractedToken::read(&read_input(inspect)?)?;
     let url = extracted.token.presigned();
     let now = host.clock.now();
-    let mut report = Report {
+    let mut report = InspectReport {
         bytes: extracted.token.expose().len(),
         reported_expires: extracted.reported_expiry,
         cluster: inspect.cluster_name.clone(),
         problems: token::problems(&extracted.token, now),
-        ..Report::default()
+        ..InspectReport::default()
     };
     if let Some(url) = &url {
         report.add_url(url, now);
@@ -146,7 +146,7 @@ fn ask_sts(
     )
 }
 
-impl Report {
+impl InspectReport {
     fn add_url(&mut self, url: &Presigned, now: DateTime<Utc>) {
         self.host = Some(url.host());
         self.region = url.region();

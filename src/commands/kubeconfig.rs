@@ -39,7 +39,7 @@ pub fn convert(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()
         Direction::Convert(&command)
     };
     let kubeconfigs = KubeconfigSet::open(&editing.paths(host), editing.access())?;
-    let scope = Scope::of(&kubeconfigs, convert.context.as_deref())?;
+    let scope = Selection::of(&kubeconfigs, convert.context.as_deref())?;
 
     let signers = SignerCheck::new(&host.env);
 
@@ -86,12 +86,12 @@ pub fn convert(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()
 }
 
 /// The files and users to switch.
-struct Scope<'a> {
+struct Selection<'a> {
     files: Vec<&'a Kubeconfig>,
     only_user: Option<&'a str>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Selection<'a> {
     /// The user of the named context, or else every user of every file that exists.
     fn of(kubeconfigs: &'a KubeconfigSet, context: Option<&str>) -> Result<Self> {
         let mut files: Vec<&Kubeconfig> = kubeconfigs.files.iter().collect();

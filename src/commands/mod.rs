@@ -22,7 +22,7 @@ use ekstoken_args::Dialect;
 use ekstoken_base::error::Result;
 use ekstoken_base::os::host::Host;
 
-use crate::args::{CacheCommand, Command, EksCommand, KubeconfigCommand, TerraformCommand};
+use crate::args::{CacheCommand, Command, EksCommand, KubeconfigCommand, TerraformSubcommand};
 
 pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
     match command {
@@ -35,8 +35,10 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         Command::Doctor(target) => doctor::run(target, host, out),
         Command::Inspect(inspect) => inspect::run(inspect, host, out),
         Command::Scan(scan) => scan::run(scan, host, out),
-        Command::Terraform(TerraformCommand::Check(check)) => terraform::check(check, out),
-        Command::Terraform(TerraformCommand::Convert(convert)) => terraform::convert(convert, out),
+        Command::Terraform(TerraformSubcommand::Check(check)) => terraform::check(check, out),
+        Command::Terraform(TerraformSubcommand::Convert(convert)) => {
+            terraform::convert(convert, out)
+        }
         Command::Kubeconfig(KubeconfigCommand::Add(add)) => {
             kubeconfig::add(add, Dialect::Own, host, out)
         }

@@ -10,7 +10,7 @@ use ekstoken_base::os::env::Environment;
 use ekstoken_guard::Job;
 use ekstoken_terraform::hcl::{Block, Expression, exec_attributes};
 
-use crate::args::{HostSource, ProviderKind, Snippet};
+use crate::args::{HostSource, Snippet, SnippetProvider};
 use crate::notices;
 
 /// Where a module gets the cluster's address and certificate authority.
@@ -30,8 +30,8 @@ pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
         Dialect::Own,
         &Job::outside_terraform(&Environment::default()),
     )?;
-    let providers: BTreeSet<ProviderKind> = snippet.provider.iter().copied().collect();
-    if providers.contains(&ProviderKind::Helm2) && providers.contains(&ProviderKind::Helm3) {
+    let providers: BTreeSet<SnippetProvider> = snippet.provider.iter().copied().collect();
+    if providers.contains(&SnippetProvider::Helm2) && providers.contains(&SnippetProvider::Helm3) {
         return Err(Kind::Usage.error(
             "a module has one version of the helm provider",
             "Give helm3 or helm2, not both",
@@ -91,7 +91,7 @@ fn string_variable(head: String, description: &str) -> Block {
 }
 
 fn provider_block(
-    provider: ProviderKind,
+    provider: SnippetProvider,
     source: &ClusterSource,
     snippet: &Snippet,
 ) -> Result<String> {
@@ -102,32 +102,35 @@ fn provider_block(
             Expression::function_call("base64decode", source.ca_data.clone()),
         ),
     ];
-    if provider == ProviderKind::Kubectl {
+    if provider == SnippetProvider::Kubectl {
         settings.push(("load_config_file", Expression::code("false")));
     }
     let mut alias: Vec<(&str, Expression)> = Vec::new();
     if let Some(name) = &snippet.alias {
         alias.push(("alias", Expression::text(name.as_str())));
     }
-    if matches!(provider, ProviderKind::Kubernetes | ProviderKind::Kubectl) {
+    if matches!(
+        provider,
+        SnippetProvider::Kubernetes | SnippetProvider::Kubectl
+    ) {
         settings.splice(..0, alias.clone());
     }
     let (head, exec_head) = match provider {
-        ProviderKind::Kubernetes => (r#"provider "kubernetes""#, "exec"),
-        ProviderKind::Kubectl => (r#"provider "kubectl""#, "exec"),
-        ProviderKind::Helm3 => ("kubernetes =", "exec ="),
-        ProviderKind::Helm2 => ("kubernetes", "exec"),
+        SnippetProvider::Kubernetes => (r#"provider "kubernetes""#, "exec"),
+        SnippetProvider::Kubectl => (r#"provider "kubectl""#, "exec"),
+        SnippetProvider::Helm3 => ("kubernetes =", "exec ="),
+        SnippetProvider::Helm2 => ("kubernetes", "exec"),
     };
     let args = exec_args(provider, source, snippet)?;
     let exec = Block::new(exec_head, exec_attributes(snippet.command.as_str(), args));
     let block = Block::new(head, settings).around(exec);
 
     Ok(match provider {
-        ProviderKind::Kubernetes => block.to_string(),
-        ProviderKind::Helm3 | ProviderKind::Helm2 => Block::new(r#"provider "helm""#, alias)
+        SnippetProvider::Kubernetes => block.to_string(),
+        SnippetProvider::Helm3 | SnippetProvider::Helm2 => Block::new(r#"provider "helm""#, alias)
             .around(block)
             .to_string(),
-        ProviderKind::Kubectl => format!(
+        SnippetProvider::Kubectl => format!(
             "# Name its source in required_providers: alekc/kubectl or gavinbunney/kubectl.\n\
              {block}"
         ),
@@ -137,14 +140,14 @@ fn provider_block(
 /// helm 3.x also drops its releases when the cluster rejects a token, so it gets `--verify`. The
 /// other providers must not get the address: if it is unknown at plan time, they pass no arguments.
 fn exec_args(
-    provider: ProviderKind,
+    provider: SnippetProvider,
     source: &ClusterSource,
     snippet: &Snippet,
 ) -> Result<Vec<Expression>> {
     let words = snippet.options.token_arguments()?;
     let mut args: Vec<Expression> = words.iter().map(|word| Expression::text(word)).collect();
     let given = &snippet.options.verify;
-    if provider != ProviderKind::Helm3 || given.verify == Some(false) {
+    if provider != SnippetProvider::Helm3 || given.verify == Some(false) {
         return Ok(args);
     }
     if given.verify.is_none() {

@@ -14,14 +14,14 @@ use ekstoken_broker::{Request, Session, SignedToken, Traced};
 use ekstoken_doctor::Candidate;
 use ekstoken_guard::{CallHistory, Job, Provider, ProviderCall};
 
-use crate::audit::{self, AuditedCommand, Grant};
+use crate::audit::{self, AuditedCommand, IssuedAccess};
 use crate::exec_credential::{Reply, ReplyFormat};
 use crate::{failure, notices, renewal};
 
 struct IssuedToken {
     signed: SignedToken,
     reply: Reply,
-    grant: Grant,
+    grant: IssuedAccess,
 }
 
 impl IssuedToken {
@@ -81,7 +81,7 @@ fn sign(
     write_warnings(&session, &candidate, host);
     Ok(IssuedToken {
         reply,
-        grant: Grant::new(&session, &candidate.permit, &candidate.steps),
+        grant: IssuedAccess::new(&session, &candidate.permit, &candidate.steps),
         signed: candidate.signed,
     })
 }

@@ -19,4 +19,6 @@ pub use self::options::{
 pub use self::program::Program;
 pub use self::token_call::{TokenCall, TokenProgram, not_a_token_request};
 pub use self::usage_error::usage_error;
-pub use self::wrapper::{Effect, Unwrapped, VariableChanges, Word, Wrapper, is_public_variable};
+pub use self::wrapper::{
+    Unwrapped, VariableChanges, Word, Wrapper, WrapperEffect, is_public_variable,
+};

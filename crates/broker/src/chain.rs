@@ -13,7 +13,7 @@ use ekstoken_base::os::env::Environment;
 
 use crate::aws::credentials::Credentials;
 use crate::aws::sts::AssumeRoleRequest;
-use crate::aws::{Origin, Profile, Setting, Settings};
+use crate::aws::{IniSetting, Origin, Profile, Settings};
 use crate::sources::aws_login::LoginSession;
 use crate::sources::container::{FULL_URI, RELATIVE_URI};
 use crate::sources::keys;
@@ -159,7 +159,7 @@ impl Chain {
 }
 
 /// The profile's `role_arn`, unless that role is for a web identity.
-fn role_to_assume(profile: &Profile) -> Option<&Setting> {
+fn role_to_assume(profile: &Profile) -> Option<&IniSetting> {
     if profile.get("web_identity_token_file").is_some() {
         return None;
     }
@@ -259,7 +259,7 @@ fn web_identity(env: &Environment, profile: &Profile) -> Result<Option<Chain>> {
 fn role_chain(
     settings: &Settings,
     profile: &Profile,
-    role: &Setting,
+    role: &IniSetting,
     visited: &mut Vec<ProfileName>,
 ) -> Result<Chain> {
     visited.push(profile.name.clone());
@@ -283,7 +283,7 @@ fn role_chain(
     Ok(chain)
 }
 
-fn read_hop(profile: &Profile, role: &Setting) -> Result<Hop> {
+fn read_hop(profile: &Profile, role: &IniSetting) -> Result<Hop> {
     let mut request = AssumeRoleRequest {
         role: role.parsed()?,
         external_id: optional(profile, "external_id")?,
@@ -315,12 +315,12 @@ fn session_duration(profile: &Profile) -> Result<Option<SessionDuration>> {
 
 /// The value of a setting that may be absent or empty.
 fn optional<T: FromStr<Err = String>>(profile: &Profile, key: &str) -> Result<Option<T>> {
-    profile.filled(key).map(Setting::parsed).transpose()
+    profile.filled(key).map(IniSetting::parsed).transpose()
 }
 
 fn from_source_profile(
     settings: &Settings,
-    setting: &Setting,
+    setting: &IniSetting,
     visited: &mut Vec<ProfileName>,
 ) -> Result<Chain> {
     let name: ProfileName = setting.parsed()?;
@@ -347,7 +347,7 @@ fn from_source_profile(
     })
 }
 
-fn from_credential_source(env: &Environment, setting: &Setting) -> Result<Chain> {
+fn from_credential_source(env: &Environment, setting: &IniSetting) -> Result<Chain> {
     let (chain, variables) = match setting.text()?.to_ascii_lowercase().as_str() {
         "environment" => (
             exported_keys(env)?,

@@ -15,7 +15,7 @@ use crate::credentials::{AdmittedIdentity, RoleUnderTest};
 use crate::lookup::EksLookup;
 use crate::mapping::Mapping;
 use crate::permissions::PermissionChecks;
-use crate::scope::Scope;
+use crate::scope::RightsScope;
 use crate::target::ResolvedCluster;
 
 pub struct AccessChecks<'a> {
@@ -34,7 +34,7 @@ pub struct CheckedAccess {
 }
 
 /// The records for a role that has no credentials, or no server to try them on.
-pub fn skip(role: &RoleUnderTest, scope: &Scope) -> CheckedAccess {
+pub fn skip(role: &RoleUnderTest, scope: &RightsScope) -> CheckedAccess {
     let reason = match role.signer {
         Some(_) => "needs the endpoint",
         None => "needs credentials",
@@ -57,7 +57,7 @@ fn blocked(stage: Option<Stage>, checks: &[Check], reason: &str) -> Vec<CheckRec
 
 impl AccessChecks<'_> {
     /// Returns one item for each role, in their order.
-    pub fn run(&self, roles: &[RoleUnderTest], scope: &Scope) -> Vec<CheckedAccess> {
+    pub fn run(&self, roles: &[RoleUnderTest], scope: &RightsScope) -> Vec<CheckedAccess> {
         let aws_auth = LazyCell::new(|| self.read_aws_auth(roles));
         let mut checked = Vec::new();
         for role in roles {
@@ -73,7 +73,7 @@ impl AccessChecks<'_> {
         &self,
         stage: Option<Stage>,
         signer: &AdmittedIdentity,
-        scope: &Scope,
+        scope: &RightsScope,
         aws_auth: &LazyCell<Option<AwsAuth>, impl FnOnce() -> Option<AwsAuth>>,
     ) -> CheckedAccess {
         let answer = self.authenticate(&signer.permit);

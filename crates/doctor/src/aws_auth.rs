@@ -14,7 +14,7 @@ pub struct AwsAuth(BTreeMap<String, String>);
 
 /// How aws-auth lists an identity.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Listing {
+pub enum AwsAuthListing {
     Exact,
     /// Under an ARN that the cluster never looks up, such as one with the role's path.
     Misspelled(Identity),
@@ -24,19 +24,19 @@ pub enum Listing {
 /// The ARNs in one item of `mapRoles` or `mapUsers`. Its other fields are not kept, so that they
 /// take no memory.
 #[derive(Default)]
-struct Mapping {
+struct AwsAuthItem {
     role_arn: Option<String>,
     user_arn: Option<String>,
 }
 
-impl<'de> Deserialize<'de> for Mapping {
+impl<'de> Deserialize<'de> for AwsAuthItem {
     fn deserialize<D: Deserializer<'de>>(item: D) -> std::result::Result<Self, D::Error> {
         item.deserialize_map(Self::default())
     }
 }
 
 /// Reads the keys in any letter case, as the cluster does.
-impl<'de> Visitor<'de> for Mapping {
+impl<'de> Visitor<'de> for AwsAuthItem {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -65,22 +65,22 @@ impl From<BTreeMap<String, String>> for AwsAuth {
 
 impl AwsAuth {
     /// Looks an identity up as the cluster does, which compares whole ARNs in lower case.
-    pub fn listing(&self, identity: &Identity) -> Result<Listing> {
+    pub fn listing(&self, identity: &Identity) -> Result<AwsAuthListing> {
         let mut misspelled = None;
         for listed in self.arns_for(identity)? {
             if listed
                 .to_string()
                 .eq_ignore_ascii_case(&identity.canonical_arn())
             {
-                return Ok(Listing::Exact);
+                return Ok(AwsAuthListing::Exact);
             }
             misspelled = Some(listed);
         }
         let accounts: Vec<String> = self.list("mapAccounts")?;
         if accounts.iter().any(|account| account == identity.account()) {
-            return Ok(Listing::Exact);
+            return Ok(AwsAuthListing::Exact);
         }
-        Ok(misspelled.map_or(Listing::Absent, Listing::Misspelled))
+        Ok(misspelled.map_or(AwsAuthListing::Absent, AwsAuthListing::Misspelled))
     }
 
     /// The listed ARNs that mean this identity's role or user, however they are written.
@@ -88,7 +88,7 @@ impl AwsAuth {
         let is_role = identity.role_arn().is_some();
         let key = if is_role { "mapRoles" } else { "mapUsers" };
         let mut arns = Vec::new();
-        for item in self.list::<Mapping>(key)? {
+        for item in self.list::<AwsAuthItem>(key)? {
             let arn = if is_role {
                 item.role_arn
             } else {
@@ -125,7 +125,7 @@ mod tests {
 
     const SESSION: &str = "arn:aws:sts::011122223333:assumed-role/Deploy/job";
 
-    fn listing(key: &str, text: &str, arn: &str) -> Result<Listing> {
+    fn listing(key: &str, text: &str, arn: &str) -> Result<AwsAuthListing> {
         AwsAuth([(key.to_owned(), text.to_owned())].into()).listing(&arn.parse().unwrap())
     }
 
@@ -148,19 +148,23 @@ mod tests {
             ),
             ("mapAccounts", "- 011122223333"),
         ] {
-            assert_eq!(listing(key, text, SESSION), Ok(Listing::Exact), "{text}");
+            assert_eq!(
+                listing(key, text, SESSION),
+                Ok(AwsAuthListing::Exact),
+                "{text}"
+            );
         }
         let user = "arn:aws:iam::011122223333:user/ci/bot";
         assert_eq!(
             listing("mapUsers", &format!("- userarn: {user}"), user),
-            Ok(Listing::Exact)
+            Ok(AwsAuthListing::Exact)
         );
     }
 
     #[test]
     fn a_path_or_a_session_is_a_misspelling() {
         for arn in ["arn:aws:iam::011122223333:role/team/Deploy", SESSION] {
-            let expected = Listing::Misspelled(arn.parse().unwrap());
+            let expected = AwsAuthListing::Misspelled(arn.parse().unwrap());
             assert_eq!(
                 listing("mapRoles", &format!("- rolearn: {arn}"), SESSION),
                 Ok(expected)
@@ -179,7 +183,7 @@ mod tests {
         for text in ["", "[]", "- rolearn: arn:aws:iam::999999999999:role/Deploy"] {
             assert_eq!(
                 listing("mapRoles", text, SESSION),
-                Ok(Listing::Absent),
+                Ok(AwsAuthListing::Absent),
                 "{text}"
             );
         }

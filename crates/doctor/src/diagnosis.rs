@@ -6,8 +6,8 @@ use crate::access::{self, AccessChecks};
 use crate::check::Status;
 use crate::credentials::{self, AdmittedIdentity};
 use crate::lookup::EksLookup;
-use crate::report::{IdentityReport, Report};
-use crate::scope::Scope;
+use crate::report::{DoctorReport, IdentityReport};
+use crate::scope::RightsScope;
 use crate::target::TargetCluster;
 use crate::{cluster, endpoint};
 
@@ -18,7 +18,7 @@ pub fn diagnose(
     target: &TargetCluster,
     namespaces: Vec<String>,
     context_name: Option<String>,
-) -> Report {
+) -> DoctorReport {
     let (roles, mut checks) = credentials::check(session);
     let signers = roles.iter().filter_map(|role| role.signer.as_ref());
     let lookup = EksLookup::new(
@@ -34,7 +34,7 @@ pub fn diagnose(
     let endpoint = endpoint::check(cluster.as_ref(), target.context, http);
     checks.extend(endpoint.records);
 
-    let scope = Scope::new(namespaces, session.guard());
+    let scope = RightsScope::new(namespaces, session.guard());
     let accesses = match (&cluster, &endpoint.client) {
         (Some(cluster), Some(client)) => {
             let access = AccessChecks {
@@ -67,7 +67,7 @@ pub fn diagnose(
     let authentication_mode = cluster
         .as_ref()
         .and_then(|cluster| cluster.authentication_mode());
-    Report {
+    DoctorReport {
         ok: checks
             .iter()
             .all(|record| record.result.status != Status::Failed),

@@ -32,4 +32,4 @@ pub use self::verify::{Candidate, verify};
 pub use self::last_failure::LastFailure;
 pub use self::whoami::identify_signer;
 pub use self::whoami::kubectl::KubectlDifference;
-pub use self::whoami::report::{Report, Sourced};
+pub use self::whoami::report::{Sourced, WhoamiReport};

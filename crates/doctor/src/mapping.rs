@@ -5,10 +5,10 @@ use ekstoken_base::iam::{Identity, RoleArn};
 use ekstoken_broker::{RoleChoice, Session};
 
 use crate::access_entry::{self, AccessEntry, AccessPolicy, AuthenticationMode, EntrySearch};
-use crate::aws_auth::{AwsAuth, Listing};
+use crate::aws_auth::{AwsAuth, AwsAuthListing};
 use crate::check::{Cause, CheckResult};
 use crate::lookup::EksLookup;
-use crate::remedies::{AccessRemedies, Grant};
+use crate::remedies::{AccessRemedies, PolicyGrant};
 use crate::target::ResolvedCluster;
 
 /// What EKS says about one identity's access to a cluster.
@@ -61,7 +61,7 @@ impl<'a> Mapping<'a> {
     }
 
     /// How to give the identity the rights of an access policy.
-    pub fn how_to_grant(&self, grant: &Grant) -> String {
+    pub fn how_to_grant(&self, grant: &PolicyGrant) -> String {
         self.remedies.grant(grant, self.entry())
     }
 
@@ -102,12 +102,12 @@ impl<'a> Mapping<'a> {
         format!("the usual cause is that neither an access entry nor aws-auth has {who}")
     }
 
-    fn rejection_in_api_mode(&self, listing: Option<Result<Listing>>) -> CheckResult {
+    fn rejection_in_api_mode(&self, listing: Option<Result<AwsAuthListing>>) -> CheckResult {
         if let EntrySearch::Unknown(result) = &self.search {
             return self.with_guesses(result);
         }
         let who = self.identity.canonical_arn();
-        if let Some(Ok(Listing::Exact | Listing::Misspelled(_))) = listing {
+        if let Some(Ok(AwsAuthListing::Exact | AwsAuthListing::Misspelled(_))) = listing {
             return Cause::AwsAuthIgnored.fails(
                 format!(
                     "{who} is in aws-auth, which this cluster ignores, and has no access entry"
@@ -120,14 +120,14 @@ impl<'a> Mapping<'a> {
             .with_note(self.note_on_creator())
     }
 
-    fn rejection_with_aws_auth(&self, listing: Option<Result<Listing>>) -> CheckResult {
+    fn rejection_with_aws_auth(&self, listing: Option<Result<AwsAuthListing>>) -> CheckResult {
         let who = self.identity.canonical_arn();
         let subject = match self.mode {
             Some(AuthenticationMode::ApiAndConfigMap) => format!("{who} has no access entry, and"),
             _ => who.clone(),
         };
         match (listing, &self.search) {
-            (Some(Ok(Listing::Misspelled(listed))), _) => Cause::AwsAuthPath.fails(
+            (Some(Ok(AwsAuthListing::Misspelled(listed))), _) => Cause::AwsAuthPath.fails(
                 format!(
                     "aws-auth lists {listed}, but the cluster looks up {who}: STS leaves out a \
                      role's path"
@@ -141,12 +141,12 @@ impl<'a> Mapping<'a> {
             (_, EntrySearch::Unknown(result)) => {
                 self.with_guesses(result).with_notes(self.note_on_path())
             }
-            (Some(Ok(Listing::Exact)), _) => Cause::Unauthorized.fails(
+            (Some(Ok(AwsAuthListing::Exact)), _) => Cause::Unauthorized.fails(
                 format!("aws-auth lists {who}, and yet it is rejected"),
                 "Turn on the cluster's authenticator log, which gives the reason for each \
                  rejection",
             ),
-            (Some(Ok(Listing::Absent)), _) => Cause::NotInAwsAuth
+            (Some(Ok(AwsAuthListing::Absent)), _) => Cause::NotInAwsAuth
                 .fails(format!("{subject} is not in aws-auth"), self.how_to_admit())
                 .with_note(self.note_on_creator()),
             (None, _) => {

@@ -5,9 +5,9 @@ use ekstoken_guard::Stage;
 use crate::api::{Action, ApiError, ApiResult, AuthenticatedClient};
 use crate::check::{Cause, Check, CheckRecord, CheckResult, Status};
 use crate::mapping::Mapping;
-use crate::remedies::{GRANT_LIST_CRDS, Grant, Policy, Reach};
+use crate::remedies::{EksPolicy, GRANT_LIST_CRDS, PolicyGrant, Reach};
 use crate::rights::{Rights, Survey, Surveyor};
-use crate::scope::{Scope, Workload};
+use crate::scope::{RightsScope, Workload};
 
 pub const LIST_SECRETS: Action = Action::new("list", "", "secrets");
 const LIST_CRDS: Action = Action::new("list", "apiextensions.k8s.io", "customresourcedefinitions");
@@ -32,7 +32,7 @@ const WRITES: [Action; 9] = [
 pub struct PermissionChecks<'a> {
     pub client: &'a AuthenticatedClient,
     pub stage: Option<Stage>,
-    pub scope: &'a Scope,
+    pub scope: &'a RightsScope,
     pub mapping: &'a Mapping<'a>,
 }
 
@@ -74,7 +74,7 @@ impl PermissionChecks<'_> {
         } = &survey.assured;
         if allowed.is_empty() {
             let detail = format!("cannot {} {place}", listed(denied));
-            return Ok(self.forbidden(detail, Policy::View, &survey));
+            return Ok(self.forbidden(detail, EksPolicy::View, &survey));
         }
         Ok(CheckResult::ok(format!("can {} {place}", listed(allowed))))
     }
@@ -85,7 +85,7 @@ impl PermissionChecks<'_> {
         if denied.is_empty() {
             return Ok(CheckResult::ok(format!("can read Secrets {place}")));
         }
-        let (view, admin_view) = (Policy::View.name(), Policy::AdminView.name());
+        let (view, admin_view) = (EksPolicy::View.name(), EksPolicy::AdminView.name());
         let detail = format!("cannot {} {place}", listed(denied));
         if self.scope.workload == Workload::Kubectl {
             return Ok(CheckResult::ok(detail).with_note(format!(
@@ -100,7 +100,7 @@ impl PermissionChecks<'_> {
             note = format!("its {note}");
         }
         let detail = format!("{detail}, where Helm keeps its releases");
-        let mut failure = self.forbidden(detail, Policy::AdminView, &survey);
+        let mut failure = self.forbidden(detail, EksPolicy::AdminView, &survey);
         failure.notes.insert(0, note);
         Ok(self.warning_unless_plan(failure))
     }
@@ -119,7 +119,7 @@ impl PermissionChecks<'_> {
     fn write(&self) -> ApiResult<CheckResult> {
         let survey = self.survey(&WRITES)?;
         if self.stage == Some(Stage::Plan) && !survey.most.allowed.is_empty() {
-            let most = Policy::AdminView.name();
+            let most = EksPolicy::AdminView.name();
             return Ok(Cause::PlanRoleWrites.warns(
                 describe_writes(&survey.most),
                 format!("A plan only reads: leave the plan role no more than {most}"),
@@ -131,7 +131,7 @@ impl PermissionChecks<'_> {
             return Ok(CheckResult::ok(detail));
         }
         let failure = self
-            .forbidden(detail, Policy::Edit, &survey)
+            .forbidden(detail, EksPolicy::Edit, &survey)
             .with_note("a module that makes namespaces, CRDs or RBAC needs more than this fix");
         if rights.allowed.is_empty() {
             return Ok(failure);
@@ -148,10 +148,12 @@ impl PermissionChecks<'_> {
         surveyor.survey(actions)
     }
 
-    fn forbidden(&self, detail: String, policy: Policy, survey: &Survey) -> CheckResult {
+    fn forbidden(&self, detail: String, policy: EksPolicy, survey: &Survey) -> CheckResult {
         let reach = self.least_reach(survey);
-        let failure =
-            Cause::Forbidden.fails(detail, self.mapping.how_to_grant(&Grant { policy, reach }));
+        let failure = Cause::Forbidden.fails(
+            detail,
+            self.mapping.how_to_grant(&PolicyGrant { policy, reach }),
+        );
         if self.scope.namespaces.is_empty() {
             return failure.with_note("to check and fix other namespaces, add --namespace");
         }

@@ -16,7 +16,7 @@ pub const GRANT_LIST_CRDS: &str = "If a module uses kubernetes_manifest, run `ku
 
 /// The access policies that remedies name, from the least to the most.
 #[derive(Clone, Copy)]
-pub enum Policy {
+pub enum EksPolicy {
     View,
     AdminView,
     Edit,
@@ -28,12 +28,12 @@ pub enum Reach {
     Namespaces(Vec<String>),
 }
 
-pub struct Grant {
-    pub policy: Policy,
+pub struct PolicyGrant {
+    pub policy: EksPolicy,
     pub reach: Reach,
 }
 
-impl Policy {
+impl EksPolicy {
     pub fn name(self) -> &'static str {
         match self {
             Self::View => "AmazonEKSViewPolicy",
@@ -43,7 +43,7 @@ impl Policy {
     }
 }
 
-impl Grant {
+impl PolicyGrant {
     /// How to make the grant to an identity whose entry is not known.
     pub fn in_words(&self) -> String {
         let policy = self.policy.name();
@@ -101,7 +101,7 @@ impl AccessRemedies<'_> {
     }
 
     /// How to give an identity the rights of an access policy.
-    pub fn grant(&self, grant: &Grant, entry: Option<&AccessEntry>) -> String {
+    pub fn grant(&self, grant: &PolicyGrant, entry: Option<&AccessEntry>) -> String {
         let (Some(entry), Some(cluster_arn)) = (entry, self.cluster.arn()) else {
             return grant.in_words();
         };

@@ -15,7 +15,7 @@ use crate::check::{CheckRecord, Status};
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Serialize)]
-pub struct Report {
+pub struct DoctorReport {
     /// Whether no check failed.
     pub(super) ok: bool,
     pub(super) context: Option<String>,
@@ -60,7 +60,7 @@ impl IdentityReport {
     }
 }
 
-impl Report {
+impl DoctorReport {
     /// Fails if any check failed. Warnings, and checks that were not run, do not count.
     pub fn verdict(&self) -> Result<()> {
         if self.ok {

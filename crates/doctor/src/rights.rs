@@ -5,7 +5,7 @@
 
 use crate::access_entry::AccessPolicy;
 use crate::api::{Action, ApiResult, AuthenticatedClient};
-use crate::scope::{Scope, Workload};
+use crate::scope::{RightsScope, Workload};
 
 const MAX_NAMESPACES: usize = 10;
 
@@ -31,7 +31,7 @@ pub struct Survey {
 
 pub struct Surveyor<'a> {
     pub client: &'a AuthenticatedClient,
-    pub scope: &'a Scope,
+    pub scope: &'a RightsScope,
     pub policies: &'a [AccessPolicy],
 }
 

@@ -4,7 +4,7 @@ use ekstoken_guard::{Guard, Phase};
 
 use crate::check::Check;
 
-pub struct Scope {
+pub struct RightsScope {
     /// The namespaces that the user named, each of which must have the rights.
     pub namespaces: Vec<String>,
     pub workload: Workload,
@@ -19,7 +19,7 @@ pub enum Workload {
     Any,
 }
 
-impl Scope {
+impl RightsScope {
     pub fn new(namespaces: Vec<String>, guard: &Guard) -> Self {
         let policy = guard.policy();
         let is_guarded = guard.phase() != Phase::None

@@ -8,7 +8,7 @@ use crate::phase::Phase;
 use crate::policy::Policy;
 
 /// Why the run counts as an apply, and what a refused user can do about it.
-struct Occasion {
+struct ApplyReason {
     description: String,
     remedy: &'static str,
 }
@@ -21,9 +21,9 @@ pub fn judge(
     mut identity: impl FnMut() -> Result<Identity>,
 ) -> Result<()> {
     if policy.depends_on_phase()
-        && let Some(occasion) = apply_occasion(evidence)
+        && let Some(reason) = apply_reason(evidence)
     {
-        check_may_apply(policy, &identity()?, &occasion)?;
+        check_may_apply(policy, &identity()?, &reason)?;
     }
     if !policy.expected_roles().is_empty() {
         check_is_expected(policy, &identity()?)?;
@@ -32,9 +32,9 @@ pub fn judge(
 }
 
 /// An unknown phase is judged like an apply.
-fn apply_occasion(evidence: &Evidence) -> Option<Occasion> {
+fn apply_reason(evidence: &Evidence) -> Option<ApplyReason> {
     if let Some(signal) = evidence.apply_signal() {
-        return Some(Occasion {
+        return Some(ApplyReason {
             description: format!("this is an apply, going by {}", signal.source),
             remedy: "Run the job as the apply role, or give one full ARN each to --plan-role and \
                      --apply-role, and no --role-arn",
@@ -48,13 +48,13 @@ fn apply_occasion(evidence: &Evidence) -> Option<Occasion> {
         None => "a Terraform provider started ekstoken, but Terraform's command could not be read"
             .to_owned(),
     };
-    Some(Occasion {
+    Some(ApplyReason {
         description: format!("this may be an apply: {reason}"),
         remedy: "Set EKSTOKEN_PHASE to plan or apply in the job's environment",
     })
 }
 
-fn check_may_apply(policy: &Policy, identity: &Identity, occasion: &Occasion) -> Result<()> {
+fn check_may_apply(policy: &Policy, identity: &Identity, reason: &ApplyReason) -> Result<()> {
     let objection = if policy.is_plan_role(identity) {
         "is a plan role".to_owned()
     } else if !policy.apply_roles().is_empty() && !policy.is_apply_role(identity) {
@@ -62,8 +62,8 @@ fn check_may_apply(policy: &Policy, identity: &Identity, occasion: &Occasion) ->
     } else {
         return Ok(());
     };
-    let objection = format!("{objection} and {}", occasion.description);
-    Err(refusal(identity, &objection, occasion.remedy))
+    let objection = format!("{objection} and {}", reason.description);
+    Err(refusal(identity, &objection, reason.remedy))
 }
 
 fn check_is_expected(policy: &Policy, identity: &Identity) -> Result<()> {

@@ -80,7 +80,7 @@ impl VerbKind {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Tool {
+enum Runner {
     /// Terraform or OpenTofu.
     Terraform,
     Terragrunt,
@@ -89,7 +89,7 @@ enum Tool {
 /// The command that a Terraform, OpenTofu or Terragrunt process runs.
 pub struct TerraformCommand<'a> {
     pub process: &'a Process,
-    tool: Tool,
+    tool: Runner,
     program: String,
     verb: Option<String>,
     is_script: bool,
@@ -120,11 +120,11 @@ impl<'a> TerraformCommand<'a> {
         let (tool, suffix) = tool_named(&invocation.name)?;
         let args = without_repeated_name(invocation.args);
         let verb = match tool {
-            Tool::Terraform => terraform_verb(args, process.environment().unwrap_or(inherited)),
-            Tool::Terragrunt => terragrunt_verb(args),
+            Runner::Terraform => terraform_verb(args, process.environment().unwrap_or(inherited)),
+            Runner::Terragrunt => terragrunt_verb(args),
         };
         let is_certain =
-            tool == Tool::Terraform && is_usual_suffix(suffix) && !is_edited(&invocation);
+            tool == Runner::Terraform && is_usual_suffix(suffix) && !is_edited(&invocation);
         let command = Self {
             process,
             tool,
@@ -156,12 +156,12 @@ impl<'a> TerraformCommand<'a> {
 
 /// The tool that a program may be, and the rest of its name. Packagers and version managers rename
 /// it: `terraform1.9.5`, `terraform-latest`, `.terraform-wrapped`, `terragrunt_linux_amd64`.
-fn tool_named(name: &str) -> Option<(Tool, &str)> {
-    const NAMES: [(&str, Tool); 4] = [
-        ("terraform", Tool::Terraform),
-        ("tofu", Tool::Terraform),
-        ("opentofu", Tool::Terraform),
-        ("terragrunt", Tool::Terragrunt),
+fn tool_named(name: &str) -> Option<(Runner, &str)> {
+    const NAMES: [(&str, Runner); 4] = [
+        ("terraform", Runner::Terraform),
+        ("tofu", Runner::Terraform),
+        ("opentofu", Runner::Terraform),
+        ("terragrunt", Runner::Terragrunt),
     ];
     let name = name.trim_start_matches('.');
     let (tool, rest) = NAMES

@@ -10,9 +10,9 @@ use ekstoken_base::os::env::Environment;
 use ekstoken_broker::{Chain, Origin, Settings, Source};
 
 /// The reason why a set-up is not plain.
-type Objection = String;
+type NotPlain = String;
 
-pub fn check_is_plain(env: &Environment) -> Result<(), Objection> {
+pub fn check_is_plain(env: &Environment) -> Result<(), NotPlain> {
     let settings = Settings::load(env, None).map_err(would_not_sign)?;
     let chain = Chain::choose(&settings).map_err(would_not_sign)?;
     check_variables(env)
@@ -20,11 +20,11 @@ pub fn check_is_plain(env: &Environment) -> Result<(), Objection> {
         .map_err(|corner| format!("the authenticator may sign otherwise, since {corner}"))
 }
 
-fn would_not_sign(error: Error) -> Objection {
+fn would_not_sign(error: Error) -> NotPlain {
     format!("ekstoken would not sign: {}", error.cause)
 }
 
-fn check_variables(env: &Environment) -> Result<(), Objection> {
+fn check_variables(env: &Environment) -> Result<(), NotPlain> {
     if let Some((name, _)) = env.first(&["AWS_ACCESS_KEY", "AWS_SECRET_KEY"]) {
         return Err(format!("{name} is set"));
     }
@@ -42,7 +42,7 @@ fn check_variables(env: &Environment) -> Result<(), Objection> {
     Ok(())
 }
 
-fn check_sources(chain: &Chain, settings: &Settings) -> Result<(), Objection> {
+fn check_sources(chain: &Chain, settings: &Settings) -> Result<(), NotPlain> {
     if chain.is_from_variables() && matches!(chain.source, Source::Keys(_)) {
         return Ok(());
     }

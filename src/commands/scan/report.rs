@@ -9,7 +9,7 @@ use ekstoken_base::redact::redacted;
 use ekstoken_terraform::diagnostic::{Diagnostic, Level, Rule, Unread};
 use ekstoken_terraform::hcl::{Block, Expression, exec_attributes};
 use ekstoken_terraform::scan::{
-    Effect, FileKind, Finding, Note, Place, ScanResult, ScannedFile, Signer, rules,
+    Effect, Finding, Note, Place, ScanResult, ScannedFile, ScannedKind, SignerFlags, rules,
 };
 use serde::{Serialize, Serializer};
 
@@ -35,7 +35,7 @@ enum ScanVerdict {
 #[derive(Default, Serialize)]
 pub struct FileReport {
     path: String,
-    format: Option<FileKind>,
+    format: Option<ScannedKind>,
     pub findings: Vec<FindingReport>,
     pub warnings: Vec<WarningReport>,
     pub truncated: bool,
@@ -267,8 +267,8 @@ fn exec_block(finding: &Finding) -> String {
     }
     let mut comment = "";
     match &finding.signer {
-        Signer::Flags(flags) => args.extend(flags.iter().map(|flag| redacted(flag))),
-        Signer::NeedsProfile => {
+        SignerFlags::Flags(flags) => args.extend(flags.iter().map(|flag| redacted(flag))),
+        SignerFlags::NeedsProfile => {
             comment = "# PROFILE must sign as the token's AWS provider does.\n";
             args.extend(["--profile".into(), "PROFILE".into()]);
         }

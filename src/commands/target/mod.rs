@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use ekstoken_args::{
-    Dialect, Effect, EnvVar, ExecEntry, TokenCall, TokenProgram, Unwrapped, VariableChanges,
+    Dialect, EnvVar, ExecEntry, TokenCall, TokenProgram, Unwrapped, VariableChanges, WrapperEffect,
     not_a_token_request,
 };
 use ekstoken_base::error::{Error, Kind, Result};
@@ -123,7 +123,7 @@ fn variables_to_apply(entry: &Unwrapped) -> (usize, VariableChanges) {
     let mut hidden = 0;
     let mut variables = VariableChanges::of_entry(&entry.inner);
     for (index, wrapper) in entry.wrappers.iter().enumerate() {
-        if let Effect::Visible(changes) = &wrapper.effect {
+        if let WrapperEffect::Visible(changes) = &wrapper.effect {
             variables.extend(changes);
         } else {
             hidden = index + 1;

@@ -6,17 +6,17 @@ use ekstoken_base::error::{Error, Result};
 use ekstoken_base::table::Tone::{Bad, Good, Label, Plain, Warning};
 use ekstoken_base::table::{Cell, Table, write_json, write_paragraph};
 use ekstoken_base::text::{counted, printable};
-use ekstoken_terraform::check::{self, Guarding, Method, ProviderRecord, Report};
+use ekstoken_terraform::check::{self, CheckedSource, Guarding, Method, ProviderRecord};
 use ekstoken_terraform::diagnostic::{Diagnostic, Level, Unread};
 use serde::Serialize;
 
-use crate::args::{Check, GateFormat};
+use crate::args::{CheckArgs, GateFormat};
 use crate::commands::diagnostics::{gate_failure, write_github, write_sarif};
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Serialize)]
 struct CheckReport<'a> {
-    verdict: Verdict,
+    verdict: CheckVerdict,
     files: usize,
     providers: Vec<&'a ProviderRecord>,
     findings: Vec<DiagnosticReport<'a>>,
@@ -26,7 +26,7 @@ struct CheckReport<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Verdict {
+enum CheckVerdict {
     Clean,
     Found,
     /// Some file could not be read, whatever the others hold.
@@ -45,7 +45,7 @@ struct DiagnosticReport<'a> {
 
 /// Checks every path and writes the report. It goes on past a file that cannot be read, and fails
 /// at the end.
-pub fn run(check: &Check, out: &mut dyn Write) -> Result<()> {
+pub fn run(check: &CheckArgs, out: &mut dyn Write) -> Result<()> {
     let mut report = check::check(&check.paths);
     let diagnostics = Vec::from_iter(std::mem::take(&mut report.diagnostics));
     let unread = report.unread();
@@ -79,7 +79,7 @@ fn failing_error(diagnostics: &[Diagnostic], threshold: Level, unread: usize) ->
 }
 
 /// The error of the first file that could not be read, with a count of the others.
-fn unread_error(report: &Report) -> Option<Error> {
+fn unread_error(report: &CheckedSource) -> Option<Error> {
     let (first, others) = report.unreadable.split_first()?;
     let mut error = first.to_error();
     if !others.is_empty() {
@@ -89,7 +89,7 @@ fn unread_error(report: &Report) -> Option<Error> {
 }
 
 fn json_report<'a>(
-    report: &'a Report,
+    report: &'a CheckedSource,
     diagnostics: &'a [Diagnostic],
     unread: &'a [Unread],
 ) -> CheckReport<'a> {
@@ -104,11 +104,11 @@ fn json_report<'a>(
     let (warnings, findings): (Vec<DiagnosticReport>, Vec<DiagnosticReport>) =
         entries.partition(|entry| entry.level == Level::Warning);
     let verdict = if !unread.is_empty() {
-        Verdict::Failed
+        CheckVerdict::Failed
     } else if !findings.is_empty() {
-        Verdict::Found
+        CheckVerdict::Found
     } else {
-        Verdict::Clean
+        CheckVerdict::Clean
     };
     CheckReport {
         verdict,
@@ -121,7 +121,7 @@ fn json_report<'a>(
 }
 
 fn write_text(
-    report: &Report,
+    report: &CheckedSource,
     diagnostics: &[Diagnostic],
     unread: &[Unread],
     out: &mut dyn Write,
@@ -153,7 +153,7 @@ fn write_text(
     Ok(())
 }
 
-fn providers_table(report: &Report) -> Table {
+fn providers_table(report: &CheckedSource) -> Table {
     let mut table = Table::default();
     table.row(["FILE", "PROVIDER", "AUTHENTICATES WITH", "GUARDED"].map(|it| Label.of(it)));
     for provider in &report.providers {
@@ -198,7 +198,7 @@ fn guard_cell(guard: Guarding) -> Cell {
     }
 }
 
-fn summary(report: &Report, diagnostics: &[Diagnostic]) -> String {
+fn summary(report: &CheckedSource, diagnostics: &[Diagnostic]) -> String {
     let providers = report.providers.iter();
     let guarded = providers.filter(|it| it.guard == Guarding::Guarded).count();
     let levels = diagnostics.iter().map(|diagnostic| diagnostic.rule.level);

@@ -10,14 +10,14 @@ use ekstoken_base::iam::RolePattern;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_base::table::{Cell, Table, Tone};
 use ekstoken_base::text::printable;
-use ekstoken_terraform::convert::{Conversion, Options, Outcome, Status};
+use ekstoken_terraform::convert::{Conversion, ConversionStatus, ConvertOptions, Outcome};
 
 use crate::args::TerraformConvert;
 
 pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
     let flags = convert.guard.flags()?.into_iter();
     let guard_arguments: Vec<String> = flags.flat_map(Flag::into_arguments).collect();
-    let options = Options {
+    let options = ConvertOptions {
         command: convert.command.as_str(),
         guard_arguments: &guard_arguments,
     };
@@ -33,7 +33,7 @@ pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
     } else {
         conversion.save()?;
     }
-    let wording = Wording::of(convert);
+    let wording = StatusWords::of(convert);
     write_outcomes(&conversion, &wording, out)?;
     write_notes(&conversion, out)?;
     write_summary(&conversion, &wording, out)?;
@@ -44,13 +44,13 @@ pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
 }
 
 /// The words of the report, which depend on `--dry-run`.
-struct Wording {
+struct StatusWords {
     converted: &'static str,
     partly_converted: &'static str,
     removed: &'static str,
 }
 
-impl Wording {
+impl StatusWords {
     fn of(convert: &TerraformConvert) -> Self {
         if convert.dry_run {
             return Self {
@@ -66,23 +66,27 @@ impl Wording {
         }
     }
 
-    fn label(&self, status: Status) -> &'static str {
+    fn label(&self, status: ConversionStatus) -> &'static str {
         match status {
-            Status::Converted => self.converted,
-            Status::PartlyConverted => self.partly_converted,
-            Status::AlreadyConverted => "already on ekstoken",
-            Status::LeftAlone => "left alone",
+            ConversionStatus::Converted => self.converted,
+            ConversionStatus::PartlyConverted => self.partly_converted,
+            ConversionStatus::AlreadyConverted => "already on ekstoken",
+            ConversionStatus::LeftAlone => "left alone",
         }
     }
 }
 
-fn write_outcomes(conversion: &Conversion, wording: &Wording, out: &mut dyn Write) -> Result<()> {
+fn write_outcomes(
+    conversion: &Conversion,
+    wording: &StatusWords,
+    out: &mut dyn Write,
+) -> Result<()> {
     let mut table = Table::default();
     for outcome in &conversion.outcomes {
         let tone = match outcome.status() {
-            Status::Converted => Tone::Good,
-            Status::PartlyConverted | Status::LeftAlone => Tone::Warning,
-            Status::AlreadyConverted => continue,
+            ConversionStatus::Converted => Tone::Good,
+            ConversionStatus::PartlyConverted | ConversionStatus::LeftAlone => Tone::Warning,
+            ConversionStatus::AlreadyConverted => continue,
         };
         table.row([
             tone.of(wording.label(outcome.status())),
@@ -135,13 +139,17 @@ fn write_notes(conversion: &Conversion, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-fn write_summary(conversion: &Conversion, wording: &Wording, out: &mut dyn Write) -> Result<()> {
+fn write_summary(
+    conversion: &Conversion,
+    wording: &StatusWords,
+    out: &mut dyn Write,
+) -> Result<()> {
     let mut counts: Vec<String> = Vec::new();
     for status in [
-        Status::Converted,
-        Status::PartlyConverted,
-        Status::AlreadyConverted,
-        Status::LeftAlone,
+        ConversionStatus::Converted,
+        ConversionStatus::PartlyConverted,
+        ConversionStatus::AlreadyConverted,
+        ConversionStatus::LeftAlone,
     ] {
         let outcomes = conversion.outcomes.iter();
         let count = outcomes.filter(|it| it.status() == status).count();

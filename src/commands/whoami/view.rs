@@ -5,10 +5,10 @@ use ekstoken_base::table::Table;
 use ekstoken_base::table::Tone::{Bad, Good, Plain, Warning};
 use ekstoken_base::text::shell_word;
 use ekstoken_base::time::moment;
-use ekstoken_doctor::{KubectlDifference, Report, Sourced};
+use ekstoken_doctor::{KubectlDifference, Sourced, WhoamiReport};
 use ekstoken_guard::{Phase, Verdict};
 
-pub fn table(report: &Report, now: DateTime<Utc>) -> Table {
+pub fn table(report: &WhoamiReport, now: DateTime<Utc>) -> Table {
     let mut table = Table::default();
     add_settings(&mut table, report);
     add_chain(&mut table, report);
@@ -20,7 +20,7 @@ pub fn table(report: &Report, now: DateTime<Utc>) -> Table {
     table
 }
 
-fn add_kubectl(table: &mut Table, report: &Report) {
+fn add_kubectl(table: &mut Table, report: &WhoamiReport) {
     let Some(KubectlDifference {
         context,
         difference,
@@ -36,7 +36,7 @@ fn add_kubectl(table: &mut Table, report: &Report) {
     table.field("kubectl", Warning.of(text));
 }
 
-fn add_last_failure(table: &mut Table, report: &Report, now: DateTime<Utc>) {
+fn add_last_failure(table: &mut Table, report: &WhoamiReport, now: DateTime<Utc>) {
     let Some(failure) = &report.last_failure else {
         return;
     };
@@ -50,7 +50,7 @@ fn add_last_failure(table: &mut Table, report: &Report, now: DateTime<Utc>) {
     table.field("", Plain.of(text));
 }
 
-fn add_settings(table: &mut Table, report: &Report) {
+fn add_settings(table: &mut Table, report: &WhoamiReport) {
     table.show("Context", Plain, report.context.clone());
     if !report.context_variables.is_empty() {
         table.field(
@@ -77,7 +77,7 @@ fn with_origin(setting: &Sourced) -> String {
     format!("{}, from {}", setting.name, setting.origin)
 }
 
-fn add_chain(table: &mut Table, report: &Report) {
+fn add_chain(table: &mut Table, report: &WhoamiReport) {
     for (index, link) in report.chain.iter().enumerate() {
         let mut text = format!("{}. {}, from {}", index + 1, link.step, link.origin);
         if let Some(status) = link.cache {
@@ -88,7 +88,7 @@ fn add_chain(table: &mut Table, report: &Report) {
     }
 }
 
-fn add_identity(table: &mut Table, report: &Report, now: DateTime<Utc>) {
+fn add_identity(table: &mut Table, report: &WhoamiReport, now: DateTime<Utc>) {
     table.show(
         "Caller",
         Plain,
@@ -121,7 +121,7 @@ fn add_identity(table: &mut Table, report: &Report, now: DateTime<Utc>) {
     table.show("Clock", Warning, report.clock_skew.clone());
 }
 
-fn add_phase(table: &mut Table, report: &Report) {
+fn add_phase(table: &mut Table, report: &WhoamiReport) {
     table.show("Phase", Plain, report.phase.map(explained));
     for signal in &report.evidence {
         let text = match signal.says {
@@ -144,7 +144,7 @@ fn explained(phase: Phase) -> String {
 }
 
 /// The reason for a refusal or a failure is left to the line on stderr.
-fn add_verdict(table: &mut Table, report: &Report) {
+fn add_verdict(table: &mut Table, report: &WhoamiReport) {
     let reason = report.reason.as_deref().unwrap_or_default();
     let verdict = match report.verdict {
         Verdict::Allowed if report.plan_role_declared => Good.of("allowed"),

@@ -1,9 +1,9 @@
 //! `scan`: its report and its errors.
 
 mod folders;
-mod foretelling;
 #[cfg(target_os = "linux")]
 mod memory;
+mod planned_signers;
 mod providers;
 mod terraform;
 

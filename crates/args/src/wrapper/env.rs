@@ -1,11 +1,11 @@
 //! The arguments of `env`, as far as GNU's and BSD's read them alike.
 
 use super::syntax::{shell_string, unknown_option};
-use super::variables::{Effect, VariableChanges};
+use super::variables::{VariableChanges, WrapperEffect};
 use super::word::{Word, split_option};
 
 /// The arguments before the command, and what they do.
-pub fn read(args: &[String]) -> Result<(Vec<Word>, Effect), String> {
+pub fn read(args: &[String]) -> Result<(Vec<Word>, WrapperEffect), String> {
     let mut words = Vec::new();
     let mut changes = VariableChanges::default();
     let mut rest = args.iter().peekable();
@@ -39,5 +39,5 @@ pub fn read(args: &[String]) -> Result<(Vec<Word>, Effect), String> {
         words.push(Word::assignment(name, value));
         changes.set(name, value);
     }
-    Ok((words, Effect::Visible(changes)))
+    Ok((words, WrapperEffect::Visible(changes)))
 }

@@ -1,17 +1,17 @@
 //! The wrappers that we know, other than `env`.
 
-use super::syntax::{CommandFollows, Syntax};
-use super::variables::Effect;
+use super::syntax::{CommandFollows, WrapperSyntax};
+use super::variables::WrapperEffect;
 
 /// A wrapper that exports keys, and lets through no profile or session token of its parent's.
-const REPLACES_IDENTITY: Effect = Effect::ExportsKeys {
+const REPLACES_IDENTITY: WrapperEffect = WrapperEffect::ExportsKeys {
     replaced: &["AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_SECURITY_TOKEN"],
 };
 /// A wrapper that exports keys, and leaves the other variables as they are.
-const ADDS_KEYS: Effect = Effect::ExportsKeys { replaced: &[] };
+const ADDS_KEYS: WrapperEffect = WrapperEffect::ExportsKeys { replaced: &[] };
 
 /// What most wrappers have in common.
-const EXEC: Syntax = Syntax {
+const EXEC: WrapperSyntax = WrapperSyntax {
     usage: "exec -- COMMAND",
     subcommands: &["exec"],
     command_follows: CommandFollows::OperandsAndSeparator(0),
@@ -20,12 +20,12 @@ const EXEC: Syntax = Syntax {
     options_with_secret: &[],
     shell_options: &[],
     options_with_unknown_effect: &[],
-    effect: Effect::Unknown,
+    effect: WrapperEffect::Unknown,
 };
 
-pub fn syntax_of(program: &str) -> Option<Syntax> {
+pub fn syntax_of(program: &str) -> Option<WrapperSyntax> {
     Some(match program {
-        "aws-vault" => Syntax {
+        "aws-vault" => WrapperSyntax {
             usage: "exec PROFILE -- COMMAND",
             command_follows: CommandFollows::OperandsAndSeparator(1),
             switches: &[
@@ -61,7 +61,7 @@ pub fn syntax_of(program: &str) -> Option<Syntax> {
             effect: REPLACES_IDENTITY,
             ..EXEC
         },
-        "aws-okta" => Syntax {
+        "aws-okta" => WrapperSyntax {
             usage: "exec PROFILE -- COMMAND",
             command_follows: CommandFollows::OperandsAndSeparator(1),
             switches: &["-d", "--debug"],
@@ -79,7 +79,7 @@ pub fn syntax_of(program: &str) -> Option<Syntax> {
             effect: REPLACES_IDENTITY,
             ..EXEC
         },
-        "saml2aws" => Syntax {
+        "saml2aws" => WrapperSyntax {
             switches: &[
                 "--verbose",
                 "--quiet",
@@ -112,7 +112,7 @@ pub fn syntax_of(program: &str) -> Option<Syntax> {
             effect: REPLACES_IDENTITY,
             ..EXEC
         },
-        "aws-sso" => Syntax {
+        "aws-sso" => WrapperSyntax {
             switches: &["-n", "--no-region"],
             options_with_value: &[
                 "-a",
@@ -136,7 +136,7 @@ pub fn syntax_of(program: &str) -> Option<Syntax> {
             effect: ADDS_KEYS,
             ..EXEC
         },
-        "aws2-wrap" => Syntax {
+        "aws2-wrap" => WrapperSyntax {
             usage: "[--profile PROFILE] COMMAND",
             subcommands: &[],
             command_follows: CommandFollows::Operands(0),
@@ -145,7 +145,7 @@ pub fn syntax_of(program: &str) -> Option<Syntax> {
             effect: ADDS_KEYS,
             ..EXEC
         },
-        "op" => Syntax {
+        "op" => WrapperSyntax {
             usage: "run -- COMMAND",
             subcommands: &["run"],
             switches: &["--no-masking", "--cache", "--debug", "--no-color"],
@@ -153,12 +153,12 @@ pub fn syntax_of(program: &str) -> Option<Syntax> {
             options_with_secret: &["--session"],
             ..EXEC
         },
-        "direnv" => Syntax {
+        "direnv" => WrapperSyntax {
             usage: "exec DIR COMMAND",
             command_follows: CommandFollows::Operands(1),
             ..EXEC
         },
-        "mise" => Syntax {
+        "mise" => WrapperSyntax {
             usage: "exec [TOOL...] -- COMMAND",
             subcommands: &["exec", "x"],
             command_follows: CommandFollows::Separator,

@@ -9,7 +9,7 @@ mod tests;
 mod variables;
 mod word;
 
-pub use self::variables::{Effect, VariableChanges};
+pub use self::variables::{VariableChanges, WrapperEffect};
 pub use self::word::{Word, is_public_variable};
 use crate::exec_entry::{ExecEntry, program_of};
 
@@ -18,7 +18,7 @@ pub struct Wrapper {
     pub program: String,
     /// Its command, and its arguments up to the command that it runs.
     pub words: Vec<Word>,
-    pub effect: Effect,
+    pub effect: WrapperEffect,
 }
 
 /// An entry, taken apart into its wrappers and the command inside them.
@@ -64,7 +64,7 @@ impl Unwrapped {
     /// The first wrapper that may set any variable.
     pub fn unknown_wrapper(&self) -> Option<&Wrapper> {
         let mut wrappers = self.wrappers.iter();
-        wrappers.find(|wrapper| matches!(wrapper.effect, Effect::Unknown))
+        wrappers.find(|wrapper| matches!(wrapper.effect, WrapperEffect::Unknown))
     }
 
     /// What the entry's `env` and its wrappers are known to do to the inner command's variables.
@@ -73,9 +73,9 @@ impl Unwrapped {
         let mut changes = VariableChanges::of_entry(&self.inner);
         for wrapper in &self.wrappers {
             match &wrapper.effect {
-                Effect::Visible(later) => changes.extend(later),
-                Effect::ExportsKeys { replaced } => changes.export_made_up_keys(replaced),
-                Effect::Unknown => {}
+                WrapperEffect::Visible(later) => changes.extend(later),
+                WrapperEffect::ExportsKeys { replaced } => changes.export_made_up_keys(replaced),
+                WrapperEffect::Unknown => {}
             }
         }
         changes

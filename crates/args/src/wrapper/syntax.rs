@@ -2,13 +2,13 @@
 //!
 //! Only listed options are read. Any other may take a value, or change what the wrapper does.
 
-use super::variables::Effect;
+use super::variables::WrapperEffect;
 use super::word::{Word, split_option};
 
 const SEPARATOR: &str = "--";
 
 /// The command line of a wrapper.
-pub struct Syntax {
+pub struct WrapperSyntax {
     /// What follows the program's name, for messages.
     pub usage: &'static str,
     /// The spellings of the subcommand that runs a command, if the wrapper has subcommands.
@@ -19,9 +19,9 @@ pub struct Syntax {
     pub options_with_secret: &'static [&'static str],
     /// Options that give the command as one string.
     pub shell_options: &'static [&'static str],
-    /// Those of the switches and options with which the effect is [`Effect::Unknown`].
+    /// Those of the switches and options with which the effect is [`WrapperEffect::Unknown`].
     pub options_with_unknown_effect: &'static [&'static str],
-    pub effect: Effect,
+    pub effect: WrapperEffect,
 }
 
 /// What comes between a wrapper's subcommand and the command that it runs, besides options.
@@ -35,9 +35,13 @@ pub enum CommandFollows {
     Separator,
 }
 
-impl Syntax {
+impl WrapperSyntax {
     /// The arguments before the command, and what they do.
-    pub fn read(&self, program: &str, args: &[String]) -> Result<(Vec<Word>, Effect), String> {
+    pub fn read(
+        &self,
+        program: &str,
+        args: &[String],
+    ) -> Result<(Vec<Word>, WrapperEffect), String> {
         let mut words = Vec::new();
         let mut effect = self.effect.clone();
         let mut lacks_subcommand = !self.subcommands.is_empty();
@@ -53,7 +57,7 @@ impl Syntax {
             if word.starts_with('-') {
                 let (name, _) = split_option(word);
                 if self.options_with_unknown_effect.contains(&name) {
-                    effect = Effect::Unknown;
+                    effect = WrapperEffect::Unknown;
                 }
                 words.extend(self.read_option(program, word, args.get(words.len() + 1))?);
                 continue;

@@ -16,7 +16,7 @@ const KEY_VARIABLES: [&str; 3] = [
 
 /// What a wrapper does to the variables of its command.
 #[derive(Clone)]
-pub enum Effect {
+pub enum WrapperEffect {
     /// The changes that its arguments spell out, as those of `env` do.
     Visible(VariableChanges),
     /// It exports an access key. It also unsets or overwrites these other variables.

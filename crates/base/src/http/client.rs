@@ -9,10 +9,10 @@ use ureq::tls::TlsConfig;
 use ureq::unversioned::transport::DefaultConnector;
 use ureq::{Agent, Proxy, SendBody};
 
-use super::hurry;
+use super::budget;
 use super::proxy::Proxies;
 use super::request::{Request, Response};
-use super::resend::{Outcome, with_resend};
+use super::resend::{SendResult, with_resend};
 use super::resolver::HostResolver;
 use super::retry::{RetryPolicy, backoff};
 use super::skew::ClockSkew;
@@ -108,7 +108,7 @@ impl Client {
     ) -> Result<Response> {
         let (proxy_name, proxy) = self.proxies.for_uri(request.uri())?.unzip();
         let agent = self.agent_for(request.uri(), proxy.as_ref())?;
-        let hurried_limit = hurry::time_left_for(request);
+        let budget_left = budget::time_left_for(request);
         let own_limit = self.retry_policy.deadline;
         let started = Instant::now();
         let attempt = Attempt {
@@ -116,11 +116,11 @@ impl Client {
             agent,
             request: request.clone(),
             proxy,
-            deadline: started + hurried_limit.unwrap_or(own_limit).min(own_limit),
+            deadline: started + budget_left.unwrap_or(own_limit).min(own_limit),
         };
         let outcome = self.retry(&attempt, is_retryable);
-        if hurried_limit.is_some() {
-            hurry::spend(started.elapsed());
+        if budget_left.is_some() {
+            budget::spend(started.elapsed());
         }
         outcome.map_err(|error| match error {
             ureq::Error::BodyExceedsLimit(_) => too_large(request.uri(), self.max_reply),
@@ -128,7 +128,11 @@ impl Client {
         })
     }
 
-    fn retry(&self, attempt: &Attempt, mut is_retryable: impl FnMut(&Response) -> bool) -> Outcome {
+    fn retry(
+        &self,
+        attempt: &Attempt,
+        mut is_retryable: impl FnMut(&Response) -> bool,
+    ) -> SendResult {
         let mut count: u32 = 1;
         loop {
             let result = attempt.run();
@@ -170,7 +174,7 @@ struct Attempt {
 }
 
 impl Attempt {
-    fn run(&self) -> Outcome {
+    fn run(&self) -> SendResult {
         let policy = self.client.retry_policy;
         if policy.read.min(self.time_left()) <= policy.resend_after {
             return self.send();
@@ -179,7 +183,7 @@ impl Attempt {
         with_resend(policy.resend_after, move || attempt.send())
     }
 
-    fn send(&self) -> Outcome {
+    fn send(&self) -> SendResult {
         let client = &self.client;
         let request = self
             .agent

@@ -1,8 +1,8 @@
 //! The one HTTP client. Every call gets the same proxies, root certificates,
 //! retries and deadline.
 
+mod budget;
 mod client;
-mod hurry;
 mod proxy;
 mod request;
 mod resend;
@@ -12,8 +12,8 @@ mod server;
 mod skew;
 mod trust;
 
+pub use self::budget::TimeBudget;
 pub use self::client::Client;
-pub use self::hurry::Hurry;
 pub use self::proxy::Proxies;
 pub use self::request::{Request, Response, request};
 pub use self::retry::{RetryPolicy, has_retryable_status};

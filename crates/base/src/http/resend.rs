@@ -9,14 +9,14 @@ use std::time::Duration;
 
 use super::request::Response;
 
-pub type Outcome = Result<Response, ureq::Error>;
+pub type SendResult = Result<Response, ureq::Error>;
 
 /// Runs `send`, and runs it a second time if it has not ended after `delay`. It must have a time
 /// limit of its own. The first success wins, and otherwise any reply is preferred to none.
 pub fn with_resend(
     delay: Duration,
-    send: impl Fn() -> Outcome + Clone + Send + 'static,
-) -> Outcome {
+    send: impl Fn() -> SendResult + Clone + Send + 'static,
+) -> SendResult {
     let (sender, outcomes) = mpsc::channel();
     start(send.clone(), sender.clone());
     if let Ok(outcome) = outcomes.recv_timeout(delay) {
@@ -37,7 +37,7 @@ pub fn with_resend(
 }
 
 /// Sends on another thread, or on this one if the system has no thread to give.
-fn start(send: impl Fn() -> Outcome + Clone + Send + 'static, outcomes: Sender<Outcome>) {
+fn start(send: impl Fn() -> SendResult + Clone + Send + 'static, outcomes: Sender<SendResult>) {
     let work = move || {
         let _ = outcomes.send(send());
     };

@@ -5,7 +5,7 @@ use serde::Serialize;
 /// A requirement of the cluster's verifier or of STS. The names in JSON are a public contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Rule {
+pub enum TokenRule {
     Size,
     Prefix,
     Encoding,
@@ -26,12 +26,12 @@ pub enum Rule {
 /// A broken rule.
 #[derive(Debug, Serialize)]
 pub struct Problem {
-    pub rule: Rule,
+    pub rule: TokenRule,
     pub detail: String,
     pub remedy: &'static str,
 }
 
-impl Rule {
+impl TokenRule {
     pub(super) fn broken(self, detail: impl Into<String>) -> Problem {
         Problem {
             rule: self,

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 
 use super::bearer::{CLUSTER_HEADER, PREFIX, SAFE_MAX_BYTES, Token};
 use super::presigned::{CredentialPart, LIFETIME, Presigned};
-use super::problem::{Problem, Rule};
+use super::problem::{Problem, TokenRule};
 use crate::time::{relative, span};
 
 const ALLOWED_PARAMETERS: [&str; 9] = [
@@ -33,13 +33,13 @@ pub fn problems(token: &Token, now: DateTime<Utc>) -> Vec<Problem> {
     let size = token.expose().len();
     if size > SAFE_MAX_BYTES {
         let detail = format!("it has {size} bytes, and the limit is {SAFE_MAX_BYTES}");
-        problems.push(Rule::Size.broken(detail));
+        problems.push(TokenRule::Size.broken(detail));
     }
     if !token.expose().starts_with(PREFIX) {
-        problems.push(Rule::Prefix.broken(format!("it does not start with `{PREFIX}`")));
+        problems.push(TokenRule::Prefix.broken(format!("it does not start with `{PREFIX}`")));
     }
     let Some(url) = token.presigned() else {
-        problems.push(Rule::Encoding.broken("it does not hold a URL in base64"));
+        problems.push(TokenRule::Encoding.broken("it does not hold a URL in base64"));
         return problems;
     };
     problems.extend(check_base64(token.encoded_url()));
@@ -71,24 +71,24 @@ fn check_base64(encoded: &str) -> Option<Problem> {
     } else {
         return None;
     };
-    Some(Rule::Encoding.broken(detail))
+    Some(TokenRule::Encoding.broken(detail))
 }
 
 fn check_destination(url: &Presigned) -> Vec<Problem> {
     let mut problems: Vec<Problem> = Vec::new();
     if url.scheme != "https" {
-        problems.push(Rule::Scheme.broken("its URL is not https"));
+        problems.push(TokenRule::Scheme.broken("its URL is not https"));
     }
     if url.authority.contains('@') {
-        problems.push(Rule::Host.broken("its URL has a user name before the host"));
+        problems.push(TokenRule::Host.broken("its URL has a user name before the host"));
     } else if url.sts_host().is_none() {
-        problems.push(Rule::Host.broken(format!(
+        problems.push(TokenRule::Host.broken(format!(
             "`{}` is not a public STS host; a port or a VPC endpoint is not taken",
             url.host()
         )));
     }
     if url.path != "/" {
-        problems.push(Rule::Path.broken("its URL's path is not `/`"));
+        problems.push(TokenRule::Path.broken("its URL's path is not `/`"));
     }
     problems
 }
@@ -104,7 +104,9 @@ fn check_parameters(url: &Presigned) -> Option<Problem> {
             return Some(parameter_not_allowed(&name));
         };
         if !seen.insert(allowed) {
-            return Some(Rule::Parameters.broken(format!("the parameter {allowed} is repeated")));
+            return Some(
+                TokenRule::Parameters.broken(format!("the parameter {allowed} is repeated")),
+            );
         }
     }
     None
@@ -114,9 +116,9 @@ fn check_parameters(url: &Presigned) -> Option<Problem> {
 fn parameter_not_allowed(name: &str) -> Problem {
     let is_word = name.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
     if is_word && name.len() <= 32 {
-        Rule::Parameters.broken(format!("the parameter {name} is not allowed"))
+        TokenRule::Parameters.broken(format!("the parameter {name} is not allowed"))
     } else {
-        Rule::Parameters.broken("it has a parameter that is not allowed")
+        TokenRule::Parameters.broken("it has a parameter that is not allowed")
     }
 }
 
@@ -124,7 +126,7 @@ fn check_action(url: &Presigned) -> Option<Problem> {
     if url.parameter("Action").as_deref() == Some("GetCallerIdentity") {
         return None;
     }
-    Some(Rule::Action.broken("its action is not GetCallerIdentity"))
+    Some(TokenRule::Action.broken("its action is not GetCallerIdentity"))
 }
 
 fn check_signed_headers(url: &Presigned) -> Vec<Problem> {
@@ -135,11 +137,11 @@ fn check_signed_headers(url: &Presigned) -> Vec<Problem> {
     let mut problems: Vec<Problem> = Vec::new();
     if !headers.contains(&CLUSTER_HEADER) {
         let detail = format!("the header {CLUSTER_HEADER}, which names the cluster, is not signed");
-        problems.push(Rule::SignedHeaders.broken(detail));
+        problems.push(TokenRule::SignedHeaders.broken(detail));
     }
     if headers.iter().any(|name| !SENT_HEADERS.contains(name)) {
         let detail = "it signs a header that the cluster does not send to STS";
-        problems.push(Rule::SignedHeaders.broken(detail));
+        problems.push(TokenRule::SignedHeaders.broken(detail));
     }
     problems
 }
@@ -148,7 +150,7 @@ fn check_lifetime(url: &Presigned) -> Option<Problem> {
     let expires = url.parameter("X-Amz-Expires").unwrap_or_default();
     match expires.parse::<i64>() {
         Ok(seconds) if (0..=LIFETIME.num_seconds()).contains(&seconds) => None,
-        _ => Some(Rule::Lifetime.broken("X-Amz-Expires is not from 0 to 900")),
+        _ => Some(TokenRule::Lifetime.broken("X-Amz-Expires is not from 0 to 900")),
     }
 }
 
@@ -157,20 +159,23 @@ fn check_signature(url: &Presigned) -> Option<Problem> {
     let signature = url.parameter("X-Amz-Signature").unwrap_or_default();
     let key = url.credential_part(CredentialPart::AccessKey);
     if key.is_some_and(|key| key.trim().is_empty()) {
-        return Some(Rule::Signature.broken("its access key is empty"));
+        return Some(TokenRule::Signature.broken("its access key is empty"));
     }
     let has_whole_credential = url.credential_part(CredentialPart::Terminator).is_some();
     if has_whole_credential && !algorithm.is_empty() && signature.len() >= SIGNATURE_LENGTH {
         return None;
     }
-    Some(Rule::Signature.broken("its algorithm, credential or signature is missing or cut short"))
+    Some(
+        TokenRule::Signature
+            .broken("its algorithm, credential or signature is missing or cut short"),
+    )
 }
 
 /// Checks the service and region that it is signed for. Other rules report a part that is missing.
 fn check_scope(url: &Presigned) -> Option<Problem> {
     let service = url.credential_part(CredentialPart::Service)?;
     if service != "sts" {
-        return Some(Rule::Scope.broken("it is signed for a service other than STS"));
+        return Some(TokenRule::Scope.broken("it is signed for a service other than STS"));
     }
     let signed_for = url.region()?;
     let host_region = url.sts_host()?.region;
@@ -178,19 +183,19 @@ fn check_scope(url: &Presigned) -> Option<Problem> {
         return None;
     }
     let detail = format!("it is signed for {signed_for}, and its host is in {host_region}");
-    Some(Rule::Scope.broken(detail))
+    Some(TokenRule::Scope.broken(detail))
 }
 
 fn check_date(url: &Presigned, now: DateTime<Utc>) -> Option<Problem> {
     let (Some(signed_at), Some(expires)) = (url.signed_at(), url.expires()) else {
-        return Some(Rule::Date.broken("X-Amz-Date is missing or is not a time"));
+        return Some(TokenRule::Date.broken("X-Amz-Date is missing or is not a time"));
     };
     let ahead = signed_at - now;
     if ahead > LIFETIME {
-        return Some(Rule::Date.broken(format!("it is dated {} in the future", span(ahead))));
+        return Some(TokenRule::Date.broken(format!("it is dated {} in the future", span(ahead))));
     }
     if now > expires {
-        return Some(Rule::Expired.broken(format!("it expired {}", relative(expires, now))));
+        return Some(TokenRule::Expired.broken(format!("it expired {}", relative(expires, now))));
     }
     None
 }
@@ -209,7 +214,7 @@ mod tests {
         )
     }
 
-    fn rules(token: &str, time: &str) -> Vec<Rule> {
+    fn rules(token: &str, time: &str) -> Vec<TokenRule> {
         found(token, time)
             .iter()
             .map(|problem| problem.rule)
@@ -219,10 +224,10 @@ mod tests {
     #[test]
     fn a_token_lasts_fifteen_minutes_from_its_date() {
         for (time, broken) in [
-            ("02:44:59", &[Rule::Date][..]),
+            ("02:44:59", &[TokenRule::Date][..]),
             ("02:45:00", &[]),
             ("03:15:00", &[]),
-            ("03:15:01", &[Rule::Expired]),
+            ("03:15:01", &[TokenRule::Expired]),
         ] {
             assert_eq!(rules(&sample::token(), time), broken, "{time}");
         }

@@ -4,7 +4,7 @@ use ekstoken_base::error::Result;
 use ekstoken_base::names::{Endpoint, Region};
 use ekstoken_base::partition::Partition;
 
-use super::config::{Setting, Settings};
+use super::config::{IniSetting, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Service {
@@ -52,7 +52,7 @@ impl Service {
             }
         }
         let for_all_services = settings.profile.filled("endpoint_url");
-        for_all_services.map(Setting::parsed).transpose()
+        for_all_services.map(IniSetting::parsed).transpose()
     }
 
     /// The start of the service's host name, before the region.

@@ -18,5 +18,5 @@ pub mod sts;
 pub mod xml;
 
 pub use self::client::{AwsClient, ClientOptions};
-pub use self::config::{Ini, Origin, Profile, Section, Setting, Settings, SsoFlags};
+pub use self::config::{Ini, IniSection, IniSetting, Origin, Profile, Settings, SsoFlags};
 pub use self::endpoints::Service;

@@ -5,7 +5,7 @@ use ekstoken_base::http::{self, Client, Response};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::names::{ClusterName, Endpoint};
 use ekstoken_base::token::presigned::CredentialPart;
-use ekstoken_base::token::problem::Rule;
+use ekstoken_base::token::problem::TokenRule;
 use ekstoken_base::token::{CLUSTER_HEADER, Presigned, Problem, rules};
 use percent_encoding::utf8_percent_encode;
 use secrecy::ExposeSecret;
@@ -109,7 +109,7 @@ fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Probl
         _ => "Run `ekstoken whoami` where the token was made",
     };
     Ok(Problem {
-        rule: Rule::Sts,
+        rule: TokenRule::Sts,
         detail: error.cause,
         remedy,
     })

@@ -84,7 +84,7 @@ pub struct DeviceAuthorization {
 
 /// What CreateToken is given in exchange for tokens.
 #[derive(Clone, Copy)]
-pub enum Grant<'a> {
+pub enum OAuthGrant<'a> {
     AuthorizationCode {
         code: &'a str,
         verifier: &'a str,
@@ -217,9 +217,9 @@ impl<'a> Sso<'a> {
         self.call_oidc("StartDeviceAuthorization", "device_authorization", &input)
     }
 
-    pub fn create_token(&self, client: OidcClient, grant: Grant) -> Result<Tokens> {
+    pub fn create_token(&self, client: OidcClient, grant: OAuthGrant) -> Result<Tokens> {
         let mut input = match grant {
-            Grant::AuthorizationCode {
+            OAuthGrant::AuthorizationCode {
                 code,
                 verifier,
                 redirect_uri,
@@ -229,11 +229,11 @@ impl<'a> Sso<'a> {
                 "codeVerifier": verifier,
                 "redirectUri": redirect_uri,
             }),
-            Grant::DeviceCode(code) => json!({
+            OAuthGrant::DeviceCode(code) => json!({
                 "grantType": "urn:ietf:params:oauth:grant-type:device_code",
                 "deviceCode": code,
             }),
-            Grant::RefreshToken(token) => json!({
+            OAuthGrant::RefreshToken(token) => json!({
                 "grantType": "refresh_token",
                 "refreshToken": token,
             }),

@@ -63,7 +63,7 @@ impl<'a> Sts<'a> {
             secrets: &caller.secrets_to_hide(),
             if_denied: "Check the credentials, and any policy on the VPC endpoint",
         };
-        let request = self.signed_request(caller, Form::new("GetCallerIdentity"))?;
+        let request = self.signed_request(caller, QueryForm::new("GetCallerIdentity"))?;
         let reply = call.send(self.aws.http(), &request)?;
         call.identity_in(&reply)
     }
@@ -120,12 +120,12 @@ impl<'a> Sts<'a> {
     }
 
     /// The parameters that both ways of assuming a role share.
-    fn role_form(&self, action: &str, request: &AssumeRoleRequest) -> Form {
+    fn role_form(&self, action: &str, request: &AssumeRoleRequest) -> QueryForm {
         let session_name = match &request.session_name {
             Some(name) => name.to_string(),
             None => format!("ekstoken-{}", self.aws.now().timestamp()),
         };
-        let mut form = Form::new(action);
+        let mut form = QueryForm::new(action);
         form.add("RoleArn", request.role.as_str());
         form.add("RoleSessionName", &session_name);
         if let Some(id) = &request.external_id {
@@ -140,7 +140,7 @@ impl<'a> Sts<'a> {
         form
     }
 
-    fn signed_request(&self, caller: &Credentials, form: Form) -> Result<Request> {
+    fn signed_request(&self, caller: &Credentials, form: QueryForm) -> Result<Request> {
         let signing = self.aws.signing("sts", caller);
         sigv4::signed_request(&signing, &self.url(), FORM_HEADERS, Some(form.finish()))
     }
@@ -167,9 +167,9 @@ fn web_identity_retries() -> impl FnMut(&Response) -> bool {
 }
 
 /// The URL-encoded body of a request.
-struct Form(url::form_urlencoded::Serializer<'static, String>);
+struct QueryForm(url::form_urlencoded::Serializer<'static, String>);
 
-impl Form {
+impl QueryForm {
     fn new(action: &str) -> Self {
         let mut form = Self(url::form_urlencoded::Serializer::new(String::new()));
         form.add("Action", action);

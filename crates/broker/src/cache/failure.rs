@@ -3,7 +3,7 @@
 //! It is sealed like the entry that they were waiting for, in a lock file that has been removed.
 
 use ekstoken_base::error::{AwsError, Error, Kind};
-use ekstoken_base::http::Hurry;
+use ekstoken_base::http::TimeBudget;
 use serde::{Deserialize, Serialize};
 
 use super::key::Exchange;
@@ -14,7 +14,7 @@ const LABEL: &[u8] = b"failure 1";
 const SHARED_KINDS: [Kind; 3] = [Kind::SignIn, Kind::Rejected, Kind::Unreachable];
 
 #[derive(Serialize, Deserialize)]
-struct Note {
+struct FailureNote {
     route: String,
     exit_code: u8,
     cause: String,
@@ -33,14 +33,14 @@ pub fn is_shared(error: &Error, exchange: Exchange) -> bool {
     }
     match error.kind {
         Kind::Rejected => true,
-        Kind::Unreachable => !error.is_certificate_fault && Hurry::time_left().is_none(),
+        Kind::Unreachable => !error.is_certificate_fault && TimeBudget::time_left().is_none(),
         Kind::SignIn => exchange != Exchange::MfaSession,
         _ => false,
     }
 }
 
 pub fn seal(error: &Error, route: &str, cipher: &EntryCipher) -> Option<Vec<u8>> {
-    let note = Note {
+    let note = FailureNote {
         route: route.to_owned(),
         exit_code: error.exit_code(),
         cause: error.cause.clone(),
@@ -55,7 +55,7 @@ pub fn seal(error: &Error, route: &str, cipher: &EntryCipher) -> Option<Vec<u8>>
 
 /// The failure in a note, if it was met on this route.
 pub fn open(sealed: &mut [u8], route: &str, cipher: &EntryCipher) -> Option<Error> {
-    let note: Note = match serde_json::from_slice(cipher.open(sealed)?) {
+    let note: FailureNote = match serde_json::from_slice(cipher.open(sealed)?) {
         Ok(note) => note,
         Err(_) => return None,
     };

@@ -25,9 +25,9 @@ const MAX_ENTRIES: usize = 256;
 /// Longer than another process's calls to a keyring can take.
 const MAX_LOCK_WAIT: Duration = Duration::from_secs(25);
 
-pub struct Folder(PathBuf);
+pub struct CacheFolder(PathBuf);
 
-impl Folder {
+impl CacheFolder {
     /// Each format version has its own folder, so that releases can share a machine.
     pub fn under(cache_folder: PathBuf) -> Self {
         Self(cache_folder.join(format!("v{FORMAT_VERSION}")))

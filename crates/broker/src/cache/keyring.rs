@@ -39,7 +39,7 @@ impl<E: std::error::Error> From<E> for Unavailable {
 }
 
 /// What a keyring that answers has under a name.
-pub enum Holding {
+pub enum ItemContents {
     Secret(SecretString),
     Nothing,
     /// An item that the Keychain gives out only after a prompt: another binary made it, or the
@@ -68,13 +68,13 @@ impl Keyring {
         Ok(keyrings)
     }
 
-    pub(super) fn read(self, name: &str) -> Result<Holding, Unavailable> {
+    pub(super) fn read(self, name: &str) -> Result<ItemContents, Unavailable> {
         self.with_item(name, move |item| match item.get_password() {
-            Ok(secret) => Ok(Holding::Secret(secret.into())),
-            Err(keyring_core::Error::NoEntry) => Ok(Holding::Nothing),
+            Ok(secret) => Ok(ItemContents::Secret(secret.into())),
+            Err(keyring_core::Error::NoEntry) => Ok(ItemContents::Nothing),
             // The store files errSecAuthFailed and errSecInteractionNotAllowed under this variant.
             Err(keyring_core::Error::PlatformFailure(_)) if self == Self::Keychain => {
-                Ok(Holding::Withheld)
+                Ok(ItemContents::Withheld)
             }
             Err(_) => Err(Unavailable),
         })

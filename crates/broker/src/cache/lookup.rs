@@ -10,7 +10,7 @@ use ekstoken_base::http::Proxies;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::time::Clock;
 
-use super::folder::Folder;
+use super::folder::CacheFolder;
 use super::key::{CacheKey, Presented};
 use super::keyring::Keyring;
 use super::label::Label;
@@ -27,13 +27,13 @@ const MIN_FALLBACK_LIFE: TimeDelta = TimeDelta::seconds(15);
 /// The time that one run spends, in all, on renewing entries that it could still use.
 const RENEWAL_TIME: Duration = Duration::from_secs(2);
 /// The life that an entry needs to be usable after that time.
-const MIN_LIFE_TO_HURRY: TimeDelta = TimeDelta::seconds(18);
+const MIN_LIFE_FOR_BRIEF_RENEWAL: TimeDelta = TimeDelta::seconds(18);
 
 pub struct Cache {
     store: Store,
     renewal: Renewal,
     /// `None` when no variable names a home or a cache folder.
-    folder: Option<Folder>,
+    folder: Option<CacheFolder>,
     keyrings: Vec<Keyring>,
     /// Read on first use, so that a run with no exchange never opens a keyring.
     wrapping_key: OnceCell<Option<WrappingKey>>,
@@ -44,7 +44,7 @@ pub struct Cache {
 
 /// Where entries are kept while the cache is on.
 struct Storage<'a> {
-    folder: &'a Folder,
+    folder: &'a CacheFolder,
     wrapping_key: Option<&'a WrappingKey>,
 }
 
@@ -53,7 +53,7 @@ impl Cache {
         Ok(Self {
             store,
             renewal,
-            folder: host.cache_folder().map(Folder::under),
+            folder: host.cache_folder().map(CacheFolder::under),
             keyrings: Keyring::candidates(&host.env)?,
             wrapping_key: OnceCell::new(),
             renewal_time_left: Cell::new(RENEWAL_TIME),
@@ -97,7 +97,7 @@ impl Cache {
 
         let mut route: Route = route;
         route.description += &self.proxies.fingerprint();
-        let filled = if slot.read_lasting::<T>(MIN_LIFE_TO_HURRY).is_some() {
+        let filled = if slot.read_lasting::<T>(MIN_LIFE_FOR_BRIEF_RENEWAL).is_some() {
             self.renew_briefly(&slot, &route, fetch)
         } else {
             slot.fill(&route, None, fetch)
@@ -200,7 +200,7 @@ impl Cache {
     }
 
     /// The folder's key, from the first keyring that answers.
-    fn wrapping_key(&self, folder: &Folder) -> Option<&WrappingKey> {
+    fn wrapping_key(&self, folder: &CacheFolder) -> Option<&WrappingKey> {
         let key = self.wrapping_key.get_or_init(|| {
             let mut keyrings = self.keyrings.iter();
             keyrings.find_map(|&keyring| WrappingKey::read_or_create(keyring, folder))

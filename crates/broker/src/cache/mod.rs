@@ -26,7 +26,7 @@ pub use self::entry::Entry;
 pub use self::key::{CacheKey, Exchange, Presented};
 pub use self::label::Label;
 pub use self::lookup::Cache;
-pub use self::process_entry::ProcessEntry;
+pub use self::process_entry::HelperEntry;
 pub use self::route::Route;
 pub use self::seal::EntryId;
 pub use self::slot::{Cached, RENEW_WITHIN, Renewal};

@@ -8,9 +8,9 @@ use super::sealable::Sealable;
 use crate::aws::credentials::{Credentials, IssuedCredentials};
 
 /// It is stored like any other issued credentials.
-pub struct ProcessEntry(pub Credentials);
+pub struct HelperEntry(pub Credentials);
 
-impl Sealable for ProcessEntry {
+impl Sealable for HelperEntry {
     /// Keys that never expire count as expired, so that they are never stored.
     fn expires(&self) -> DateTime<Utc> {
         self.0.expires.unwrap_or(DateTime::UNIX_EPOCH)
@@ -52,7 +52,7 @@ mod tests {
         let label: Label = serde_json::from_slice(label_of(&file)).unwrap();
         assert_eq!(label.exchange, Exchange::CredentialProcess);
         let body = cipher.open(&mut file).unwrap();
-        let entry = ProcessEntry::from_bytes(body, key.presented).unwrap();
+        let entry = HelperEntry::from_bytes(body, key.presented).unwrap();
         assert_eq!(entry.0.key_id, "ASIASTOREDBYVERSION1");
         assert_eq!(entry.expires(), label.expires);
     }

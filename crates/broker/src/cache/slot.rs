@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use ekstoken_base::error::{Error, Kind, Result};
-use ekstoken_base::http::Hurry;
+use ekstoken_base::http::TimeBudget;
 use ekstoken_base::os::lock::{FileLock, Wait};
 use ekstoken_base::time::Clock;
 
 use super::entry::Entry;
 use super::failure;
-use super::folder::Folder;
+use super::folder::CacheFolder;
 use super::key::CacheKey;
 use super::label::Label;
 use super::route::Route;
@@ -40,7 +40,7 @@ pub struct Cached<T = Entry> {
 }
 
 pub struct Slot<'a> {
-    pub folder: &'a Folder,
+    pub folder: &'a CacheFolder,
     pub wrapping_key: Option<&'a WrappingKey>,
     pub key: &'a CacheKey<'a>,
     pub cipher: EntryCipher,
@@ -76,7 +76,10 @@ impl Slot<'_> {
         fetch: impl FnOnce() -> Result<T>,
     ) -> Result<Cached<T>> {
         let started = Instant::now();
-        let time_limit = [time_limit, Hurry::time_left()].into_iter().flatten().min();
+        let time_limit = [time_limit, TimeBudget::time_left()]
+            .into_iter()
+            .flatten()
+            .min();
         let lock_path = self.folder.lock_path(self.cipher.id.as_str());
         let max_wait = time_limit.unwrap_or(route.max_wait);
         let lock = match FileLock::wait(&lock_path, max_wait, |note| self.outcome(note, route)) {
@@ -88,7 +91,7 @@ impl Slot<'_> {
         if time_left == Some(Duration::ZERO) {
             return Err(out_of_time());
         }
-        let _hurry = time_left.map(Hurry::start);
+        let _budget = time_left.map(TimeBudget::start);
 
         if let Some(wrapping_key) = self.wrapping_key {
             wrapping_key.extend_life();

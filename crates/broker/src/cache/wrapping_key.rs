@@ -10,8 +10,8 @@ use ring::digest::{SHA256, digest};
 use ring::rand::{SecureRandom, SystemRandom};
 use secrecy::{ExposeSecret, SecretString};
 
-use super::folder::Folder;
-use super::keyring::{Holding, Keyring, Unavailable};
+use super::folder::CacheFolder;
+use super::keyring::{ItemContents, Keyring, Unavailable};
 
 pub struct WrappingKey {
     keyring: Keyring,
@@ -22,17 +22,17 @@ pub struct WrappingKey {
 impl WrappingKey {
     /// Reads the folder's key, and creates it if there is none. `None` when this keyring cannot be
     /// used without a prompt.
-    pub fn read_or_create(keyring: Keyring, folder: &Folder) -> Option<Self> {
-        let Ok((item_name, holding)) = find_item(folder, |name| keyring.read(name)) else {
+    pub fn read_or_create(keyring: Keyring, folder: &CacheFolder) -> Option<Self> {
+        let Ok((item_name, contents)) = find_item(folder, |name| keyring.read(name)) else {
             return None;
         };
-        let secret = match holding {
-            Holding::Secret(secret) => secret,
-            Holding::Nothing => match create_secret(keyring, folder, &item_name) {
+        let secret = match contents {
+            ItemContents::Secret(secret) => secret,
+            ItemContents::Nothing => match create_secret(keyring, folder, &item_name) {
                 Ok(secret) => secret,
                 Err(Unavailable) => return None,
             },
-            Holding::Withheld => return None,
+            ItemContents::Withheld => return None,
         };
         Some(Self {
             keyring,
@@ -41,7 +41,7 @@ impl WrappingKey {
         })
     }
 
-    pub fn delete(keyring: Keyring, folder: &Folder) {
+    pub fn delete(keyring: Keyring, folder: &CacheFolder) {
         keyring.delete(&item_name(folder));
         if keyring == Keyring::Keychain
             && let Ok(name) = item_name_for_this_binary(folder)
@@ -69,21 +69,21 @@ impl WrappingKey {
 /// A Keychain item belongs to the binary that made it, which an upgrade replaces. We then use an
 /// item of our own and leave the first alone: it may be merely locked, or its maker still in use.
 fn find_item(
-    folder: &Folder,
-    read: impl Fn(&str) -> Result<Holding, Unavailable>,
-) -> Result<(String, Holding), Unavailable> {
+    folder: &CacheFolder,
+    read: impl Fn(&str) -> Result<ItemContents, Unavailable>,
+) -> Result<(String, ItemContents), Unavailable> {
     let mut name = item_name(folder);
-    let mut holding = read(&name)?;
-    if matches!(holding, Holding::Withheld) {
+    let mut contents = read(&name)?;
+    if matches!(contents, ItemContents::Withheld) {
         name = item_name_for_this_binary(folder)?;
-        holding = read(&name)?;
+        contents = read(&name)?;
     }
-    Ok((name, holding))
+    Ok((name, contents))
 }
 
 fn create_secret(
     keyring: Keyring,
-    folder: &Folder,
+    folder: &CacheFolder,
     item_name: &str,
 ) -> Result<SecretString, Unavailable> {
     if !keyring.has_room() {
@@ -91,7 +91,7 @@ fn create_secret(
     }
     // Another process may be creating the key, so look again once it has had its turn.
     let _lock = folder.lock_named("keyring");
-    if let Holding::Secret(secret) = keyring.read(item_name)? {
+    if let ItemContents::Secret(secret) = keyring.read(item_name)? {
         return Ok(secret);
     }
     let mut random = [0_u8; 32];
@@ -101,13 +101,13 @@ fn create_secret(
     keyring.write(item_name, hex::encode(random).into())
 }
 
-fn item_name(folder: &Folder) -> String {
+fn item_name(folder: &CacheFolder) -> String {
     let path = folder.path().as_os_str().as_encoded_bytes();
     format!("cache-{}", short_hash(path))
 }
 
 /// A name that changes whenever the program's file is replaced.
-fn item_name_for_this_binary(folder: &Folder) -> io::Result<String> {
+fn item_name_for_this_binary(folder: &CacheFolder) -> io::Result<String> {
     let path = fs::canonicalize(std::env::current_exe()?)?;
     let metadata = fs::metadata(&path)?;
     let binary = format!("{path:?} {} {:?}", metadata.len(), metadata.modified()?);
@@ -126,12 +126,12 @@ mod tests {
     fn chosen_name(withheld: &str) -> String {
         let read = |name: &str| {
             if name == withheld {
-                return Ok(Holding::Withheld);
+                return Ok(ItemContents::Withheld);
             }
-            Ok(Holding::Nothing)
+            Ok(ItemContents::Nothing)
         };
-        match find_item(&Folder::under("/cache".into()), read) {
-            Ok((name, Holding::Nothing)) => name,
+        match find_item(&CacheFolder::under("/cache".into()), read) {
+            Ok((name, ItemContents::Nothing)) => name,
             _ => panic!("there is no name to write under"),
         }
     }

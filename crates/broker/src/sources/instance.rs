@@ -45,7 +45,7 @@ pub struct InstanceMetadata {
 }
 
 /// The way to the service. It waits only once for an answer that does not come.
-struct Connection {
+struct MetadataService {
     client: Client,
     is_v1_disabled: bool,
     /// Why there is no IMDSv2 token, if there is none.
@@ -75,7 +75,7 @@ impl InstanceMetadata {
             "AWS_METADATA_SERVICE_NUM_ATTEMPTS",
             "metadata_service_num_attempts",
         );
-        let connection = Connection {
+        let connection = MetadataService {
             client: link_local::client(aws.http(), attempts, Duration::from_secs(seconds.into())),
             is_v1_disabled: settings
                 .is_on("AWS_EC2_METADATA_V1_DISABLED", "ec2_metadata_v1_disabled"),
@@ -118,7 +118,7 @@ impl InstanceMetadata {
     }
 }
 
-impl Connection {
+impl MetadataService {
     fn send(&self, request: &HttpRequest) -> Result<String> {
         let url = request.uri();
         if request.method() == "PUT" {

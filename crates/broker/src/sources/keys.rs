@@ -9,7 +9,7 @@ use ekstoken_base::os::files::{self, MIB};
 use ekstoken_base::time::parse_time;
 
 use crate::aws::credentials::Credentials;
-use crate::aws::{Ini, Section, Setting};
+use crate::aws::{Ini, IniSection, IniSetting};
 
 /// The exported keys. Half a pair is an error even when the missing half is the key ID, a case in
 /// which the AWS CLI moves on and signs as someone else.
@@ -56,7 +56,7 @@ fn exported_expiry(env: &Environment) -> Result<Option<DateTime<Utc>>> {
 }
 
 /// The keys in one section of a file, with the setting that holds their ID.
-pub fn from_section(section: &Section) -> Result<Option<(Credentials, &Setting)>> {
+pub fn from_section(section: &IniSection) -> Result<Option<(Credentials, &IniSetting)>> {
     let (key_id, secret_key) = match (
         section.get("aws_access_key_id"),
         section.get("aws_secret_access_key"),
@@ -73,14 +73,14 @@ pub fn from_section(section: &Section) -> Result<Option<(Credentials, &Setting)>
     let token = section
         .get("aws_security_token")
         .or(section.get("aws_session_token"));
-    let token = token.map(Setting::text).transpose()?;
+    let token = token.map(IniSetting::text).transpose()?;
     let keys = Credentials::new(key_text(key_id)?, key_text(secret_key)?, token, None);
     Ok(Some((keys, key_id)))
 }
 
 /// The text of a key, checked for common slips. Signing makes no call, so a mistyped key would
 /// otherwise show only as the cluster's "Unauthorized".
-fn key_text(setting: &Setting) -> Result<&str> {
+fn key_text(setting: &IniSetting) -> Result<&str> {
     let text = setting.text()?;
     if text.is_empty() {
         return Err(setting.error("it is empty"));

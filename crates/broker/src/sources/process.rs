@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::stderr_summary;
 use super::words::{self, ShellSyntax};
-use crate::aws::Setting;
+use crate::aws::IniSetting;
 use crate::aws::credentials::Credentials;
 
 /// Whether a helper program or a prompt can reach a person, and how long it may take.
@@ -43,7 +43,7 @@ pub struct HelperCommand {
 }
 
 impl HelperCommand {
-    pub fn parse(setting: &Setting) -> Result<Self> {
+    pub fn parse(setting: &IniSetting) -> Result<Self> {
         let line = setting.multiline_text()?;
         let words = words::split(line).ok_or_else(|| setting.error("a quote is not closed"))?;
         let Some((program, args)) = words.split_first() else {

@@ -14,7 +14,7 @@ use ekstoken_guard::TerraformCommand;
 
 use super::process::{HelperCommand, Interaction};
 use crate::aws::AwsClient;
-use crate::cache::{Cache, CacheKey, Cached, Exchange, Presented, ProcessEntry, Route};
+use crate::cache::{Cache, CacheKey, Cached, Exchange, HelperEntry, Presented, Route};
 
 /// The variables that shells, terminals and Kubernetes clients keep for themselves. Terraform
 /// changes `PLUGIN_CLIENT_CERT` for each provider.
@@ -52,7 +52,7 @@ pub fn credentials(
     interaction: Interaction,
     aws: &AwsClient,
     cache: &Cache,
-) -> Result<Cached<ProcessEntry>> {
+) -> Result<Cached<HelperEntry>> {
     let settings = aws.settings();
     let mut inputs = vec![
         settings.profile.name.to_string(),
@@ -71,7 +71,7 @@ pub fn credentials(
     };
     let route = Route::of(aws).after_prompt(interaction.timeout);
     cache.obtain(&key, route, || {
-        command.credentials(interaction).map(ProcessEntry)
+        command.credentials(interaction).map(HelperEntry)
     })
 }
 

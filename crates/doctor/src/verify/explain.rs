@@ -17,7 +17,7 @@ use crate::endpoint;
 use crate::lookup::EksLookup;
 use crate::mapping::Mapping;
 use crate::permissions::review_failed;
-use crate::remedies::{Grant, Policy, Reach};
+use crate::remedies::{EksPolicy, PolicyGrant, Reach};
 use crate::target::ResolvedCluster;
 
 const UNAUTHORIZED: &str = "the cluster answers 401 Unauthorized";
@@ -101,19 +101,19 @@ fn releases_forbidden(
     permit: &Permit,
 ) -> Error {
     let (resource, reading_policy) = match driver {
-        HelmDriver::ConfigMaps => ("ConfigMaps", Policy::View),
-        _ => ("Secrets", Policy::AdminView),
+        HelmDriver::ConfigMaps => ("ConfigMaps", EksPolicy::View),
+        _ => ("Secrets", EksPolicy::AdminView),
     };
     // An apply also writes its releases.
     let policy = match RolePair::stage_for(finder.session.guard().phase()) {
         Stage::Plan => reading_policy,
-        Stage::Apply => Policy::Edit,
+        Stage::Apply => EksPolicy::Edit,
     };
     let reach = match scope {
         ReleaseScope::Named(name) => Reach::Namespaces(vec![name.to_string()]),
         ReleaseScope::EveryNamespace | ReleaseScope::SomeNamespace => Reach::Cluster,
     };
-    let grant = Grant { policy, reach };
+    let grant = PolicyGrant { policy, reach };
     let (who, granting) = match finder.identify(permit) {
         Ok(signer) => {
             let inquiry = Inquiry::new(finder, server, &signer, permit);

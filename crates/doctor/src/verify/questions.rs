@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use ekstoken_base::http::Hurry;
+use ekstoken_base::http::TimeBudget;
 use ekstoken_base::names::Namespace;
 use ekstoken_terraform::HelmDriver;
 
@@ -84,9 +84,9 @@ impl Questions {
     /// Each namespace is asked about, because EKS leaves its access policies out of a rules review.
     fn can_read_somewhere(&self, client: &AuthenticatedClient) -> ApiResult<bool> {
         let namespaces = client.namespaces()?;
-        let time_left = Hurry::time_left();
+        let time_left = TimeBudget::time_left();
         let can_read_one_of = |names: &[String]| {
-            let _hurry = time_left.map(Hurry::start);
+            let _budget = time_left.map(TimeBudget::start);
             for name in names {
                 if self.can_read(client, Some(name))? {
                     return Ok(true);

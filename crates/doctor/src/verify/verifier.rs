@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use ekstoken_base::error::{Error, Kind, Result};
-use ekstoken_base::http::Hurry;
+use ekstoken_base::http::TimeBudget;
 use ekstoken_base::names::ClusterName;
 use ekstoken_broker::{Permit, Session, SignedToken, Steps, VerifyMode};
 use ekstoken_guard::{ProviderCall, is_under_helm_provider};
@@ -37,7 +37,7 @@ struct Verifier<'a> {
 }
 
 /// A server, and its objection to a token if it has one.
-struct Attempt {
+struct ServerAnswer {
     server: ChosenServer,
     objection: Option<Objection>,
 }
@@ -101,7 +101,7 @@ impl<'a> Verifier<'a> {
             candidate = sign()?;
             attempt = self.attempt(&candidate);
         }
-        let Attempt { server, objection } = match attempt {
+        let ServerAnswer { server, objection } = match attempt {
             Ok(attempt) => attempt,
             Err(error) if self.is_strict() => return Err(error),
             Err(_) => return Ok(candidate),
@@ -134,7 +134,7 @@ impl<'a> Verifier<'a> {
 
     /// The provider is stopped whatever this finds, so it takes only a short time.
     fn explain_rejection(&self, candidate: &Candidate) -> Error {
-        let _hurry = Hurry::start(DEFAULT_CHECK_TIME);
+        let _budget = TimeBudget::start(DEFAULT_CHECK_TIME);
         self.evict_revoked_session(candidate);
         let permit = &candidate.permit;
         match self.finder.find(permit) {
@@ -161,16 +161,16 @@ impl<'a> Verifier<'a> {
     }
 
     /// Holds the calls of the default check to its deadline.
-    fn hurry(&self) -> Option<Hurry> {
+    fn budget(&self) -> Option<TimeBudget> {
         let deadline = self.deadline.get()?;
-        Some(Hurry::start(
+        Some(TimeBudget::start(
             deadline.saturating_duration_since(Instant::now()),
         ))
     }
 
     /// Finds the server and asks it. A cached address that leads nowhere is looked up once more,
     /// since the cluster may have been created again.
-    fn attempt(&self, candidate: &Candidate) -> Result<Attempt> {
+    fn attempt(&self, candidate: &Candidate) -> Result<ServerAnswer> {
         let mut server = self.find_server(candidate)?;
         let mut objection = self.ask(&server, candidate);
         if let ServerSource::Cache(id) = &server.source
@@ -181,7 +181,7 @@ impl<'a> Verifier<'a> {
             server = self.find_server(candidate)?;
             objection = self.ask(&server, candidate);
         }
-        Ok(Attempt { server, objection })
+        Ok(ServerAnswer { server, objection })
     }
 
     /// Asks again for a while after a no, since an access entry and its policy each take effect
@@ -214,12 +214,12 @@ impl<'a> Verifier<'a> {
     }
 
     fn find_server(&self, candidate: &Candidate) -> Result<ChosenServer> {
-        let _hurry = self.hurry();
+        let _budget = self.budget();
         self.finder.find(&candidate.permit)
     }
 
     fn ask(&self, server: &ChosenServer, candidate: &Candidate) -> Option<Objection> {
-        let _hurry = self.hurry();
+        let _budget = self.budget();
         self.questions
             .ask(&server.client.with_token(candidate.signed.token.clone()))
     }
@@ -229,7 +229,7 @@ impl<'a> Verifier<'a> {
         if !candidate.steps.used_cache() {
             return false;
         }
-        let _hurry = self.hurry();
+        let _budget = self.budget();
         match self.finder.identify(&candidate.permit) {
             Ok(_) => false,
             Err(error) => self
@@ -241,7 +241,7 @@ impl<'a> Verifier<'a> {
 }
 
 /// Whether the cluster, or EKS before it, failed in a way that a revoked session would explain.
-fn may_be_bad_session(attempt: &Result<Attempt>) -> bool {
+fn may_be_bad_session(attempt: &Result<ServerAnswer>) -> bool {
     match attempt {
         Ok(attempt) => matches!(attempt.objection, Some(Objection::Unauthorized)),
         Err(error) => error.may_be_bad_credentials(),

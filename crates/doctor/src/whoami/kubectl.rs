@@ -2,7 +2,7 @@
 //!
 //! Only settings are compared. Nothing here runs a program, prompts or makes a call.
 
-use ekstoken_args::{Effect, TokenCall, TokenProgram, Unwrapped};
+use ekstoken_args::{TokenCall, TokenProgram, Unwrapped, WrapperEffect};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::os::env::Environment;
 use ekstoken_broker::{Request, Signer};
@@ -45,7 +45,9 @@ fn difference(
         Err(reason) => return Some(reason),
     };
     let mut wrappers = entry.wrappers.iter();
-    if let Some(wrapper) = wrappers.find(|wrapper| !matches!(wrapper.effect, Effect::Visible(_))) {
+    if let Some(wrapper) =
+        wrappers.find(|wrapper| !matches!(wrapper.effect, WrapperEffect::Visible(_)))
+    {
         return Some(format!("it signs inside {}", wrapper.program));
     }
     let program = match TokenCall::of(&entry.inner) {

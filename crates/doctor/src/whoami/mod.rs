@@ -9,7 +9,7 @@ use ekstoken_base::os::host::Host;
 use ekstoken_broker::{Request, Session, SignedIn, Traced};
 use ekstoken_kubeconfig::Context;
 
-use self::report::Report;
+use self::report::WhoamiReport;
 use crate::KubectlDifference;
 
 /// The report holds as much as was learned, even when the outcome is a failure.
@@ -17,9 +17,9 @@ pub fn identify_signer(
     request: &Request,
     context: Option<&Context>,
     host: &Host,
-) -> Result<(Report, Result<()>)> {
+) -> Result<(WhoamiReport, Result<()>)> {
     let guard = request.guard(host)?;
-    let mut report = Report::new(request, context, &guard, host);
+    let mut report = WhoamiReport::new(request, context, &guard, host);
     let outcome = investigate(request, host, &mut report);
     report.record_verdict(&outcome);
     if context.is_none() && is_bare(request) {
@@ -34,7 +34,7 @@ fn is_bare(request: &Request) -> bool {
 }
 
 /// Returns the refusal that the guard held back, if it only warns.
-fn investigate(request: &Request, host: &Host, report: &mut Report) -> Result<Option<Error>> {
+fn investigate(request: &Request, host: &Host, report: &mut WhoamiReport) -> Result<Option<Error>> {
     let session = Session::open(request, host)?;
     let answer = session.replacing_rejected(|| ask_sts(&session));
     report.cache_evicted = answer.steps.replace_rejected_session();

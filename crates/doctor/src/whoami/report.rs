@@ -14,7 +14,7 @@ use super::kubectl::KubectlDifference;
 use crate::last_failure::LastFailure;
 
 #[derive(Default, Serialize)]
-pub struct Report {
+pub struct WhoamiReport {
     pub context: Option<String>,
     /// Only their names, since the values may be keys.
     pub context_variables: Vec<String>,
@@ -22,7 +22,7 @@ pub struct Report {
     pub region: Option<Sourced>,
     pub profile: Option<Sourced>,
     pub profile_shadowed: bool,
-    pub chain: Vec<Link>,
+    pub chain: Vec<ChainStep>,
     pub caller: Option<Identity>,
     pub account: Option<String>,
     pub arn: Option<Identity>,
@@ -57,13 +57,13 @@ pub struct Sourced {
 
 /// One step from the source of the credentials to the signer.
 #[derive(Serialize)]
-pub struct Link {
+pub struct ChainStep {
     pub step: String,
     pub origin: String,
     pub cache: Option<&'static str>,
 }
 
-impl Report {
+impl WhoamiReport {
     /// Starts with what is known before AWS's files are read.
     pub fn new(request: &Request, context: Option<&Context>, guard: &Guard, host: &Host) -> Self {
         let policy = guard.policy();
@@ -105,7 +105,7 @@ impl Report {
         }
         self.profile_shadowed = session.is_profile_shadowed();
         for step in steps.iter() {
-            self.chain.push(Link {
+            self.chain.push(ChainStep {
                 step: step.description.clone(),
                 origin: step.origin.to_string(),
                 cache: step.cache.as_ref().map(|status| status.name()),

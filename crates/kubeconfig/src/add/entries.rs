@@ -9,7 +9,7 @@ use ekstoken_base::os::terminal::warn;
 use ekstoken_broker::{Chain, Cluster, Origin, Session};
 
 use super::lookup::parse_name;
-use super::omissions::{Omissions, Place};
+use super::omissions::{Omissions, SearchPlace};
 use super::template::{Placeholder, Template};
 use crate::Addition;
 use crate::editing::absolute;
@@ -192,11 +192,14 @@ fn skip_repeat(found: &Found, omissions: &mut Omissions) {
     let arn = &found.cluster.arn;
     match &found.options.identity.profile {
         Some(profile) => omissions.skip(
-            Place::Cluster(format!("{arn} through profile {profile}")),
+            SearchPlace::Cluster(format!("{arn} through profile {profile}")),
             "an earlier profile reaches the cluster. \
              For a context through each, put {profile} in --alias",
         ),
-        None => omissions.skip(Place::Cluster(arn.clone()), "it was found once already"),
+        None => omissions.skip(
+            SearchPlace::Cluster(arn.clone()),
+            "it was found once already",
+        ),
     }
 }
 

@@ -20,7 +20,7 @@ use ekstoken_base::text::shell_word;
 use ekstoken_broker::{Request, Session};
 
 use self::entries::{Entries, Found, entry_options};
-use self::fleet::Findings;
+use self::fleet::SearchResults;
 use self::saving::{Changes, Files};
 use crate::options::Add;
 use crate::{ContextExtras, SearchCommand};
@@ -68,16 +68,16 @@ pub fn add_clusters(
     findings.omissions.report(add.verbose)
 }
 
-fn find_named_cluster(add: &Add, request: &Request, host: &Host) -> Result<Findings> {
+fn find_named_cluster(add: &Add, request: &Request, host: &Host) -> Result<SearchResults> {
     let session = Session::open(request, host)?;
     let found = Found {
         cluster: lookup::named_cluster(add, &session)?,
         options: entry_options(&session)?,
         account_name: None,
     };
-    Ok(Findings {
+    Ok(SearchResults {
         clusters: vec![found],
-        ..Findings::default()
+        ..SearchResults::default()
     })
 }
 

@@ -7,14 +7,14 @@ use ekstoken_base::os::terminal::warn;
 const MAX_PLACES: usize = 3;
 
 /// Something that was to be looked up, with the words that name it.
-pub enum Place {
+pub enum SearchPlace {
     /// An account or a profile.
     Source(String),
     Region(String),
     Cluster(String),
 }
 
-impl Place {
+impl SearchPlace {
     fn label(&self) -> &str {
         let (Self::Source(label) | Self::Region(label) | Self::Cluster(label)) = self;
         label
@@ -24,17 +24,17 @@ impl Place {
 #[derive(Default)]
 pub struct Omissions {
     /// The places that hold nothing to add, each with the reason.
-    skipped: Vec<(Place, String)>,
+    skipped: Vec<(SearchPlace, String)>,
     /// The places that could not be read, and so may hold anything.
-    failed: Vec<(Place, Error)>,
+    failed: Vec<(SearchPlace, Error)>,
 }
 
 impl Omissions {
-    pub fn skip(&mut self, place: Place, reason: impl Into<String>) {
+    pub fn skip(&mut self, place: SearchPlace, reason: impl Into<String>) {
         self.skipped.push((place, reason.into()));
     }
 
-    pub fn fail(&mut self, place: Place, error: Error) {
+    pub fn fail(&mut self, place: SearchPlace, error: Error) {
         self.failed.push((place, error));
     }
 
@@ -81,7 +81,10 @@ impl Omissions {
 }
 
 /// AWS's messages name the caller, so its errors are compared by their codes.
-fn is_same_failure((place, error): &(Place, Error), (other_place, other): &(Place, Error)) -> bool {
+fn is_same_failure(
+    (place, error): &(SearchPlace, Error),
+    (other_place, other): &(SearchPlace, Error),
+) -> bool {
     if error.aws.is_none() {
         return error.cause == other.cause;
     }
@@ -101,7 +104,7 @@ fn groups<T>(items: &[T], is_alike: impl Fn(&T, &T) -> bool) -> Vec<Vec<&T>> {
 }
 
 /// The first error of a group, which stands for them all.
-fn failure(group: &[&(Place, Error)], max_places: usize) -> Error {
+fn failure(group: &[&(SearchPlace, Error)], max_places: usize) -> Error {
     let (_, first) = group[0];
     let places = listed(group, max_places);
     Error {
@@ -110,7 +113,7 @@ fn failure(group: &[&(Place, Error)], max_places: usize) -> Error {
     }
 }
 
-fn listed<T>(group: &[&(Place, T)], max_places: usize) -> String {
+fn listed<T>(group: &[&(SearchPlace, T)], max_places: usize) -> String {
     let shown = group.iter().take(max_places);
     let labels: Vec<&str> = shown.map(|(place, _)| place.label()).collect();
     let text = labels.join(", ");

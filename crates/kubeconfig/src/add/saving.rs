@@ -75,7 +75,7 @@ pub struct Changes<'a> {
 }
 
 /// Where the additions went, in their order, and which contexts were removed.
-struct Outcome {
+struct PlacedChanges {
     placed: Vec<Placed>,
     removed: Vec<RecordedContext>,
     /// The current context, if it is one of those removed.
@@ -142,7 +142,7 @@ impl Changes<'_> {
     }
 
     /// Saves the changes under the files' locks, and returns the report to print.
-    fn write(&self, files: &Files) -> Result<(Vec<u8>, Outcome)> {
+    fn write(&self, files: &Files) -> Result<(Vec<u8>, PlacedChanges)> {
         KubeconfigSet::create_folder(&files.paths[0])?;
         let store = KubeconfigSet::open(&files.paths, Access::Write)?;
         let (placement, outcome) = self.place(&store, files)?;
@@ -177,7 +177,7 @@ impl Changes<'_> {
         &self,
         store: &'s KubeconfigSet,
         files: &Files,
-    ) -> Result<(Placement<'s>, Outcome)> {
+    ) -> Result<(Placement<'s>, PlacedChanges)> {
         let mut placement =
             Placement::new(store, files.other_links.clone()).with_extras(self.extras.clone());
         let mut placed = Vec::new();
@@ -195,7 +195,7 @@ impl Changes<'_> {
         let current = placement.current_context();
         let mut names = removed.iter().map(|context| &context.name);
         let lost = names.find(|name| Some(name.as_str()) == current);
-        let outcome = Outcome {
+        let outcome = PlacedChanges {
             lost_current_context: lost.cloned(),
             placed,
             removed,
@@ -232,7 +232,7 @@ impl Changes<'_> {
         ))
     }
 
-    fn warn_of_effects(&self, outcome: &Outcome, host: &Host) {
+    fn warn_of_effects(&self, outcome: &PlacedChanges, host: &Host) {
         notices::warn_of_changes(&self.additions, &outcome.placed, &host.env);
         if let Some(name) = &outcome.lost_current_context {
             warn(&format!(

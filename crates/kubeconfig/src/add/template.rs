@@ -51,12 +51,12 @@ impl Placeholder {
     }
 }
 
-enum Part {
+enum TemplatePart {
     Literal(char),
     Placeholder(Placeholder),
 }
 
-pub struct Template(Vec<Part>);
+pub struct Template(Vec<TemplatePart>);
 
 impl Template {
     /// A brace that starts no placeholder is a mistake, unless it is doubled.
@@ -65,11 +65,11 @@ impl Template {
         let mut rest = text;
         while let Some(first) = rest.chars().next() {
             if let Some(placeholder) = Placeholder::at_start_of(rest) {
-                parts.push(Part::Placeholder(placeholder));
+                parts.push(TemplatePart::Placeholder(placeholder));
                 rest = &rest[placeholder.spelling().len()..];
                 continue;
             }
-            parts.push(Part::Literal(first));
+            parts.push(TemplatePart::Literal(first));
             rest = &rest[first.len_utf8()..];
             if matches!(first, '{' | '}') {
                 rest = rest.strip_prefix(first).ok_or_else(|| unknown(text))?;
@@ -80,7 +80,7 @@ impl Template {
 
     pub fn has(&self, wanted: Placeholder) -> bool {
         let mut parts = self.0.iter();
-        parts.any(|part| matches!(part, Part::Placeholder(found) if *found == wanted))
+        parts.any(|part| matches!(part, TemplatePart::Placeholder(found) if *found == wanted))
     }
 
     /// The name, with each placeholder's value. A value's control characters are escaped, because
@@ -89,8 +89,8 @@ impl Template {
         let mut name = String::new();
         for part in &self.0 {
             match *part {
-                Part::Literal(character) => name.push(character),
-                Part::Placeholder(placeholder) => {
+                TemplatePart::Literal(character) => name.push(character),
+                TemplatePart::Placeholder(placeholder) => {
                     let value = value_of(placeholder).ok_or_else(|| placeholder.unavailable())?;
                     name += &printable(&value);
                 }

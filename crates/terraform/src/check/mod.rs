@@ -9,5 +9,5 @@ mod run;
 mod tokens;
 mod trace;
 
-pub use self::report::{Guarding, Method, ProviderRecord, Report};
+pub use self::report::{CheckedSource, Guarding, Method, ProviderRecord};
 pub use self::run::check;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ekstoken_base::redact::redacted;
 
-use super::report::{Guarding, Method, Place, ProviderRecord, Report, shown};
+use super::report::{CheckedSource, Guarding, Method, ProviderRecord, SourcePlace, shown};
 use super::rules::{
     FROZEN_KEYS, FROZEN_TOKEN, TOKEN_BESIDE_EXEC, UNFOLLOWED_EXPRESSION, UNGUARDED_COMMAND,
     UNGUARDED_PROVIDER,
@@ -22,7 +22,7 @@ const USE_EXEC: &str = "Give it an exec that runs ekstoken, as `ekstoken snippet
 pub fn check<'a>(
     provider: &ClusterProvider<'a>,
     module: &Module<'a>,
-    report: &mut Report,
+    report: &mut CheckedSource,
 ) -> BTreeSet<String> {
     let mut judge = Judge {
         subject: format!("provider {}", provider.address()),
@@ -59,7 +59,7 @@ pub fn check<'a>(
 struct Judge<'r> {
     /// How messages name the provider.
     subject: String,
-    report: &'r mut Report,
+    report: &'r mut CheckedSource,
     methods: BTreeSet<Method>,
     /// That of the weakest method.
     guard: Guarding,
@@ -72,12 +72,12 @@ impl Judge<'_> {
         self.guard = self.guard.min(guard);
     }
 
-    fn flag(&mut self, rule: Rule, place: Place, fault: &str, remedy: &str) {
+    fn flag(&mut self, rule: Rule, place: SourcePlace, fault: &str, remedy: &str) {
         let message = format!("{} {fault}", self.subject);
         self.report.flag(rule, place, &message, remedy);
     }
 
-    fn flag_unfollowed(&mut self, place: Place, name: &str) {
+    fn flag_unfollowed(&mut self, place: SourcePlace, name: &str) {
         self.note(Method::Unknown, Guarding::Unknown);
         let fault = format!("has an expression for `{name}` that could not be followed");
         let remedy = "Write its value in place, or check a saved plan with `ekstoken scan`";
@@ -222,6 +222,6 @@ impl Judge<'_> {
     }
 }
 
-fn place_of<'a>(setting: &Setting<'a>) -> Place<'a> {
+fn place_of<'a>(setting: &Setting<'a>) -> SourcePlace<'a> {
     (&setting.file.path, setting.line())
 }

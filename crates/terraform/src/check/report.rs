@@ -11,7 +11,7 @@ use crate::source::{ProviderKind, Unreadable};
 
 /// The sets drop repeats, since a file can be loaded by both Terraform and OpenTofu.
 #[derive(Default)]
-pub struct Report {
+pub struct CheckedSource {
     /// How many files with Terraform source were read.
     pub files: usize,
     pub providers: BTreeSet<ProviderRecord>,
@@ -64,8 +64,8 @@ pub enum Guarding {
     Guarded,
 }
 
-impl Report {
-    pub(super) fn flag(&mut self, rule: Rule, place: Place, message: &str, remedy: &str) {
+impl CheckedSource {
+    pub(super) fn flag(&mut self, rule: Rule, place: SourcePlace, message: &str, remedy: &str) {
         self.diagnostics.insert(Diagnostic {
             file: shown(place.0),
             line: Some(place.1),
@@ -89,7 +89,7 @@ impl Report {
 }
 
 /// A file and a line in it.
-pub(super) type Place<'a> = (&'a Path, usize);
+pub(super) type SourcePlace<'a> = (&'a Path, usize);
 
 pub(super) fn shown(path: &Path) -> String {
     redacted(&path.to_string_lossy())

@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::commands::token_makers;
-use super::report::{Method, Report};
+use super::report::{CheckedSource, Method};
 use super::rules::{UNFOLLOWED_EXPRESSION, UNGUARDED_LOCAL_EXEC};
 use super::trace::Tracer;
 use super::{provider, tokens};
 use crate::source::{self, Fault, Folder, Listing, Module, Section, SourceFile};
 
-pub fn check(paths: &[PathBuf]) -> Report {
+pub fn check(paths: &[PathBuf]) -> CheckedSource {
     let (listings, unreadable) = source::find(paths);
-    let mut report = Report {
+    let mut report = CheckedSource {
         unreadable,
-        ..Report::default()
+        ..CheckedSource::default()
     };
     for listing in &listings {
         check_folder(listing, &mut report);
@@ -27,7 +27,7 @@ pub fn check(paths: &[PathBuf]) -> Report {
     report
 }
 
-fn check_folder(listing: &Listing, report: &mut Report) {
+fn check_folder(listing: &Listing, report: &mut CheckedSource) {
     let folder = Folder::read(listing);
     let paths: BTreeSet<&Path> = folder.files.iter().map(|file| &*file.path).collect();
     report.files += paths.iter().filter(|it| listing.is_selected(it)).count();
@@ -51,7 +51,7 @@ fn check_folder(listing: &Listing, report: &mut Report) {
     }
 }
 
-fn check_module(module: &Module, listing: &Listing, report: &mut Report) {
+fn check_module(module: &Module, listing: &Listing, report: &mut CheckedSource) {
     let mut reported: BTreeSet<String> = BTreeSet::new();
     for provider in &module.cluster_providers {
         // An override file that was asked for brings in the block that it changes.
@@ -71,7 +71,7 @@ fn check_module(module: &Module, listing: &Listing, report: &mut Report) {
     }
 }
 
-fn check_provisioners<'a>(file: &'a SourceFile, module: &Module<'a>, report: &mut Report) {
+fn check_provisioners<'a>(file: &'a SourceFile, module: &Module<'a>, report: &mut CheckedSource) {
     let blocks = file.body.blocks();
     for block in blocks.flat_map(|block| block.body.get_blocks("provisioner")) {
         let provisioner = Section::of_block(file, block);

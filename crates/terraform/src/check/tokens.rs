@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::report::{Place, Report};
+use super::report::{CheckedSource, SourcePlace};
 use super::rules::{FROZEN_TOKEN, STORED_TOKEN};
 use crate::source::{Listing, LookupMode, Module, Reference, references_in_body};
 
@@ -26,9 +26,9 @@ pub fn check_data_sources(
     module: &Module,
     reported: &BTreeSet<String>,
     listing: &Listing,
-    report: &mut Report,
+    report: &mut CheckedSource,
 ) {
-    let mut first_uses: Option<BTreeMap<String, Place>> = None;
+    let mut first_uses: Option<BTreeMap<String, SourcePlace>> = None;
     for lookup in module.lookups.values() {
         let is_auth = lookup.mode == LookupMode::Data && lookup.type_name == AUTH_TYPE;
         let path = &lookup.block.file.path;
@@ -54,8 +54,8 @@ pub fn check_data_sources(
     }
 }
 
-fn find_first_uses<'a>(module: &Module<'a>) -> BTreeMap<String, Place<'a>> {
-    let mut first_uses: BTreeMap<String, Place> = BTreeMap::new();
+fn find_first_uses<'a>(module: &Module<'a>) -> BTreeMap<String, SourcePlace<'a>> {
+    let mut first_uses: BTreeMap<String, SourcePlace> = BTreeMap::new();
     for file in &module.files {
         for reference in references_in_body(&file.body) {
             if let Some(name) = auth_data_source(&reference) {

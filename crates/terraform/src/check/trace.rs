@@ -116,7 +116,7 @@ impl<'m, 'a> Tracer<'m, 'a> {
             pending: VecDeque::new(),
             seen: BTreeSet::new(),
         };
-        walk.pending.push_back(Step {
+        walk.pending.push_back(TraceStep {
             setting: setting.clone(),
             path: Vec::new(),
             goal,
@@ -144,7 +144,7 @@ enum Goal {
 
 /// An expression that is still to be followed.
 #[derive(Clone)]
-struct Step<'a> {
+struct TraceStep<'a> {
     setting: Setting<'a>,
     /// The attributes that are wanted of it, as `token` in `local.auth.token`.
     path: Vec<String>,
@@ -152,7 +152,7 @@ struct Step<'a> {
     is_certain: bool,
 }
 
-impl<'a> Step<'a> {
+impl<'a> TraceStep<'a> {
     fn to(&self, value: &'a Expression) -> Self {
         let mut step = self.clone();
         step.setting.value = value;
@@ -168,20 +168,20 @@ impl<'a> Step<'a> {
 struct Walk<'t, 'a> {
     tracer: &'t Tracer<'t, 'a>,
     trace: Trace<'a>,
-    pending: VecDeque<Step<'a>>,
+    pending: VecDeque<TraceStep<'a>>,
     seen: BTreeSet<(Vec<String>, Goal, bool)>,
 }
 
 impl<'a> Walk<'_, 'a> {
     /// Follows these next, in their order.
-    fn queue(&mut self, steps: impl IntoIterator<Item = Step<'a>>) {
-        let steps: Vec<Step> = steps.into_iter().take(MAX_STEPS).collect();
+    fn queue(&mut self, steps: impl IntoIterator<Item = TraceStep<'a>>) {
+        let steps: Vec<TraceStep> = steps.into_iter().take(MAX_STEPS).collect();
         for step in steps.into_iter().rev() {
             self.pending.push_front(step);
         }
     }
 
-    fn take(&mut self, step: &Step<'a>) {
+    fn take(&mut self, step: &TraceStep<'a>) {
         let expression: &'a Expression = step.setting.value;
         if let Some(reference) = Reference::of(expression) {
             return self.take_reference(reference, step);
@@ -205,7 +205,7 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    fn take_reference(&mut self, mut reference: Reference, step: &Step<'a>) {
+    fn take_reference(&mut self, mut reference: Reference, step: &TraceStep<'a>) {
         let written = reference.names.len();
         reference.names.extend(step.path.iter().cloned());
         let key = (reference.names.clone(), step.goal, step.is_certain);
@@ -227,7 +227,7 @@ impl<'a> Walk<'_, 'a> {
             _ => (None, false),
         };
         if let Some(definition) = definition {
-            self.queue([Step {
+            self.queue([TraceStep {
                 setting: definition.clone(),
                 path: reference.names[2..].to_vec(),
                 goal: step.goal,
@@ -243,7 +243,7 @@ impl<'a> Walk<'_, 'a> {
     }
 
     /// Takes an expression of which only the references can be followed.
-    fn take_sources(&mut self, found: Vec<Reference>, step: &Step<'a>) {
+    fn take_sources(&mut self, found: Vec<Reference>, step: &TraceStep<'a>) {
         self.trace.is_open |= step.goal != Goal::Sources;
         let mut part = step.clone();
         part.goal = Goal::Sources;
@@ -253,7 +253,7 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    fn take_object(&mut self, step: &Step<'a>) {
+    fn take_object(&mut self, step: &TraceStep<'a>) {
         let object = Section::of_setting(&step.setting);
         if step.path.is_empty() && step.goal == Goal::Objects {
             return self.trace.objects.push(Object {
@@ -274,22 +274,22 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    fn take_call(&mut self, call: &'a FuncCall, step: &Step<'a>) {
+    fn take_call(&mut self, call: &'a FuncCall, step: &TraceStep<'a>) {
         let arguments = call.args.iter().map(|argument| step.to(argument));
         match call.name.name.as_str() {
             "concat" | "flatten" | "compact" | "merge" | "tolist" | "tomap" | "tostring"
             | "sensitive" | "nonsensitive" | "pathexpand" | "abspath" | "trimspace" | "one" => {
                 self.queue(arguments);
             }
-            "try" | "coalesce" | "coalescelist" => self.queue(arguments.map(Step::uncertain)),
+            "try" | "coalesce" | "coalescelist" => self.queue(arguments.map(TraceStep::uncertain)),
             _ => {
                 self.trace.is_open |= step.goal != Goal::Sources;
-                self.queue(arguments.map(Step::uncertain));
+                self.queue(arguments.map(TraceStep::uncertain));
             }
         }
     }
 
-    fn take_template(&mut self, template: &'a Template, step: &Step<'a>) {
+    fn take_template(&mut self, template: &'a Template, step: &TraceStep<'a>) {
         if let Some(Element::Interpolation(only)) = template.as_single_element() {
             return self.queue([step.to(&only.expr)]);
         }
@@ -311,7 +311,7 @@ impl<'a> Walk<'_, 'a> {
         self.take_sources(references(step.setting.value), &part);
     }
 
-    fn add_text(&mut self, value: String, step: &Step) {
+    fn add_text(&mut self, value: String, step: &TraceStep) {
         if !step.path.is_empty() {
             return;
         }

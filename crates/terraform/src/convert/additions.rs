@@ -1,7 +1,7 @@
 //! The arguments that an `exec` gains: the guard's options, and `--verify` under helm 3.x.
 
-use super::draft::{Context, Draft};
-use super::value::Value;
+use super::draft::{ProviderContext, ProviderDraft};
+use super::value::SourceValue;
 use crate::hcl::Expression;
 use crate::source::{ProviderKind, Syntax};
 
@@ -17,7 +17,11 @@ const KEPT_FLAG_NOTE: &str =
 
 /// The guard's options, without the flags that `present` has. Another value for one of those would
 /// widen its rule, or spoil a pair.
-pub fn guard_arguments(context: Context, present: &[String], draft: &mut Draft) -> Vec<Expression> {
+pub fn guard_arguments(
+    context: ProviderContext,
+    present: &[String],
+    draft: &mut ProviderDraft,
+) -> Vec<Expression> {
     let mut arguments: Vec<Expression> = Vec::new();
     let mut is_kept = false;
     for word in context.options.guard_arguments {
@@ -39,7 +43,7 @@ fn flag_of(word: &str) -> &str {
 
 /// helm 3.x drops its releases when the cluster rejects a token, so it gets `--verify`. The other
 /// providers must not get the address: if it is unknown at plan time, they pass no arguments.
-pub fn verify_arguments(context: Context, draft: &mut Draft) -> Vec<Expression> {
+pub fn verify_arguments(context: ProviderContext, draft: &mut ProviderDraft) -> Vec<Expression> {
     let provider = context.provider;
     if provider.kind != ProviderKind::Helm || provider.syntax != Syntax::Attributes {
         return Vec::new();
@@ -59,7 +63,7 @@ pub fn verify_arguments(context: Context, draft: &mut Draft) -> Vec<Expression> 
 }
 
 /// The provider's host, and its certificate authority in base64.
-fn cluster_address(context: Context) -> Option<(Expression, Expression)> {
+fn cluster_address(context: ProviderContext) -> Option<(Expression, Expression)> {
     for name in OWN_ROUTE_SETTINGS {
         if let Some(value) = context.setting(name)
             && value.expression.as_bool() != Some(false)
@@ -72,7 +76,7 @@ fn cluster_address(context: Context) -> Option<(Expression, Expression)> {
     host.ok().zip(ca_data)
 }
 
-fn base64_of<'a>(context: Context<'a>, certificate: Value<'a>) -> Option<Expression> {
+fn base64_of<'a>(context: ProviderContext<'a>, certificate: SourceValue<'a>) -> Option<Expression> {
     let resolved = certificate.resolve(context.module);
     if let Some(encoded) = resolved.argument_of("base64decode") {
         return context.copy(encoded).ok();

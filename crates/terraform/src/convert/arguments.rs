@@ -3,7 +3,7 @@
 use hcl_edit::expr::Expression;
 use hcl_edit::template::Element;
 
-use super::value::Value;
+use super::value::SourceValue;
 use crate::source::Module;
 
 const MAX_STEPS: usize = 256;
@@ -11,8 +11,8 @@ const MAX_COMMAND_LINES: usize = 256;
 
 /// Every list that `args` can be, or `None` if it cannot be followed. A value that only Terraform
 /// knows is replaced by a sample that suits its flag, so that the lists can be parsed.
-pub fn command_lines<'a>(args: Value<'a>, module: &Module<'a>) -> Option<Vec<Vec<String>>> {
-    let mut walk = Walk { module, steps: 0 };
+pub fn command_lines<'a>(args: SourceValue<'a>, module: &Module<'a>) -> Option<Vec<Vec<String>>> {
+    let mut walk = ArgumentWalk { module, steps: 0 };
     let mut lines: Vec<Vec<String>> = Vec::new();
     for list in walk.lists(args)? {
         let mut line: Vec<String> = Vec::new();
@@ -25,13 +25,13 @@ pub fn command_lines<'a>(args: Value<'a>, module: &Module<'a>) -> Option<Vec<Vec
     Some(lines)
 }
 
-struct Walk<'m, 'a> {
+struct ArgumentWalk<'m, 'a> {
     module: &'m Module<'a>,
     steps: usize,
 }
 
-impl<'a> Walk<'_, 'a> {
-    fn lists(&mut self, value: Value<'a>) -> Option<Vec<Vec<Value<'a>>>> {
+impl<'a> ArgumentWalk<'_, 'a> {
+    fn lists(&mut self, value: SourceValue<'a>) -> Option<Vec<Vec<SourceValue<'a>>>> {
         self.steps += 1;
         if self.steps > MAX_STEPS {
             return None;
@@ -49,14 +49,14 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    fn concatenations(&mut self, parts: &[Value<'a>]) -> Option<Vec<Vec<Value<'a>>>> {
-        let mut starts: Vec<Vec<Value>> = vec![Vec::new()];
+    fn concatenations(&mut self, parts: &[SourceValue<'a>]) -> Option<Vec<Vec<SourceValue<'a>>>> {
+        let mut starts: Vec<Vec<SourceValue>> = vec![Vec::new()];
         for part in parts {
             let endings = self.lists(*part)?;
             if starts.len() * endings.len() > MAX_COMMAND_LINES {
                 return None;
             }
-            let mut longer: Vec<Vec<Value>> = Vec::new();
+            let mut longer: Vec<Vec<SourceValue>> = Vec::new();
             for start in &starts {
                 for ending in &endings {
                     longer.push([start.as_slice(), ending].concat());
@@ -69,7 +69,7 @@ impl<'a> Walk<'_, 'a> {
 }
 
 /// One argument. A computed one must be a flag's value: anywhere else, it might be any flag.
-fn word(value: Value, previous: &str) -> Option<String> {
+fn word(value: SourceValue, previous: &str) -> Option<String> {
     if let Some(literal) = value.expression.as_str() {
         return Some(literal.to_owned());
     }

@@ -6,12 +6,12 @@ use ekstoken_base::splice::Splice;
 use hcl_edit::expr::Expression as Parsed;
 
 use super::outcome::Reason;
-use super::value::Value;
+use super::value::SourceValue;
 use crate::hcl::Expression;
 use crate::source::{ClusterProvider, FileKind, Module, SourceFile};
 
 /// What the user asked for.
-pub struct Options<'a> {
+pub struct ConvertOptions<'a> {
     /// ekstoken's name or path.
     pub command: &'a str,
     /// The guard's flags and their values, to add to each `exec`.
@@ -20,8 +20,8 @@ pub struct Options<'a> {
 
 /// A provider that is being converted, with all that bears on it.
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub options: &'a Options<'a>,
+pub struct ProviderContext<'a> {
+    pub options: &'a ConvertOptions<'a>,
     pub module: &'a Module<'a>,
     pub provider: &'a ClusterProvider<'a>,
     /// Whether the module has source that was not read, which might override anything.
@@ -31,7 +31,7 @@ pub struct Context<'a> {
 }
 
 #[derive(Default)]
-pub struct Draft {
+pub struct ProviderDraft {
     /// Their ranges are offsets in the provider's file.
     pub splices: Vec<Splice>,
     pub changes: Vec<String>,
@@ -40,14 +40,14 @@ pub struct Draft {
     pub replaced_token: Option<Range<usize>>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> ProviderContext<'a> {
     pub fn file(self) -> &'a SourceFile {
         self.provider.block.file
     }
 
     /// A setting of the provider's connection, unless it is absent, null or empty.
-    pub fn setting(self, name: &str) -> Option<Value<'a>> {
-        let value = Value::of(self.provider.setting(name)?);
+    pub fn setting(self, name: &str) -> Option<SourceValue<'a>> {
+        let value = SourceValue::of(self.provider.setting(name)?);
         if value.is_unset(self.module) {
             return None;
         }
@@ -64,7 +64,7 @@ impl<'a> Context<'a> {
     }
 
     /// An expression of the module, for use in the provider's block.
-    pub fn copy(self, value: Value) -> Result<Expression, Reason> {
+    pub fn copy(self, value: SourceValue) -> Result<Expression, Reason> {
         let text = value.text();
         if text.contains('\n') {
             return Err(Reason::Layout);
@@ -81,7 +81,7 @@ impl<'a> Context<'a> {
     }
 
     /// As [`Self::copy`], in parentheses if an operator beside it would need them.
-    pub fn operand(self, value: Value) -> Result<Expression, Reason> {
+    pub fn operand(self, value: SourceValue) -> Result<Expression, Reason> {
         let copy = self.copy(value)?;
         match value.expression {
             Parsed::Conditional(_) | Parsed::BinaryOp(_) => {
@@ -95,9 +95,9 @@ impl<'a> Context<'a> {
     /// that result. `None` unless the value is a conditional with such a pair of results.
     pub fn guarded(
         self,
-        value: Value<'a>,
-        is_other: impl Fn(Value<'a>) -> bool,
-    ) -> Result<Option<(Expression, Value<'a>)>, Reason> {
+        value: SourceValue<'a>,
+        is_other: impl Fn(SourceValue<'a>) -> bool,
+    ) -> Result<Option<(Expression, SourceValue<'a>)>, Reason> {
         let Some([condition, if_true, if_false]) = value.branches() else {
             return Ok(None);
         };

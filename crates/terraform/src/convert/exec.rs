@@ -6,14 +6,14 @@ use ekstoken_base::splice::Splice;
 
 use super::additions::{guard_arguments, verify_arguments};
 use super::arguments::command_lines;
-use super::draft::{Context, Draft};
+use super::draft::{ProviderContext, ProviderDraft};
 use super::layout;
 use super::outcome::Reason;
-use super::value::Value;
+use super::value::SourceValue;
 use crate::source::{Exec, Form, Section, Setting, span_of};
 
 /// The provider's `exec` sections. Each object in `exec = on ? { ... } : null` is one.
-pub fn written_execs(context: Context) -> Vec<Exec> {
+pub fn written_execs(context: ProviderContext) -> Vec<Exec> {
     let mut execs: Vec<Exec> = Vec::new();
     for exec in context.provider.execs() {
         if exec.section.form == Form::Computed
@@ -37,13 +37,13 @@ pub fn written_execs(context: Context) -> Vec<Exec> {
 }
 
 /// The name of the program that an `exec` runs.
-pub fn program<'a>(context: Context<'a>, exec: &Exec<'a>) -> Option<String> {
-    let command = Value::of(exec.command.as_ref()?);
+pub fn program<'a>(context: ProviderContext<'a>, exec: &Exec<'a>) -> Option<String> {
+    let command = SourceValue::of(exec.command.as_ref()?);
     command.literal(context.module).map(program_name)
 }
 
 /// Whether an `exec` runs a program that ekstoken stands in for.
-pub fn is_replaceable<'a>(context: Context<'a>, exec: &Exec<'a>) -> bool {
+pub fn is_replaceable<'a>(context: ProviderContext<'a>, exec: &Exec<'a>) -> bool {
     let known = program(context, exec).and_then(|name| TokenProgram::named(&name));
     matches!(
         known,
@@ -52,7 +52,11 @@ pub fn is_replaceable<'a>(context: Context<'a>, exec: &Exec<'a>) -> bool {
 }
 
 /// Has an `exec` run ekstoken with the guard's options. On an error, the draft is unchanged.
-pub fn switch<'a>(context: Context<'a>, exec: &Exec<'a>, draft: &mut Draft) -> Result<(), Reason> {
+pub fn switch<'a>(
+    context: ProviderContext<'a>,
+    exec: &Exec<'a>,
+    draft: &mut ProviderDraft,
+) -> Result<(), Reason> {
     let Some(command) = &exec.command else {
         return Err(Reason::Unfollowed("exec"));
     };
@@ -65,7 +69,7 @@ pub fn switch<'a>(context: Context<'a>, exec: &Exec<'a>, draft: &mut Draft) -> R
         return Err(Reason::OtherProgram);
     }
     let unfollowed = Reason::Unfollowed("exec's args");
-    let args = Value::of(exec.args.as_ref().ok_or(unfollowed.clone())?);
+    let args = SourceValue::of(exec.args.as_ref().ok_or(unfollowed.clone())?);
     let lines = command_lines(args, context.module).ok_or(unfollowed)?;
     if !runs_ekstoken {
         check_command_lines(&program, &lines)?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ekstoken_base::lines::line_end;
 use ekstoken_base::splice::Splice;
 
-use super::value::Value;
+use super::value::SourceValue;
 use crate::hcl::Expression;
 use crate::source::span_of;
 
@@ -101,7 +101,7 @@ pub fn replace_with_section(text: &str, span: Range<usize>, section: &str) -> Op
 }
 
 /// Adds items to the end of an expression that gives a list.
-pub fn append(list: Value, items: Vec<Expression>) -> Vec<Splice> {
+pub fn append(list: SourceValue, items: Vec<Expression>) -> Vec<Splice> {
     if items.is_empty() {
         return Vec::new();
     }
@@ -123,7 +123,7 @@ pub fn append(list: Value, items: Vec<Expression>) -> Vec<Splice> {
 }
 
 /// Inserts after the last item of a list or a call: on a new line, if its bracket has one.
-fn insert_after(outer: Value, last: Value, added: &str) -> Vec<Splice> {
+fn insert_after(outer: SourceValue, last: SourceValue, added: &str) -> Vec<Splice> {
     let text = outer.file.text();
     let last = span_of(last.expression);
     let bracket = span_of(outer.expression).end - 1;

@@ -19,6 +19,6 @@ mod token;
 mod token_source;
 mod value;
 
-pub use self::draft::Options;
-pub use self::outcome::{Outcome, Status};
+pub use self::draft::ConvertOptions;
+pub use self::outcome::{ConversionStatus, Outcome};
 pub use self::plan::Conversion;

@@ -16,7 +16,7 @@ pub struct Outcome {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum ConversionStatus {
     Converted,
     /// The provider has several ways to authenticate, and one of them was left alone.
     PartlyConverted,
@@ -25,12 +25,12 @@ pub enum Status {
 }
 
 impl Outcome {
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> ConversionStatus {
         match (self.changes.is_empty(), self.reasons.is_empty()) {
-            (false, true) => Status::Converted,
-            (false, false) => Status::PartlyConverted,
-            (true, true) => Status::AlreadyConverted,
-            (true, false) => Status::LeftAlone,
+            (false, true) => ConversionStatus::Converted,
+            (false, false) => ConversionStatus::PartlyConverted,
+            (true, true) => ConversionStatus::AlreadyConverted,
+            (true, false) => ConversionStatus::LeftAlone,
         }
     }
 }

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use ekstoken_base::error::Result;
 use ekstoken_base::os::user_file::follow_links;
 
-use super::draft::{Context, Options};
+use super::draft::{ConvertOptions, ProviderContext};
 use super::outcome::Outcome;
 use super::provider::Rewrite;
-use super::revision::{Edit, Revision};
+use super::revision::{Edit, SourceRevision};
 use super::token_source::AUTH_TYPE;
 use crate::source::{
     self, FileKind, Folder, Listing, Module, SourceFile, Unfollowed, Unreadable, references_in_body,
@@ -26,7 +26,7 @@ pub struct Conversion {
     pub sources: Vec<SourceOutcome>,
     pub unreadable: Vec<Unreadable>,
     pub unfollowed: Vec<Unfollowed>,
-    revisions: Vec<Revision>,
+    revisions: Vec<SourceRevision>,
 }
 
 /// What became of an `aws_eks_cluster_auth`.
@@ -39,32 +39,32 @@ pub struct SourceOutcome {
 }
 
 /// An offset in a file, whichever symlink leads to the file.
-type Place = (PathBuf, usize);
+type BlockPlace = (PathBuf, usize);
 
 /// An `aws_eks_cluster_auth`, with the references to it in every module that loads it.
 struct Source {
     outcome: SourceOutcome,
     span: Range<usize>,
-    references: Vec<Place>,
+    references: Vec<BlockPlace>,
 }
 
 /// What is kept from each folder. One file may be in several, through symlinks.
 #[derive(Default)]
-struct Survey {
-    rewrites: BTreeMap<Place, Rewrite>,
-    sources: BTreeMap<Place, Source>,
+struct ModuleSurvey {
+    rewrites: BTreeMap<BlockPlace, Rewrite>,
+    sources: BTreeMap<BlockPlace, Source>,
     /// The name and text of each file that may change, by its real path.
     files: BTreeMap<PathBuf, (PathBuf, String)>,
 }
 
 impl Conversion {
-    pub fn plan(paths: &[PathBuf], options: &Options) -> Result<Self> {
+    pub fn plan(paths: &[PathBuf], options: &ConvertOptions) -> Result<Self> {
         let (listings, unreadable) = source::find(paths);
         let mut conversion = Self {
             unreadable,
             ..Self::default()
         };
-        let mut survey = Survey::default();
+        let mut survey = ModuleSurvey::default();
         for listing in &listings {
             let mut folder = Folder::read(listing);
             survey.add_folder(listing, &folder, options)?;
@@ -89,13 +89,20 @@ impl Conversion {
     pub fn save(&self) -> Result<()> {
         self.revisions
             .iter()
-            .try_for_each(Revision::save_providers)?;
-        self.revisions.iter().try_for_each(Revision::save_removals)
+            .try_for_each(SourceRevision::save_providers)?;
+        self.revisions
+            .iter()
+            .try_for_each(SourceRevision::save_removals)
     }
 }
 
-impl Survey {
-    fn add_folder(&mut self, listing: &Listing, folder: &Folder, options: &Options) -> Result<()> {
+impl ModuleSurvey {
+    fn add_folder(
+        &mut self,
+        listing: &Listing,
+        folder: &Folder,
+        options: &ConvertOptions,
+    ) -> Result<()> {
         let has_unread_source = !folder.unreadable.is_empty() || !folder.unfollowed.is_empty();
         for module in &folder.modules() {
             for provider in &module.cluster_providers {
@@ -103,7 +110,7 @@ impl Survey {
                 if !listing.is_selected(&file.path) {
                     continue;
                 }
-                let rewrite = Rewrite::of(Context {
+                let rewrite = Rewrite::of(ProviderContext {
                     options,
                     module,
                     provider,
@@ -152,7 +159,7 @@ impl Survey {
     }
 
     /// Where a block is. Its file's text is kept, in case the block changes.
-    fn place_of(&mut self, file: &SourceFile, span: &Range<usize>) -> Place {
+    fn place_of(&mut self, file: &SourceFile, span: &Range<usize>) -> BlockPlace {
         let real_path = follow_links(&file.path);
         let entry = self.files.entry(real_path.clone());
         entry.or_insert_with(|| (file.path.clone(), file.text().to_owned()));
@@ -160,7 +167,7 @@ impl Survey {
     }
 
     /// Whether a place is in a `token` setting that goes.
-    fn is_replaced(&self, place: &Place) -> bool {
+    fn is_replaced(&self, place: &BlockPlace) -> bool {
         let Some(((path, _), rewrite)) = self.rewrites.range(..=place).next_back() else {
             return false;
         };
@@ -197,7 +204,7 @@ impl Survey {
         }
         for (real_path, (path, old)) in self.files {
             if let Some(edits) = edits.remove(&real_path) {
-                let revision = Revision::new(path, real_path, old, edits)?;
+                let revision = SourceRevision::new(path, real_path, old, edits)?;
                 conversion.revisions.push(revision);
             }
         }
@@ -214,8 +221,8 @@ impl Survey {
 }
 
 /// The places in a file that refer to what has these names, such as `data`, a type and a name.
-fn references_to(names: &[&str], file: &SourceFile) -> Vec<Place> {
-    let mut places: Vec<Place> = Vec::new();
+fn references_to(names: &[&str], file: &SourceFile) -> Vec<BlockPlace> {
+    let mut places: Vec<BlockPlace> = Vec::new();
     if !file.text().contains(AUTH_TYPE) {
         return places;
     }

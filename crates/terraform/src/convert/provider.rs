@@ -6,7 +6,7 @@ use ekstoken_base::error::{Error, Result};
 use ekstoken_base::splice::apply_splices;
 
 use super::align::realign;
-use super::draft::{Context, Draft};
+use super::draft::{ProviderContext, ProviderDraft};
 use super::outcome::{Outcome, Reason};
 use super::{exec, token};
 use crate::source::Form;
@@ -22,7 +22,7 @@ pub struct Rewrite {
 }
 
 impl Rewrite {
-    pub fn of(context: Context) -> Result<Self> {
+    pub fn of(context: ProviderContext) -> Result<Self> {
         let block = &context.provider.block;
         let mut reasons: Vec<Reason> = Vec::new();
         let mut draft = draft(context, &mut reasons);
@@ -67,8 +67,8 @@ impl Rewrite {
     }
 }
 
-fn draft(context: Context, reasons: &mut Vec<Reason>) -> Draft {
-    let mut draft = Draft::default();
+fn draft(context: ProviderContext, reasons: &mut Vec<Reason>) -> ProviderDraft {
+    let mut draft = ProviderDraft::default();
     if let Err(reason) = check_block(context) {
         reasons.push(reason);
         return draft;
@@ -90,7 +90,7 @@ fn draft(context: Context, reasons: &mut Vec<Reason>) -> Draft {
 }
 
 /// Checks that the block itself holds a token or an `exec`.
-fn check_block(context: Context) -> std::result::Result<(), Reason> {
+fn check_block(context: ProviderContext) -> std::result::Result<(), Reason> {
     let provider = context.provider;
     if provider.block.is_overridden || context.file().is_override() {
         return Err(Reason::Overridden);

@@ -17,7 +17,7 @@ pub enum Edit {
 }
 
 /// A file's text at each step of a conversion.
-pub struct Revision {
+pub struct SourceRevision {
     /// As the user knows the file.
     path: PathBuf,
     /// Behind any symlinks.
@@ -28,7 +28,7 @@ pub struct Revision {
     new: String,
 }
 
-impl Revision {
+impl SourceRevision {
     pub fn new(
         path: PathBuf,
         real_path: PathBuf,

@@ -4,9 +4,9 @@ use ekstoken_base::names::SessionDuration;
 use hcl_edit::expr::Expression as Parsed;
 use hcl_edit::template::Element;
 
-use super::draft::Context;
+use super::draft::ProviderContext;
 use super::outcome::Reason;
-use super::value::Value;
+use super::value::SourceValue;
 use crate::hcl::{Arguments, Expression};
 use crate::source::{FileKind, Form, Lookup, Module, Reference, Section, references};
 
@@ -72,7 +72,7 @@ fn is_root(module: &Module) -> bool {
 fn names_in<'a>(module: &Module<'a>, section: &Section<'a>) -> Vec<&'a str> {
     let mut names: Vec<&str> = section.blocks.iter().map(|block| block.name).collect();
     for setting in &section.settings {
-        if !Value::of(setting).is_unset(module) && setting.value.as_bool() != Some(false) {
+        if !SourceValue::of(setting).is_unset(module) && setting.value.as_bool() != Some(false) {
             names.push(setting.name);
         }
     }
@@ -94,14 +94,17 @@ fn check_settings<'a>(
 
 /// `--region`. A region is taken to be set unless it is a variable that is unset by default, or
 /// some other expression that might be.
-pub fn region<'a>(context: Context<'a>, region: Value<'a>) -> Result<Arguments, Reason> {
+pub fn region<'a>(
+    context: ProviderContext<'a>,
+    region: SourceValue<'a>,
+) -> Result<Arguments, Reason> {
     let resolved = region.resolve(context.module);
     if let Some(reference) = Reference::of(resolved.expression)
         && let ["var", name] = reference.parts()[..]
     {
         let variable = context.module.variables.get(name);
         let default = variable.and_then(|variable| variable.default.as_ref());
-        if !default.is_some_and(|default| Value::of(default).is_unset(context.module)) {
+        if !default.is_some_and(|default| SourceValue::of(default).is_unset(context.module)) {
             return Ok(Arguments::flag("--region", context.copy(region)?));
         }
     }
@@ -111,7 +114,7 @@ pub fn region<'a>(context: Context<'a>, region: Value<'a>) -> Result<Arguments, 
 /// The flags for the provider's profile and role. Like `--profile`, its `profile` beats exported
 /// keys, which `AWS_PROFILE` in the `exec`'s `env` would not.
 pub fn identity<'a>(
-    context: Context<'a>,
+    context: ProviderContext<'a>,
     aws: &Section<'a>,
     notes: &mut Vec<&'static str>,
 ) -> Result<Arguments, Reason> {
@@ -124,7 +127,7 @@ pub fn identity<'a>(
     }
 
     let mut arguments = Arguments::default();
-    if let Some(profile) = aws.get("profile").map(Value::of) {
+    if let Some(profile) = aws.get("profile").map(SourceValue::of) {
         arguments.extend(if_set(context, "--profile", profile, Arguments::default())?);
     }
     match aws.nested("assume_role").as_slice() {
@@ -140,14 +143,14 @@ pub fn identity<'a>(
     Ok(arguments)
 }
 
-fn role<'a>(context: Context<'a>, assume_role: &Section<'a>) -> Result<Arguments, Reason> {
+fn role<'a>(context: ProviderContext<'a>, assume_role: &Section<'a>) -> Result<Arguments, Reason> {
     check_settings(context.module, assume_role, KNOWN_ROLE_SETTINGS)?;
     let repetition = match assume_role.form {
         Form::Block => None,
         Form::Dynamic => Some(Repetition::of(context, assume_role)?),
         Form::Object | Form::Computed => return Err(Reason::Unfollowed("assume_role")),
     };
-    let setting = |name: &str| match (assume_role.get(name).map(Value::of), &repetition) {
+    let setting = |name: &str| match (assume_role.get(name).map(SourceValue::of), &repetition) {
         (Some(value), Some(repetition)) => repetition.substitute(value).map(Some),
         (value, _) => Ok(value),
     };
@@ -185,9 +188,9 @@ fn role<'a>(context: Context<'a>, assume_role: &Section<'a>) -> Result<Arguments
 
 /// A flag with its value and then `rest`, all left out when the value is null or empty.
 fn if_set<'a>(
-    context: Context<'a>,
+    context: ProviderContext<'a>,
     flag: &str,
-    value: Value<'a>,
+    value: SourceValue<'a>,
     rest: Arguments,
 ) -> Result<Arguments, Reason> {
     if value.is_unset(context.module) {
@@ -206,7 +209,7 @@ fn if_set<'a>(
     Ok(arguments.unless(&is_unset(context, value)?))
 }
 
-fn is_unset(context: Context, value: Value) -> Result<Expression, Reason> {
+fn is_unset(context: ProviderContext, value: SourceValue) -> Result<Expression, Reason> {
     let value = context.operand(value)?;
     let condition = format!("{value} == null || {value} == \"\"");
     Ok(Expression::source(condition))
@@ -215,17 +218,17 @@ fn is_unset(context: Context, value: Value) -> Result<Expression, Reason> {
 /// The `for_each` of a dynamic `assume_role` that gives one block at most.
 struct Repetition<'a> {
     iterator: &'a str,
-    item: Value<'a>,
+    item: SourceValue<'a>,
     condition: Option<Expression>,
     /// Whether `compact` drops the item when it is null or empty.
     is_compacted: bool,
 }
 
 impl<'a> Repetition<'a> {
-    fn of(context: Context<'a>, dynamic: &Section<'a>) -> Result<Self, Reason> {
+    fn of(context: ProviderContext<'a>, dynamic: &Section<'a>) -> Result<Self, Reason> {
         let for_each = dynamic.source.as_ref().ok_or(Reason::ChainedRoles)?;
-        let mut list = Value::of(for_each).resolve(context.module);
-        let is_empty = |value: Value| value.items().is_some_and(|items| items.is_empty());
+        let mut list = SourceValue::of(for_each).resolve(context.module);
+        let is_empty = |value: SourceValue| value.items().is_some_and(|items| items.is_empty());
         let mut condition = None;
         if let Some((guard, inner)) = context.guarded(list, is_empty)? {
             condition = Some(guard);
@@ -253,7 +256,7 @@ impl<'a> Repetition<'a> {
     }
 
     /// A setting of the block's content, as it reads outside the block.
-    fn substitute(&self, value: Value<'a>) -> Result<Value<'a>, Reason> {
+    fn substitute(&self, value: SourceValue<'a>) -> Result<SourceValue<'a>, Reason> {
         if value.text() == format!("{}.value", self.iterator) {
             return Ok(self.item);
         }

@@ -3,10 +3,10 @@
 use ekstoken_base::splice::Splice;
 
 use super::additions::{guard_arguments, verify_arguments};
-use super::draft::{Context, Draft};
+use super::draft::{ProviderContext, ProviderDraft};
 use super::outcome::Reason;
 use super::token_source::TokenSource;
-use super::value::Value;
+use super::value::SourceValue;
 use super::{exec, layout, signer};
 use crate::hcl::{Arguments, Block, Expression, exec_attributes_of};
 use crate::source::{FileKind, ProviderKind, Section, Setting, Syntax, references};
@@ -26,8 +26,11 @@ const RIVAL_SETTINGS: [&str; 7] = [
 const DEPENDS_ON_NOTE: &str = "A provider does not wait for the depends_on of the data source that \
     it used. If the order matters, put it on the resources";
 
-pub fn replace<'a>(context: Context<'a>, token: &Setting<'a>) -> Result<Draft, Reason> {
-    let source = TokenSource::of(context, Value::of(token))?;
+pub fn replace<'a>(
+    context: ProviderContext<'a>,
+    token: &Setting<'a>,
+) -> Result<ProviderDraft, Reason> {
+    let source = TokenSource::of(context, SourceValue::of(token))?;
     check_rivals(context)?;
     if context.has_unread_source {
         return Err(Reason::UnreadFile);
@@ -40,7 +43,7 @@ pub fn replace<'a>(context: Context<'a>, token: &Setting<'a>) -> Result<Draft, R
         None => {}
     }
 
-    let mut draft = Draft::default();
+    let mut draft = ProviderDraft::default();
     let mut arguments = request(context, &source, aws)?;
     if let Some(aws) = aws {
         arguments.extend(signer::identity(context, aws, &mut draft.notes)?);
@@ -61,7 +64,7 @@ pub fn replace<'a>(context: Context<'a>, token: &Setting<'a>) -> Result<Draft, R
     Ok(draft)
 }
 
-fn check_rivals(context: Context) -> Result<(), Reason> {
+fn check_rivals(context: ProviderContext) -> Result<(), Reason> {
     // The kubectl provider loads a kubeconfig unless it is told not to.
     if context.provider.kind == ProviderKind::Kubectl
         && context.setting("load_config_file").is_none()
@@ -79,7 +82,7 @@ fn check_rivals(context: Context) -> Result<(), Reason> {
 }
 
 /// Checks that a block to copy from is the same wherever the provider is used.
-fn check_origin(context: Context, block: &Section) -> Result<(), Reason> {
+fn check_origin(context: ProviderContext, block: &Section) -> Result<(), Reason> {
     let file = block.file;
     if block.is_overridden {
         return Err(Reason::Overridden);
@@ -96,19 +99,19 @@ fn check_origin(context: Context, block: &Section) -> Result<(), Reason> {
 /// The command, the cluster and the region. `token` would heed the authenticator's `DEFAULT_ROLE`,
 /// as the AWS provider does not, so the command is `eks get-token`.
 fn request<'a>(
-    context: Context<'a>,
+    context: ProviderContext<'a>,
     source: &TokenSource<'a>,
     aws: Option<&Section<'a>>,
 ) -> Result<Arguments, Reason> {
     let block = &source.lookup.block;
-    let name = Value::of(block.get("name").ok_or(Reason::OtherToken)?);
+    let name = SourceValue::of(block.get("name").ok_or(Reason::OtherToken)?);
     let mut arguments = Arguments::default();
     arguments.push(vec![Expression::text("eks"), Expression::text("get-token")]);
     let name = source.copy(context, name)?;
     arguments.extend(Arguments::flag("--cluster-name", name));
 
     let of_provider = aws.and_then(|aws| aws.get("sts_region").or(aws.get("region")));
-    if let Some(region) = block.get("region").or(of_provider).map(Value::of) {
+    if let Some(region) = block.get("region").or(of_provider).map(SourceValue::of) {
         let used = references(region.expression);
         if used
             .iter()
@@ -123,7 +126,7 @@ fn request<'a>(
 }
 
 /// An `exec` in the provider's own syntax, which is there only when the conditions hold.
-fn exec_text(context: Context, conditions: &[Expression], arguments: Arguments) -> String {
+fn exec_text(context: ProviderContext, conditions: &[Expression], arguments: Arguments) -> String {
     let command = context.text(context.options.command);
     let attributes = exec_attributes_of(command, arguments.into_expression());
     let conditions: Vec<&str> = conditions.iter().map(Expression::as_str).collect();
@@ -147,9 +150,9 @@ fn exec_text(context: Context, conditions: &[Expression], arguments: Arguments) 
 /// Removes the `exec` beside a token that is always set. It has never run, so what it would sign
 /// as does not count.
 fn remove_idle_execs<'a>(
-    context: Context<'a>,
+    context: ProviderContext<'a>,
     source: &TokenSource<'a>,
-    draft: &mut Draft,
+    draft: &mut ProviderDraft,
 ) -> Result<(), Reason> {
     let settings = context
         .provider

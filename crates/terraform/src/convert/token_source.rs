@@ -3,9 +3,9 @@
 use ekstoken_base::splice::{Splice, apply_splices};
 use hcl_edit::expr::{Expression as Parsed, TraversalOperator};
 
-use super::draft::Context;
+use super::draft::ProviderContext;
 use super::outcome::Reason;
-use super::value::Value;
+use super::value::SourceValue;
 use crate::hcl::Expression;
 use crate::source::{Lookup, Reference, references, span_of};
 
@@ -26,7 +26,7 @@ pub struct TokenSource<'a> {
 /// How a reference picks an instance of a lookup.
 enum Instance<'a> {
     Only,
-    Key(Value<'a>),
+    Key(SourceValue<'a>),
     /// The old spelling of an index, as in `this.0.token`.
     Number(u64),
     Splat,
@@ -43,7 +43,7 @@ struct Wrappers {
 }
 
 impl<'a> TokenSource<'a> {
-    pub fn of(context: Context<'a>, token: Value<'a>) -> Result<Self, Reason> {
+    pub fn of(context: ProviderContext<'a>, token: SourceValue<'a>) -> Result<Self, Reason> {
         let mut wrappers = Wrappers::default();
         let mut value = token.resolve(context.module);
         for _ in 0..MAX_WRAPPERS {
@@ -53,7 +53,7 @@ impl<'a> TokenSource<'a> {
             }
         }
         let (lookup, instance) = token_reference(context, value).ok_or(Reason::OtherToken)?;
-        let count = lookup.block.get("count").map(Value::of);
+        let count = lookup.block.get("count").map(SourceValue::of);
         let key = match instance {
             Instance::Only if !wrappers.takes_list => None,
             Instance::Key(key) if !wrappers.takes_list => Some(context.operand(key)?),
@@ -83,7 +83,11 @@ impl<'a> TokenSource<'a> {
     }
 
     /// One of the lookup's own arguments, with the instance in place of `count` and `each`.
-    pub fn copy(&self, context: Context<'a>, value: Value<'a>) -> Result<Expression, Reason> {
+    pub fn copy(
+        &self,
+        context: ProviderContext<'a>,
+        value: SourceValue<'a>,
+    ) -> Result<Expression, Reason> {
         let copy = context.copy(value)?;
         let start = span_of(value.expression).start;
         let mut splices: Vec<Splice> = Vec::new();
@@ -112,9 +116,9 @@ impl<'a> TokenSource<'a> {
 
     /// A set's value is its key, and a set cannot be indexed. Where the type is not written, the
     /// expression must suit a set and a map alike.
-    fn each_value(&self, context: Context<'a>) -> Result<String, Reason> {
+    fn each_value(&self, context: ProviderContext<'a>) -> Result<String, Reason> {
         let for_each = self.lookup.block.get("for_each");
-        let for_each = Value::of(for_each.ok_or(Reason::OtherToken)?);
+        let for_each = SourceValue::of(for_each.ok_or(Reason::OtherToken)?);
         let resolved = for_each.resolve(context.module);
         let key = self.key()?;
         if resolved.argument_of("toset").is_some() {
@@ -132,10 +136,10 @@ impl Wrappers {
     /// Takes in the outermost conditional or call, and gives what is inside it.
     fn unwrap<'a>(
         &mut self,
-        context: Context<'a>,
-        value: Value<'a>,
-    ) -> Result<Option<Value<'a>>, Reason> {
-        let is_unset = |value: Value<'a>| value.is_unset(context.module);
+        context: ProviderContext<'a>,
+        value: SourceValue<'a>,
+    ) -> Result<Option<SourceValue<'a>>, Reason> {
+        let is_unset = |value: SourceValue<'a>| value.is_unset(context.module);
         if let Some((condition, inner)) = context.guarded(value, is_unset)? {
             self.conditions.push(condition);
             return Ok(Some(inner));
@@ -143,7 +147,7 @@ impl Wrappers {
         let Some((function, arguments)) = value.call() else {
             return Ok(None);
         };
-        let is_blank_list = |value: Value<'a>| {
+        let is_blank_list = |value: SourceValue<'a>| {
             let items = value.items();
             items.is_some_and(|items| items.into_iter().all(is_unset))
         };
@@ -166,8 +170,8 @@ impl Wrappers {
 
 /// The lookup and instance in a reference such as `data.aws_eks_cluster_auth.this[0].token`.
 fn token_reference<'a>(
-    context: Context<'a>,
-    value: Value<'a>,
+    context: ProviderContext<'a>,
+    value: SourceValue<'a>,
 ) -> Option<(&'a Lookup<'a>, Instance<'a>)> {
     let lookup = context.module.lookup(&Reference::of(value.expression)?)?;
     let Parsed::Traversal(traversal) = value.expression else {
@@ -192,8 +196,8 @@ fn token_reference<'a>(
 
 /// The condition under which `count` makes the instance with this index.
 fn instance_exists<'a>(
-    context: Context<'a>,
-    count: Value<'a>,
+    context: ProviderContext<'a>,
+    count: SourceValue<'a>,
     index: &Expression,
 ) -> Result<Expression, Reason> {
     if index.as_str() == "0"

@@ -9,12 +9,12 @@ use crate::source::{Module, Reference, Setting, SourceFile};
 const MAX_HOPS: usize = 32;
 
 #[derive(Clone, Copy)]
-pub struct Value<'a> {
+pub struct SourceValue<'a> {
     pub file: &'a SourceFile,
     pub expression: &'a Expression,
 }
 
-impl<'a> Value<'a> {
+impl<'a> SourceValue<'a> {
     pub fn of(setting: &Setting<'a>) -> Self {
         Self {
             file: setting.file,

@@ -11,7 +11,7 @@ use super::error::{ScanError, ScanResult};
 use super::facts::CLUSTER_AUTH;
 use super::findings::{Checkpoint, Findings};
 use super::json::{JsonWalker, Remainder};
-use super::scanned::{Effect, FileKind};
+use super::scanned::{Effect, ScannedKind};
 use super::top_level_keys::TopLevelKeys;
 use super::value::{Data, MAP_BYTES, Value};
 
@@ -19,8 +19,8 @@ use super::value::{Data, MAP_BYTES, Value};
 type ReadValue<'a> = fn(&mut JsonWalker<'a>) -> ScanResult<()>;
 
 /// A document that was read to its end.
-pub(super) struct Document {
-    pub kind: FileKind,
+pub(super) struct JsonDocument {
+    pub kind: ScannedKind,
     pub remainder: Remainder,
 }
 
@@ -29,7 +29,7 @@ pub(super) fn read(
     input: &mut dyn Read,
     data_effect: Effect,
     findings: &mut Findings,
-) -> ScanResult<Document> {
+) -> ScanResult<JsonDocument> {
     let mut keys = TopLevelKeys::default();
     let walked = JsonWalker::document(input, findings, |json, key| {
         keys.insert(key);
@@ -47,7 +47,7 @@ pub(super) fn read(
     // A syntax error is damage only in a file that has shown itself to be a plan or a state.
     let kind = keys.file_kind().ok_or(ScanError::NotPlanOrState)?;
     let remainder = walked?;
-    Ok(Document { kind, remainder })
+    Ok(JsonDocument { kind, remainder })
 }
 
 fn top_level_value(json: &mut JsonWalker, key: &str, data_effect: Effect) -> ScanResult<()> {

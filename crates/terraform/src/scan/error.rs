@@ -15,7 +15,7 @@ pub enum ScanError {
     Empty,
     NotPlanOrState,
     /// A file of another kind with a plan or a state inside it.
-    Disguised,
+    Embedded,
     /// A folder with no plan or state under it.
     NothingInFolder,
     Encrypted,
@@ -47,7 +47,7 @@ impl ScanError {
         match self {
             Self::Unreadable(_) => "Check the path, and that you may read it",
             Self::Empty => "Check the command that wrote it",
-            Self::NotPlanOrState | Self::Disguised => {
+            Self::NotPlanOrState | Self::Embedded => {
                 "Give the file of `plan -out`, the output of `show -json` or a state file, \
                  unpacked and with nothing added"
             }
@@ -70,7 +70,7 @@ impl fmt::Display for ScanError {
             Self::Unreadable(error) => write!(f, "cannot be read: {error}"),
             Self::Empty => write!(f, "is empty"),
             Self::NotPlanOrState => write!(f, "is not a Terraform or OpenTofu plan or state"),
-            Self::Disguised => write!(f, "holds a plan or state in a form that cannot be read"),
+            Self::Embedded => write!(f, "holds a plan or state in a form that cannot be read"),
             Self::NothingInFolder => write!(f, "holds no plan or state"),
             Self::Encrypted => write!(f, "is encrypted, so its tokens cannot be seen"),
             Self::Damaged => write!(f, "is cut short or damaged"),

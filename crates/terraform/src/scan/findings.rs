@@ -14,9 +14,9 @@ use ekstoken_base::token::Presigned;
 
 use super::error::ScanResult;
 use super::facts::PlanFacts;
-use super::foretell::foretell;
 use super::limits::{MAX_ADDRESS, MAX_FINDINGS, MAX_NAME};
-use super::scanned::{Effect, FileKind, Finding, ScannedFile, Signer};
+use super::providers::judge_providers;
+use super::scanned::{Effect, Finding, ScannedFile, ScannedKind, SignerFlags};
 use super::search::{Hit, TokenSearch};
 
 /// A point in the reading of a file: how many tokens had been found by then.
@@ -123,7 +123,7 @@ impl Findings {
     }
 
     /// Ends the scan of a file that was read to its end.
-    pub fn finish(mut self, kind: FileKind, plan_roles: &[RolePattern]) -> ScannedFile {
+    pub fn finish(mut self, kind: ScannedKind, plan_roles: &[RolePattern]) -> ScannedFile {
         self.set_missing_addresses(Checkpoint(0), "(top level)");
         let mut findings = self.list;
         share_clusters(&mut findings);
@@ -137,7 +137,7 @@ impl Findings {
             warnings: Vec::new(),
             truncated: self.truncated,
         };
-        foretell(&mut scanned, &self.facts, plan_roles);
+        judge_providers(&mut scanned, &self.facts, plan_roles);
         scanned.findings.sort_by_key(|finding| finding.effect);
         scanned
     }
@@ -164,7 +164,7 @@ fn new_finding(url: Option<&Presigned>) -> Finding {
         region: url.and_then(Presigned::region),
         cluster: None,
         places: Vec::new(),
-        signer: Signer::default(),
+        signer: SignerFlags::default(),
         fingerprint: url.map(Presigned::fingerprint).unwrap_or_default(),
     }
 }

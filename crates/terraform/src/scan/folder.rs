@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use ekstoken_base::iam::RolePattern;
 use walkdir::{DirEntry, WalkDir};
 
-use super::disguised::{hides_plan_or_state, is_named_plan_or_state};
+use super::embedded::{hides_plan_or_state, is_named_plan_or_state};
 use super::error::{ScanError, ScanResult};
 use super::input;
-use super::scanned::{FileKind, ScannedFile};
+use super::scanned::{ScannedFile, ScannedKind};
 
 /// The folder that `init` fills. Its subfolders hold providers, and other people's modules with
 /// their test data.
@@ -53,7 +53,7 @@ fn scan_if_relevant(path: &Path, plan_roles: &[RolePattern]) -> Option<ScanResul
     match input::file(path, plan_roles) {
         Err(ScanError::NotPlanOrState | ScanError::Empty) if !has_telling_name(path) => {
             match hides_plan_or_state(path) {
-                Ok(true) => Some(Err(ScanError::Disguised)),
+                Ok(true) => Some(Err(ScanError::Embedded)),
                 Ok(false) => None,
                 Err(error) => Some(Err(error)),
             }
@@ -61,7 +61,7 @@ fn scan_if_relevant(path: &Path, plan_roles: &[RolePattern]) -> Option<ScanResul
         // `init` records the backend in the form of a state. That must not pass for the real one.
         Ok(scanned)
             if is_in_data_folder(path)
-                && scanned.kind == FileKind::State
+                && scanned.kind == ScannedKind::State
                 && scanned.findings.is_empty() =>
         {
             None

@@ -9,7 +9,7 @@ use ekstoken_base::iam::RolePattern;
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
 use super::limits::MAX_PIPED_PLAN;
-use super::scanned::{FileKind, ScannedFile};
+use super::scanned::{ScannedFile, ScannedKind};
 use super::{archive, json, wrapped};
 
 /// Enough to reach the name of a zip's first member.
@@ -56,7 +56,7 @@ fn scan_plan(
 ) -> ScanResult<ScannedFile> {
     let mut findings = Findings::new();
     archive::read(input, head, &mut findings)?;
-    Ok(findings.finish(FileKind::Plan, plan_roles))
+    Ok(findings.finish(ScannedKind::Plan, plan_roles))
 }
 
 fn scan_json(input: impl Read, plan_roles: &[RolePattern]) -> ScanResult<ScannedFile> {

@@ -1,19 +1,19 @@
 //! Finding tokens in Terraform's and OpenTofu's plans and state, as streams and in bounded memory,
-//! and foretelling whom a plan's apply would sign as.
+//! and working out whom a plan's apply would sign as.
 
 mod archive;
-mod disguised;
 mod document;
+mod embedded;
 mod error;
 mod evaluate;
 mod facts;
 mod findings;
 mod folder;
-mod foretell;
 mod input;
 mod json;
 mod limits;
 mod protobuf;
+mod providers;
 pub mod rules;
 mod scanned;
 mod search;
@@ -27,4 +27,4 @@ mod wrapped;
 pub use self::error::ScanResult;
 pub use self::folder::folder;
 pub use self::input::{file, stream};
-pub use self::scanned::{Effect, FileKind, Finding, Note, Place, ScannedFile, Signer};
+pub use self::scanned::{Effect, Finding, Note, Place, ScannedFile, ScannedKind, SignerFlags};

@@ -12,7 +12,7 @@ use crate::diagnostic::Rule;
 /// A file that was read to its end.
 #[derive(Debug)]
 pub struct ScannedFile {
-    pub kind: FileKind,
+    pub kind: ScannedKind,
     /// One for each token at each address, the replayed ones first.
     pub findings: Vec<Finding>,
     /// What else the plan freezes into its providers.
@@ -24,7 +24,7 @@ pub struct ScannedFile {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum FileKind {
+pub enum ScannedKind {
     /// What `plan -out` writes.
     Plan,
     /// What `show -json` prints for a plan.
@@ -48,20 +48,20 @@ pub struct Finding {
     pub cluster: Option<ClusterName>,
     /// The providers' settings that use the token, or else the block that holds it.
     pub places: Vec<Place>,
-    pub signer: Signer,
+    pub signer: SignerFlags,
     pub(super) fingerprint: u32,
 }
 
 /// How `token` can sign as the AWS provider that made a token.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Signer {
+pub enum SignerFlags {
     /// With these flags. There are none when the environment decides, or the plan does not say.
     Flags(Vec<String>),
     /// Only through a profile, since flags cannot say it.
     NeedsProfile,
 }
 
-impl Default for Signer {
+impl Default for SignerFlags {
     fn default() -> Self {
         Self::Flags(Vec::new())
     }

@@ -1,6 +1,6 @@
 //! Telling what a JSON document is from the keys of its outermost object.
 
-use super::scanned::FileKind;
+use super::scanned::ScannedKind;
 
 /// Which keys have been seen.
 #[derive(Default)]
@@ -42,23 +42,23 @@ impl TopLevelKeys {
     }
 
     /// The kind of file, or `None` when it is neither a plan nor a state.
-    pub fn file_kind(&self) -> Option<FileKind> {
+    pub fn file_kind(&self) -> Option<ScannedKind> {
         if self.format_version {
             return self.kind_of_show_json();
         }
         if self.version && (self.terraform_version || self.state_history) {
-            return Some(FileKind::State);
+            return Some(ScannedKind::State);
         }
         None
     }
 
-    fn kind_of_show_json(&self) -> Option<FileKind> {
+    fn kind_of_show_json(&self) -> Option<ScannedKind> {
         if self.plan_section {
-            return Some(FileKind::PlanJson);
+            return Some(ScannedKind::PlanJson);
         }
         // An empty state has `format_version` alone. `validate -json` has it beside other keys.
         if self.terraform_version || self.values || !self.other {
-            return Some(FileKind::StateJson);
+            return Some(ScannedKind::StateJson);
         }
         None
     }

@@ -7,7 +7,7 @@ use super::document;
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
 use super::limits::MAX_PREAMBLE;
-use super::scanned::{Effect, FileKind};
+use super::scanned::{Effect, ScannedKind};
 
 /// The address of a token in a wrapper's lines.
 const OUTSIDE: &str = "(outside the JSON)";
@@ -15,7 +15,7 @@ const OUTSIDE: &str = "(outside the JSON)";
 const BUFFER: usize = 64 * 1024;
 
 /// Searches the one JSON document of `input` and the text around it, and says which kind it is.
-pub(super) fn read(input: impl Read, findings: &mut Findings) -> ScanResult<FileKind> {
+pub(super) fn read(input: impl Read, findings: &mut Findings) -> ScanResult<ScannedKind> {
     let mut input = BufReader::with_capacity(BUFFER, input);
     let preamble = read_preamble(&mut input)?;
     let start = findings.checkpoint();

@@ -9,7 +9,7 @@ use super::limits::{MAX_ITEMS, MAX_REREAD};
 /// A failure comes with its offset. Malformed text is left for the parser to report.
 pub(super) fn check(text: &str) -> Result<(), (usize, Fault)> {
     let mut lexer = Lexer {
-        level: Level::new(Context::Code, 1),
+        level: NestingLevel::new(Enclosure::Code, 1),
         outer: Vec::new(),
     };
     let mut reread: u64 = 0;
@@ -32,7 +32,7 @@ pub(super) fn check(text: &str) -> Result<(), (usize, Fault)> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Context<'a> {
+enum Enclosure<'a> {
     Code,
     Quoted,
     /// With its delimiter.
@@ -40,8 +40,8 @@ enum Context<'a> {
 }
 
 /// One level of brackets, quotes or interpolation.
-struct Level<'a> {
-    context: Context<'a>,
+struct NestingLevel<'a> {
+    context: Enclosure<'a>,
     /// How many times the parser might read each byte of it.
     readings: u64,
     /// The binary operators in the current chain.
@@ -49,8 +49,8 @@ struct Level<'a> {
     items: i32,
 }
 
-impl<'a> Level<'a> {
-    fn new(context: Context<'a>, readings: u64) -> Self {
+impl<'a> NestingLevel<'a> {
+    fn new(context: Enclosure<'a>, readings: u64) -> Self {
         Self {
             context,
             readings,
@@ -61,20 +61,20 @@ impl<'a> Level<'a> {
 }
 
 struct Lexer<'a> {
-    level: Level<'a>,
-    outer: Vec<Level<'a>>,
+    level: NestingLevel<'a>,
+    outer: Vec<NestingLevel<'a>>,
 }
 
 impl<'a> Lexer<'a> {
     /// Takes the token at the start of `rest`, and gives its length.
     fn step(&mut self, rest: &'a [u8]) -> usize {
         match (self.level.context, rest) {
-            (Context::Code, _) => self.step_in_code(rest),
+            (Enclosure::Code, _) => self.step_in_code(rest),
             (_, [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..]) => 3,
-            (_, [b'$' | b'%', b'{', ..]) => self.open(Context::Code, 2),
-            (Context::Quoted, [b'\\', _, ..]) => 2,
-            (Context::Quoted, [b'"', ..]) => self.close(1),
-            (Context::Heredoc(delimiter), [b'\n', line @ ..]) => {
+            (_, [b'$' | b'%', b'{', ..]) => self.open(Enclosure::Code, 2),
+            (Enclosure::Quoted, [b'\\', _, ..]) => 2,
+            (Enclosure::Quoted, [b'"', ..]) => self.close(1),
+            (Enclosure::Heredoc(delimiter), [b'\n', line @ ..]) => {
                 let indent = count_while(line, |byte| matches!(byte, b' ' | b'\t'));
                 if identifier(&line[indent..]) == delimiter {
                     return self.close(1 + indent + delimiter.len());
@@ -95,10 +95,10 @@ impl<'a> Lexer<'a> {
             [b'<', b'<', b'-', after @ ..] | [b'<', b'<', after @ ..] => {
                 let delimiter = identifier(after);
                 let length = rest.len() - after.len() + delimiter.len();
-                self.open(Context::Heredoc(delimiter), length)
+                self.open(Enclosure::Heredoc(delimiter), length)
             }
-            [b'"', ..] => self.open(Context::Quoted, 1),
-            [b'(' | b'[' | b'{', ..] => self.open(Context::Code, 1),
+            [b'"', ..] => self.open(Enclosure::Quoted, 1),
+            [b'(' | b'[' | b'{', ..] => self.open(Enclosure::Code, 1),
             [b')' | b']' | b'}', ..] => self.close(1),
             [b':', b':', ..] => 2,
             [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => {
@@ -118,9 +118,9 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn open(&mut self, context: Context<'a>, length: usize) -> usize {
+    fn open(&mut self, context: Enclosure<'a>, length: usize) -> usize {
         let factor = if self.level.operators >= 2 { 2 } else { 1 };
-        let inner = Level::new(context, self.level.readings.saturating_mul(factor));
+        let inner = NestingLevel::new(context, self.level.readings.saturating_mul(factor));
         self.outer.push(std::mem::replace(&mut self.level, inner));
         length
     }

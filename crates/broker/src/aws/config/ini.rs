@@ -13,7 +13,7 @@ use ekstoken_base::os::files::{self, MIB};
 use ring::digest::{SHA256, digest};
 
 use super::ini_lines::{IniLines, LineKind};
-use super::section::{Section, Setting, not_utf8};
+use super::section::{IniSection, IniSetting, not_utf8};
 
 const MAX_KEYS_IN_A_SECTION: usize = 1000;
 /// The section that every other inherits from. It alone may be repeated.
@@ -98,7 +98,7 @@ impl Ini {
     }
 
     /// The last section whose name passes `is_wanted`, with what it inherits from `[DEFAULT]`.
-    pub fn section(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Section> {
+    pub fn section(&self, is_wanted: impl Fn(&str) -> bool) -> Option<IniSection> {
         let wanted = self.headers.iter().rfind(|header| {
             let name = self.name(header);
             name != DEFAULT_SECTION && is_wanted(name)
@@ -109,7 +109,7 @@ impl Ini {
                 settings.extend(self.settings(header));
             }
         }
-        Some(Section(settings))
+        Some(IniSection(settings))
     }
 
     fn may_be_misread(&self, text: &str) -> bool {
@@ -143,12 +143,12 @@ impl Ini {
         &self.text[header.name.clone()]
     }
 
-    fn settings(&self, header: &SectionHeader) -> Vec<Setting> {
+    fn settings(&self, header: &SectionHeader) -> Vec<IniSetting> {
         let from_header = &self.text[header.name.start - 1..];
-        let mut settings: Vec<Setting> = Vec::new();
+        let mut settings: Vec<IniSetting> = Vec::new();
         for line in IniLines::new(from_header).skip(1) {
             match (line.kind, settings.last_mut()) {
-                (LineKind::Pair(key, value), _) => settings.push(Setting {
+                (LineKind::Pair(key, value), _) => settings.push(IniSetting {
                     key: key.to_lowercase(),
                     value: value.to_owned(),
                     path: Rc::clone(&self.path),
@@ -300,7 +300,7 @@ mod tests {
         ) {
             match Ini::parse("config".into(), text.as_bytes()) {
                 Ok(ini) => {
-                    let Section(settings) = ini.section(|_| true).unwrap_or_default();
+                    let IniSection(settings) = ini.section(|_| true).unwrap_or_default();
                     prop_assert!(settings.iter().all(|setting| !setting.key.is_empty()));
                 }
                 Err(error) => prop_assert!(error.cause.starts_with("config, line ")),

@@ -12,6 +12,6 @@ mod sso_section;
 pub use self::ini::Ini;
 pub use self::origin::Origin;
 pub use self::profile::{Profile, SharedFiles};
-pub use self::section::{Section, Setting};
+pub use self::section::{IniSection, IniSetting};
 pub use self::settings::{Settings, SsoFlags};
 pub use self::sso_section::{DEFAULT_SSO_SCOPE, SsoSection, StartUrl, is_same_start_url};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::ini::Ini;
 use super::profile::{Profile, SharedFiles};
-use super::section::Setting;
+use super::section::IniSetting;
 
 /// The settings of each kind of plain profile. A profile has those of one kind, or none.
 const KINDS: &[&[&str]] = &[
@@ -92,7 +92,7 @@ impl Profile {
             .collect()
     }
 
-    fn settings(&self) -> impl Iterator<Item = &Setting> {
+    fn settings(&self) -> impl Iterator<Item = &IniSetting> {
         self.in_config.0.iter().chain(&self.in_credentials.0)
     }
 }
@@ -119,7 +119,7 @@ fn check_headers(file: &Ini, name: &str, usual: &[&str]) -> Result<(), String> {
 
 /// Other SDKs drop quotes and comments from a value, take an indented line for a setting of its
 /// own, and give a helper's command to a shell.
-fn is_plain(setting: &Setting) -> bool {
+fn is_plain(setting: &IniSetting) -> bool {
     let value = setting.whole();
     let is_block = value.starts_with('\n');
     let has_comment = [" #", " ;", "\t#", "\t;"]

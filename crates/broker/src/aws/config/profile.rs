@@ -8,7 +8,7 @@ use ekstoken_base::os::env::Environment;
 
 use super::ini::Ini;
 use super::origin::Origin;
-use super::section::{Section, Setting};
+use super::section::{IniSection, IniSetting};
 
 /// AWS's config file and credentials file.
 pub struct SharedFiles {
@@ -20,8 +20,8 @@ pub struct SharedFiles {
 #[derive(Clone)]
 pub struct Profile {
     pub name: ProfileName,
-    pub in_config: Section,
-    pub in_credentials: Section,
+    pub in_config: IniSection,
+    pub in_credentials: IniSection,
 }
 
 /// Whether a header of the config file is `[kind name]`. The CLI splits it as a shell would.
@@ -72,7 +72,7 @@ fn find_section(
     file: &Ini,
     name: &str,
     is_wanted: impl Fn(&str) -> bool,
-) -> Result<Option<Section>> {
+) -> Result<Option<IniSection>> {
     let section = file.section(is_wanted);
     if section.is_none() && !name.is_ascii() {
         file.check_names_are_utf8()?;
@@ -106,7 +106,7 @@ impl SharedFiles {
     }
 
     /// The `[sso-session NAME]` or `[services NAME]` that a profile's setting refers to.
-    pub fn referred(&self, kind: &str, reference: &Setting) -> Result<Section> {
+    pub fn referred(&self, kind: &str, reference: &IniSetting) -> Result<IniSection> {
         let name = reference.text()?;
         self.named(kind, name)?.ok_or_else(|| {
             let path = self.config.path().display();
@@ -115,7 +115,7 @@ impl SharedFiles {
     }
 
     /// The config file's `[KIND NAME]`, if it has one.
-    pub fn named(&self, kind: &str, name: &str) -> Result<Option<Section>> {
+    pub fn named(&self, kind: &str, name: &str) -> Result<Option<IniSection>> {
         find_section(&self.config, name, |header| is_header(header, kind, name))
     }
 
@@ -153,24 +153,24 @@ impl Profile {
     pub fn empty(name: ProfileName) -> Self {
         Self {
             name,
-            in_config: Section::default(),
-            in_credentials: Section::default(),
+            in_config: IniSection::default(),
+            in_credentials: IniSection::default(),
         }
     }
 
     /// The setting for `key`. The credentials file wins, key by key.
-    pub fn get(&self, key: &str) -> Option<&Setting> {
+    pub fn get(&self, key: &str) -> Option<&IniSetting> {
         self.in_credentials
             .get(key)
             .or_else(|| self.in_config.get(key))
     }
 
     /// The setting, unless its value is empty.
-    pub fn filled(&self, key: &str) -> Option<&Setting> {
+    pub fn filled(&self, key: &str) -> Option<&IniSetting> {
         self.get(key).filter(|setting| !setting.whole().is_empty())
     }
 
-    pub fn origin(&self, setting: &Setting) -> Origin {
+    pub fn origin(&self, setting: &IniSetting) -> Origin {
         Origin::Profile {
             name: self.name.clone(),
             file: setting.path.to_path_buf(),

@@ -8,11 +8,11 @@ use ekstoken_base::error::{Error, Kind, Result};
 
 /// A section's own settings, followed by those that it inherits.
 #[derive(Clone, Default)]
-pub struct Section(pub(super) Vec<Setting>);
+pub struct IniSection(pub(super) Vec<IniSetting>);
 
 /// A `key = value`, with its place for messages. Has no `Debug`: the value may be a secret.
 #[derive(Clone)]
-pub struct Setting {
+pub struct IniSetting {
     /// In lower case.
     pub key: String,
     pub(super) value: String,
@@ -21,13 +21,13 @@ pub struct Setting {
     pub(super) is_in_invalid_file: bool,
 }
 
-impl Section {
-    pub fn get(&self, key: &str) -> Option<&Setting> {
+impl IniSection {
+    pub fn get(&self, key: &str) -> Option<&IniSetting> {
         self.0.iter().find(|setting| setting.key == key)
     }
 }
 
-impl Setting {
+impl IniSetting {
     /// The value with any continuation lines, unchecked. It is for comparing: a value that is
     /// passed on comes from [`Self::text`] or [`Self::multiline_text`].
     pub fn whole(&self) -> &str {

@@ -7,7 +7,7 @@ use ekstoken_base::error::Result;
 use super::approval::{Invitation, Unapproved};
 use super::profile::Portal;
 use super::token_file::SignIn;
-use crate::aws::sso::{DeviceAuthorization, Grant, OidcClient, Sso, Tokens};
+use crate::aws::sso::{DeviceAuthorization, OAuthGrant, OidcClient, Sso, Tokens};
 use crate::aws::{AwsClient, Settings};
 
 const DEFAULT_EXPIRY_SECONDS: u16 = 600;
@@ -51,10 +51,11 @@ fn wait_for_approval(
     let mut interval =
         at_least_a_second(authorization.interval.unwrap_or(DEFAULT_INTERVAL_SECONDS));
     let unapproved = loop {
-        let error = match sso.create_token(client, Grant::DeviceCode(&authorization.device_code)) {
-            Ok(tokens) => return Ok(tokens),
-            Err(error) => error,
-        };
+        let error =
+            match sso.create_token(client, OAuthGrant::DeviceCode(&authorization.device_code)) {
+                Ok(tokens) => return Ok(tokens),
+                Err(error) => error,
+            };
         match error.aws_code() {
             Some("AuthorizationPendingException") => {}
             Some("SlowDownException") => interval += SLOW_DOWN_BY,

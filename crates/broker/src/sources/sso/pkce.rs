@@ -13,7 +13,7 @@ use super::callback::{Callback, REGISTERED_URI};
 use super::profile::Portal;
 use super::token_file::SignIn;
 use crate::aws::AwsClient;
-use crate::aws::sso::{AuthorizationRequest, CodeClient, Grant, Sso};
+use crate::aws::sso::{AuthorizationRequest, CodeClient, OAuthGrant, Sso};
 
 /// As long as the AWS CLI waits.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(600);
@@ -56,7 +56,7 @@ pub fn sign_in(
     let code = answer.map_err(|unapproved| unapproved.error(aws.settings()))?;
 
     let mut sign_in = SignIn::new(portal, &registration);
-    let grant = Grant::AuthorizationCode {
+    let grant = OAuthGrant::AuthorizationCode {
         code: &code,
         verifier: &verifier,
         redirect_uri: &redirect_uri,

@@ -6,7 +6,7 @@ use ekstoken_base::text::shell_word;
 
 use crate::aws::config::DEFAULT_SSO_SCOPE;
 use crate::aws::sso::AccountRole;
-use crate::aws::{Profile, Section, Setting, Settings, SsoFlags};
+use crate::aws::{IniSection, IniSetting, Profile, Settings, SsoFlags};
 
 /// An SSO role, and where to sign in for it.
 pub struct SsoProfile {
@@ -27,8 +27,8 @@ pub struct Portal {
 
 impl SsoProfile {
     /// `selected_by` is the setting that makes this an SSO profile. Errors point at it.
-    pub fn read(profile: &Profile, selected_by: &Setting, settings: &Settings) -> Result<Self> {
-        let mut session = Section::default();
+    pub fn read(profile: &Profile, selected_by: &IniSetting, settings: &Settings) -> Result<Self> {
+        let mut session = IniSection::default();
         let mut session_name = None;
         let mut scopes = Vec::new();
         if let Some(reference) = profile.get("sso_session") {
@@ -110,9 +110,9 @@ impl Portal {
 fn required_setting<'a>(
     key: &str,
     profile: &'a Profile,
-    session: &'a Section,
-    selected_by: &Setting,
-) -> Result<&'a Setting> {
+    session: &'a IniSection,
+    selected_by: &IniSetting,
+) -> Result<&'a IniSetting> {
     match (profile.get(key), session.get(key)) {
         (Some(in_profile), Some(in_session)) if in_profile.whole() != in_session.whole() => {
             Err(in_profile.error("it differs from the sso-session's"))
@@ -122,10 +122,10 @@ fn required_setting<'a>(
     }
 }
 
-fn registration_scopes(session: &Section) -> Vec<String> {
+fn registration_scopes(session: &IniSection) -> Vec<String> {
     let list = session
         .get("sso_registration_scopes")
-        .map_or("", Setting::whole);
+        .map_or("", IniSetting::whole);
     let mut scopes: Vec<String> = list
         .split(',')
         .map(str::trim)

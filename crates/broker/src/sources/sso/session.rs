@@ -14,7 +14,7 @@ use super::{device, pkce};
 use crate::aws::AwsClient;
 use crate::aws::accounts::{self, Account};
 use crate::aws::config::is_same_start_url;
-use crate::aws::sso::{Grant, Sso};
+use crate::aws::sso::{OAuthGrant, Sso};
 use crate::sources::sign_in_file::{self, StoredSignIn};
 
 /// A sign-in with less time left than this is refreshed, as in the AWS CLI.
@@ -138,7 +138,7 @@ impl<'a> SsoSession<'a> {
         };
         let tokens = self
             .sso
-            .create_token(sign_in.client(), Grant::RefreshToken(token))?;
+            .create_token(sign_in.client(), OAuthGrant::RefreshToken(token))?;
         let mut refreshed = sign_in.clone();
         refreshed.set_tokens(&tokens, self.aws.now());
         // If the file cannot be written, this run can still use the new token.

@@ -11,7 +11,7 @@ use ekstoken_base::os::files;
 use super::profile::Portal;
 use super::token_file::{self, SignIn};
 use crate::aws::AwsClient;
-use crate::aws::sso::{Grant, Sso};
+use crate::aws::sso::{OAuthGrant, Sso};
 use crate::sources::sign_in_file::{self, StoredSignIn};
 
 /// A sign-in's file, whichever tool saved it.
@@ -68,7 +68,7 @@ impl SavedSignIn {
         let Some(token) = self.sign_in.refresh_token(aws.now()) else {
             return Ok(Ending::NotAccepted);
         };
-        match sso.create_token(self.sign_in.client(), Grant::RefreshToken(token)) {
+        match sso.create_token(self.sign_in.client(), OAuthGrant::RefreshToken(token)) {
             Ok(tokens) => log_out(&sso, &tokens.access_token),
             Err(error) if is_spent_grant(&error) => Ok(Ending::NotAccepted),
             Err(error) => Err(error),

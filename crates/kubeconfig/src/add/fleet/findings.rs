@@ -6,7 +6,7 @@ use crate::add::entries::Found;
 use crate::add::omissions::Omissions;
 
 #[derive(Default)]
-pub struct Findings {
+pub struct SearchResults {
     /// In the order of their sources, then of their regions, then of their names.
     pub clusters: Vec<Found>,
     /// The recorded clusters of which EKS says, to their own account, that they do not exist.
@@ -16,7 +16,7 @@ pub struct Findings {
     pub regions_answered: usize,
 }
 
-impl Findings {
+impl SearchResults {
     pub fn extend(&mut self, other: Self) {
         self.clusters.extend(other.clusters);
         self.gone.extend(other.gone);

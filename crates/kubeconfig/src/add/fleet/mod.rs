@@ -6,5 +6,5 @@ mod regions;
 mod search;
 mod sources;
 
-pub use self::findings::Findings;
+pub use self::findings::SearchResults;
 pub use self::search::run as search;

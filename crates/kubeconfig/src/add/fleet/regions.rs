@@ -6,12 +6,12 @@ use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::names::{ClusterName, Region};
 use ekstoken_broker::{Broker, Cluster, Eks, RegionChoice, enabled_regions, is_opt_in};
 
-use super::findings::Findings;
+use super::findings::SearchResults;
 use super::pace::{in_parallel, with_backoff};
-use super::sources::Source;
+use super::sources::SearchSource;
 use crate::add::entries::Found;
 use crate::add::lookup::{LookupCaller, cluster_names};
-use crate::add::omissions::Place;
+use crate::add::omissions::SearchPlace;
 use crate::options::Add;
 
 /// How many calls are made at once for one source.
@@ -19,7 +19,7 @@ const MAX_CALLS: usize = 4;
 
 pub struct AccountSearch<'a> {
     pub add: &'a Add,
-    pub source: &'a Source,
+    pub source: &'a SearchSource,
     /// The options of the entries for this source's clusters.
     pub options: Options,
     pub broker: &'a Broker<'a>,
@@ -29,7 +29,7 @@ pub struct AccountSearch<'a> {
 }
 
 /// A cluster to describe.
-struct Candidate<'a> {
+struct ListedCluster<'a> {
     eks: &'a Eks<'a>,
     name: ClusterName,
     /// Its ARN, if an earlier run wrote it.
@@ -37,18 +37,18 @@ struct Candidate<'a> {
 }
 
 impl AccountSearch<'_> {
-    pub fn run(&self) -> Result<Findings> {
+    pub fn run(&self) -> Result<SearchResults> {
         let hinted = |error| self.signer.with_cache_hint(error);
         let account = self.account().map_err(hinted)?;
         let clients = self.clients().map_err(hinted)?;
-        let mut findings = Findings::default();
+        let mut findings = SearchResults::default();
 
         let lists = in_parallel(&clients, MAX_CALLS, |eks| {
             with_backoff(|| cluster_names(eks))
         });
         let mut candidates = Vec::new();
         for (eks, list) in clients.iter().zip(lists) {
-            let place = Place::Region(format!("{} in {}", eks.region(), self.source));
+            let place = SearchPlace::Region(format!("{} in {}", eks.region(), self.source));
             match list {
                 Ok(names) => candidates.extend(self.candidates(eks, names, &account)),
                 Err(error) if is_region_off(&error, eks.region()) => {
@@ -122,7 +122,7 @@ impl AccountSearch<'_> {
         eks: &'s Eks,
         mut names: Vec<ClusterName>,
         account: &str,
-    ) -> Vec<Candidate<'s>> {
+    ) -> Vec<ListedCluster<'s>> {
         let mut recorded: Vec<&ClusterArn> = self.recorded.iter().collect();
         recorded.retain(|arn| arn.account == account && arn.region == *eks.region());
         names.extend(recorded.iter().map(|arn| arn.name.clone()));
@@ -132,7 +132,7 @@ impl AccountSearch<'_> {
         let mut candidates = Vec::new();
         for name in names {
             let recorded = recorded.iter().copied().find(|arn| arn.name == name);
-            candidates.push(Candidate {
+            candidates.push(ListedCluster {
                 eks,
                 name,
                 recorded,
@@ -141,9 +141,14 @@ impl AccountSearch<'_> {
         candidates
     }
 
-    fn note(&self, candidate: &Candidate, reply: Result<Cluster>, findings: &mut Findings) {
+    fn note(
+        &self,
+        candidate: &ListedCluster,
+        reply: Result<Cluster>,
+        findings: &mut SearchResults,
+    ) {
         let (name, region) = (&candidate.name, candidate.eks.region());
-        let place = Place::Cluster(format!("{name} in {region} in {}", self.source));
+        let place = SearchPlace::Cluster(format!("{name} in {region} in {}", self.source));
         let omissions = &mut findings.omissions;
         match reply {
             Ok(cluster) if !cluster.is_ready() => {

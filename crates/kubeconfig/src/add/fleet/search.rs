@@ -6,13 +6,13 @@ use ekstoken_base::os::host::Host;
 use ekstoken_broker::{Request, Session};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::findings::Findings;
+use super::findings::SearchResults;
 use super::pace::{in_parallel, with_backoff};
 use super::regions::AccountSearch;
-use super::sources::{self, Source};
+use super::sources::{self, SearchSource};
 use crate::add::entries::entry_options;
 use crate::add::lookup::LookupCaller;
-use crate::add::omissions::Place;
+use crate::add::omissions::SearchPlace;
 use crate::options::Add;
 
 /// How many sources are searched at once. The SSO portal throttles a caller that asks much faster.
@@ -24,9 +24,9 @@ pub fn run(
     mut request: Request,
     recorded: &[ClusterArn],
     host: &Host,
-) -> Result<Findings> {
+) -> Result<SearchResults> {
     let sources = sources::list(add, &mut request, host)?;
-    let search = Search {
+    let search = FleetSearch {
         add,
         request,
         recorded,
@@ -42,7 +42,7 @@ pub fn run(
     });
     progress.finish_and_clear();
 
-    let mut findings = Findings::default();
+    let mut findings = SearchResults::default();
     for result in results {
         findings.extend(result);
     }
@@ -67,23 +67,23 @@ fn progress_bar(length: usize) -> Result<ProgressBar> {
     Ok(bar)
 }
 
-struct Search<'a> {
+struct FleetSearch<'a> {
     add: &'a Add,
     request: Request,
     recorded: &'a [ClusterArn],
     host: &'a Host,
 }
 
-struct Job<'a> {
-    source: &'a Source,
+struct SourceJob<'a> {
+    source: &'a SearchSource,
     /// Present if the source was signed in to before the threads started.
     signer: Option<Result<LookupCaller>>,
 }
 
-impl Search<'_> {
+impl FleetSearch<'_> {
     /// Signs in to the sources that may use the terminal, so that no two of them ask at once.
     /// The first source always goes alone, since it may have to unlock the keyring.
-    fn sign_in_one_by_one<'s>(&self, sources: &'s [Source]) -> Vec<Job<'s>> {
+    fn sign_in_one_by_one<'s>(&self, sources: &'s [SearchSource]) -> Vec<SourceJob<'s>> {
         let mut jobs = Vec::new();
         for source in sources {
             let mut signer = None;
@@ -92,7 +92,7 @@ impl Search<'_> {
                 let session = Session::open(&request, self.host);
                 signer = Some(session.and_then(|session| self.sign_in(&session)));
             }
-            jobs.push(Job { source, signer });
+            jobs.push(SourceJob { source, signer });
         }
         jobs
     }
@@ -101,13 +101,13 @@ impl Search<'_> {
         with_backoff(|| LookupCaller::obtain(self.add, session))
     }
 
-    fn findings_of(&self, job: &Job) -> Findings {
+    fn findings_of(&self, job: &SourceJob) -> SearchResults {
         let error = match self.search_source(job) {
             Ok(findings) => return findings,
             Err(error) => error,
         };
-        let mut findings = Findings::default();
-        let place = Place::Source(job.source.to_string());
+        let mut findings = SearchResults::default();
+        let place = SearchPlace::Source(job.source.to_string());
         if job.source.account().is_some() && is_unassigned(&error) {
             let reason = "you are not assigned that role there";
             findings.omissions.skip(place, reason);
@@ -117,7 +117,7 @@ impl Search<'_> {
         findings
     }
 
-    fn search_source(&self, job: &Job) -> Result<Findings> {
+    fn search_source(&self, job: &SourceJob) -> Result<SearchResults> {
         let request = job.source.request(&self.request);
         let session = Session::open(&request, self.host)?;
         let signer = match &job.signer {
@@ -136,7 +136,7 @@ impl Search<'_> {
     }
 
     /// Fails with one error if a single cause has spoilt the whole search.
-    fn check(&self, findings: &Findings) -> Result<()> {
+    fn check(&self, findings: &SearchResults) -> Result<()> {
         let omissions = &findings.omissions;
         if self.request.broker.sso.is_some()
             && let Some(ended) = omissions.errors().find(|error| error.kind == Kind::SignIn)

@@ -7,8 +7,8 @@ use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::names::{ProfileName, Region};
 use ekstoken_base::os::host::Host;
 use ekstoken_broker::{
-    Account, Broker, Chain, Origin, Portal, RegionChoice, Request, Settings, SharedFiles,
-    Source as CredentialSource, SsoFlags, SsoSession, is_opt_in,
+    Account, Broker, Chain, Origin, Portal, RegionChoice, Request, Settings, SharedFiles, Source,
+    SsoFlags, SsoSession, is_opt_in,
 };
 use ekstoken_guard::TargetAccount;
 use wildmatch::WildMatch;
@@ -16,14 +16,14 @@ use wildmatch::WildMatch;
 use super::pace::with_backoff;
 use crate::options::Add;
 
-pub enum Source {
+pub enum SearchSource {
     /// Whoever the command line and the variables choose.
     Caller,
     Profile(ProfileName),
     SsoAccount(Account),
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for SearchSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Caller => f.write_str("this account"),
@@ -33,7 +33,7 @@ impl fmt::Display for Source {
     }
 }
 
-impl Source {
+impl SearchSource {
     /// The request as it would be if the command line named this source.
     pub fn request(&self, shared: &Request) -> Request {
         let mut request = shared.clone();
@@ -74,7 +74,7 @@ impl Source {
         let Ok(chain) = settings.and_then(|settings| Chain::choose(&settings)) else {
             return false;
         };
-        chain.needs_mfa() || matches!(chain.source, CredentialSource::Process(_))
+        chain.needs_mfa() || matches!(chain.source, Source::Process(_))
     }
 }
 
@@ -82,7 +82,7 @@ impl Source {
 ///
 /// With `--regions` and no `--region`, it also gives the request a region to call STS and EC2 in,
 /// which no account can have turned off: the portal's, us-east-1 in its place, or the first named.
-pub fn list(add: &Add, request: &mut Request, host: &Host) -> Result<Vec<Source>> {
+pub fn list(add: &Add, request: &mut Request, host: &Host) -> Result<Vec<SearchSource>> {
     if let Some(sso) = request.broker.sso.clone() {
         let portal = Portal::named(&sso.session, &request.broker.settings(&host.env)?)?;
         if !add.regions.is_empty() {
@@ -101,7 +101,7 @@ pub fn list(add: &Add, request: &mut Request, host: &Host) -> Result<Vec<Source>
         }
     }
     if add.profiles.is_empty() {
-        return Ok(vec![Source::Caller]);
+        return Ok(vec![SearchSource::Caller]);
     }
     matching_profiles(&add.profiles, &SharedFiles::load(&host.env)?)
 }
@@ -112,7 +112,7 @@ fn start_in(region: &Region, request: &mut Request) {
     }
 }
 
-fn sso_accounts(sso: &SsoFlags, portal: &Portal, broker: &Broker) -> Result<Vec<Source>> {
+fn sso_accounts(sso: &SsoFlags, portal: &Portal, broker: &Broker) -> Result<Vec<SearchSource>> {
     if sso.role.is_none() {
         return Err(Kind::Usage.error(
             "a search of an SSO session needs the role to use in each account",
@@ -133,11 +133,11 @@ fn sso_accounts(sso: &SsoFlags, portal: &Portal, broker: &Broker) -> Result<Vec<
             "Check who is signed in, and which accounts they are assigned",
         ));
     }
-    Ok(accounts.into_iter().map(Source::SsoAccount).collect())
+    Ok(accounts.into_iter().map(SearchSource::SsoAccount).collect())
 }
 
 /// The profiles that match any of the patterns, in the order of their names.
-fn matching_profiles(patterns: &[String], files: &SharedFiles) -> Result<Vec<Source>> {
+fn matching_profiles(patterns: &[String], files: &SharedFiles) -> Result<Vec<SearchSource>> {
     let all = files.profile_names();
     let mut names = BTreeSet::new();
     for pattern in patterns {
@@ -152,5 +152,5 @@ fn matching_profiles(patterns: &[String], files: &SharedFiles) -> Result<Vec<Sou
         names.extend(matching);
     }
     let profiles = names.into_iter().flat_map(|name| name.parse());
-    Ok(profiles.map(Source::Profile).collect())
+    Ok(profiles.map(SearchSource::Profile).collect())
 }

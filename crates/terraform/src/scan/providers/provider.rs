@@ -8,7 +8,7 @@ use crate::source::{ProviderKind, Section, SourceFile};
 
 /// A provider block, or the part of it that says how to reach the cluster.
 #[derive(Clone)]
-pub(super) struct Provider<'a> {
+pub(super) struct PlannedProvider<'a> {
     /// Such as `module.a.provider.helm.east`.
     pub address: String,
     pub settings: Value,
@@ -17,13 +17,13 @@ pub(super) struct Provider<'a> {
 }
 
 /// A kubernetes, helm or kubectl provider.
-pub(super) struct Client<'a> {
-    pub provider: Provider<'a>,
+pub(super) struct ClusterLogin<'a> {
+    pub provider: PlannedProvider<'a>,
     /// The AWS providers that would sign its `token` afresh at apply.
-    pub signers: Vec<Provider<'a>>,
+    pub signers: Vec<PlannedProvider<'a>>,
 }
 
-impl Provider<'_> {
+impl PlannedProvider<'_> {
     /// The part of a cluster's provider that holds `token` and `exec`, which helm nests.
     pub fn connections(self, kind: ProviderKind) -> Vec<Self> {
         if kind != ProviderKind::Helm {

@@ -13,11 +13,11 @@ thread_local! {
 }
 
 /// The limit, which holds until this is dropped.
-pub struct Hurry {
+pub struct TimeBudget {
     outer: Option<Duration>,
 }
 
-impl Hurry {
+impl TimeBudget {
     pub fn start(limit: Duration) -> Self {
         Self {
             outer: TIME_LEFT.replace(Some(limit)),
@@ -30,14 +30,14 @@ impl Hurry {
     }
 }
 
-impl Drop for Hurry {
+impl Drop for TimeBudget {
     fn drop(&mut self) {
         TIME_LEFT.set(self.outer);
     }
 }
 
-/// The time that is left for this request, if it is hurried. One to an OAuth token endpoint never
-/// is: a refresh token works once, so giving up on the reply would lose the sign-in.
+/// The time that is left for this request, under a budget. One to an OAuth token endpoint never
+/// is under one: a refresh token works once, so giving up on the reply would lose the sign-in.
 pub(super) fn time_left_for(request: &Request) -> Option<Duration> {
     if request.method() == "POST" && request.uri().path().ends_with("/token") {
         return None;
@@ -58,11 +58,11 @@ mod tests {
     fn calls_share_the_limit_and_a_refresh_is_exempt() {
         let post = |url| request(url, &[], Some(String::new())).unwrap();
         let sts = post("http://127.0.0.1/");
-        let hurry = Hurry::start(Duration::from_secs(3));
+        let budget = TimeBudget::start(Duration::from_secs(3));
         spend(Duration::from_secs(1));
         assert_eq!(time_left_for(&sts), Some(Duration::from_secs(2)));
         assert_eq!(time_left_for(&post("http://127.0.0.1/v1/token")), None);
-        drop(hurry);
+        drop(budget);
         assert_eq!(time_left_for(&sts), None);
     }
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use ekstoken_base::iam::RolePattern;
 use ekstoken_base::redact::redacted;
 
-use super::exec::Exec;
-use super::judge::Judge;
-use super::provider::Provider;
+use super::exec::PlannedExec;
+use super::judge::PlanJudge;
+use super::provider::PlannedProvider;
 use super::saved::SavedPlan;
 use super::shown;
 use super::signer::signer;
@@ -15,11 +15,11 @@ use crate::diagnostic::Level;
 use crate::scan::facts::{Address, CLUSTER_AUTH, PlanFacts};
 use crate::scan::limits::MAX_FINDINGS;
 use crate::scan::rules;
-use crate::scan::scanned::{Effect, Finding, Note, Place, ScannedFile, Signer};
+use crate::scan::scanned::{Effect, Finding, Note, Place, ScannedFile, SignerFlags};
 
 /// Completes the scan of a file. A state has no facts, and is left as it is.
 /// `declared` are the plan roles beside those that the plan's providers declare.
-pub fn foretell(scanned: &mut ScannedFile, facts: &PlanFacts, declared: &[RolePattern]) {
+pub fn judge_providers(scanned: &mut ScannedFile, facts: &PlanFacts, declared: &[RolePattern]) {
     let mut saved = SavedPlan::new(facts);
     let clients = match &facts.shown_providers {
         Some(config) => shown::clients(config),
@@ -27,15 +27,15 @@ pub fn foretell(scanned: &mut ScannedFile, facts: &PlanFacts, declared: &[RolePa
     };
 
     let mut plan_roles = declared.to_vec();
-    let mut execs: Vec<Vec<Exec>> = Vec::new();
+    let mut execs: Vec<Vec<PlannedExec>> = Vec::new();
     for client in &clients {
         let blocks = client.provider.settings.blocks("exec");
-        let own: Vec<Exec> = blocks.iter().map(Exec::new).collect();
-        plan_roles.extend(own.iter().flat_map(Exec::plan_roles));
+        let own: Vec<PlannedExec> = blocks.iter().map(PlannedExec::new).collect();
+        plan_roles.extend(own.iter().flat_map(PlannedExec::plan_roles));
         execs.push(own);
     }
 
-    let mut judge = Judge::new(&plan_roles);
+    let mut judge = PlanJudge::new(&plan_roles);
     for (client, execs) in clients.iter().zip(&execs) {
         let has_frozen_token = link_token(&client.provider, &mut scanned.findings);
         judge.client(client, execs, has_frozen_token);
@@ -59,7 +59,7 @@ pub fn foretell(scanned: &mut ScannedFile, facts: &PlanFacts, declared: &[RolePa
 }
 
 /// Adds a provider's `token` to the places of the finding that it comes from, if there is one.
-fn link_token(provider: &Provider, findings: &mut [Finding]) -> bool {
+fn link_token(provider: &PlannedProvider, findings: &mut [Finding]) -> bool {
     let Some(token) = provider.settings.setting("token") else {
         return false;
     };
@@ -80,7 +80,7 @@ fn link_token(provider: &Provider, findings: &mut [Finding]) -> bool {
 fn describe_token(
     finding: &mut Finding,
     saved: &mut SavedPlan,
-    shown_aws: Option<&[Provider]>,
+    shown_aws: Option<&[PlannedProvider]>,
     plan_roles: &[RolePattern],
 ) {
     let address = Address::parse(&finding.address);
@@ -98,9 +98,9 @@ fn describe_token(
 
 /// Gives each copy of a token, such as an output, the signer that its data source has.
 fn share_signers(findings: &mut [Finding]) {
-    let mut signers: HashMap<u32, Signer> = HashMap::new();
+    let mut signers: HashMap<u32, SignerFlags> = HashMap::new();
     for finding in findings.iter() {
-        if finding.signer != Signer::default() {
+        if finding.signer != SignerFlags::default() {
             signers.insert(finding.fingerprint, finding.signer.clone());
         }
     }

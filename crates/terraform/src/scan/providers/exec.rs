@@ -21,7 +21,7 @@ const NEUTRAL_FLAGS: [&str; 10] = [
     "--external-id",
 ];
 
-pub(super) struct Exec {
+pub(super) struct PlannedExec {
     pub command: Value,
     pub env: Value,
     /// The name of the program, if the command is known.
@@ -33,7 +33,7 @@ pub(super) struct Exec {
     arguments: Vec<Value>,
 }
 
-impl Exec {
+impl PlannedExec {
     pub fn new(block: &Value) -> Self {
         let arguments: Vec<Value> = block.blocks("args").iter().flat_map(Value::items).collect();
         let mut words: Vec<String> = Vec::new();

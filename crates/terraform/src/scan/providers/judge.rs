@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use ekstoken_base::iam::{RoleArn, RolePattern};
 
-use super::exec::Exec;
-use super::provider::{Client, Provider};
+use super::exec::PlannedExec;
+use super::provider::{ClusterLogin, PlannedProvider};
 use super::signer::is_plan_role;
 use crate::diagnostic::Rule;
 use crate::scan::rules;
@@ -32,13 +32,13 @@ struct Located {
     place: Place,
 }
 
-pub(super) struct Judge<'a> {
+pub(super) struct PlanJudge<'a> {
     plan_roles: &'a [RolePattern],
     /// The findings and the warnings so far.
     pub notes: BTreeSet<Note>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> PlanJudge<'a> {
     pub fn new(plan_roles: &'a [RolePattern]) -> Self {
         Self {
             plan_roles,
@@ -47,7 +47,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Judges a provider. `has_frozen_token` says that a finding already covers its `token`.
-    pub fn client(&mut self, client: &Client, execs: &[Exec], has_frozen_token: bool) {
+    pub fn client(&mut self, client: &ClusterLogin, execs: &[PlannedExec], has_frozen_token: bool) {
         let provider = &client.provider;
         if let Some(gap) = provider.settings.gap() {
             return self.gap(&provider.place(&[]), "its settings", gap);
@@ -86,7 +86,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn kubeconfig(&mut self, provider: &Provider) {
+    fn kubeconfig(&mut self, provider: &PlannedProvider) {
         for name in ["config_path", "config_paths"] {
             if !provider.settings.blocks(name).is_empty() {
                 let obstacle = "a kubeconfig, which the plan does not hold";
@@ -95,7 +95,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn exec(&mut self, provider: &Provider, exec: &Exec) {
+    fn exec(&mut self, provider: &PlannedProvider, exec: &PlannedExec) {
         self.command(&provider.place(&["exec", "command"]), exec);
         let place = provider.place(&["exec", "args"]);
         for gap in &exec.gaps {
@@ -123,7 +123,7 @@ impl<'a> Judge<'a> {
         self.environment(provider, &exec.env);
     }
 
-    fn command(&mut self, place: &Place, exec: &Exec) {
+    fn command(&mut self, place: &Place, exec: &PlannedExec) {
         let Some(program) = &exec.program else {
             let obstacle = exec.command.gap().and_then(Gap::obstacle);
             let obstacle = obstacle.unwrap_or("a value that only the apply knows");
@@ -148,7 +148,7 @@ impl<'a> Judge<'a> {
         );
     }
 
-    fn environment(&mut self, provider: &Provider, env: &Value) {
+    fn environment(&mut self, provider: &PlannedProvider, env: &Value) {
         if let Some(gap) = env.gap() {
             return self.gap(&provider.place(&["exec", "env"]), "its env", gap);
         }
@@ -166,7 +166,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Judges the AWS provider that signs a fresh token for `client` at apply.
-    fn aws_provider(&mut self, client: &Provider, aws: &Provider) {
+    fn aws_provider(&mut self, client: &PlannedProvider, aws: &PlannedProvider) {
         let setting = |block: &Value, path: &[&str]| {
             let mut setting = located(aws, block, path)?;
             setting.place.provider = client.place(&[]).provider;
@@ -262,7 +262,7 @@ impl<'a> Judge<'a> {
 }
 
 /// The setting at the end of `path`, which is in `block`, unless it is left out.
-fn located(provider: &Provider, block: &Value, path: &[&str]) -> Option<Located> {
+fn located(provider: &PlannedProvider, block: &Value, path: &[&str]) -> Option<Located> {
     Some(Located {
         value: block.setting(path.last()?)?,
         place: provider.place(path),

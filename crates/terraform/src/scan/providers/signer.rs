@@ -3,8 +3,8 @@
 use ekstoken_base::iam::{RoleArn, RolePattern};
 use ekstoken_base::names::{ProfileName, SessionName};
 
-use super::provider::Provider;
-use crate::scan::scanned::Signer;
+use super::provider::PlannedProvider;
+use crate::scan::scanned::SignerFlags;
 use crate::scan::value::Value;
 
 /// The AWS provider's settings that choose credentials, and that `token` has no flag for.
@@ -17,20 +17,20 @@ const SETTINGS_WITHOUT_FLAGS: [&str; 4] = [
 
 /// Who signs through one of `candidates`. A value that is unknown, or may be a secret, is given as
 /// a placeholder in capitals.
-pub(super) fn signer(candidates: &[Provider], plan_roles: &[RolePattern]) -> Signer {
+pub(super) fn signer(candidates: &[PlannedProvider], plan_roles: &[RolePattern]) -> SignerFlags {
     let mut signers = candidates.iter().map(|aws| of(&aws.settings, plan_roles));
     let first = signers.next().unwrap_or_default();
     if signers.all(|other| other == first) {
         return first;
     }
-    Signer::NeedsProfile
+    SignerFlags::NeedsProfile
 }
 
-fn of(aws: &Value, plan_roles: &[RolePattern]) -> Signer {
+fn of(aws: &Value, plan_roles: &[RolePattern]) -> SignerFlags {
     let roles = assumed_roles(aws);
     let is_set = |name: &&str| !aws.blocks(name).is_empty();
     if roles.len() > 1 || SETTINGS_WITHOUT_FLAGS.iter().any(is_set) {
-        return Signer::NeedsProfile;
+        return SignerFlags::NeedsProfile;
     }
     let mut flags: Vec<String> = Vec::new();
     let mut add = |flag: &str, value: &str| flags.extend([flag.to_owned(), value.to_owned()]);
@@ -56,7 +56,7 @@ fn of(aws: &Value, plan_roles: &[RolePattern]) -> Signer {
             add("--external-id", "EXTERNAL_ID");
         }
     }
-    Signer::Flags(flags)
+    SignerFlags::Flags(flags)
 }
 
 /// The `assume_role` blocks that name a role. The provider ignores the others.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hcl_edit::expr::ObjectKey;
 
-use super::provider::{Client, Provider, place_in};
+use super::provider::{ClusterLogin, PlannedProvider, place_in};
 use crate::scan::evaluate::{Evaluator, Scope, auth_lookup};
 use crate::scan::facts::{Address, CLUSTER_AUTH, PlanFacts, module_prefix, parent_and_call};
 use crate::scan::scanned::Place;
@@ -28,8 +28,8 @@ impl<'a> SavedPlan<'a> {
     }
 
     /// The kubernetes, helm and kubectl providers of every module.
-    pub fn clients(&mut self) -> Vec<Client<'a>> {
-        let mut clients: Vec<Client> = Vec::new();
+    pub fn clients(&mut self) -> Vec<ClusterLogin<'a>> {
+        let mut clients: Vec<ClusterLogin> = Vec::new();
         let facts = self.evaluator.facts;
         for (key, source) in &facts.modules {
             if !source.may_configure_providers() {
@@ -46,7 +46,7 @@ impl<'a> SavedPlan<'a> {
                             Some(Gap::FreshToken(lookup)) => self.aws_providers(lookup),
                             _ => Vec::new(),
                         };
-                        clients.push(Client { provider, signers });
+                        clients.push(ClusterLogin { provider, signers });
                     }
                 }
             }
@@ -59,9 +59,9 @@ impl<'a> SavedPlan<'a> {
         scope: &Scope<'a>,
         address: &str,
         block: &Section<'a>,
-    ) -> Vec<Provider<'a>> {
+    ) -> Vec<PlannedProvider<'a>> {
         let instances = self.evaluator.instances(scope, block).into_iter();
-        let provider = |settings: Value| Provider {
+        let provider = |settings: Value| PlannedProvider {
             address: format!("{}provider.{address}", module_prefix(scope.key)),
             settings,
             source: Some(block.clone()),
@@ -71,7 +71,7 @@ impl<'a> SavedPlan<'a> {
 
     /// The instances of the AWS provider that a lookup uses, in its module or one above. There are
     /// none when only the environment configures it.
-    fn aws_providers(&mut self, lookup: &AuthLookup) -> Vec<Provider<'a>> {
+    fn aws_providers(&mut self, lookup: &AuthLookup) -> Vec<PlannedProvider<'a>> {
         let mut key = lookup.module.as_str();
         let mut address = lookup.provider.clone();
         let mut call: Option<&str> = None;
@@ -94,7 +94,7 @@ impl<'a> SavedPlan<'a> {
     }
 
     /// The AWS providers behind the `aws_eks_cluster_auth` data source at an address.
-    pub fn signers_of(&mut self, address: &Address) -> Vec<Provider<'a>> {
+    pub fn signers_of(&mut self, address: &Address) -> Vec<PlannedProvider<'a>> {
         if address.is_data_source
             && address.type_name == CLUSTER_AUTH
             && let Some(scope) = self.evaluator.scope(&address.module)

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::provider::{Client, Provider};
+use super::provider::{ClusterLogin, PlannedProvider};
 use crate::scan::facts::Address;
 use crate::scan::value::{Data, Value};
 use crate::source::ProviderKind;
@@ -11,8 +11,8 @@ use crate::source::ProviderKind;
 const NO_SOURCE: &str = "an expression that plan JSON leaves out";
 
 /// The kubernetes, helm and kubectl providers in a `provider_config`.
-pub(super) fn clients(config: &Value) -> Vec<Client<'static>> {
-    let mut clients: Vec<Client> = Vec::new();
+pub(super) fn clients(config: &Value) -> Vec<ClusterLogin<'static>> {
+    let mut clients: Vec<ClusterLogin> = Vec::new();
     for (type_name, provider) in providers(config) {
         let Some(kind) = ProviderKind::of_type(&type_name) else {
             continue;
@@ -29,22 +29,22 @@ pub(super) fn clients(config: &Value) -> Vec<Client<'static>> {
                 provider.settings = Value::unfollowed("any dynamic block, as plan JSON has none");
             }
             let signers = Vec::new();
-            clients.push(Client { provider, signers });
+            clients.push(ClusterLogin { provider, signers });
         }
     }
     clients
 }
 
 /// The AWS providers in a `provider_config`.
-pub(super) fn aws_providers(config: &Value) -> Vec<Provider<'static>> {
+pub(super) fn aws_providers(config: &Value) -> Vec<PlannedProvider<'static>> {
     let mut providers = providers(config);
     providers.retain(|(type_name, _)| type_name == "aws");
     providers.into_iter().map(|(_, aws)| aws).collect()
 }
 
 /// Each provider with its type, apart from those that a child module only requires.
-fn providers(config: &Value) -> Vec<(String, Provider<'static>)> {
-    let mut providers: Vec<(String, Provider)> = Vec::new();
+fn providers(config: &Value) -> Vec<(String, PlannedProvider<'static>)> {
+    let mut providers: Vec<(String, PlannedProvider)> = Vec::new();
     for (_, entry) in config.entries() {
         let text = |name: &str| entry.get(name).as_text().map(str::to_owned);
         let name = text("name").unwrap_or_default();
@@ -59,7 +59,7 @@ fn providers(config: &Value) -> Vec<(String, Provider<'static>)> {
         let module = text("module_address").map(|module| format!("{module}."));
         let module = module.unwrap_or_default();
         let alias = text("alias").map(|alias| format!(".{alias}"));
-        let provider = Provider {
+        let provider = PlannedProvider {
             address: format!("{module}provider.{name}{}", alias.unwrap_or_default()),
             settings: block(&expressions, &module),
             source: None,

@@ -1,110 +1,31 @@
-//! A real etcd and kube-apiserver on loopback, which ask the simulator whose a token is.
-
-use std::net::TcpListener;
-use std::process::{Child, Stdio};
+//! One test's cluster: a real API server, which asks that test's simulator whose a token is.
 
 use base64::Engine;
 use serde_json::{Value, json};
 
-use super::{CLUSTER, Rig, Run, tool};
-use crate::simulator::{Authority, role_arn};
+use super::api_server::{ApiServer, kubeconfig};
+use super::{Rig, Run};
 
 pub struct Cluster {
     pub url: String,
-    pub authority: Authority,
-    servers: Vec<Child>,
+    /// Its certificate authority, in PEM form.
+    ca: String,
+    server: Option<ApiServer>,
 }
 
 impl Cluster {
     /// The role `plan` may read everything, and the role `apply` may do anything.
     pub fn start(rig: &Rig) -> Self {
-        // Another test may take a port between our choosing it and the server's binding it.
-        let cluster = (0..3)
-            .find_map(|attempt| Self::try_start(rig, attempt))
-            .unwrap_or_else(|| panic!("{}", rig.read("cluster/log")));
-        cluster
-            .admin(
-                rig,
-                "create clusterrole reader --verb get,list,watch --resource *.*",
-            )
-            .ok();
-        cluster.bind(rig, &role_arn("plan"), "reader");
-        cluster.bind(rig, &role_arn("apply"), "cluster-admin");
-        cluster
-    }
-
-    fn try_start(rig: &Rig, attempt: u8) -> Option<Self> {
-        let ports = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [api, client, peer] = ports.map(|listener| listener.local_addr().unwrap().port());
-        let mut cluster = Self {
-            url: format!("https://127.0.0.1:{api}"),
-            authority: Authority::generate(),
-            servers: vec![],
+        let server = ApiServer::borrow(&rig.aws);
+        let cluster = Self {
+            url: server.url.clone(),
+            ca: server.authority.ca.clone(),
+            server: Some(server),
         };
-        rig.write("cluster/ca.pem", &cluster.authority.ca);
-        rig.write("cluster/cert.pem", &cluster.authority.certificate);
-        rig.write("cluster/key.pem", &cluster.authority.key);
-        rig.write("cluster/tokens.csv", "set-up,admin,admin,system:masters\n");
-        rig.write(
-            "cluster/admin",
-            cluster.kubeconfig(json!({ "token": "set-up" })),
-        );
-        rig.write(
-            "cluster/webhook",
-            kubeconfig(
-                json!({ "server": format!("{}/webhook/{CLUSTER}", rig.aws.url) }),
-                json!({}),
-            ),
-        );
-
-        let etcd = format!(
-            "--data-dir cluster/etcd{attempt} --listen-client-urls http://127.0.0.1:{client} \
-             --advertise-client-urls http://127.0.0.1:{client} \
-             --listen-peer-urls http://127.0.0.1:{peer}"
-        );
-        let api_server = format!(
-            "--etcd-servers http://127.0.0.1:{client} --bind-address 127.0.0.1 \
-             --advertise-address 127.0.0.1 --secure-port {api} --tls-cert-file cluster/cert.pem \
-             --tls-private-key-file cluster/key.pem --service-cluster-ip-range 10.0.0.0/24 \
-             --service-account-key-file cluster/cert.pem \
-             --service-account-signing-key-file cluster/key.pem \
-             --service-account-issuer https://localhost --authorization-mode RBAC \
-             --endpoint-reconciler-type none --disable-admission-plugins ServiceAccount \
-             --token-auth-file cluster/tokens.csv \
-             --authentication-token-webhook-config-file cluster/webhook \
-             --authentication-token-webhook-cache-ttl 0s"
-        );
-        let log = std::fs::File::options()
-            .create(true)
-            .append(true)
-            .open(rig.path("cluster/log"))
-            .unwrap();
-        for (program, args) in [("etcd", etcd), ("kube-apiserver", api_server)] {
-            cluster.servers.push(
-                rig.command(tool(program), &args)
-                    .stdout(Stdio::null())
-                    .stderr(log.try_clone().unwrap())
-                    .spawn()
-                    .unwrap(),
-            );
-        }
-        for _ in 0..400 {
-            std::thread::sleep(std::time::Duration::from_millis(300));
-            if cluster
-                .servers
-                .iter_mut()
-                .any(|server| server.try_wait().unwrap().is_some())
-            {
-                break;
-            }
-            if ["get --raw /readyz", "get namespace default"]
-                .iter()
-                .all(|check| cluster.admin(rig, check).code == Some(0))
-            {
-                return Some(cluster);
-            }
-        }
-        None
+        let admin = cluster.kubeconfig(json!({ "token": "set-up" }));
+        rig.write("cluster/admin", admin);
+        rig.write("cluster/ca.pem", &cluster.ca);
+        cluster
     }
 
     /// kubectl, as the administrator.
@@ -128,7 +49,7 @@ impl Cluster {
     }
 
     pub fn ca_data(&self) -> String {
-        base64::engine::general_purpose::STANDARD.encode(&self.authority.ca)
+        base64::engine::general_purpose::STANDARD.encode(&self.ca)
     }
 
     /// A kubeconfig with one context, `test`, for this user.
@@ -152,20 +73,12 @@ impl Cluster {
     }
 }
 
-fn kubeconfig(cluster: Value, user: Value) -> String {
-    json!({
-        "apiVersion": "v1", "kind": "Config", "current-context": "test",
-        "clusters": [{ "name": "test", "cluster": cluster }],
-        "users": [{ "name": "test", "user": user }],
-        "contexts": [{ "name": "test", "context": { "cluster": "test", "user": "test" } }],
-    })
-    .to_string()
-}
-
 impl Drop for Cluster {
     fn drop(&mut self) {
-        for server in &mut self.servers {
-            server.kill().and_then(|()| server.wait()).ok();
+        if let Some(server) = self.server.take()
+            && !std::thread::panicking()
+        {
+            server.give_back();
         }
     }
 }

@@ -5,6 +5,7 @@
     reason = "variables tell the tests where their programs are"
 )]
 
+mod api_server;
 #[cfg(target_os = "linux")]
 pub mod bus;
 mod cluster;
@@ -125,6 +126,8 @@ impl Rig {
             // Should a test turn metadata on, it finds the simulator.
             ("AWS_EC2_METADATA_SERVICE_ENDPOINT", rig.aws.url.clone()),
             ("EKSTOKEN_CACHE", "file".into()),
+            // Terraform and its providers spend much of their short lives collecting garbage.
+            ("GOGC", "400".into()),
             // Without a desktop, `login` opens no browser.
             ("SSH_CONNECTION", "made-up".into()),
         ] {

@@ -41,6 +41,7 @@ impl Module {
         );
         let module = Self { program };
         module.run(rig, "init").ok();
+        rig.drop_provider_hashes("module");
         module
     }
 
@@ -64,6 +65,17 @@ impl Module {
             .lines()
             .map(str::to_owned)
             .collect()
+    }
+}
+
+impl Rig {
+    /// With hashes in a root's lock file, every command first reads each provider whole.
+    pub fn drop_provider_hashes(&self, root: &str) {
+        let path = format!("{root}/.terraform.lock.hcl");
+        let text = std::fs::read_to_string(self.path(&path)).unwrap_or_default();
+        let lines = text.split_inclusive('\n');
+        let kept: String = lines.filter(|line| !line.contains("\"h1:")).collect();
+        self.write(&path, kept.replace("  hashes = [\n  ]\n", ""));
     }
 }
 

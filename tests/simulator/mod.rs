@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
 
-pub use self::http::{Request, Response};
+pub use self::http::{Request, Response, serve};
 pub use self::proxy::Proxy;
 pub use self::tls::Authority;
 pub use self::verifier::token_url;
@@ -287,7 +287,7 @@ impl Simulator {
         self.world().delayed -= 1;
     }
 
-    fn handle(&self, request: &Request) -> Response {
+    pub fn handle(&self, request: &Request) -> Response {
         if let Some(cluster) = request.path.strip_prefix("/webhook/") {
             return verifier::review(&mut self.world(), cluster, request);
         }

@@ -106,6 +106,7 @@ fn every_converted_root_applies_as_the_identity_that_it_had() {
     assert!(roots.len() >= 15);
     for root in &roots {
         terraform(&rig, root, "init");
+        rig.drop_provider_hashes(&format!("repository/roots/{root}"));
     }
 
     check_unconverted(&mut rig, &roots);

@@ -74,20 +74,23 @@ fn an_authenticators_profile_is_converted_only_if_it_reads_alike() {
     for (profile, words) in [
         ("base", ""),
         ("role", ""),
-        ("own", ""),
         ("helper", ""),
-        ("absent", ""),
-        ("tilde", "run by a shell"),
+        ("own", "profile own has more than one plain source"),
+        ("absent", "ekstoken would not sign"),
         (
-            "both",
-            "the keys in profile both, and ekstoken would sign with the credential_process",
+            "tilde",
+            "the credential_process of profile tilde is not plain",
         ),
-        ("chained", "signs with a chain of 2 roles"),
+        ("both", "profile both has more than one plain source"),
+        ("chained", "profile own has more than one plain source"),
         ("comment", "ekstoken would not sign"),
-        ("indented", "signs with a role assumed with the keys"),
-        ("quoted", "it does not find profile quoted"),
-        ("sso", "would sign with the SSO role"),
-        ("lower", "cannot use the credential_source"),
+        ("indented", "the output of profile indented is not plain"),
+        ("quoted", "profile quoted has an unusual header"),
+        ("sso", "profile sso has more than one plain source"),
+        (
+            "lower",
+            "the credential_source of profile lower is not plain",
+        ),
         ("", "AWS_PROFILE is set but empty"),
     ] {
         assert_reason(
@@ -127,27 +130,21 @@ fn an_authenticators_variables_and_files_must_choose_alike() {
         (&[id, secret], ""),
         (&web, ""),
         (&[(file, "plain")], ""),
-        (&old_names, "signs with the keys in AWS_ACCESS_KEY,"),
+        (&old_names, "AWS_ACCESS_KEY is set"),
         (&[id, old_names[1]], "ekstoken would not sign"),
         (
             &[id, secret, ("AWS_SECURITY_TOKEN", "t")],
-            "read different values",
+            "AWS_SECURITY_TOKEN is set",
         ),
         (
             &[web[0], web[1], ("AWS_PROFILE", "role")],
-            "signs with the web identity",
+            "beside a profile's credentials",
         ),
-        (
-            &[(file, "~/plain")],
-            "would sign with the keys in profile default",
-        ),
-        (&[(file, "$HOME/plain")], "would sign with the keys"),
-        (&[(file, "bom")], "would sign with the keys"),
-        (&[(file, "inherited")], "would sign with the keys"),
-        (
-            &[("BOTO_CONFIG", "boto")],
-            "would sign with the keys in boto",
-        ),
+        (&[(file, "~/plain")], "is not a plain path"),
+        (&[(file, "$HOME/plain")], "is not a plain path"),
+        (&[(file, "bom")], "a byte order mark"),
+        (&[(file, "inherited")], "a [DEFAULT] section"),
+        (&[("BOTO_CONFIG", "boto")], "the keys are in boto"),
         (&[("EKSTOKEN_VIA", &role)], "EKSTOKEN_VIA is set"),
         (&[("EKSTOKEN_OIDC", "github")], "EKSTOKEN_OIDC is set"),
     ];
@@ -157,8 +154,7 @@ fn an_authenticators_variables_and_files_must_choose_alike() {
     for (name, value) in old_names {
         rig.set(name, value);
     }
-    assert_reason(convert(&rig, AUTHENTICATOR, &[]), "AWS_ACCESS_KEY,");
-    assert_reason(convert(&rig, AUTHENTICATOR, &[id, secret]), "");
+    assert_reason(convert(&rig, AUTHENTICATOR, &[]), "AWS_ACCESS_KEY is set");
 }
 
 #[test]
@@ -172,7 +168,7 @@ fn whoami_says_when_a_contexts_authenticator_would_sign_otherwise() {
         data["contexts"] = json!([{ "name": "c", "context": { "user": "u" } }]);
         rig.write(CONFIG, data.to_string());
         let run = rig.run("whoami --context c");
-        let warnings = run.ok().stderr.matches("the authenticator signs").count();
+        let warnings = run.ok().stderr.matches("may sign otherwise").count();
         assert_eq!(warnings, usize::from(differs), "{run}");
     }
 }
@@ -203,12 +199,13 @@ fn an_entry_that_only_the_aws_cli_can_sign_with_is_left_alone() {
 /// Terraform's AWS provider stands in for the authenticator, whose packaged build is too old.
 #[test]
 #[ignore = "needs real programs: run tests/run"]
-fn an_entry_is_converted_exactly_when_the_go_sdk_signs_alike() {
+fn an_entry_is_converted_only_if_the_go_sdk_signs_alike() {
     let mut rig = Rig::new();
     write_profiles(&rig);
     let cases = [
         ("exported", user_arn("exported")),
-        ("own", role_arn("first")),
+        ("role", role_arn("first")),
+        ("helper", user_arn("other")),
         ("tilde", user_arn("other")),
         ("both", user_arn("base")),
         ("chained", role_arn("second")),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use ekstoken_base::error::{Error, Kind, Result};
-use ekstoken_base::os::exec_info::ApiVersion;
+use ekstoken_base::os::host::ApiVersion;
 use ekstoken_base::time::timestamp;
 use ekstoken_broker::SignedToken;
 use serde::Serialize;

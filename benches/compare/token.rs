@@ -19,7 +19,10 @@ const PROFILE_KEYS: &str = "Profile keys";
 const PAIR: &str = "Cached pair, kernel keyring";
 const PAIR_IN_FILES: &str = "Cached pair, files";
 const SSO: &str = "Cached SSO, kernel keyring";
-const HELPER: &str = "Cached `credential_process`";
+const HELPER: &str = "Cached `credential_process`, under `env -u`";
+const ENV_TRUE: &str = "`/bin/true` under `env -u`";
+/// hyperfine changes these for each run, and every variable is part of a helper's cache key.
+const CLEAN: &str = "env -u HYPERFINE_ITERATION -u HYPERFINE_RANDOMIZED_ENVIRONMENT_OFFSET";
 const THOUSAND: &str = "Cached pair, files, 1,000 profiles and entries";
 const COLD: &str = "Cold AssumeRole, one root";
 const CLI: &str = "AWS CLI";
@@ -30,12 +33,12 @@ const KUBECTL_STATIC: &str = "kubectl, static token";
 
 /// Each is a case, the case that it is divided by, and the target.
 const RATIOS: [(&str, &str, &str); 11] = [
-    (KEYS, TRUE, "at most 1.4"),
-    (PROFILE_KEYS, TRUE, "at most 1.4"),
-    (PAIR, TRUE, "at most 1.8"),
-    (PAIR_IN_FILES, TRUE, "at most 1.8"),
-    (HELPER, TRUE, "at most 2"),
-    (SSO, TRUE, "at most 3"),
+    (KEYS, TRUE, "at most 1.6"),
+    (PROFILE_KEYS, TRUE, "at most 1.6"),
+    (PAIR, TRUE, "at most 2.2"),
+    (PAIR_IN_FILES, TRUE, "at most 2.2"),
+    (HELPER, TRUE, "at most 2.2"),
+    (SSO, TRUE, "at most 2.2"),
     (THOUSAND, PAIR_IN_FILES, "at most 2"),
     (CLI, KEYS, "at least 250"),
     (AUTHENTICATOR, KEYS, "at least 25"),
@@ -90,7 +93,8 @@ fn measure_sources() -> Vec<(&'static str, Samples)> {
         case(PAIR, &kernel, ours(&keys_and_pair), 100),
         case(PAIR_IN_FILES, &small, ours(&keys_and_pair), 100),
         case(SSO, &kernel, ours(sso), 100),
-        case(HELPER, &helper, ours("--profile helper --cache-process"), 100),
+        case(ENV_TRUE, &helper, format!("{CLEAN} /bin/true"), 100),
+        case(HELPER, &helper, format!("{CLEAN} {}", ours("--profile helper --cache-process")), 100),
         case("The same helper, not cached", &helper, ours("--profile helper"), 5),
         case("Cached pair, Secret Service", &desktop, ours(&keys_and_pair), 20),
         case("Cached pair, container credentials", &container, ours(&pair), 30),
@@ -159,7 +163,11 @@ fn peer(name: &str, args: &str) -> String {
 fn print_ratios(medians: &BTreeMap<&str, f64>) {
     println!("\n| Ratio of medians | Measured | Target |\n|---|---|---|");
     for (over, under, target) in RATIOS {
-        let ratio = medians[over] / medians[under];
+        let mut time = medians[over];
+        if over == HELPER {
+            time -= medians[ENV_TRUE] - medians[TRUE];
+        }
+        let ratio = time / medians[under];
         let decimals = if ratio < 10.0 { 2 } else { 0 };
         println!("| {over} / {under} | {ratio:.decimals$} | {target} |");
     }

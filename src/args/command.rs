@@ -4,15 +4,8 @@ use clap::{Parser, Subcommand};
 use ekstoken_args::Options;
 use ekstoken_kubeconfig::{Add, Convert};
 
-use super::check::CheckArgs;
-use super::credentials::CredentialsArgs;
-use super::inspect::Inspect;
-use super::login::{Login, Logout};
-use super::reporting::Reporting;
-use super::scan::Scan;
-use super::snippet::Snippet;
-use super::target::Target;
-use super::terraform_convert::TerraformConvert;
+use super::identity::{CredentialsArgs, Inspect, Login, Logout, Reporting, Target};
+use super::terraform::{CheckArgs, Scan, Snippet, TerraformConvert};
 
 #[derive(Parser)]
 #[command(

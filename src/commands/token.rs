@@ -110,10 +110,7 @@ fn choose_reply(options: &Options, dialect: Dialect, session: &Session) -> Resul
     // A client needs JSON whatever AWS's config says. A script that picks one field may count on
     // that config.
     if format.is_none() && dialect == Dialect::AwsCli && query.is_some() {
-        let configured = session
-            .broker()
-            .settings()
-            .text("AWS_DEFAULT_OUTPUT", "output");
+        let configured = session.broker().settings().default_output();
         format = configured.and_then(|name| OutputFormat::from_str(name, true).ok());
     }
     let format = match format.unwrap_or(OutputFormat::Json) {

@@ -25,7 +25,7 @@ pub struct ApiServer {
     pub url: String,
     pub authority: Authority,
     /// The AWS that is asked whose a token is.
-    aws: Arc<Mutex<Simulator>>,
+    pub aws: Arc<Mutex<Simulator>>,
     etcd_url: String,
     /// The keys that etcd holds between tests.
     clean_keys: BTreeSet<String>,
@@ -35,16 +35,18 @@ pub struct ApiServer {
 
 impl ApiServer {
     /// A server that nothing else uses, and that holds only what a new one does.
-    pub fn borrow(aws: &Simulator) -> Self {
+    pub fn borrow() -> Self {
         let idle = IDLE.lock().unwrap().pop();
-        // Another test may take a port between our choosing it and the server's binding it.
-        let server = idle.or_else(|| (0..3).find_map(|_| Self::start()));
-        let server = server.expect("kube-apiserver did not start");
-        *server.aws.lock().unwrap() = aws.clone();
-        server
+        idle.unwrap_or_else(Self::new)
     }
 
-    /// Removes what a test has added. A server that has lost an object of its own is not used again.
+    pub fn new() -> Self {
+        // Another test may take a port between our choosing it and the server's binding it.
+        let server = (0..3).find_map(|_| Self::start());
+        server.expect("kube-apiserver did not start")
+    }
+
+    /// Removes what a test has added. A server that has lost one of its objects is not used again.
     pub fn give_back(self) {
         let keys = self.keys();
         for key in keys.difference(&self.clean_keys) {

@@ -16,7 +16,16 @@ pub struct Cluster {
 impl Cluster {
     /// The role `plan` may read everything, and the role `apply` may do anything.
     pub fn start(rig: &Rig) -> Self {
-        let server = ApiServer::borrow(&rig.aws);
+        Self::on(ApiServer::borrow(), rig)
+    }
+
+    /// As [`Self::start`], on a server whose metrics no other test has added to.
+    pub fn start_unused(rig: &Rig) -> Self {
+        Self::on(ApiServer::new(), rig)
+    }
+
+    fn on(server: ApiServer, rig: &Rig) -> Self {
+        *server.aws.lock().unwrap() = rig.aws.clone();
         let cluster = Self {
             url: server.url.clone(),
             ca: server.authority.ca.clone(),

@@ -248,6 +248,7 @@ fn an_oversized_reply_is_refused_at_once() {
 #[test]
 fn a_list_that_never_ends_is_refused() {
     let rig = Rig::signed_in();
+    rig.aws.fail_next(1, Fault::Delay(Duration::ZERO));
     for token in 0..9 {
         let name = "a".repeat(900_000);
         let page = serde_json::json!({ "clusters": [name], "nextToken": token.to_string() });

@@ -96,7 +96,7 @@ fn a_stored_address_of_version_1_opens() {
 #[ignore = "needs real programs: run tests/run"]
 fn the_cluster_is_found_and_asked() {
     let mut rig = Rig::signed_in();
-    let cluster = Cluster::start(&rig);
+    let cluster = Cluster::start_unused(&rig);
     from_the_flags(&rig, &cluster);
     from_the_exec_info(&mut rig, &cluster);
     from_eks_through_the_cache(&rig, &cluster);

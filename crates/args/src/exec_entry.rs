@@ -54,13 +54,9 @@ fn read_arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vec<Stri
     Ok(Some(arguments.collect()))
 }
 
-/// The program that a command names. On Windows, the AWS CLI may be installed as `aws.cmd`.
+/// The program that a command names. On Windows, it may be installed as a script such as `aws.cmd`.
 pub fn program_of(command: &str) -> String {
-    let name = program_name(command);
-    if name == "aws.cmd" {
-        return "aws".to_owned();
-    }
-    name
+    program_name(command).trim_end_matches(".cmd").to_owned()
 }
 
 /// The `command` to write into entries.
@@ -106,7 +102,7 @@ mod tests {
             ("aws.cmd", "aws", "ekstoken"),
             (r"C:\Python\Scripts\AWS.CMD", "aws", full_path),
             ("aws.exe", "aws", "ekstoken"),
-            ("other.cmd", "other.cmd", "ekstoken"),
+            ("other.cmd", "other", "ekstoken"),
         ] {
             assert_eq!(program_of(old), program);
             assert_eq!(new.replacing(old), replacement);

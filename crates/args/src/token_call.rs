@@ -3,10 +3,9 @@
 use std::ffi::OsString;
 
 use ekstoken_base::error::{Error, Kind, Result};
-use ekstoken_base::os::process::program_name;
 
 use crate::command_line::{CommandLine, Dialect};
-use crate::exec_entry::ExecEntry;
+use crate::exec_entry::{ExecEntry, program_of};
 use crate::options::Options;
 
 const SHELLS: &[&str] = &[
@@ -56,7 +55,7 @@ pub enum TokenProgram {
 impl TokenProgram {
     /// The program that a command's name or path stands for.
     pub fn named(command: &str) -> Option<Self> {
-        match program_name(command).trim_end_matches(".cmd") {
+        match program_of(command).as_str() {
             "ekstoken" => Some(Self::Ekstoken),
             "aws" | "aws2" => Some(Self::AwsCli),
             "aws-iam-authenticator" | "heptio-authenticator-aws" => Some(Self::Authenticator),
@@ -110,7 +109,7 @@ impl TokenCall {
     /// Reads an entry whose arguments must mean the same to ekstoken and to the program `other`.
     ///
     /// The error is the reason for leaving the entry alone.
-    pub fn shared_with(other: &str, entry: &ExecEntry) -> std::result::Result<Self, String> {
+    pub fn shared_with(other: &str, entry: &ExecEntry) -> Result<Self, String> {
         let call = Self::of(entry).map_err(|error| error.cause)?;
         let (dialect, shared_flags) = match TokenProgram::named(other) {
             Some(TokenProgram::AwsCli) => (Dialect::AwsCli, AWS_FLAGS),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::text::displayable;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The kinds of failure. The numbers are the exit codes, and are a public contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,9 @@
-//! Errors, text, time, tables and checked names. Nothing here does any I/O of its own.
+//! What every other crate builds on. Nothing here knows of the guard, or holds AWS credentials.
+//!
+//! An [`error::Error`] is a cause, a remedy and an exit code. [`names`] and [`iam`] have the
+//! checked types that stand in for strings. [`os::host::Host`] is the machine as this run sees
+//! it, and the rest of [`os`] has files, locks and other processes. [`http::Client`] makes every
+//! call. [`token`] decodes a token from any tool. All text for people passes through [`redact`].
 
 pub mod diff;
 pub mod encoding;
@@ -10,8 +15,6 @@ pub mod names;
 pub mod os;
 pub mod partition;
 pub mod redact;
-pub mod splice;
-pub mod switch;
 pub mod table;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;

@@ -1,16 +1,20 @@
-//! The exchanges with STS, each made through the cache.
+//! The exchanges with STS and EKS, each made through the cache.
 //!
 //! The order and spelling of each cache key's inputs belong to the stored format.
 
 use chrono::{DateTime, TimeDelta, Utc};
 use ekstoken_base::error::Result;
+use ekstoken_base::names::ClusterName;
 use ekstoken_base::text::{masked_key, text_or_empty};
 use secrecy::ExposeSecret;
 
 use crate::aws::credentials::{Credentials, ResolvedCredentials};
+use crate::aws::eks::{ClusterAddress, Eks};
 use crate::aws::sts::{AssumeRoleRequest, Sts};
 use crate::aws::{AwsClient, Service};
-use crate::cache::{CacheKey, Cached, Entry, Exchange, Presented, RENEW_WITHIN, Route};
+use crate::cache::{
+    CacheKey, Cached, ClusterEntry, Entry, EntryId, Exchange, Presented, RENEW_WITHIN, Route,
+};
 use crate::setup::Broker;
 use crate::sources::mfa;
 use crate::sources::oidc::OidcTokenSource;
@@ -180,5 +184,43 @@ fn sts_scope(aws: &AwsClient) -> Result<String> {
     match aws.endpoint_override(Service::Sts)? {
         Some(endpoint) => Ok(endpoint.as_str().to_owned()),
         None => Ok(aws.partition().to_owned()),
+    }
+}
+
+/// An address changes only when the cluster is created again, and then the old one stops working.
+const ADDRESS_LIFETIME: TimeDelta = TimeDelta::hours(12);
+
+/// The cached addresses of clusters in the broker's region.
+pub struct AddressCache<'a>(&'a Broker<'a>);
+
+impl<'a> AddressCache<'a> {
+    pub fn new(broker: &'a Broker<'a>) -> Self {
+        Self(broker)
+    }
+
+    /// The address that is stored for this client's credentials, or else what `describe` gives.
+    pub fn obtain(
+        &self,
+        eks: &Eks,
+        name: &ClusterName,
+        describe: impl FnOnce() -> Result<ClusterAddress>,
+    ) -> Result<Cached<ClusterEntry>> {
+        let aws = self.0.aws();
+        let key = CacheKey {
+            exchange: Exchange::DescribeCluster,
+            subject: format!("{name} in {}", aws.signing_region()),
+            presented: Presented::Credentials(eks.credentials()),
+            inputs: vec![eks.endpoint().to_string()],
+        };
+        self.0.cache().obtain(&key, Route::of(aws), || {
+            Ok(ClusterEntry {
+                address: describe()?,
+                expires: expiry_under(eks.credentials(), aws.now() + ADDRESS_LIFETIME),
+            })
+        })
+    }
+
+    pub fn evict(&self, id: &EntryId) {
+        self.0.cache().evict(id);
     }
 }

@@ -15,7 +15,7 @@ use crate::credentials::{AdmittedIdentity, RoleUnderTest};
 use crate::lookup::EksLookup;
 use crate::mapping::Mapping;
 use crate::permissions::PermissionChecks;
-use crate::scope::RightsScope;
+use crate::rights::RightsScope;
 use crate::target::ResolvedCluster;
 
 pub struct AccessChecks<'a> {

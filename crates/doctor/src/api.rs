@@ -21,7 +21,7 @@ pub enum ApiError {
     Other(Error),
 }
 
-pub type ApiResult<T> = std::result::Result<T, ApiError>;
+pub type ApiResult<T> = Result<T, ApiError>;
 
 /// The Kubernetes user that a token stands for.
 #[derive(Deserialize)]

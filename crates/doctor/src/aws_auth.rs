@@ -30,7 +30,7 @@ struct AwsAuthItem {
 }
 
 impl<'de> Deserialize<'de> for AwsAuthItem {
-    fn deserialize<D: Deserializer<'de>>(item: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(item: D) -> Result<Self, D::Error> {
         item.deserialize_map(Self::default())
     }
 }
@@ -43,7 +43,7 @@ impl<'de> Visitor<'de> for AwsAuthItem {
         f.write_str("a map")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(key) = map.next_key::<String>()? {
             match key.to_ascii_lowercase().as_str() {
                 "rolearn" => self.role_arn = map.next_value()?,

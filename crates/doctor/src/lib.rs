@@ -10,7 +10,6 @@ mod aws_auth;
 mod check;
 mod cluster;
 mod credentials;
-mod diagnosis;
 mod endpoint;
 mod kubeconfig;
 mod last_failure;
@@ -20,12 +19,11 @@ mod permissions;
 mod remedies;
 mod report;
 mod rights;
-mod scope;
 mod target;
 mod verify;
 mod whoami;
 
-pub use self::diagnosis::diagnose;
+pub use self::report::diagnose;
 pub use self::target::TargetCluster;
 pub use self::verify::{Candidate, verify};
 

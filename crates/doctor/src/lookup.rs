@@ -68,7 +68,7 @@ impl<'a> EksLookup<'a> {
 
     /// Makes the call as each signer in turn, and then as the caller that assumed their roles. A
     /// role that was made for the cluster often has no IAM permissions at all.
-    pub fn ask<T>(&self, call: impl Fn(&Eks) -> Result<T>) -> std::result::Result<T, LookupError> {
+    pub fn ask<T>(&self, call: impl Fn(&Eks) -> Result<T>) -> Result<T, LookupError> {
         let (Some(account), Some(first)) = (self.account(), self.signers.first()) else {
             return Err(LookupError::NotAsked(CheckResult::blocked(
                 "needs credentials",

@@ -1,30 +1,31 @@
-//! The guard: it reads the phase and the declared roles, and decides who may have a token.
+//! The guard decides who may have a token. It makes no call, and sees no credentials.
+//!
+//! A [`Guard`] holds a [`Policy`], which is the declared roles, and the [`Evidence`] for the
+//! [`Phase`]. Both are read through a [`Job`], so that a module cannot undo what its job set.
+//! [`Guard::judge`] gives the verdict on an identity. The rules are in `decision.rs`.
+//!
+//! A [`Provider`] is the Terraform provider that runs ekstoken, which a failure may have to stop.
 
-mod account;
 mod decision;
 mod evidence;
 mod hcp;
 mod job;
-mod mode;
 mod pair;
-mod phase;
 mod policy;
 mod provider;
-mod rules;
 mod terraform_command;
-mod verdict;
 
-pub use self::account::TargetAccount;
 pub use self::decision::Guard;
+pub use self::decision::Mode;
 pub use self::evidence::{Evidence, Signal};
+pub use self::evidence::{Phase, Stage};
 pub use self::job::{Job, is_under_terraform};
-pub use self::mode::Mode;
 pub use self::pair::RolePair;
-pub use self::phase::{Phase, Stage};
+pub use self::pair::TargetAccount;
 pub use self::policy::{GuardFlags, Policy};
 pub use self::terraform_command::{TerraformCommand, is_provider};
 
+pub use self::decision::Verdict;
 pub use self::provider::{
     CallHistory, Provider, ProviderCall, is_under_helm_provider, stop, tell_terraform,
 };
-pub use self::verdict::Verdict;

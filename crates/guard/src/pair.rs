@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use ekstoken_base::iam::{RoleArn, RolePattern};
+use ekstoken_base::iam::{AccountId, RoleArn, RolePattern};
 
-use crate::account::TargetAccount;
-use crate::phase::{Phase, Stage};
+use crate::evidence::{Phase, Stage};
 
 #[derive(Clone, Debug)]
 pub struct RolePair {
@@ -116,6 +115,32 @@ impl fmt::Display for NoPair {
             Self::ApplyRoleReplaced => {
                 f.write_str("--apply-role replaces EKSTOKEN_APPLY_ROLE, and gives no full ARN")
             }
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum TargetAccount {
+    /// Named with `--account`, which asks for a pair of roles.
+    Flag(AccountId),
+    /// Named with `--account` for an SSO role. It asks for a pair only as a cluster's ARN does.
+    OfSsoRole(AccountId),
+    /// Part of the cluster's ARN. It asks for a pair only if both stages have ARNs to pick from.
+    ClusterArn { id: AccountId, partition: String },
+}
+
+impl TargetAccount {
+    pub fn id(&self) -> &AccountId {
+        match self {
+            Self::Flag(id) | Self::OfSsoRole(id) | Self::ClusterArn { id, .. } => id,
+        }
+    }
+
+    /// The one role that a pattern names in this account, if it names one.
+    pub(super) fn role(&self, pattern: &RolePattern) -> Option<RoleArn> {
+        match self {
+            Self::Flag(id) | Self::OfSsoRole(id) => pattern.role_in(id, None),
+            Self::ClusterArn { id, partition } => pattern.role_in(id, Some(partition)),
         }
     }
 }

@@ -3,11 +3,10 @@
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::iam::{Identity, RolePattern};
 
-use crate::account::TargetAccount;
+use crate::evidence::Stage;
 use crate::hcp;
 use crate::job::Job;
-use crate::pair::{NoPair, RolePair};
-use crate::phase::Stage;
+use crate::pair::{NoPair, RolePair, TargetAccount};
 
 const APPLY_VARIABLE: &str = "EKSTOKEN_APPLY_ROLE";
 const PLAN_VARIABLE: &str = "EKSTOKEN_PLAN_ROLE";
@@ -31,7 +30,7 @@ pub struct Policy {
     hcp_plan: Vec<RolePattern>,
     apply: Vec<RolePattern>,
     expected: Vec<RolePattern>,
-    pair: std::result::Result<RolePair, NoPair>,
+    pair: Result<RolePair, NoPair>,
     account: Option<TargetAccount>,
 }
 

@@ -3,7 +3,7 @@
 use ekstoken_args::{EntryCommand, INSTALL_HINT};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::names::Namespace;
-use ekstoken_base::os::exec_info::ApiVersion;
+use ekstoken_base::os::host::ApiVersion;
 use serde_json::{Value, json};
 
 use crate::conversion::without_record;

@@ -1,13 +1,16 @@
 //! One context of the kubeconfig, with its user's exec entry and its cluster.
+//!
+//! None of these types has `Debug`, since they may hold secrets.
 
 use std::path::{Path, PathBuf, is_separator};
 
 use ekstoken_args::ExecEntry;
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::http::{self, Roots, Server};
+use ekstoken_yaml::{Document, Node};
+use serde::Deserialize;
 
-use crate::merged::MergedConfig;
-use crate::schema::{ClusterSettings, UserSettings, non_empty};
+use crate::store::read_document;
 
 /// A context whose user has an exec entry.
 pub struct Context {
@@ -169,4 +172,111 @@ fn not_found(what: &str, paths: &[PathBuf]) -> Error {
         format!("there is no {what} in {}", names.join(" or ")),
         "Choose one of `kubectl config get-contexts` with --context",
     )
+}
+
+/// The files of a search path, for reading only. A missing file counts as empty.
+pub struct MergedConfig<'a> {
+    files: Vec<(&'a Path, Document)>,
+}
+
+impl<'a> MergedConfig<'a> {
+    pub fn read(paths: &'a [PathBuf]) -> Result<Self> {
+        let mut files = Vec::new();
+        for path in paths {
+            files.push((path.as_path(), read_document(path)?));
+        }
+        Ok(Self { files })
+    }
+
+    pub fn current_context(&self) -> Option<&str> {
+        for (_, document) in &self.files {
+            if let Some(name) = document.root().get_str("current-context")
+                && !name.is_empty()
+            {
+                return Some(name);
+            }
+        }
+        None
+    }
+
+    /// The first item of this name in one of the lists, and the file that holds it.
+    pub fn find(&self, list: &str, name: &str) -> Result<Option<(NamedItem, &'a Path)>> {
+        for (path, document) in &self.files {
+            let mut items = document.root().get(list).into_iter().flat_map(Node::items);
+            if let Some(item) = items.find(|item| item.get_str("name") == Some(name)) {
+                return Ok(Some((ekstoken_yaml::from_node(item, path)?, path)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The lists of a kubeconfig, each with the key under which its items keep their settings.
+pub const LISTS: [(&str, &str); 3] = [
+    ("clusters", "cluster"),
+    ("contexts", "context"),
+    ("users", "user"),
+];
+
+/// An item of one of the lists. It has the settings of its own list only.
+#[derive(Default, Deserialize)]
+pub struct NamedItem {
+    pub cluster: Option<ClusterSettings>,
+    pub context: Option<ContextSettings>,
+    pub user: Option<UserSettings>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct ClusterSettings {
+    pub server: Option<String>,
+    pub certificate_authority: Option<String>,
+    pub certificate_authority_data: Option<String>,
+    pub insecure_skip_tls_verify: Option<bool>,
+    pub proxy_url: Option<String>,
+    pub tls_server_name: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct ContextSettings {
+    pub cluster: Option<String>,
+    pub namespace: Option<String>,
+    pub user: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct UserSettings {
+    pub exec: Option<ExecEntry>,
+    token: Option<String>,
+    #[serde(rename = "tokenFile")]
+    token_file: Option<String>,
+    client_certificate: Option<String>,
+    client_certificate_data: Option<String>,
+    #[serde(rename = "as")]
+    impersonate: Option<String>,
+}
+
+impl UserSettings {
+    /// The first setting that makes kubectl act as someone other than the exec entry's identity.
+    pub fn other_identity(&self) -> Option<&'static str> {
+        let settings = [
+            ("token", &self.token),
+            ("tokenFile", &self.token_file),
+            ("client-certificate", &self.client_certificate),
+            ("client-certificate-data", &self.client_certificate_data),
+            ("as", &self.impersonate),
+        ];
+        for (name, value) in settings {
+            if non_empty(value).is_some() {
+                return Some(name);
+            }
+        }
+        None
+    }
+}
+
+/// A setting's value. kubectl takes an empty one as unset.
+pub fn non_empty(setting: &Option<String>) -> Option<&str> {
+    setting.as_deref().filter(|text| !text.is_empty())
 }

@@ -5,9 +5,10 @@ use ekstoken_base::error::Result;
 use ekstoken_yaml::ExactTexts;
 use serde_json::{Value, json};
 
+use crate::Kubeconfig;
 use crate::addition::{Addition, ContextExtras};
 use crate::sharing::{ContextLinks, user_of};
-use crate::store::{Kubeconfig, KubeconfigSet, Revision};
+use crate::store::{KubeconfigSet, Revision};
 
 /// Changes to a set of files that are not yet saved. A file goes by its index in the set.
 pub struct Placement<'a> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ekstoken_base::os::exec_info::ApiVersion;
+use ekstoken_base::os::host::ApiVersion;
 
 /// An expression, in HCL's own syntax.
 #[derive(Clone, PartialEq, Eq)]

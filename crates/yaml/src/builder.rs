@@ -7,7 +7,7 @@ use std::ops::Range;
 use granit_parser::{Event, Options, Parser, StructureStyle};
 use serde::de::IgnoredAny;
 
-use crate::error::ParseError;
+use crate::document::ParseError;
 use crate::scalar::Scalar;
 use crate::tree::{NodeData, NodeId, Shape, Tree};
 

@@ -9,8 +9,8 @@ use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor}
 
 use crate::document::Document;
 use crate::node::Node;
+use crate::scalar;
 use crate::tree::Shape;
-use crate::yaml_1_1;
 
 /// Reads the first document of a text. `path` names the text in an error.
 pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, Error> {
@@ -82,7 +82,7 @@ impl<'de> Deserializer<'de> for Node<'de> {
                 .value()
                 .deserialize_any(visitor)
                 .map_err(de::Error::custom),
-            Shape::Plain => match yaml_1_1::boolean(self.source()) {
+            Shape::Plain => match scalar::yaml_1_1_boolean(self.source()) {
                 Some(value) => visitor.visit_bool(value),
                 None => visitor.visit_str(self.source()),
             },

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use ekstoken_base::lines::Lines;
 
 use crate::builder;
-use crate::error::ParseError;
 use crate::node::Node;
 use crate::tree::{NodeId, Tree};
 
@@ -67,6 +66,13 @@ fn check_map(map: Node) -> Result<(), ParseError> {
         }
     }
     Ok(())
+}
+
+/// What is wrong with a text, and where. It never quotes the text, which may hold secrets.
+#[derive(Debug, PartialEq, Eq)]
+pub struct ParseError {
+    pub line: usize,
+    pub problem: &'static str,
 }
 
 #[cfg(test)]

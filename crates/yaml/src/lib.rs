@@ -7,16 +7,14 @@ mod builder;
 mod deserialize;
 mod document;
 mod emit;
-mod error;
 mod node;
 mod patch;
 mod scalar;
 mod tree;
-mod yaml_1_1;
 
 pub use self::deserialize::{from_node, parse};
 pub use self::document::Document;
-pub use self::error::ParseError;
+pub use self::document::ParseError;
 pub use self::node::Node;
 pub use self::patch::{ExactTexts, rewrite};
 pub use self::tree::NodeId;

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
+use crate::document::ParseError;
 use crate::emit::{self, Style};
-use crate::error::ParseError;
+use crate::scalar;
 use crate::tree::{NodeData, NodeId, Shape, Tree};
-use crate::yaml_1_1;
 
 const MERGE_KEY: &str = "<<";
 
@@ -93,13 +93,14 @@ impl<'a> Node<'a> {
         if self.shape() != Shape::Plain {
             return self.as_str().is_some();
         }
-        yaml_1_1::boolean(self.source()).is_none() && !yaml_1_1::is_number(self.source())
+        scalar::yaml_1_1_boolean(self.source()).is_none()
+            && !scalar::is_yaml_1_1_number(self.source())
     }
 
     /// Whether Kubernetes clients take the node for a boolean.
     pub fn is_yaml_1_1_bool(self) -> bool {
         match self.shape() {
-            Shape::Plain => yaml_1_1::boolean(self.source()).is_some(),
+            Shape::Plain => scalar::yaml_1_1_boolean(self.source()).is_some(),
             _ => self.is_bool(),
         }
     }

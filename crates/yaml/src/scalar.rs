@@ -52,7 +52,7 @@ impl<'a> Scalar<'a> {
                 "" | "~" | "null" | "Null" | "NULL" => return Some(Shape::Null),
                 "true" | "True" | "TRUE" => return Some(Shape::Bool(true)),
                 "false" | "False" | "FALSE" => return Some(Shape::Bool(false)),
-                _ if value == source && is_number(value) => return Some(Shape::Number),
+                _ if value == source && is_json_number(value) => return Some(Shape::Number),
                 _ if value == source => return Some(Shape::Plain),
                 _ => {}
             }
@@ -100,7 +100,7 @@ fn decode_binary(value: &str) -> Option<String> {
     String::from_utf8(bytes).ok()
 }
 
-fn is_number(text: &str) -> bool {
+fn is_json_number(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit() || c == '-') && text.parse::<Number>().is_ok()
 }
 
@@ -127,4 +127,28 @@ fn trim_block(block: &str) -> &str {
     let block = block.trim_end_matches(' ');
     let block = block.strip_suffix('\n').unwrap_or(block);
     block.strip_suffix('\r').unwrap_or(block)
+}
+
+/// The boolean that a word stands for.
+pub fn yaml_1_1_boolean(word: &str) -> Option<bool> {
+    match word {
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false),
+        _ => None,
+    }
+}
+
+/// Whether a word is a number. One that is too large to hold is a string.
+pub fn is_yaml_1_1_number(word: &str) -> bool {
+    if !word.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) {
+        return false;
+    }
+    let word = word.replace('_', "").to_ascii_lowercase();
+    let unsigned = word.strip_prefix(['+', '-']).unwrap_or(&word);
+    for (prefix, radix) in [("0x", 16), ("0o", 8), ("0b", 2)] {
+        if let Some(digits) = unsigned.strip_prefix(prefix) {
+            return u64::from_str_radix(digits, radix).is_ok();
+        }
+    }
+    matches!(unsigned, ".inf" | ".nan") || word.parse::<f64>().is_ok_and(f64::is_finite)
 }

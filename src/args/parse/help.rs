@@ -10,7 +10,7 @@ use clap::{Arg, Command, CommandFactory};
 use ekstoken_args::CommandHelp;
 use ekstoken_base::os::terminal;
 
-use super::version;
+use super::version_command;
 use crate::args::command::Cli;
 
 /// Stands in for the spaces of an example, so that clap does not wrap it.
@@ -19,7 +19,7 @@ const NO_BREAK_SPACE: &str = "\u{a0}";
 impl Cli {
     /// Every command, with all that it accepts.
     pub fn accepted() -> Command {
-        Self::command().subcommand(version::command())
+        Self::command().subcommand(version_command())
     }
 
     /// Builds `root`, and hides in each command the options that do nothing there.

@@ -1,15 +1,17 @@
 //! From arguments to a command, with every mistake reported in one line.
 
 mod help;
-mod version;
 
 use std::ffi::OsString;
 
-use clap::FromArgMatches;
+use clap::{ArgMatches, Args, FromArgMatches};
 use ekstoken_args::{CommandLine, Dialect, usage_error};
 use ekstoken_base::error::Result;
+use serde_json::json;
 
-use super::command::{Cli, Command, EksCommand};
+use super::Command;
+use super::command::{Cli, EksCommand};
+use super::identity::{ReportFormat, Reporting};
 
 pub enum Parsed {
     Command(Box<Command>),
@@ -43,13 +45,31 @@ pub fn parse(line: &CommandLine) -> Result<Parsed> {
 }
 
 /// As clap has it, a request for help is an error.
-fn parse_any_command(args: &[OsString]) -> std::result::Result<Parsed, clap::Error> {
+fn parse_any_command(args: &[OsString]) -> Result<Parsed, clap::Error> {
     let mut matches = Cli::accepted().try_get_matches_from(args)?;
-    if let Some(text) = version::text(&matches) {
+    if let Some(text) = version_text(&matches) {
         return Ok(Parsed::Text(text));
     }
     let cli = Cli::from_arg_matches_mut(&mut matches)?;
     Ok(Parsed::Command(Box::new(cli.command)))
+}
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Like `--version`, this command is answered while the arguments are read.
+pub fn version_command() -> clap::Command {
+    Reporting::augment_args(clap::Command::new("version"))
+        .about("Print the version")
+        .after_help("Example:\n  ekstoken version --output json")
+}
+
+/// What to print, if `matches` are those of `version`.
+fn version_text(matches: &ArgMatches) -> Option<String> {
+    let format = matches.subcommand_matches("version")?.get_one("output")?;
+    Some(match format {
+        ReportFormat::Text => format!("ekstoken {VERSION}\n"),
+        ReportFormat::Json => format!("{:#}\n", json!({ "version": VERSION })),
+    })
 }
 
 #[cfg(test)]

@@ -1,6 +1,5 @@
 //! `login`: signs in ahead of time, so that `token` need not ask for anything.
 
-mod config_file;
 mod fallback;
 mod sso;
 
@@ -40,7 +39,7 @@ fn log_in(mut request: Request, login: &Login, host: &Host, out: &mut dyn Write)
         ));
     }
     if let Some(section) = new_section(login) {
-        config_file::add(&section, &host.env, out)?;
+        sso::add(&section, &host.env, out)?;
     }
     if let Some(flags) = bare_session {
         return sso::run(&flags.session, login, &request.broker, host, out);

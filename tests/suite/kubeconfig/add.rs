@@ -182,14 +182,17 @@ fn all_follows_pages_and_skips_what_is_not_ready() {
     rig.write(CONFIG, "current-context: mine\n");
     rig.run("kubeconfig add --all")
         .ok()
-        .stderr_has("skipped c: cluster c is CREATING");
+        .stderr_has("skipped c in eu-west-1 in this account: the cluster is CREATING");
+    rig.run("kubeconfig add --all --region us-east-2")
+        .ok()
+        .stderr_has("found no cluster to add");
     assert_eq!(rig.names(CONFIG, "contexts"), ["a", "b", "d", "e"].map(arn));
     assert_eq!(
         (
             rig.aws.count("GET /clusters"),
             &rig.yaml(CONFIG)["current-context"]
         ),
-        (3, &json!("mine"))
+        (4, &json!("mine"))
     );
 }
 
@@ -364,11 +367,6 @@ fn a_failure_leaves_the_file_as_it_was() {
         ),
         ("--name new", 6, "cluster new is CREATING"),
         (
-            "--all --region us-east-2",
-            6,
-            "there is no cluster in us-east-2",
-        ),
-        (
             "--name prod --user-alias admin",
             3,
             "already signs in with its client-key-data",
@@ -380,7 +378,8 @@ fn a_failure_leaves_the_file_as_it_was() {
     }
     rig.aws.world().eks.denied.push("DescribeCluster");
     rig.run("kubeconfig add --all")
-        .fails(6, "eks:DescribeCluster");
+        .exits(6)
+        .stderr_has("eks:DescribeCluster");
     assert_eq!(
         (rig.read(CONFIG).as_str(), rig.files(".kube").len()),
         (before, 1)

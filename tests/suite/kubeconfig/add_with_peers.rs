@@ -33,8 +33,9 @@ fn kubectl_works_with_an_added_context_whatever_its_name() {
         rig.write(file, start);
         for name in ODD_NAMES {
             let name = shlex::try_quote(name).unwrap();
+            let alias = name.replace('{', "{{").replace('}', "}}");
             rig.run(&format!(
-                "kubeconfig add --name prod --kubeconfig {file} --user-alias={name}"
+                "kubeconfig add --name prod --kubeconfig {file} --user-alias={alias}"
             ))
             .ok();
             assert_eq!(

@@ -158,7 +158,10 @@ fn an_entry_whose_signer_could_change_is_left_alone() {
             "ekstoken would not sign",
         ),
         // This wrapper lets the shell's token through, and only the Go SDK ignores that.
-        (format!("aws2-wrap {AUTHENTICATOR}"), "different values"),
+        (
+            format!("aws2-wrap {AUTHENTICATOR}"),
+            "AWS_SECURITY_TOKEN is set",
+        ),
     ] {
         let before = write_user(&rig, user(&line));
         rig.run("kubeconfig convert --context c").fails(3, reason);

@@ -195,15 +195,15 @@ fn several_paths_and_folders_are_all_reported() {
     let run = rig.run(&native(
         "scan 'infra/c' 'infra/b' 'infra/a/terraform.tfstate'",
     ));
-    run.exits(3)
+    run.exits(11)
         .stdout_has(&native("infra/c/cut is cut short"))
-        .stderr_has("and 1 more could not be scanned")
+        .stderr_has("2 files could not be read")
         .stdout_has("prod.tfplan is empty");
     run.stdout_has(&native("infra/b/any name           1 finding"))
         .stdout_has(&native("infra/a/terraform.tfstate  clean"));
     let report = rig
         .run("scan missing infra/b --output json")
-        .exits(3)
+        .exits(11)
         .json();
     assert_eq!(report["verdict"], "failed");
     assert!(

@@ -14,7 +14,7 @@ use ekstoken_base::names::{
 use ekstoken_base::time::Timeout;
 use ekstoken_guard::Stage;
 
-use super::server::ServerArg;
+use super::values::ServerArg;
 use super::{OidcSource, Store};
 
 /// Defines a struct of flags. Each field is an `Option` or a `Vec`, and is named after its flag.

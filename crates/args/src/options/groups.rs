@@ -14,7 +14,7 @@ use ekstoken_base::time::Timeout;
 use ekstoken_guard::Stage;
 
 use super::group::{CommandHelp, Flag, FlagValue, SwitchArg, option_group};
-use super::server::ServerArg;
+use super::values::ServerArg;
 use super::{OidcSource, Store};
 
 const ROLE: &str = "Role";

@@ -5,11 +5,10 @@ use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::iam::{ClusterArn, RolePattern};
 use ekstoken_base::names::ClusterName;
 
-use super::compat::CompatArgs;
 use super::groups::{
     AuthenticatorOptions, GuardOptions, IdentityOptions, NetworkOptions, VerifyOptions,
 };
-use super::output::{OutputFormat, OutputOptions};
+use super::output::{CompatArgs, OutputFormat, OutputOptions};
 use super::{Flag, Store};
 
 #[derive(Args, Clone, Debug, Default)]

@@ -1,16 +1,14 @@
 //! Wrappers: programs such as `env` and `aws-vault exec`, which set variables and then run the
 //! command in their further arguments.
 
-mod env;
 mod known;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod variables;
-mod word;
 
 pub use self::variables::{VariableChanges, WrapperEffect};
-pub use self::word::{Word, is_public_variable};
+pub use self::variables::{Word, is_public_variable};
 use crate::exec_entry::{ExecEntry, program_of};
 
 /// One wrapper of an entry. It has no `Debug`: its variables may hold keys.
@@ -92,7 +90,7 @@ impl Wrapper {
     fn read(command: &str, args: &[String]) -> Result<Option<Self>, String> {
         let program = program_of(command);
         let (arguments, effect) = if program == "env" {
-            env::read(args)?
+            syntax::read_env(args)?
         } else if let Some(syntax) = known::syntax_of(&program) {
             syntax.read(&program, args)?
         } else {

@@ -2,8 +2,7 @@
 //!
 //! Only listed options are read. Any other may take a value, or change what the wrapper does.
 
-use super::variables::WrapperEffect;
-use super::word::{Word, split_option};
+use super::variables::{VariableChanges, Word, WrapperEffect, split_option};
 
 const SEPARATOR: &str = "--";
 
@@ -121,4 +120,42 @@ pub fn shell_string(program: &str, option: &str) -> String {
 
 pub fn unknown_option(program: &str, option: &str) -> String {
     format!("it runs {program} with {option} in a way that ekstoken does not know")
+}
+
+/// The arguments of `env` before its command, as far as GNU's and BSD's read them alike.
+pub fn read_env(args: &[String]) -> Result<(Vec<Word>, WrapperEffect), String> {
+    let mut words = Vec::new();
+    let mut changes = VariableChanges::default();
+    let mut rest = args.iter().peekable();
+    while let Some(option) = rest.next_if(|word| word.starts_with('-')) {
+        words.push(Word::public(option));
+        match split_option(option) {
+            ("--", None) => break,
+            ("-", None) => {
+                changes.unset_all();
+                break;
+            }
+            ("-i" | "--ignore-environment", None) => changes.unset_all(),
+            ("-u" | "--unset", Some(name)) => changes.unset(name),
+            ("-u" | "--unset", None) => {
+                if let Some(name) = rest.next() {
+                    words.push(Word::public(name));
+                    changes.unset(name);
+                }
+            }
+            (name @ ("-S" | "--split-string"), _) => return Err(shell_string("env", name)),
+            (name, _) => return Err(unknown_option("env", name)),
+        }
+    }
+    for word in rest {
+        let Some((name, value)) = word.split_once('=') else {
+            if word.starts_with('-') {
+                return Err("it gives env an option where env expects the command".to_owned());
+            }
+            break;
+        };
+        words.push(Word::assignment(name, value));
+        changes.set(name, value);
+    }
+    Ok((words, WrapperEffect::Visible(changes)))
 }

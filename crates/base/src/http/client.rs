@@ -1,26 +1,23 @@
 //! Sending one request, with retries inside a deadline.
 
+use std::fmt;
 use std::io::Cursor;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use ureq::http::Uri;
+use chrono::{DateTime, TimeDelta, Utc};
+use ureq::http::{HeaderMap, Uri};
 use ureq::tls::TlsConfig;
 use ureq::unversioned::transport::DefaultConnector;
 use ureq::{Agent, Proxy, SendBody};
 
-use super::budget;
-use super::proxy::Proxies;
-use super::request::{Request, Response};
-use super::resend::{SendResult, with_resend};
-use super::resolver::HostResolver;
-use super::retry::{RetryPolicy, backoff};
-use super::skew::ClockSkew;
+use super::proxy::{HostResolver, Proxies, is_https};
+use super::retry::{self, RetryPolicy, SendResult, backoff, with_resend};
 use super::trust::Roots;
 use crate::error::{Error, Kind, Result};
 use crate::os::env::Environment;
 use crate::os::files::MIB;
-use crate::time::Clock;
+use crate::time::{Clock, parse_time, span};
 
 /// The largest reply from AWS or a credential endpoint. Real ones are far smaller, and JSON that is
 /// parsed into a tree can take 150 times its size.
@@ -108,7 +105,7 @@ impl Client {
     ) -> Result<Response> {
         let (proxy_name, proxy) = self.proxies.for_uri(request.uri())?.unzip();
         let agent = self.agent_for(request.uri(), proxy.as_ref())?;
-        let budget_left = budget::time_left_for(request);
+        let budget_left = retry::time_left_for(request);
         let own_limit = self.retry_policy.deadline;
         let started = Instant::now();
         let attempt = Attempt {
@@ -120,7 +117,7 @@ impl Client {
         };
         let outcome = self.retry(&attempt, is_retryable);
         if budget_left.is_some() {
-            budget::spend(started.elapsed());
+            retry::spend(started.elapsed());
         }
         outcome.map_err(|error| match error {
             ureq::Error::BodyExceedsLimit(_) => too_large(request.uri(), self.max_reply),
@@ -217,10 +214,6 @@ fn sendable(request: &Request) -> ureq::http::Request<SendBody<'static>> {
     ureq::http::Request::from_parts(head, body)
 }
 
-fn is_https(uri: &Uri) -> bool {
-    uri.scheme_str() == Some("https")
-}
-
 fn new_agent(tls: TlsConfig) -> Agent {
     let config = Agent::config_builder()
         .input_buffer_size(BUFFER_SIZE)
@@ -289,5 +282,54 @@ fn unreachable(uri: &Uri, proxy_name: Option<&str>, error: &ureq::Error) -> Erro
     Error {
         is_certificate_fault,
         ..Kind::Unreachable.error(format!("cannot reach {route}: {reason}"), remedy)
+    }
+}
+
+pub type Request = ureq::http::Request<Vec<u8>>;
+pub type Response = ureq::http::Response<Vec<u8>>;
+
+/// Builds a GET, or a POST when there is a body.
+pub fn request(url: &str, headers: &[(&str, &str)], body: Option<String>) -> Result<Request> {
+    let method = if body.is_some() { "POST" } else { "GET" };
+    let mut builder = ureq::http::Request::builder().method(method).uri(url);
+    for &(name, value) in headers {
+        builder = builder.header(name, value);
+    }
+    let body = body.unwrap_or_default().into_bytes();
+    builder.body(body).map_err(|_| {
+        Kind::Input.error(
+            "a token or a URL holds characters that HTTP cannot carry",
+            "Sign in again, and check any endpoint override",
+        )
+    })
+}
+
+/// AWS accepts signatures that are up to five minutes off. Its SDKs report skew from four.
+const MAX_HARMLESS_SKEW: TimeDelta = TimeDelta::minutes(4);
+
+/// How far this machine's clock is ahead of a server's, when that is enough to matter.
+#[derive(Clone, Copy, Debug)]
+pub struct ClockSkew(TimeDelta);
+
+impl ClockSkew {
+    pub(super) fn from_headers(headers: &HeaderMap, now: DateTime<Utc>) -> Option<Self> {
+        let date = String::from_utf8_lossy(headers.get("date")?.as_bytes());
+        let skew = now - parse_time(&date)?;
+        (skew.abs() > MAX_HARMLESS_SKEW).then_some(Self(skew))
+    }
+}
+
+impl fmt::Display for ClockSkew {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let distance = span(self.0);
+        let side = if self.0 > TimeDelta::zero() {
+            "ahead of"
+        } else {
+            "behind"
+        };
+        write!(
+            f,
+            "clock skew: this machine is {distance} {side} the server"
+        )
     }
 }

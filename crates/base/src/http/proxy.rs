@@ -1,14 +1,18 @@
-//! Which proxy, if any, a URL is reached through.
+//! The route to a host: which proxy, if any, and which addresses.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use ipnet::IpNet;
 use ureq::Proxy;
+use ureq::config::Config;
 use ureq::http::Uri;
+use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::NextTimeout;
 
 use crate::error::{Kind, Result};
 use crate::os::env::Environment;
+use crate::os::static_glibc;
 
 /// The proxy for each scheme, and the hosts that are reached directly.
 #[derive(Clone, Default, Hash)]
@@ -93,7 +97,7 @@ impl ProxySetting {
     }
 }
 
-fn is_https(uri: &Uri) -> bool {
+pub(super) fn is_https(uri: &Uri) -> bool {
     uri.scheme_str() == Some("https")
 }
 
@@ -127,6 +131,42 @@ fn is_in_domain(host: &str, domain: &str) -> bool {
     }
 }
 
+/// ureq's resolver starts a thread for each request. This one spares that for a host that is an IP
+/// address already, as the instance's and the container's services are.
+#[derive(Debug)]
+pub struct HostResolver;
+
+impl Resolver for HostResolver {
+    fn resolve(
+        &self,
+        uri: &Uri,
+        config: &Config,
+        timeout: NextTimeout,
+    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        let Some(address) = literal_address(uri) else {
+            static_glibc::use_built_in_name_services();
+            return DefaultResolver::default().resolve(uri, config, timeout);
+        };
+        let mut addresses = self.empty();
+        addresses.push(address);
+        Ok(addresses)
+    }
+}
+
+fn literal_address(uri: &Uri) -> Option<SocketAddr> {
+    let host = uri.host()?.trim_matches(['[', ']']);
+    let Ok(ip) = host.parse::<IpAddr>() else {
+        return None;
+    };
+    let port = match (uri.port_u16(), uri.scheme_str()) {
+        (Some(port), _) => port,
+        (None, Some("http")) => 80,
+        (None, Some("https")) => 443,
+        (None, _) => return None,
+    };
+    Some(SocketAddr::new(ip, port))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -156,6 +196,19 @@ mod tests {
                 expected,
                 "{rule} for {url}"
             );
+        }
+    }
+
+    #[test]
+    fn only_an_ip_address_skips_the_lookup() {
+        for (uri, expected) in [
+            ("http://192.0.2.1/a", Some("192.0.2.1:80")),
+            ("https://[2001:db8::1]/", Some("[2001:db8::1]:443")),
+            ("http://user:word@127.0.0.1:8080", Some("127.0.0.1:8080")),
+            ("https://192.0.2.1.example/", None),
+        ] {
+            let address = literal_address(&uri.parse().unwrap());
+            assert_eq!(address, expected.map(|text| text.parse().unwrap()), "{uri}");
         }
     }
 }

@@ -1,8 +1,17 @@
 //! How often a request is tried, and for how long.
+//!
+//! The limit belongs to the thread, so that it reaches every client that the work uses. Only time
+//! spent on calls counts, and not time spent waiting for a person or a helper program.
+//!
+//! Silence may mean a slow server or a lost connection. Waiting serves only the first, and starting
+//! again only the second, so we do both.
 
+use std::cell::Cell;
+use std::sync::mpsc::{self, Sender};
+use std::thread;
 use std::time::Duration;
 
-use super::request::Response;
+use super::client::{Request, Response};
 use crate::time::Timeout;
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(20);
@@ -52,4 +61,107 @@ pub fn has_retryable_status(reply: &Response) -> bool {
 pub(super) fn backoff(attempt: u32) -> Duration {
     let longest = Duration::from_millis(50 << attempt.min(6));
     longest.mul_f64(0.5 + fastrand::f64() / 2.0)
+}
+
+thread_local! {
+    #[cfg_attr(
+        windows,
+        allow(clippy::missing_const_for_thread_local, reason = "it is const already")
+    )]
+    static TIME_LEFT: Cell<Option<Duration>> = const { Cell::new(None) };
+}
+
+/// The limit, which holds until this is dropped.
+pub struct TimeBudget {
+    outer: Option<Duration>,
+}
+
+impl TimeBudget {
+    pub fn start(limit: Duration) -> Self {
+        Self {
+            outer: TIME_LEFT.replace(Some(limit)),
+        }
+    }
+
+    /// `None` when no limit holds.
+    pub fn time_left() -> Option<Duration> {
+        TIME_LEFT.get()
+    }
+}
+
+impl Drop for TimeBudget {
+    fn drop(&mut self) {
+        TIME_LEFT.set(self.outer);
+    }
+}
+
+/// The time that is left for this request, under a budget. One to an OAuth token endpoint never
+/// is under one: a refresh token works once, so giving up on the reply would lose the sign-in.
+pub(super) fn time_left_for(request: &Request) -> Option<Duration> {
+    if request.method() == "POST" && request.uri().path().ends_with("/token") {
+        return None;
+    }
+    TIME_LEFT.get()
+}
+
+pub(super) fn spend(time: Duration) {
+    TIME_LEFT.set(TIME_LEFT.get().map(|left| left.saturating_sub(time)));
+}
+
+pub type SendResult = Result<Response, ureq::Error>;
+
+/// Runs `send`, and runs it a second time if it has not ended after `delay`. It must have a time
+/// limit of its own. The first success wins, and otherwise any reply is preferred to none.
+pub fn with_resend(
+    delay: Duration,
+    send: impl Fn() -> SendResult + Clone + Send + 'static,
+) -> SendResult {
+    let (sender, outcomes) = mpsc::channel();
+    start_sending(send.clone(), sender.clone());
+    if let Ok(outcome) = outcomes.recv_timeout(delay) {
+        return outcome;
+    }
+    start_sending(send, sender);
+
+    // A one-time code that the first request has spent fails the second, so a failure is not final.
+    let mut best = Err(ureq::Error::ConnectionFailed);
+    for outcome in outcomes {
+        match &outcome {
+            Ok(reply) if reply.status().is_success() => return outcome,
+            _ if best.is_err() => best = outcome,
+            _ => {}
+        }
+    }
+    best
+}
+
+/// Sends on another thread, or on this one if the system has no thread to give.
+fn start_sending(
+    send: impl Fn() -> SendResult + Clone + Send + 'static,
+    outcomes: Sender<SendResult>,
+) {
+    let work = move || {
+        let _ = outcomes.send(send());
+    };
+    if thread::Builder::new().spawn(work.clone()).is_err() {
+        work();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::http::request;
+
+    #[test]
+    fn calls_share_the_limit_and_a_refresh_is_exempt() {
+        let post = |url| request(url, &[], Some(String::new())).unwrap();
+        let sts = post("http://127.0.0.1/");
+        let budget = TimeBudget::start(Duration::from_secs(3));
+        spend(Duration::from_secs(1));
+        assert_eq!(time_left_for(&sts), Some(Duration::from_secs(2)));
+        assert_eq!(time_left_for(&post("http://127.0.0.1/v1/token")), None);
+        drop(budget);
+        assert_eq!(time_left_for(&sts), None);
+    }
 }

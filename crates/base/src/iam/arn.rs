@@ -1,10 +1,9 @@
-//! ARNs of roles and of signed-in identities.
+//! ARNs of roles, of signed-in identities and of clusters, and the IDs of accounts.
 
 use std::fmt;
 use std::str::FromStr;
 
-use super::principal::{Principal, PrincipalKind};
-use crate::names::is_iam_text;
+use crate::names::{ClusterName, Region, is_iam_text};
 
 /// IAM's limit on the length of an ARN.
 pub(super) const MAX_ARN: usize = 2048;
@@ -127,6 +126,140 @@ impl fmt::Display for Identity {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum PrincipalKind {
+    /// A role, or a session of one.
+    Role,
+    User,
+    FederatedUser,
+    Root,
+}
+
+/// The parts of an ARN, without its path. Principals compare by all of them but the session.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Principal {
+    pub partition: String,
+    pub account: String,
+    pub kind: PrincipalKind,
+    pub name: String,
+    /// The session's name, in an `assumed-role` ARN.
+    pub session: Option<String>,
+}
+
+impl Principal {
+    /// Splits an ARN. Only its shape is checked, so that a pattern may hold `*` in any part.
+    pub fn parse(arn: &str) -> Option<Self> {
+        let parts: Vec<&str> = arn.splitn(6, ':').collect();
+        let [scheme, partition, service, "", account, resource] = parts[..] else {
+            return None;
+        };
+        if !scheme.eq_ignore_ascii_case("arn") || partition.is_empty() || account.is_empty() {
+            return None;
+        }
+        let (resource_type, path) = resource.split_once('/').unwrap_or((resource, ""));
+        let service = service.to_ascii_lowercase();
+        let resource_type = resource_type.to_ascii_lowercase();
+        let (kind, name, session) = match (service.as_str(), resource_type.as_str()) {
+            ("iam", "role") => (PrincipalKind::Role, last_segment(path), None),
+            ("iam" | "sts", "*") if path.is_empty() => (PrincipalKind::Role, "*", None),
+            ("iam", "user") => (PrincipalKind::User, last_segment(path), None),
+            ("iam", "root") => (PrincipalKind::Root, "root", None),
+            ("sts", "federated-user") => (PrincipalKind::FederatedUser, last_segment(path), None),
+            ("sts", "assumed-role") => {
+                let (role, session) = path.rsplit_once('/').unwrap_or((path, ""));
+                (PrincipalKind::Role, last_segment(role), Some(session))
+            }
+            _ => return None,
+        };
+        if name.is_empty() {
+            return None;
+        }
+        Some(Self {
+            partition: partition.to_owned(),
+            account: account.to_owned(),
+            kind,
+            name: name.to_owned(),
+            session: session.map(str::to_owned),
+        })
+    }
+
+    pub fn pathless_role_arn(&self) -> String {
+        format!(
+            "arn:{}:iam::{}:role/{}",
+            self.partition, self.account, self.name
+        )
+    }
+}
+
+fn last_segment(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AccountId(String);
+
+impl AccountId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for AccountId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.len() != 12 || !text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Err("an account ID has 12 digits, with any leading zeros".to_owned());
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl fmt::Display for AccountId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// The parts of `arn:PARTITION:eks:REGION:ACCOUNT:cluster/NAME`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClusterArn {
+    pub partition: String,
+    pub region: Region,
+    pub account: String,
+    pub name: ClusterName,
+}
+
+impl FromStr for ClusterArn {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const SHAPE: &str =
+            "a cluster ARN looks like arn:aws:eks:eu-west-1:111122223333:cluster/NAME";
+        let parts: Vec<&str> = text.split(':').collect();
+        let ["arn", partition, "eks", region, account, resource] = parts[..] else {
+            return Err(SHAPE.to_owned());
+        };
+        let name = resource.strip_prefix("cluster/").ok_or(SHAPE)?;
+        Ok(Self {
+            partition: partition.to_owned(),
+            region: region.parse()?,
+            account: account.to_owned(),
+            name: name.parse()?,
+        })
+    }
+}
+
+impl fmt::Display for ClusterArn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "arn:{}:eks:{}:{}:cluster/{}",
+            self.partition, self.region, self.account, self.name
+        )
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -161,6 +294,30 @@ mod tests {
             "arn:aws:iam::1:role/",
         ] {
             assert!(text.parse::<RoleArn>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_arn_splits_into_its_parts_and_joins_again() {
+        let text = "arn:aws-cn:eks:cn-north-1:111122223333:cluster/prod";
+        let arn: ClusterArn = text.parse().unwrap();
+        assert_eq!(arn.partition, "aws-cn");
+        assert_eq!(arn.region.as_str(), "cn-north-1");
+        assert_eq!(arn.account, "111122223333");
+        assert_eq!(arn.name.as_str(), "prod");
+        assert_eq!(arn.to_string(), text);
+    }
+
+    #[test]
+    fn other_names_are_refused() {
+        for text in [
+            "prod",
+            "arn:aws:ecs:eu-west-1:111122223333:cluster/prod",
+            "arn:aws:eks:eu-west-1:111122223333:nodegroup/prod",
+            "arn:aws:eks::111122223333:cluster/prod",
+            "arn:aws:eks:eu-west-1:111122223333:cluster/",
+        ] {
+            assert!(text.parse::<ClusterArn>().is_err(), "{text}");
         }
     }
 }

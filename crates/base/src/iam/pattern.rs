@@ -5,9 +5,7 @@ use std::str::FromStr;
 
 use wildmatch::WildMatchPattern;
 
-use super::account::AccountId;
-use super::arn::{Identity, MAX_ARN, RoleArn};
-use super::principal::Principal;
+use super::arn::{AccountId, Identity, MAX_ARN, Principal, RoleArn};
 use crate::names::is_iam_text;
 
 /// A glob whose only wildcard is `*`. The one for a single character is NUL, which no pattern has.

@@ -1,9 +1,6 @@
 //! The process, its environment, the terminal and files. No other module reads them directly.
 
-pub mod deadline;
-mod emulator;
 pub mod env;
-pub mod exec_info;
 pub mod files;
 pub mod host;
 pub mod lock;

@@ -1,4 +1,4 @@
-//! Running a helper program, with limits on its time and its output.
+//! Running a helper program or a blocking call, with limits on its time and its output.
 
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -180,4 +180,15 @@ fn read_in_background(stream: Option<impl Read + Send + 'static>) -> Receiver<Ve
         });
     }
     receiver
+}
+
+/// Runs `work` on another thread. If it is late, that thread is left to end with the process.
+pub fn within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let (sender, receiver) = mpsc::channel::<T>();
+    // If no thread can be started, the sender is dropped, and the wait ends at once.
+    let _ = std::thread::Builder::new().spawn(move || sender.send(work()));
+    receiver.recv_timeout(limit).ok()
 }

@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 
-use super::deadline;
 use super::process_table::ProcessId;
+use super::subprocess;
 use crate::text::displayable;
 
 /// Whether [`warn`] leaves a full-screen program's display alone.
@@ -96,7 +96,7 @@ pub fn prompt(question: &str, limit: Duration) -> Option<SecretString> {
     if !is_shown && io::stderr().write_all(question.as_bytes()).is_err() {
         return None;
     }
-    deadline::within(limit, read_line)
+    subprocess::within(limit, read_line)
 }
 
 /// The next line of stdin. It is empty at the end of the input, or if stdin cannot be read.

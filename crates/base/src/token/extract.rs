@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, Utc};
 use serde_json::Value;
 
-use super::bearer::{PREFIX, Token, URL_START};
+use super::{PREFIX, Token, URL_START};
 use crate::error::{Kind, Result};
 use crate::time::parse_time;
 

@@ -1,15 +1,51 @@
 //! EKS tokens. A token is a presigned `GetCallerIdentity` URL, which the cluster replays to STS.
 
-mod bearer;
 mod extract;
 pub mod presigned;
-pub mod problem;
 pub mod rules;
 #[cfg(any(test, feature = "testing"))]
 pub mod sample;
 
-pub use self::bearer::{CLUSTER_HEADER, MAX_BYTES, PREFIX, SAFE_MAX_BYTES, Token, URL_START};
+use secrecy::{ExposeSecret, SecretString};
+
 pub use self::extract::ExtractedToken;
 pub use self::presigned::Presigned;
-pub use self::problem::Problem;
+pub use self::rules::Problem;
 pub use self::rules::problems;
+
+pub const PREFIX: &str = "k8s-aws-v1.";
+/// What follows the prefix: the start of `http` in base64.
+pub const URL_START: &str = "aHR0c";
+/// The signed header that ties a token to one cluster.
+pub const CLUSTER_HEADER: &str = "x-k8s-aws-id";
+/// The limit that the verifier has long put on a token's size, prefix included.
+pub const SAFE_MAX_BYTES: usize = 4096;
+/// The limit that the verifier is moving to, for STS's longer session tokens.
+pub const MAX_BYTES: usize = 16 * 1024;
+
+/// A bearer token. It has no `Display` or `Serialize`, so it reaches an output only on purpose.
+#[derive(Clone, Debug)]
+pub struct Token(pub(super) SecretString);
+
+impl Token {
+    pub fn new(text: String) -> Self {
+        Self(text.into())
+    }
+
+    pub fn expose(&self) -> &str {
+        self.0.expose_secret()
+    }
+
+    /// The URL inside, if there is one.
+    pub fn presigned(&self) -> Option<Presigned> {
+        Presigned::decode(self.encoded_url())
+    }
+
+    /// What follows the prefix, or the whole token if it has lost its prefix.
+    pub(super) fn encoded_url(&self) -> &str {
+        match self.expose().split_once('.') {
+            Some((_prefix, encoded)) => encoded,
+            None => self.expose(),
+        }
+    }
+}

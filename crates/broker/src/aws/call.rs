@@ -1,14 +1,13 @@
 //! One call to a service, and the error that explains each way in which it can fail.
 
-use ekstoken_base::error::{Error, Kind, Result};
-use ekstoken_base::http::{Client, ClockSkew, Request, Response};
+use aws_smithy_xml::decode::{Document, try_data};
+use ekstoken_base::error::{AwsError, Error, Kind, Result};
+use ekstoken_base::http::{self, Client, ClockSkew, Request, Response};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::redact::Filter;
 use ekstoken_base::text::shortened;
 use serde::de::DeserializeOwned;
-
-use super::rejection::{self, Rejection};
-use super::xml::xml_text;
+use serde_json::Value;
 
 /// The codes that a wrong clock can cause.
 const CLOCK_CODES: [&str; 4] = [
@@ -31,7 +30,7 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// Sends the request, and returns the body of a successful reply.
     pub fn send(&self, client: &Client, request: &Request) -> Result<String> {
-        self.send_retrying(client, request, rejection::is_retryable)
+        self.send_retrying(client, request, is_retryable)
     }
 
     /// As [`Self::send`], with the caller's own rule for which replies get another attempt.
@@ -155,6 +154,99 @@ impl Call<'_> {
     }
 }
 
+/// Codes that call for another attempt, whatever the status that they come with.
+const RETRYABLE_CODES: [&str; 5] = [
+    "Throttling",
+    "ThrottlingException",
+    "TooManyRequestsException",
+    "RequestLimitExceeded",
+    "IDPCommunicationError",
+];
+
+/// An error reply from AWS.
+pub struct Rejection {
+    pub(super) error: AwsError,
+    /// The first line of AWS's message, which may quote a secret from the request.
+    pub(super) message: String,
+    pub(super) is_retryable: bool,
+}
+
+impl Rejection {
+    /// Reads STS's XML, or the JSON of the other services.
+    pub fn read(reply: &Response) -> Self {
+        let body = String::from_utf8_lossy(reply.body());
+        let json: Value = serde_json::from_str(&body).unwrap_or_default();
+
+        let code = error_type_header(reply)
+            .or_else(|| first_field(&json, &["__type", "code"]))
+            .or_else(|| xml_text(&body, "Code"))
+            .map(|code| bare_code(&code));
+        let has_retryable_code = code
+            .as_deref()
+            .is_some_and(|code| RETRYABLE_CODES.contains(&code));
+
+        let message = first_field(&json, &["message", "Message", "error_description"])
+            .or_else(|| xml_text(&body, "Message"))
+            .unwrap_or_default();
+        // After a bad signature, the later lines quote the request with its session token.
+        let first_line = message.lines().next().unwrap_or_default();
+
+        Self {
+            error: AwsError {
+                status: reply.status().as_u16(),
+                code,
+            },
+            message: first_line.to_owned(),
+            is_retryable: has_retryable_code || http::has_retryable_status(reply),
+        }
+    }
+
+    /// Whether the signature was refused for its date. STS says so only in the message: the code
+    /// is the same as for a wrong key.
+    pub fn is_mistimed_signature(&self) -> bool {
+        self.message.contains("Signature expired")
+            || self.message.contains("Signature not yet current")
+    }
+}
+
+/// Whether a reply from AWS is a failure that another attempt may get past.
+pub fn is_retryable(reply: &Response) -> bool {
+    !reply.status().is_success() && Rejection::read(reply).is_retryable
+}
+
+fn error_type_header(reply: &Response) -> Option<String> {
+    let value = reply.headers().get("x-amzn-errortype")?;
+    value.to_str().ok().map(str::to_owned)
+}
+
+fn first_field(json: &Value, names: &[&str]) -> Option<String> {
+    let text = names.iter().find_map(|name| json[name].as_str())?;
+    Some(text.to_owned())
+}
+
+/// The `Code` in `namespace#Code:url`, where both the namespace and the URL are optional.
+fn bare_code(full: &str) -> String {
+    let without_url = full.split_once(':').map_or(full, |(start, _)| start);
+    let code = without_url
+        .rsplit_once('#')
+        .map_or(without_url, |(_, end)| end);
+    shortened(code, 60).into_owned()
+}
+
+/// The text of the first element with this name, unless it is empty. No name that ekstoken reads
+/// appears twice in a reply.
+pub fn xml_text(xml: &str, name: &str) -> Option<String> {
+    let mut document = Document::new(xml);
+    let mut element = document.next_start_element()?;
+    while element.local() != name {
+        element = document.next_start_element()?;
+    }
+    match try_data(&mut document.scoped_to(element)) {
+        Ok(text) if !text.trim().is_empty() => Some(text.trim().to_owned()),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -186,5 +278,15 @@ mod tests {
         let body = r#"{"message":"bad hush here\nx-amz-security-token:other"}"#;
         let message = error(403, body).to_string();
         assert_eq!(message, "Call failed (HTTP 403: bad [hidden] here). Ask.");
+    }
+
+    #[test]
+    fn xml_is_read_through_layout_and_escapes() {
+        let xml = "<?xml version='1.0'?>\n<R xmlns='x'>\n <Empty/>\n \
+            <A><Token>\n a&#43;b&amp;c </Token></A></R>";
+        assert_eq!(xml_text(xml, "Token").unwrap(), "a+b&c");
+        assert_eq!(xml_text(xml, "Empty"), None);
+        assert_eq!(xml_text(xml, "Absent"), None);
+        assert_eq!(xml_text("<html", "A"), None);
     }
 }

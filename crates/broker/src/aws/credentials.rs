@@ -6,7 +6,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 #[derive(Clone, Debug)]
 pub struct Credentials {
-    pub key_id: String,
+    pub(crate) key_id: String,
     secret_key: SecretString,
     session_token: Option<SecretString>,
     pub expires: Option<DateTime<Utc>>,
@@ -14,7 +14,7 @@ pub struct Credentials {
 
 impl Credentials {
     /// Trims each part, and takes an empty session token as none.
-    pub fn new(
+    pub(crate) fn new(
         key_id: &str,
         secret_key: &str,
         session_token: Option<&str>,
@@ -32,7 +32,7 @@ impl Credentials {
     }
 
     /// Whether the key ID or the secret key is empty, so that nothing they sign can be accepted.
-    pub fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         self.key_id.is_empty() || self.expose_secret_key().is_empty()
     }
 
@@ -40,12 +40,12 @@ impl Credentials {
         self.key_id == other.key_id && self.expose_session_token() == other.expose_session_token()
     }
 
-    pub fn expose_secret_key(&self) -> &str {
+    pub(crate) fn expose_secret_key(&self) -> &str {
         self.secret_key.expose_secret()
     }
 
     /// The session token, which is empty for long-lived keys.
-    pub fn expose_session_token(&self) -> &str {
+    pub(crate) fn expose_session_token(&self) -> &str {
         self.session_token
             .as_ref()
             .map_or("", ExposeSecret::expose_secret)
@@ -56,7 +56,7 @@ impl Credentials {
         vec![self.expose_secret_key(), self.expose_session_token()]
     }
 
-    pub fn from_sdk(credentials: &aws_credential_types::Credentials) -> Self {
+    pub(crate) fn from_sdk(credentials: &aws_credential_types::Credentials) -> Self {
         Self::new(
             credentials.access_key_id(),
             credentials.secret_access_key(),
@@ -97,7 +97,7 @@ impl ResolvedCredentials {
     }
 
     /// Restores a pair that the cache has just decrypted. No other code may call this.
-    pub fn from_sealed_entry(credentials: Credentials, identity: Option<Identity>) -> Self {
+    pub(crate) fn from_sealed_entry(credentials: Credentials, identity: Option<Identity>) -> Self {
         Self {
             credentials,
             identity,
@@ -116,7 +116,7 @@ impl ResolvedCredentials {
         &self.credentials
     }
 
-    pub fn into_credentials(self) -> Credentials {
+    pub(crate) fn into_credentials(self) -> Credentials {
         self.credentials
     }
 

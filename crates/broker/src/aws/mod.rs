@@ -1,6 +1,5 @@
 //! AWS: its shared configuration, names, credentials and APIs.
 
-pub mod accounts;
 pub mod call;
 mod client;
 pub mod config;
@@ -9,13 +8,11 @@ pub mod eks;
 pub mod endpoints;
 mod pages;
 pub mod regions;
-pub mod rejection;
 pub mod replay;
 pub mod signin;
 pub mod sigv4;
 pub mod sso;
 pub mod sts;
-pub mod xml;
 
 pub use self::client::{AwsClient, ClientOptions};
 pub use self::config::{Ini, IniSection, IniSetting, Origin, Profile, Settings, SsoFlags};

@@ -46,7 +46,7 @@ pub enum RegionChoice {
 impl FromStr for RegionChoice {
     type Err = String;
 
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         if text.eq_ignore_ascii_case("all") {
             return Ok(Self::All);

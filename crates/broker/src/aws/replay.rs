@@ -5,13 +5,12 @@ use ekstoken_base::http::{self, Client, Response};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::names::{ClusterName, Endpoint};
 use ekstoken_base::token::presigned::CredentialPart;
-use ekstoken_base::token::problem::TokenRule;
-use ekstoken_base::token::{CLUSTER_HEADER, Presigned, Problem, rules};
+use ekstoken_base::token::rules::{self, TokenRule};
+use ekstoken_base::token::{CLUSTER_HEADER, Presigned, Problem};
 use percent_encoding::utf8_percent_encode;
 use secrecy::ExposeSecret;
 
-use super::call::Call;
-use super::rejection::{Rejection, is_retryable};
+use super::call::{Call, Rejection, is_retryable};
 use super::sigv4::RESERVED;
 
 const ASKING: Call = Call {

@@ -45,9 +45,9 @@ pub(super) fn signed_request(
 
 /// Presigns a GET, and returns the query parameters to add to its URL, not yet escaped.
 ///
-/// A presigned GetCallerIdentity is an EKS token. Only `token::mint` may call this, because it
-/// demands the guard's permit first.
-pub fn presign(
+/// A presigned GetCallerIdentity is an EKS token. Only `session::mint` calls this, with the
+/// guard's permit in hand.
+pub(crate) fn presign(
     signing: &Signing,
     url: &str,
     headers: &[(&str, &str)],

@@ -8,7 +8,10 @@ use std::fmt;
 use chrono::DateTime;
 use ekstoken_base::error::Result;
 use ekstoken_base::http;
+use ekstoken_base::iam::AccountId;
 use ekstoken_base::names::{Endpoint, Region};
+use percent_encoding::utf8_percent_encode;
+use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -17,6 +20,8 @@ use super::call::Call;
 use super::client::AwsClient;
 use super::credentials::{Credentials, IssuedCredentials};
 use super::endpoints::Service;
+use super::pages::{self, Page};
+use super::sigv4::RESERVED;
 
 const BEARER_HEADER: &str = "x-amz-sso_bearer_token";
 
@@ -282,4 +287,49 @@ fn read_role_credentials(json: &Value) -> Option<IssuedCredentials> {
         resolved: credentials.into(),
         expires,
     })
+}
+
+pub struct Account {
+    pub id: AccountId,
+    /// Any text that its owner chose. It is the ID if the portal gives no name.
+    pub name: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AccountInfo {
+    account_id: String,
+    account_name: Option<String>,
+}
+
+/// Every account in which the person has some role, in the order of their IDs.
+pub fn list(aws: &AwsClient, sso: &Sso, access_token: &SecretString) -> Result<Vec<Account>> {
+    let access_token = access_token.expose_secret();
+    let call = Call {
+        action: "SSO ListAccounts",
+        secrets: &[access_token],
+        if_denied: "Check sso_region, and that the sign-in has the scope sso:account:access",
+    };
+    let endpoint = sso.portal_endpoint()?;
+    let listed: Vec<AccountInfo> = pages::read_all(call.action, |token| {
+        let mut url = format!("{endpoint}/assignment/accounts?max_result=100");
+        if let Some(token) = token {
+            url += &format!("&next_token={}", utf8_percent_encode(token, RESERVED));
+        }
+        let request = http::request(&url, &[("x-amz-sso_bearer_token", access_token)], None)?;
+        Page::read(&call.send(aws.http(), &request)?, "accountList", &call)
+    })?;
+
+    let mut accounts = Vec::new();
+    for info in listed {
+        let id = info.account_id.parse().map_err(|_| call.unreadable())?;
+        let name = match info.account_name {
+            Some(name) if !name.is_empty() => name,
+            _ => info.account_id,
+        };
+        accounts.push(Account { id, name });
+    }
+    accounts.sort_by(|a, b| a.id.as_str().cmp(b.id.as_str()));
+    accounts.dedup_by(|a, b| a.id == b.id);
+    Ok(accounts)
 }

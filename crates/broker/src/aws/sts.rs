@@ -7,13 +7,11 @@ use ekstoken_base::names::{Endpoint, ExternalId, SessionDuration, SessionName};
 use ekstoken_base::time::parse_time;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::call::Call;
+use super::call::{self, Call, Rejection, xml_text};
 use super::client::AwsClient;
 use super::credentials::{Credentials, IssuedCredentials, ResolvedCredentials};
 use super::endpoints::Service;
-use super::rejection::{self, Rejection};
 use super::sigv4;
-use super::xml::xml_text;
 
 const FORM_HEADERS: &[(&str, &str)] = &[("content-type", "application/x-www-form-urlencoded")];
 /// How often a token that STS calls invalid is sent again, as in the Go SDK.
@@ -159,7 +157,7 @@ fn web_identity_retries() -> impl FnMut(&Response) -> bool {
             return false;
         }
         if Rejection::read(reply).error.code.as_deref() != Some("InvalidIdentityToken") {
-            return rejection::is_retryable(reply);
+            return call::is_retryable(reply);
         }
         invalid_replies += 1;
         invalid_replies <= INVALID_TOKEN_RETRIES

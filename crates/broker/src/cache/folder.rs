@@ -11,10 +11,9 @@ use ekstoken_base::os::files::{self, MIB};
 use ekstoken_base::os::lock::FileLock;
 use ring::digest::{SHA256, digest};
 
-use super::key::Presented;
-use super::label::{FORMAT_VERSION, Label};
+use super::entry::Sealable;
+use super::key::{FORMAT_VERSION, Label, Presented};
 use super::seal::{self, EntryCipher, EntryId};
-use super::sealable::Sealable;
 
 /// A draft or a lock file that is untouched for this long was left by a process that died.
 const ABANDONED_AFTER: TimeDelta = TimeDelta::minutes(1);

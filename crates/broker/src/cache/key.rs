@@ -1,7 +1,9 @@
-//! What identifies a cache entry. The bytes of a key belong to the stored format.
+//! What identifies a cache entry. The bytes of a key and of a label belong to the stored format.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::keyring::Keyring;
 use crate::aws::credentials::Credentials;
 
 /// The kinds of request whose answers are cached.
@@ -72,5 +74,31 @@ impl CacheKey<'_> {
             Presented::Nothing => &[],
         };
         serde_json::to_vec(&(self.exchange, &self.subject, secrets, &self.inputs))
+    }
+}
+
+/// The version of the label, the body and the derivation of names and keys.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// What can be known of an entry without its secret. `cache list` shows it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Label {
+    pub version: u32,
+    pub exchange: Exchange,
+    pub subject: String,
+    /// The keyring that holds part of the entry's key, if one does.
+    pub keyring: Option<Keyring>,
+    pub expires: DateTime<Utc>,
+}
+
+impl Label {
+    pub(super) fn new(key: &CacheKey, keyring: Option<Keyring>, expires: DateTime<Utc>) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            exchange: key.exchange,
+            subject: key.subject.clone(),
+            keyring,
+            expires,
+        }
     }
 }

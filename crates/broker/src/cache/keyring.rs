@@ -5,8 +5,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ekstoken_base::os::deadline;
 use ekstoken_base::os::env::Environment;
+use ekstoken_base::os::subprocess;
 use keyring_core::{CredentialStore, Entry as Item};
 use secrecy::{ExposeSecret, SecretString};
 
@@ -127,7 +127,7 @@ impl Keyring {
         if self == Self::Kernel {
             return open_and_work();
         }
-        deadline::within(ANSWER_WITHIN, open_and_work).unwrap_or(Err(Unavailable))
+        subprocess::within(ANSWER_WITHIN, open_and_work).unwrap_or(Err(Unavailable))
     }
 
     fn open(self, name: &str) -> Result<Item, Unavailable> {

@@ -10,15 +10,12 @@ use ekstoken_base::http::Proxies;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::time::Clock;
 
+use super::entry::Sealable;
 use super::folder::CacheFolder;
-use super::key::{CacheKey, Presented};
+use super::key::{CacheKey, Label, Presented};
 use super::keyring::Keyring;
-use super::label::Label;
-use super::route::Route;
 use super::seal::{EntryCipher, EntryId};
-use super::sealable::Sealable;
-use super::slot::{Cached, Renewal, Slot};
-use super::status::CacheStatus;
+use super::slot::{CacheStatus, Cached, Renewal, Route, Slot};
 use super::wrapping_key::WrappingKey;
 
 /// An entry with less time left than this is not used even when renewal fails, because its token

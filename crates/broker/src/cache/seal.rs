@@ -36,7 +36,7 @@ impl EntryCipher {
         Self::expand(&salt.extract(&material)).map_err(Error::internal)
     }
 
-    fn expand(root: &Prk) -> std::result::Result<Self, Unspecified> {
+    fn expand(root: &Prk) -> Result<Self, Unspecified> {
         let mut id = [0_u8; 32];
         root.expand(&[b"ekstoken 1 name"], HKDF_SHA256)?
             .fill(&mut id)?;
@@ -48,11 +48,7 @@ impl EntryCipher {
     }
 
     /// Encrypts the body, and returns the whole file.
-    pub fn seal(
-        &self,
-        label: &[u8],
-        mut body: Vec<u8>,
-    ) -> std::result::Result<Vec<u8>, Unspecified> {
+    pub fn seal(&self, label: &[u8], mut body: Vec<u8>) -> Result<Vec<u8>, Unspecified> {
         let mut random = [0_u8; NONCE_LEN];
         SystemRandom::new().fill(&mut random)?;
         let nonce = Nonce::assume_unique_for_key(random);

@@ -8,16 +8,13 @@ use ekstoken_base::http::TimeBudget;
 use ekstoken_base::os::lock::{FileLock, Wait};
 use ekstoken_base::time::Clock;
 
-use super::entry::Entry;
+use super::entry::{Entry, Sealable};
 use super::failure;
 use super::folder::CacheFolder;
-use super::key::CacheKey;
-use super::label::Label;
-use super::route::Route;
-use super::seal::EntryCipher;
-use super::sealable::Sealable;
-use super::status::CacheStatus;
+use super::key::{CacheKey, Label};
+use super::seal::{EntryCipher, EntryId};
 use super::wrapping_key::WrappingKey;
+use crate::aws::AwsClient;
 
 /// An entry with less time left than this is renewed. A token's reported expiry is a minute
 /// before that of its credentials, so clients get four minutes or more.
@@ -139,4 +136,67 @@ fn out_of_time() -> Error {
         "renewing them is taking too long",
         "If this goes on, run `ekstoken doctor`",
     )
+}
+
+/// The time that a process needs around its call, to start and to store the answer.
+const MARGIN: Duration = Duration::from_secs(5);
+
+/// How long to wait for another process's exchange, and what must match to share its failure.
+pub struct Route {
+    pub(super) max_wait: Duration,
+    pub(super) description: String,
+}
+
+impl Route {
+    /// The route of this client's calls: its region and its time limits.
+    pub fn of(aws: &AwsClient) -> Self {
+        let policy = aws.http().retry_policy();
+        Self {
+            max_wait: policy.deadline + MARGIN,
+            description: format!("{} {policy:?}", aws.signing_region()),
+        }
+    }
+
+    /// Allows for a process that waits this long for a person before it calls.
+    pub fn after_prompt(mut self, timeout: Duration) -> Self {
+        self.max_wait += timeout;
+        self
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum CacheStatus {
+    /// A fresh entry was used.
+    Hit(EntryId),
+    /// An entry that expires soon was used, because renewing it failed with this error.
+    Stale(EntryId, Error),
+    /// AWS was asked, and its answer was stored.
+    Stored,
+    /// AWS was asked, and the cache is off or could not be written.
+    NotStored,
+}
+
+impl CacheStatus {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Hit(_) => "hit",
+            Self::Stale(..) => "stale",
+            Self::Stored => "stored",
+            Self::NotStored => "not stored",
+        }
+    }
+
+    pub fn entry_used(&self) -> Option<&EntryId> {
+        match self {
+            Self::Hit(id) | Self::Stale(id, _) => Some(id),
+            Self::Stored | Self::NotStored => None,
+        }
+    }
+
+    pub fn renewal_error(&self) -> Option<&Error> {
+        match self {
+            Self::Stale(_, error) => Some(error),
+            Self::Hit(_) | Self::Stored | Self::NotStored => None,
+        }
+    }
 }

@@ -1,11 +1,8 @@
 //! From a request to a token: choose the role, get its credentials, ask the guard, and sign.
 
-mod merging;
 mod mint;
 mod permit;
-mod refusal;
 mod request;
-mod role_choice;
 mod sign_in;
 mod signer;
 mod signing;
@@ -13,7 +10,7 @@ mod signing;
 pub use self::mint::SignedToken;
 pub use self::permit::Permit;
 pub use self::request::{Request, VerifyMode};
-pub use self::role_choice::RoleChoice;
+pub use self::sign_in::RoleChoice;
 pub use self::sign_in::SignedIn;
 pub use self::signer::Signer;
 pub use self::signing::Session;

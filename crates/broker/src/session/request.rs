@@ -1,15 +1,22 @@
-//! What is being asked for, once flags, variables and files have been merged.
+//! What is being asked for, once flags, variables and the authenticator's file have been merged.
+//!
+//! A flag beats a variable, and a variable beats the file.
 
-use ekstoken_args::{OidcSource, Options};
+use std::time::Duration;
+
+use ekstoken_args::{ConfigFile, Dialect, OidcSource, Options, ServerArg};
 use ekstoken_base::error::{Kind, Result};
-use ekstoken_base::iam::RoleArn;
-use ekstoken_base::names::{ClusterName, Endpoint, ExternalId, SessionName};
+use ekstoken_base::http::RetryPolicy;
+use ekstoken_base::iam::{ClusterArn, RoleArn};
+use ekstoken_base::names::{ClusterName, Endpoint, ExternalId, SessionName, Switch};
+use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::host::Host;
-use ekstoken_base::switch::Switch;
-use ekstoken_guard::{Guard, GuardFlags};
+use ekstoken_base::time::Timeout;
+use ekstoken_guard::{Guard, GuardFlags, Job, TargetAccount};
 
-use crate::BrokerOptions;
-use crate::aws::Origin;
+use crate::aws::{ClientOptions, Origin, SsoFlags};
+use crate::cache::Renewal;
+use crate::{BrokerOptions, ProcessCaching};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -62,4 +69,310 @@ impl Request {
     pub fn guard<'a>(&self, host: &'a Host) -> Result<Guard<'a>> {
         Guard::new(&self.guard_flags, host)
     }
+}
+
+/// The longest session that STS gives a role that another role assumes.
+const MAX_CHAINED_SECONDS: i32 = 3_600;
+
+/// The three places that a setting can come from.
+struct Sources<'a> {
+    options: &'a Options,
+    job: &'a Job<'a>,
+    env: &'a Environment,
+    dialect: Dialect,
+    file: ConfigFile,
+    /// `--cluster-name`, if it is an ARN.
+    cluster_arn: Option<ClusterArn>,
+}
+
+impl Request {
+    pub fn new(options: &Options, dialect: Dialect, job: &Job) -> Result<Self> {
+        let file = match &options.authenticator.config {
+            Some(path) => ConfigFile::load(path)?,
+            None => ConfigFile::default(),
+        };
+        let sources = Sources {
+            options,
+            job,
+            env: job.own(),
+            dialect,
+            file,
+            cluster_arn: options.cluster_arn(),
+        };
+        let request = sources.request()?;
+        check_combinations(&request)?;
+        Ok(request)
+    }
+}
+
+impl Sources<'_> {
+    fn request(&self) -> Result<Request> {
+        let (flags, file) = (&self.options.identity, &self.file);
+        let default_role = self.default_role()?;
+        let role = match (&flags.role_arn, &default_role, &file.role) {
+            (Some(role), _, _) => Some((role.clone(), Origin::Flag("--role-arn"))),
+            (None, None, Some(role)) => Some((role.clone(), self.file_origin())),
+            _ => None,
+        };
+        let forward_session_name = flags
+            .forward_session_name
+            .unwrap_or(file.forward_session_name);
+        let session_name = match &flags.session_name {
+            Some(name) => Some(name.clone()),
+            None if forward_session_name => None,
+            None => self.session_name_variable()?,
+        };
+        Ok(Request {
+            options: self.options.clone(),
+            cluster: self.cluster()?,
+            via: self.via()?,
+            role,
+            default_role,
+            external_id: flags.external_id.clone().or(file.external_id.clone()),
+            session_name: session_name.or(file.session_name.clone()),
+            forward_session_name,
+            oidc: self.oidc()?,
+            auto_login: self.switch(flags.auto_login, "EKSTOKEN_AUTO_LOGIN")?,
+            guard_flags: guard_flags(self.options, self.account()?),
+            verify_mode: self.verify_mode()?,
+            token_only: self.options.output.token_only.unwrap_or(file.token_only),
+            broker: self.broker_options()?,
+        })
+    }
+
+    /// Beside the flag, it can name only a profile's sessions, so a mistake in it is no error.
+    fn session_name_variable(&self) -> Result<Option<SessionName>> {
+        match self.env.parsed("EKSTOKEN_SESSION_NAME") {
+            Err(_) if self.options.identity.session_name.is_some() => Ok(None),
+            name => name,
+        }
+    }
+
+    fn file_origin(&self) -> Origin {
+        Origin::File(
+            self.options
+                .authenticator
+                .config
+                .clone()
+                .unwrap_or_default(),
+        )
+    }
+
+    fn cluster(&self) -> Result<Option<ClusterName>> {
+        if let Some(arn) = &self.cluster_arn {
+            return Ok(Some(arn.name.clone()));
+        }
+        let mut cluster = self.options.cluster().cloned();
+        if self.dialect == Dialect::Own {
+            cluster = self
+                .env
+                .unless_given(cluster, "KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID")?;
+        }
+        Ok(cluster.or(self.file.cluster.clone()))
+    }
+
+    fn account(&self) -> Result<Option<TargetAccount>> {
+        let flag = self.options.guard.account.clone();
+        // The flag wins, since a cluster can admit the roles of another account.
+        if let Some(id) = flag {
+            if self.options.identity.sso_session.is_some() {
+                return Ok(Some(TargetAccount::OfSsoRole(id)));
+            }
+            return Ok(Some(TargetAccount::Flag(id)));
+        }
+        let Some(arn) = &self.cluster_arn else {
+            return Ok(None);
+        };
+        let id = arn.account.parse().map_err(|problem| {
+            Kind::Usage.error(
+                format!("invalid --cluster-name: {problem}"),
+                "Correct the ARN",
+            )
+        })?;
+        Ok(Some(TargetAccount::ClusterArn {
+            id,
+            partition: arn.partition.clone(),
+        }))
+    }
+
+    fn sso(&self) -> Result<Option<SsoFlags>> {
+        let flags = &self.options.identity;
+        let Some(session) = &flags.sso_session else {
+            if flags.sso_role.is_some() {
+                return Err(Kind::Usage.error(
+                    "--sso-role names a role of an SSO session, and none is given",
+                    "Add --sso-session NAME",
+                ));
+            }
+            return Ok(None);
+        };
+        Ok(Some(SsoFlags {
+            session: session.clone(),
+            account: self.account()?.map(|account| account.id().clone()),
+            role: flags.sso_role.clone(),
+        }))
+    }
+
+    /// A switch that is off unless its flag, or else its variable, turns it on.
+    fn switch(&self, flag: Option<bool>, variable: &str) -> Result<Switch> {
+        let switch = self.env.unless_given(flag.map(Switch::from), variable)?;
+        Ok(switch.unwrap_or(Switch::Off))
+    }
+
+    fn process_caching(&self) -> Result<ProcessCaching> {
+        match self.switch(self.options.network.cache_process, "EKSTOKEN_CACHE_PROCESS")? {
+            Switch::On => Ok(ProcessCaching::On),
+            Switch::Off => Ok(ProcessCaching::Off),
+        }
+    }
+
+    fn via(&self) -> Result<Vec<(RoleArn, Origin)>> {
+        let (roles, origin) = match self.options.guard.via.as_slice() {
+            [] => (
+                self.env.list("EKSTOKEN_VIA")?,
+                Origin::Variable("EKSTOKEN_VIA"),
+            ),
+            flags => (flags.to_vec(), Origin::Flag("--via")),
+        };
+        Ok(roles
+            .into_iter()
+            .map(|role| (role, origin.clone()))
+            .collect())
+    }
+
+    fn default_role(&self) -> Result<Option<RoleArn>> {
+        if self.dialect == Dialect::AwsCli || self.options.identity.role_arn.is_some() {
+            return Ok(None);
+        }
+        self.env.parsed("DEFAULT_ROLE")
+    }
+
+    fn oidc(&self) -> Result<Option<(OidcSource, Origin)>> {
+        let flags = &self.options.identity;
+        if let Some(source) = &flags.oidc {
+            return Ok(Some((source.clone(), Origin::Flag("--oidc"))));
+        }
+        // These flags turn off every variable that supplies credentials.
+        if flags.profile.is_some() || flags.sso_session.is_some() {
+            return Ok(None);
+        }
+        let source: Option<OidcSource> = self.env.parsed("EKSTOKEN_OIDC")?;
+        Ok(source.map(|source| (source, Origin::Variable("EKSTOKEN_OIDC"))))
+    }
+
+    /// No module turns off the check that the job turned on.
+    fn verify_mode(&self) -> Result<VerifyMode> {
+        const VARIABLE: &str = "EKSTOKEN_VERIFY";
+        for env in self.job.above() {
+            if env.parsed(VARIABLE)? == Some(Switch::On) {
+                return Ok(VerifyMode::Strict);
+            }
+        }
+        let flags = &self.options.verify;
+        let is_server_unknown = matches!(flags.server, Some(ServerArg::Unknown));
+        Ok(
+            match self
+                .env
+                .unless_given(flags.verify.map(Switch::from), VARIABLE)?
+            {
+                Some(Switch::Off) => VerifyMode::Off,
+                Some(Switch::On) if !is_server_unknown => VerifyMode::Strict,
+                Some(Switch::On) | None => VerifyMode::Default,
+            },
+        )
+    }
+
+    fn broker_options(&self) -> Result<BrokerOptions> {
+        let options = self.options;
+        let region = match (
+            &options.identity.region,
+            &self.cluster_arn,
+            &self.file.region,
+        ) {
+            (Some(region), _, _) => Some((region.clone(), Origin::Flag("--region"))),
+            (None, Some(arn), _) => Some((arn.region.clone(), Origin::Flag("--cluster-name"))),
+            (None, None, Some(region)) => Some((region.clone(), self.file_origin())),
+            (None, None, None) => None,
+        };
+        let timeout = self
+            .env
+            .unless_given(options.network.timeout, "EKSTOKEN_TIMEOUT")?;
+        let store = self
+            .env
+            .unless_given(options.cache_store(), "EKSTOKEN_CACHE")?;
+        Ok(BrokerOptions {
+            profile: options.identity.profile.clone(),
+            sso: self.sso()?,
+            region,
+            process_caching: self.process_caching()?,
+            store: store.unwrap_or_default(),
+            renewal: Renewal::WhenDue,
+            default_session_name: self.session_name_variable()?,
+            network: ClientOptions {
+                ca_bundle: options.network.ca_bundle.clone(),
+                unverified_tls: options.compat.no_verify_ssl,
+                retry_policy: retry_policy(options, timeout),
+            },
+            timeout,
+        })
+    }
+}
+
+fn guard_flags(options: &Options, account: Option<TargetAccount>) -> GuardFlags {
+    GuardFlags {
+        plan_roles: options.guard.plan_role.clone(),
+        apply_roles: options.guard.apply_role.clone(),
+        expected_roles: options.guard.expect_role.clone(),
+        stages: options.guard.phase.clone(),
+        account,
+        entry_plan_roles: options.entry_plan_roles.clone(),
+    }
+}
+
+fn retry_policy(options: &Options, timeout: Option<Timeout>) -> RetryPolicy {
+    let mut policy = RetryPolicy::with_timeout(timeout);
+    if let Some(seconds) = options.compat.cli_connect_timeout {
+        policy.connect = aws_cli_limit(seconds);
+    }
+    if let Some(seconds) = options.compat.cli_read_timeout {
+        policy.read = aws_cli_limit(seconds);
+    }
+    policy
+}
+
+/// The AWS CLI takes 0 for no limit. Here the deadline of the whole call still holds.
+fn aws_cli_limit(seconds: u16) -> Duration {
+    Duration::from_secs(if seconds == 0 { 3_600 } else { seconds.into() })
+}
+
+fn check_combinations(request: &Request) -> Result<()> {
+    if request.forward_session_name && request.session_name.is_some() {
+        return Err(Kind::Usage.error(
+            "--session-name and --forward-session-name both name the session",
+            "Give one of them",
+        ));
+    }
+    if let Some((_, origin)) = request.via.first()
+        && request
+            .options
+            .identity
+            .duration
+            .is_some_and(|duration| duration.seconds() > MAX_CHAINED_SECONDS)
+    {
+        return Err(Kind::Usage.error(
+            format!(
+                "AWS limits a role that is assumed from another role to one hour, and \
+                 {origin} makes such a chain"
+            ),
+            "Drop --duration: ekstoken renews the session when it is due",
+        ));
+    }
+    let ends_at_web_identity = request.oidc.is_some() && request.via.is_empty();
+    if ends_at_web_identity && (request.forward_session_name || request.external_id.is_some()) {
+        return Err(Kind::Usage.error(
+            "an OIDC sign-in takes no external ID and has no session name to forward",
+            "Drop that option, or --oidc",
+        ));
+    }
+    Ok(())
 }

@@ -1,14 +1,13 @@
-//! Getting the credentials of whoever is to sign.
+//! Choosing the role that is to sign, and getting its credentials.
 
 use ekstoken_args::OidcSource;
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::{Identity, RoleArn};
 use ekstoken_base::names::SessionName;
 use ekstoken_base::os::env::Environment;
-use ekstoken_guard::{Guard, RolePair, Stage};
+use ekstoken_guard::{Guard, Policy, RolePair, Stage};
 
 use super::request::Request;
-use super::role_choice::RoleChoice;
 use crate::aws::Origin;
 use crate::aws::credentials::ResolvedCredentials;
 use crate::aws::sts::AssumeRoleRequest;
@@ -216,5 +215,50 @@ fn hops_after<'a>(caller: &Identity, via: &'a [(RoleArn, Origin)]) -> &'a [(Role
     match reached {
         Some(index) => &via[index + 1..],
         None => via,
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum RoleChoice {
+    /// This role signs in every phase.
+    Fixed(RoleArn, Origin),
+    /// The phase chooses between two roles.
+    ByPhase(RolePair),
+    /// The caller's own credentials sign.
+    Caller,
+}
+
+impl RoleChoice {
+    pub fn new(request: &Request, policy: &Policy) -> Result<Self> {
+        if let Some((role, origin)) = &request.role {
+            return Ok(Self::Fixed(role.clone(), origin.clone()));
+        }
+        policy.require_pair_for_account()?;
+        if let Some(pair) = policy.pair() {
+            return Ok(Self::ByPhase(pair.clone()));
+        }
+        if let Some(role) = &request.default_role {
+            return Ok(Self::Fixed(role.clone(), Origin::Variable("DEFAULT_ROLE")));
+        }
+        // With OIDC, a variable may still name the role.
+        if let Some((_, origin)) = request.via.first()
+            && request.oidc.is_none()
+        {
+            return Err(Kind::Usage.error(
+                format!("{origin} names roles to pass through, but there is none to end at"),
+                "Give --role-arn, or a plan and an apply role for the phase to choose between",
+            ));
+        }
+        Ok(Self::Caller)
+    }
+
+    /// Why the phase chooses no role, although a plan or an apply role is declared.
+    pub fn why_not_by_phase(&self, policy: &Policy) -> Option<String> {
+        match self {
+            Self::Fixed(_, origin) if policy.depends_on_phase() => {
+                Some(format!("{origin} names the role for every phase"))
+            }
+            _ => policy.why_no_pair().map(|reason| reason.to_string()),
+        }
     }
 }

@@ -9,7 +9,7 @@ use ekstoken_base::os::env::Environment;
 use ekstoken_guard::{Job, Policy};
 
 use super::request::Request;
-use super::role_choice::RoleChoice;
+use super::sign_in::RoleChoice;
 use crate::aws::Origin;
 use crate::{Chain, Source};
 

@@ -1,17 +1,17 @@
 //! The steps that every signing command takes, in their order.
+//!
+//! The job may be running as the right role while a saved plan replays the planner's credentials.
 
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::Identity;
-use ekstoken_base::names::ClusterName;
+use ekstoken_base::names::{ClusterName, Switch};
 use ekstoken_base::os::host::Host;
-use ekstoken_base::switch::Switch;
-use ekstoken_guard::Guard;
+use ekstoken_guard::{Guard, Job};
 
+use super::Permit;
 use super::mint::{SignedToken, mint};
 use super::request::Request;
-use super::role_choice::RoleChoice;
-use super::sign_in::{SignInAttempt, SignedIn};
-use super::{Permit, refusal};
+use super::sign_in::{RoleChoice, SignInAttempt, SignedIn};
 use crate::aws::Origin;
 use crate::aws::credentials::ResolvedCredentials;
 use crate::{Broker, Chain, Resolver, Source, Steps, Traced};
@@ -205,6 +205,32 @@ impl<'a> Session<'a> {
                 origins.push(origin);
             }
         }
-        refusal::with_origins(error, &origins, &self.broker, self.guard.job())
+        with_origins(error, &origins, &self.broker, self.guard.job())
+    }
+}
+
+/// `origins` lead from the source of the credentials to the role that would sign.
+pub fn with_origins(mut refusal: Error, origins: &[&Origin], broker: &Broker, job: &Job) -> Error {
+    let mut names: Vec<String> = origins.iter().map(ToString::to_string).collect();
+    names.dedup();
+    refusal.cause += &format!("; its credentials come from {}", names.join(", then "));
+
+    let mut variables = origins
+        .iter()
+        .filter_map(|origin| variable_behind(origin, broker));
+    if let Some(variable) = variables.find(|name| job.is_set_by_module(name)) {
+        refusal.cause += &format!(", and it is the module that sets {variable}, not the job");
+        refusal.remedy =
+            format!("Take {variable} out of the module, since a saved plan replays it");
+    }
+    refusal
+}
+
+fn variable_behind(origin: &Origin, broker: &Broker) -> Option<&'static str> {
+    match (origin, &broker.settings().chosen_by) {
+        (Origin::Variable(name), _) | (Origin::Profile { .. }, Origin::Variable(name)) => {
+            Some(name)
+        }
+        _ => None,
     }
 }

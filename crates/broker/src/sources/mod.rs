@@ -2,7 +2,6 @@
 
 pub mod aws_login;
 pub mod container;
-mod failed_prompt;
 pub mod instance;
 pub mod keys;
 mod link_local;
@@ -12,5 +11,4 @@ pub mod process;
 pub mod process_cache;
 mod sign_in_file;
 pub mod sso;
-mod stderr_summary;
 mod words;

@@ -9,11 +9,12 @@ use ekstoken_base::os::files::MIB;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::process::{is_this_program, program_name};
 use ekstoken_base::os::subprocess::{self, CALLERS_VARIABLE, MAX_OUTPUT, RunError, Terminal};
+use ekstoken_base::redact::{Filter, url_start};
+use ekstoken_base::text::shortened;
 use ekstoken_base::time::parse_json_time;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use super::stderr_summary;
 use super::words::{self, ShellSyntax};
 use crate::aws::IniSetting;
 use crate::aws::credentials::Credentials;
@@ -146,12 +147,10 @@ impl HelperCommand {
             RunError::TooMuchOutput => {
                 format!("printed more than the limit of {} MiB", MAX_OUTPUT / MIB)
             }
-            RunError::Failed { status, stderr } => {
-                match stderr_summary::summary(&decode(&stderr).text) {
-                    Some(line) => format!("failed ({status}): {line}"),
-                    None => format!("failed ({status})"),
-                }
-            }
+            RunError::Failed { status, stderr } => match summary(&decode(&stderr).text) {
+                Some(line) => format!("failed ({status}): {line}"),
+                None => format!("failed ({status})"),
+            },
             RunError::TimedOut => {
                 let problem = format!("timed out after {} s", timeout.as_secs());
                 return self.error(Kind::Unreachable, &problem);
@@ -169,7 +168,7 @@ impl HelperCommand {
 }
 
 /// Reads a `credential_process`'s output. An error says what the program did wrong.
-fn read_credentials(output: &str) -> std::result::Result<Credentials, String> {
+fn read_credentials(output: &str) -> Result<Credentials, String> {
     let json: Value = serde_json::from_str(output).map_err(|_| "did not print JSON")?;
     if json["Version"].as_f64() != Some(1.0) {
         return Err("did not print \"Version\": 1".to_owned());
@@ -186,9 +185,71 @@ fn read_credentials(output: &str) -> std::result::Result<Credentials, String> {
     ))
 }
 
-fn required_field<'a>(json: &'a Value, key: &str) -> std::result::Result<&'a str, String> {
+fn required_field<'a>(json: &'a Value, key: &str) -> Result<&'a str, String> {
     match json[key].as_str() {
         Some(text) if !text.trim().is_empty() => Ok(text),
         _ => Err(format!("printed no {key}")),
+    }
+}
+
+/// A longer word could be a key.
+const FILTER: Filter = Filter {
+    secrets: &[],
+    longest_word: Some(15),
+};
+const MAX_LINE_LENGTH: usize = 300;
+
+/// The last line of a program's stderr. If an earlier line has the only URL, which is likely to be
+/// where to sign in, that line comes first.
+pub fn summary(stderr: &str) -> Option<String> {
+    let mut lines = stderr.lines();
+    let last = lines.rfind(|line| !line.trim().is_empty())?;
+    if url_start(last).is_none()
+        && let Some(earlier) = lines.rfind(|line| url_start(line).is_some())
+    {
+        return Some(format!("{} ... {}", mask_line(earlier), mask_line(last)));
+    }
+    Some(mask_line(last))
+}
+
+fn mask_line(line: &str) -> String {
+    shortened(&FILTER.apply(line), MAX_LINE_LENGTH).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_summary_keeps_its_words_and_urls_and_loses_its_keys() {
+        for (stderr, shown) in [
+            (
+                "first\nlocked for key=wJalrXUtnFEMI/K7MDENG\n\n",
+                "locked for [hidden]",
+            ),
+            (
+                "open https://a.test/device?code=hush now",
+                "open https://a.test/device now",
+            ),
+            (
+                "url=\"https://me:hush@a.test:8/b#token=hush\"",
+                "https://a.test:8/b",
+            ),
+            ("https://me:hush/hush@a.test/b", "[hidden]"),
+            (
+                "https://a.test/wJalrXUtnFEMIK7MDENG/b",
+                "https://a.test/[hidden]/b",
+            ),
+            (
+                "https://a.test/device-authorization",
+                "https://a.test/device-authorization",
+            ),
+            (
+                "see\n <http://a.test/b?c>\nthen retry",
+                "http://a.test/b ... then retry",
+            ),
+        ] {
+            assert_eq!(summary(stderr).unwrap(), shown);
+        }
     }
 }

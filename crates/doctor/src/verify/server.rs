@@ -5,7 +5,7 @@ use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::http::{self, Roots, Server};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::names::{ClusterName, Endpoint};
-use ekstoken_base::os::exec_info::{self, EXEC_INFO_VARIABLE};
+use ekstoken_base::os::host::{self, EXEC_INFO_VARIABLE};
 use ekstoken_broker::{AddressCache, Cluster, Eks, EntryId, Permit, Session};
 
 use crate::api::ClusterClient;
@@ -74,7 +74,7 @@ impl<'a> ServerFinder<'a> {
 
     /// A client sends its cluster only if its exec entry sets `provideClusterInfo`.
     fn server_in_exec_info(&self) -> Result<Option<Server>> {
-        let info = exec_info::read(&self.session.broker().host().env).unwrap_or_default();
+        let info = host::raw_exec_info(&self.session.broker().host().env).unwrap_or_default();
         let cluster = &info["spec"]["cluster"];
         let text = |field: &str| cluster[field].as_str().filter(|text| !text.is_empty());
         let Some(address) = text("server") else {

@@ -8,14 +8,13 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use ekstoken_base::os::env::{self, Environment};
-use ekstoken_base::os::exec_info::EXEC_INFO_VARIABLE;
-use ekstoken_base::os::host::Host;
+use ekstoken_base::os::host::{EXEC_INFO_VARIABLE, Host};
 use ekstoken_base::os::marker::{Marker, MarkerKind};
 use ekstoken_base::os::process_table::ProcessId;
 use ekstoken_base::text::digest_of;
 use serde::{Deserialize, Serialize};
 
-use super::find::Provider;
+use super::Provider;
 
 const SERVED: MarkerKind = MarkerKind {
     folder: "providers",

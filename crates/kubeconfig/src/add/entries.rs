@@ -12,8 +12,7 @@ use super::lookup::parse_name;
 use super::omissions::{Omissions, SearchPlace};
 use super::template::{Placeholder, Template};
 use crate::Addition;
-use crate::editing::absolute;
-use crate::options::Add;
+use crate::options::{Add, absolute};
 
 /// A usable cluster, and how it was reached.
 pub struct Found {

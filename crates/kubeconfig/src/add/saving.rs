@@ -12,8 +12,7 @@ use ekstoken_base::os::terminal::warn;
 use ekstoken_base::text::printable;
 
 use super::{notices, restoring};
-use crate::editing::warn_if_not_installed;
-use crate::options::Add;
+use crate::options::{Add, warn_if_not_installed};
 use crate::{
     Access, Addition, ContextExtras, ContextLinks, KubeconfigSet, Placed, Placement,
     RecordedContext, SearchCommand, prune, recorded_contexts, search_path, write_diff,

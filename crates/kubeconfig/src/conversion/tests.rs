@@ -2,6 +2,7 @@ use ekstoken_base::os::env::Environment;
 
 use super::*;
 use crate::SignerCheck;
+use crate::store::Kubeconfig;
 
 static COMMAND: EntryCommand = EntryCommand::Default {
     full_path: String::new(),

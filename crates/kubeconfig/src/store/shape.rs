@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use ekstoken_yaml::{Node, ParseError};
 
-use crate::schema::LISTS;
+use crate::context::LISTS;
 
 type Checked = Result<(), ParseError>;
 

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use ekstoken_base::lines::Lines;
-use ekstoken_base::splice::{Splice, apply_splices};
+use ekstoken_base::lines::{Lines, Splice, apply_splices};
 use hcl_edit::expr::{ObjectKey, ObjectValue};
 use hcl_edit::structure::Attribute;
 use hcl_edit::visit::{Visit, visit_attr, visit_object_item};

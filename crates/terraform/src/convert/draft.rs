@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ekstoken_base::splice::Splice;
+use ekstoken_base::lines::Splice;
 use hcl_edit::expr::Expression as Parsed;
 
 use super::outcome::Reason;

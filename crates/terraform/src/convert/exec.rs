@@ -1,8 +1,8 @@
 //! Switching the command of an `exec` that runs the AWS CLI or the authenticator.
 
 use ekstoken_args::{ExecEntry, TokenCall, TokenProgram};
+use ekstoken_base::lines::Splice;
 use ekstoken_base::os::process::program_name;
-use ekstoken_base::splice::Splice;
 
 use super::additions::{guard_arguments, verify_arguments};
 use super::arguments::command_lines;

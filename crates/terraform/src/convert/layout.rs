@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use ekstoken_base::lines::line_end;
-use ekstoken_base::splice::Splice;
+use ekstoken_base::lines::{Splice, line_end};
 
 use super::value::SourceValue;
 use crate::hcl::Expression;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ekstoken_base::error::{Error, Result};
-use ekstoken_base::splice::apply_splices;
+use ekstoken_base::lines::apply_splices;
 
 use super::align::realign;
 use super::draft::{ProviderContext, ProviderDraft};
@@ -90,7 +90,7 @@ fn draft(context: ProviderContext, reasons: &mut Vec<Reason>) -> ProviderDraft {
 }
 
 /// Checks that the block itself holds a token or an `exec`.
-fn check_block(context: ProviderContext) -> std::result::Result<(), Reason> {
+fn check_block(context: ProviderContext) -> Result<(), Reason> {
     let provider = context.provider;
     if provider.block.is_overridden || context.file().is_override() {
         return Err(Reason::Overridden);

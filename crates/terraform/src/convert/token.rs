@@ -1,6 +1,6 @@
 //! Replacing a provider's `token` with an `exec` that signs as the same identity.
 
-use ekstoken_base::splice::Splice;
+use ekstoken_base::lines::Splice;
 
 use super::additions::{guard_arguments, verify_arguments};
 use super::draft::{ProviderContext, ProviderDraft};

@@ -1,6 +1,6 @@
 //! Following a provider's `token` to the `aws_eks_cluster_auth` behind it.
 
-use ekstoken_base::splice::{Splice, apply_splices};
+use ekstoken_base::lines::{Splice, apply_splices};
 use hcl_edit::expr::{Expression as Parsed, TraversalOperator};
 
 use super::draft::ProviderContext;

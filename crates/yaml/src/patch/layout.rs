@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use ekstoken_base::lines::line_end;
-use ekstoken_base::splice::{Splice, apply_splices};
+use ekstoken_base::lines::{Splice, apply_splices, line_end};
 use serde_json::Value;
 
 use crate::document::Document;

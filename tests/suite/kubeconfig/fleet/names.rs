@@ -47,18 +47,17 @@ fn a_bad_alias_is_an_error_before_anything_is_written() {
 }
 
 #[test]
-fn one_clusters_alias_keeps_its_other_braces() {
+fn one_clusters_alias_follows_the_same_rules() {
     let rig = Rig::with_clusters(&["prod"]);
-    for alias in ["{team}", "a{{b}", "{name}.{x}"] {
+    rig.run("kubeconfig add --name prod --alias {team}")
+        .fails(2, "unknown placeholder");
+    for alias in ["{{team}}", "{name}.{{x}}"] {
         rig.run(&format!(
             "eks update-kubeconfig --name prod --alias {alias}"
         ))
         .ok();
     }
-    assert_eq!(
-        rig.names(CONFIG, "contexts"),
-        ["{team}", "a{{b}", "prod.{x}"]
-    );
+    assert_eq!(rig.names(CONFIG, "contexts"), ["{team}", "prod.{x}"]);
     for alias in ["{profile}", "{account_name}"] {
         rig.run(&format!("kubeconfig add --name prod --alias {alias}"))
             .fails(2, "has no value here");

@@ -1,16 +1,43 @@
 //! The system's table of processes. Linux reads `/proc`, which is faster than the portable reader.
 
-mod entry;
 #[cfg(any(test, not(target_os = "linux")))]
 mod portable;
 #[cfg(target_os = "linux")]
 mod procfs;
 
-pub use self::entry::{ProcessEntry, ProcessId};
+use std::fmt;
+use std::path::PathBuf;
+
 #[cfg(not(target_os = "linux"))]
 pub use self::portable::{ancestors, environment, kill};
 #[cfg(target_os = "linux")]
 pub use self::procfs::{ancestors, environment, kill};
+
+/// Far deeper than any real chain. It ends a loop, which reused process IDs can make on Windows.
+pub const MAX_ANCESTORS: usize = 1024;
+
+/// Names one process. Its number alone may pass to a stranger once it has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct ProcessId {
+    pub pid: u32,
+    /// In the system's own unit.
+    pub start_time: u64,
+}
+
+/// The form that the names of markers have.
+impl fmt::Display for ProcessId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.pid, self.start_time)
+    }
+}
+
+/// It has no `Debug`, because arguments hold secrets.
+pub struct ProcessEntry {
+    pub id: ProcessId,
+    pub executable: Option<PathBuf>,
+    /// The first is the name that the program was called by.
+    pub args: Vec<String>,
+}
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::entry::{MAX_ANCESTORS, ProcessEntry, ProcessId};
+use super::{MAX_ANCESTORS, ProcessEntry, ProcessId};
 use crate::os::env::Environment;
 
 /// The parent comes first. The chain ends early where the system does not let us look further.

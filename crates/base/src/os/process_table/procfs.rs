@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::entry::{MAX_ANCESTORS, ProcessEntry, ProcessId};
+use super::{MAX_ANCESTORS, ProcessEntry, ProcessId};
 use crate::os::env::Environment;
 
 /// The fields of `/proc/PID/stat` that we use.

@@ -2,7 +2,6 @@
 
 mod ini;
 mod ini_lines;
-mod origin;
 mod plain;
 mod profile;
 mod section;
@@ -10,8 +9,8 @@ mod settings;
 mod sso_section;
 
 pub use self::ini::Ini;
-pub use self::origin::Origin;
 pub use self::profile::{Profile, SharedFiles};
 pub use self::section::{IniSection, IniSetting};
+pub use self::settings::Origin;
 pub use self::settings::{Settings, SsoFlags};
 pub use self::sso_section::{DEFAULT_SSO_SCOPE, SsoSection, StartUrl, is_same_start_url};

@@ -7,8 +7,8 @@ use ekstoken_base::names::ProfileName;
 use ekstoken_base::os::env::Environment;
 
 use super::ini::Ini;
-use super::origin::Origin;
 use super::section::{IniSection, IniSetting};
+use super::settings::Origin;
 
 /// AWS's config file and credentials file.
 pub struct SharedFiles {

@@ -30,12 +30,12 @@ impl IniSection {
 impl IniSetting {
     /// The value with any continuation lines, unchecked. It is for comparing: a value that is
     /// passed on comes from [`Self::text`] or [`Self::multiline_text`].
-    pub fn whole(&self) -> &str {
+    pub(crate) fn whole(&self) -> &str {
         &self.value
     }
 
     /// The value with any continuation lines.
-    pub fn multiline_text(&self) -> Result<&str> {
+    pub(crate) fn multiline_text(&self) -> Result<&str> {
         if self.is_in_invalid_file && !self.value.is_ascii() {
             let what = format!("the value of {}", self.key);
             return Err(not_utf8(&self.path, self.line, &what));
@@ -44,7 +44,7 @@ impl IniSetting {
     }
 
     /// The value, which must be on one line.
-    pub fn text(&self) -> Result<&str> {
+    pub(crate) fn text(&self) -> Result<&str> {
         let text = self.multiline_text()?;
         if text.contains('\n') {
             return Err(
@@ -54,7 +54,7 @@ impl IniSetting {
         Ok(text)
     }
 
-    pub fn parsed<T: FromStr<Err = String>>(&self) -> Result<T> {
+    pub(crate) fn parsed<T: FromStr<Err = String>>(&self) -> Result<T> {
         match self.text()?.parse() {
             Ok(value) => Ok(value),
             Err(problem) => Err(self.error(&format!("{problem}{}", self.syntax_hint()))),
@@ -73,7 +73,7 @@ impl IniSetting {
     }
 
     /// A setting from the indented block under this key. The last one of a name wins.
-    pub fn nested(&self, key: &str) -> Option<Self> {
+    pub(crate) fn nested(&self, key: &str) -> Option<Self> {
         let block = self.value.strip_prefix('\n')?;
         for line in block.lines().rev() {
             if let Some((name, value)) = line.split_once('=')

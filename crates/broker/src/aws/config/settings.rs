@@ -1,5 +1,7 @@
 //! The chosen profile, and the settings that may come from a variable or from that profile.
 
+use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use ekstoken_base::error::{Error, Kind, Result};
@@ -8,7 +10,6 @@ use ekstoken_base::names::{ProfileName, SsoRoleName, SsoSessionName};
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::text::shell_word;
 
-use super::origin::Origin;
 use super::profile::{Profile, SharedFiles};
 
 /// An SSO session that the command line names in place of a profile. Signing in needs only the
@@ -102,7 +103,7 @@ impl<'a> Settings<'a> {
     }
 
     /// The first of `variables` that is set, else the profile's `key`.
-    pub fn find<T: FromStr<Err = String>>(
+    pub(crate) fn find<T: FromStr<Err = String>>(
         &self,
         variables: &[&'static str],
         key: &str,
@@ -119,15 +120,20 @@ impl<'a> Settings<'a> {
     }
 
     /// The text of the variable if it is set, else of the profile's `key`.
-    pub fn text(&self, variable: &str, key: &str) -> Option<&str> {
+    pub(crate) fn text(&self, variable: &str, key: &str) -> Option<&str> {
         if let Some(value) = self.env.get(variable) {
             return Some(value);
         }
         Some(self.profile.filled(key)?.whole())
     }
 
+    /// The AWS CLI's configured output format.
+    pub fn default_output(&self) -> Option<&str> {
+        self.text("AWS_DEFAULT_OUTPUT", "output")
+    }
+
     /// Whether [`Self::text`] is `true`, in any letter case.
-    pub fn is_on(&self, variable: &str, key: &str) -> bool {
+    pub(crate) fn is_on(&self, variable: &str, key: &str) -> bool {
         self.text(variable, key)
             .is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
     }
@@ -165,4 +171,36 @@ fn unknown_profile(name: &ProfileName, chosen_by: &Origin, files: &SharedFiles) 
         format!("{chosen_by} names the profile {name}, which is not in {paths}"),
         format!("Correct the name, or add [profile {quoted}] to the config file"),
     )
+}
+
+/// Where a setting came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Flag(&'static str),
+    Variable(&'static str),
+    Profile {
+        name: ProfileName,
+        file: PathBuf,
+    },
+    File(PathBuf),
+    InstanceMetadata,
+    /// The phase chose the plan role.
+    PlanRole,
+    /// The phase chose the apply role.
+    ApplyRole,
+    Default,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(name) | Self::Variable(name) => f.write_str(name),
+            Self::Profile { name, file } => write!(f, "profile {name} in {}", file.display()),
+            Self::File(path) => path.display().fmt(f),
+            Self::InstanceMetadata => f.write_str("instance metadata"),
+            Self::PlanRole => f.write_str("the plan role"),
+            Self::ApplyRole => f.write_str("the apply role"),
+            Self::Default => f.write_str("the default"),
+        }
+    }
 }

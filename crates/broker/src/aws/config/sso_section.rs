@@ -20,7 +20,7 @@ pub struct StartUrl(String);
 impl FromStr for StartUrl {
     type Err = String;
 
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, String> {
         let is_one_word = text.bytes().all(|byte| byte.is_ascii_graphic());
         let has_no_user = url::Url::parse(text).is_ok_and(|url| !url.authority().contains('@'));
         if !text.starts_with("https://") || !is_one_word || !has_no_user {

@@ -18,10 +18,9 @@ use ekstoken_guard::is_under_terraform;
 
 use super::approval::{Flow, Invitation};
 use super::browser::is_in_ci;
-use super::session::SsoSession;
-use super::source::SsoSource;
+use super::session::{SsoSession, SsoSource};
 use super::token_file;
-use crate::sources::failed_prompt::FailedPrompt;
+use crate::sources::mfa::FailedPrompt;
 
 /// A sign-in at this portal is on offer, or was until a moment ago and came to nothing.
 const OFFERED: MarkerKind = MarkerKind {

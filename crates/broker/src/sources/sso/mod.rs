@@ -10,12 +10,11 @@ mod pkce;
 mod profile;
 mod session;
 mod sign_out;
-mod source;
 mod token_file;
 
 pub use self::approval::{Flow, Invitation};
 pub use self::profile::{Portal, SsoProfile};
 pub use self::session::SsoSession;
+pub use self::session::SsoSource;
 pub use self::sign_out::{Ending, SavedSignIn, remove_aws_cli_sessions};
-pub use self::source::SsoSource;
 pub use self::token_file::Lifetime;

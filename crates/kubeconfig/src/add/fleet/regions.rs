@@ -6,7 +6,7 @@ use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::names::{ClusterName, Region};
 use ekstoken_broker::{Broker, Cluster, Eks, RegionChoice, enabled_regions, is_opt_in};
 
-use super::findings::SearchResults;
+use super::SearchResults;
 use super::pace::{in_parallel, with_backoff};
 use super::sources::SearchSource;
 use crate::add::entries::Found;

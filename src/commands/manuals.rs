@@ -1,9 +1,33 @@
-//! The sections of the main man page that no argument definition gives.
+//! Completion scripts, and man pages made from the argument definitions.
 //!
 //! Each list is one text, with a term, two spaces and its meaning on each line. A table of pointers
 //! would have to be relocated at every start.
 
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use clap_complete::Shell;
 use clap_mangen::roff::{Roff, bold, roman};
+use ekstoken_base::error::Result;
+
+use crate::args::Cli;
+use crate::completion;
+
+pub fn completions(shell: Shell, out: &mut dyn Write) -> Result<()> {
+    Ok(completion::write_script(shell, out)?)
+}
+
+pub fn man_pages(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    let root = Cli::documented(Cli::accepted().disable_help_subcommand(true));
+    clap_mangen::generate_to(root, folder)?;
+
+    let mut main_page = File::options()
+        .append(true)
+        .open(folder.join("ekstoken.1"))?;
+    Ok(main_page.write_all(sections().as_bytes())?)
+}
 
 const VARIABLES: &str = "\
 AWS_REGION, AWS_DEFAULT_REGION  The region, unless --region is given.

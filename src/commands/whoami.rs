@@ -1,12 +1,33 @@
-//! `whoami`'s report as people read it.
+//! `whoami`: who would sign, why, in which phase, and what the guard would say.
+
+use std::io::Write;
 
 use chrono::{DateTime, Utc};
-use ekstoken_base::table::Table;
+use ekstoken_args::OutputFormat;
+use ekstoken_base::error::Result;
+use ekstoken_base::os::host::Host;
 use ekstoken_base::table::Tone::{Bad, Good, Plain, Warning};
+use ekstoken_base::table::{Table, write_json};
 use ekstoken_base::text::shell_word;
 use ekstoken_base::time::moment;
-use ekstoken_doctor::{KubectlDifference, Sourced, WhoamiReport};
+use ekstoken_doctor::{KubectlDifference, Sourced, WhoamiReport, identify_signer};
 use ekstoken_guard::{Phase, Verdict};
+
+use super::target;
+use crate::args::Target;
+
+/// Prints as much as was learned, even when that ends in a failure.
+pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
+    target::with_request(target, host, |request, context| {
+        let (report, outcome) = identify_signer(&request, context.as_ref(), host)?;
+        match target.options.output.format {
+            Some(OutputFormat::Json) => write_json(&report, out)?,
+            Some(OutputFormat::Off) => {}
+            _ => table(&report, host.clock.now()).write(out)?,
+        }
+        outcome
+    })
+}
 
 pub fn table(report: &WhoamiReport, now: DateTime<Utc>) -> Table {
     let mut table = Table::default();

@@ -1,15 +1,19 @@
 //! Reports for people and for programs. Colours are always written: the output stream drops them
 //! unless it is a terminal.
+//!
+//! No word is split, and neither is a command in backticks. One that is too long runs over, and the
+//! terminal folds it without a line break, so it can still be copied.
 
-mod wrap;
-
+use std::borrow::Cow;
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use serde_json::Value;
+use textwrap::core::Word;
+use textwrap::{Options, WordSeparator, WordSplitter};
 
-pub use self::wrap::{wrap_reports_at, write_paragraph};
 use crate::error::{Error, Result};
 use crate::redact::redact;
 use crate::text::displayable;
@@ -52,7 +56,7 @@ impl Cell {
 
     /// Writes it from the column `indent`, where the cursor is, and wraps it back to that column.
     fn write_wrapped(&self, indent: usize, out: &mut dyn Write) -> io::Result<()> {
-        for (index, line) in wrap::lines(&self.text, indent).iter().enumerate() {
+        for (index, line) in lines(&self.text, indent).iter().enumerate() {
             if index > 0 {
                 write!(out, "\n{:indent$}", "")?;
             }
@@ -150,7 +154,7 @@ fn is_cramped(row: &[Cell], widths: &[usize]) -> bool {
     let Some((last, others)) = row.split_last() else {
         return false;
     };
-    let room = wrap::room_after(width_of(others, widths));
+    let room = room_after(width_of(others, widths));
     room < MIN_ROOM && room < last.width()
 }
 
@@ -194,4 +198,49 @@ fn redact_strings(json: &mut Value) {
         Value::Object(fields) => fields.values_mut().for_each(redact_strings),
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
+}
+
+/// The terminal's columns. It stays unset when stdout is no terminal.
+static WIDTH: OnceLock<usize> = OnceLock::new();
+
+/// Makes every report of this run wrap. Only the first call counts.
+pub fn wrap_reports_at(width: usize) {
+    WIDTH.get_or_init(|| width);
+}
+
+/// Writes prose that starts at the column `indent`, and ends the line.
+pub fn write_paragraph(text: &str, indent: usize, out: &mut dyn Write) -> io::Result<()> {
+    for line in lines(text, indent) {
+        writeln!(out, "{:indent$}{line}", "")?;
+    }
+    Ok(())
+}
+
+/// The columns that are left to the right of `indent`.
+pub fn room_after(indent: usize) -> usize {
+    match WIDTH.get() {
+        Some(width) => width.saturating_sub(indent),
+        None => usize::MAX,
+    }
+}
+
+/// The lines of a text that starts at the column `indent`.
+pub fn lines(text: &str, indent: usize) -> Vec<Cow<'_, str>> {
+    if WIDTH.get().is_none() {
+        return vec![Cow::Borrowed(text)];
+    }
+    let options = Options::new(room_after(indent))
+        .break_words(false)
+        .word_separator(WordSeparator::Custom(words))
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(text, options)
+}
+
+fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    let mut is_in_command = false;
+    let pieces = line.split_inclusive(move |character| {
+        is_in_command ^= character == '`';
+        character == ' ' && !is_in_command
+    });
+    Box::new(pieces.map(Word::from))
 }

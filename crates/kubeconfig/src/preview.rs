@@ -1,12 +1,33 @@
-//! Masking a kubeconfig's text. Any value may be a secret, so only known public ones are kept.
+//! Showing a kubeconfig, or a change to it, without its secrets.
 
 use std::collections::HashSet;
+use std::io::Write;
 use std::ops::Range;
 
 use ekstoken_args::{TokenCall, Unwrapped, Word, is_public_variable};
+use ekstoken_base::diff::unified_diff;
 use ekstoken_base::error::{Error, Result};
-use ekstoken_base::splice::{Splice, apply_splices};
+use ekstoken_base::lines::{Splice, apply_splices};
+use ekstoken_base::text::{printable, write_printable};
 use ekstoken_yaml::{Document, Node, NodeId};
+
+use crate::store::Revision;
+
+/// Writes the masked diff between a file and its revision.
+pub fn write_diff(revision: &Revision, out: &mut dyn Write) -> Result<()> {
+    let old = mask(&revision.file.document)?;
+    let new = mask(&revision.document)?;
+    let path = revision.file.path.display().to_string();
+    let diff = unified_diff(&printable(&path), &old, &new);
+    Ok(write_printable(&diff, out)?)
+}
+
+/// Writes a whole document, masked, and returns whether anything was masked.
+pub fn write_masked(document: &Document, out: &mut dyn Write) -> Result<bool> {
+    let text = mask(document)?;
+    write_printable(&text, out)?;
+    Ok(text != document.text())
+}
 
 /// Keys whose values are shown.
 const PUBLIC_KEYS: &[&str] = &[

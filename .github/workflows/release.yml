@@ -15,6 +15,20 @@ jobs:
   checks:
     uses: ./.github/workflows/pull-request.yml
 
+  release-checks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
+        with:
+          micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
+          init-shell: none
+      - run: .github/scripts/use-tested-rust x86_64-unknown-linux-gnu
+      - run: .github/scripts/as-root .ci/release
+
   build:
     strategy:
       matrix:
@@ -70,7 +84,7 @@ jobs:
           path: target/dist/ekstoken*
 
   publish:
-    needs: [checks, build]
+    needs: [checks, release-checks, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

@@ -4,13 +4,16 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
-use ekstoken_args::{GuardOptions, Options, Program};
+use ekstoken_args::{GuardOptions, Options, Program, SwitchArg};
 use ekstoken_base::iam::RolePattern;
-use ekstoken_terraform::diagnostic::Level;
+use ekstoken_base::names::Namespace;
+use ekstoken_terraform::finding::Level;
+use ekstoken_terraform::hcl::is_identifier;
+use ekstoken_terraform::source::Exclusion;
 
 #[derive(Args)]
 pub struct CheckArgs {
-    /// A folder to search, or a .tf, .tofu or Terragrunt file
+    /// A folder to search, or a source file
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
 
@@ -20,6 +23,13 @@ pub struct CheckArgs {
 
 #[derive(Args)]
 pub struct Gate {
+    /// A role that must not sign the apply [env: EKSTOKEN_PLAN_ROLE]
+    #[arg(long, value_name = "ROLE")]
+    pub plan_role: Vec<RolePattern>,
+
+    /// Pass over the files and folders that match. It repeats
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<Exclusion>,
     /// Print the report as text, JSON, SARIF or GitHub annotations
     #[arg(short = 'o', long, value_enum, value_name = "FORMAT")]
     #[arg(ignore_case = true, default_value = "text")]
@@ -63,10 +73,6 @@ pub struct Scan {
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
 
-    /// A role that must not sign the apply [env: EKSTOKEN_PLAN_ROLE]
-    #[arg(long, value_name = "ROLE")]
-    pub plan_role: Vec<RolePattern>,
-
     #[command(flatten)]
     pub gate: Gate,
 }
@@ -84,6 +90,18 @@ pub struct TerraformConvert {
     /// Where providers find ekstoken, if it is not on PATH
     #[arg(long, value_name = "PATH", default_value = "ekstoken")]
     pub command: Program,
+
+    /// Pass over the files and folders that match. It repeats
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<Exclusion>,
+
+    /// Where helm 3.x must be able to read its releases. It repeats
+    #[arg(short = 'n', long, value_name = "NAME")]
+    pub namespace: Vec<Namespace>,
+
+    /// With `false`, helm 3.x never asks the cluster whether it accepts the token
+    #[arg(long, go_style_switch = "BOOL")]
+    pub verify: Option<bool>,
 
     #[command(flatten)]
     pub guard: GuardOptions,
@@ -157,9 +175,9 @@ impl FromStr for Alias {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match hcl_edit::Ident::try_new(text) {
-            Ok(_) => Ok(Self(text.to_owned())),
-            Err(_) => Err("an alias starts with a letter or _, and has letters, digits, _ and -"),
+        if !is_identifier(text) {
+            return Err("an alias starts with a letter or _, and has letters, digits, _ and -");
         }
+        Ok(Self(text.to_owned()))
     }
 }

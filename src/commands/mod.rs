@@ -2,8 +2,8 @@
 
 mod cache;
 mod credentials;
-mod diagnostics;
 mod doctor;
+mod gate;
 mod inspect;
 mod kubeconfig;
 mod login;
@@ -35,7 +35,7 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         Command::Doctor(target) => doctor::run(target, host, out),
         Command::Inspect(inspect) => inspect::run(inspect, host, out),
         Command::Scan(scan) => scan::run(scan, host, out),
-        Command::Terraform(TerraformSubcommand::Check(check)) => terraform::check(check, out),
+        Command::Terraform(TerraformSubcommand::Check(check)) => terraform::check(check, host, out),
         Command::Terraform(TerraformSubcommand::Convert(convert)) => {
             terraform::convert(convert, out)
         }

@@ -8,7 +8,7 @@ use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::names::ClusterName;
 use ekstoken_base::os::env::Environment;
 use ekstoken_guard::Job;
-use ekstoken_terraform::hcl::{Block, Expression, exec_attributes};
+use ekstoken_terraform::hcl::{BlockCode, Code, exec_attributes};
 
 use crate::args::{HostSource, Snippet, SnippetProvider};
 use crate::notices;
@@ -16,10 +16,10 @@ use crate::notices;
 /// Where a module gets the cluster's address and certificate authority.
 struct ClusterSource {
     /// The blocks that declare them.
-    declarations: Vec<Block>,
-    host: Expression,
+    declarations: Vec<BlockCode>,
+    host: Code,
     /// PEM, in base64.
-    ca_data: Expression,
+    ca_data: Code,
 }
 
 pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
@@ -50,7 +50,11 @@ pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
             from_variables(&suffix)
         }
     };
-    let mut parts: Vec<String> = source.declarations.iter().map(Block::to_string).collect();
+    let mut parts: Vec<String> = source
+        .declarations
+        .iter()
+        .map(BlockCode::to_string)
+        .collect();
     for provider in providers {
         parts.push(provider_block(provider, &source, snippet)?);
     }
@@ -58,13 +62,13 @@ pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
 }
 
 fn from_data_source(cluster: &ClusterName, suffix: &str) -> ClusterSource {
-    let name = [("name", Expression::text(cluster.as_str()))];
+    let name = [("name", Code::text(cluster.as_str()))];
     let head = format!(r#"data "aws_eks_cluster" "ekstoken{suffix}""#);
     let data = format!("data.aws_eks_cluster.ekstoken{suffix}");
     ClusterSource {
-        declarations: vec![Block::new(head, name)],
-        host: Expression::source(format!("{data}.endpoint")),
-        ca_data: Expression::source(format!("{data}.certificate_authority[0].data")),
+        declarations: vec![BlockCode::new(head, name)],
+        host: Code::source(format!("{data}.endpoint")),
+        ca_data: Code::source(format!("{data}.certificate_authority[0].data")),
     }
 }
 
@@ -80,14 +84,14 @@ fn from_variables(suffix: &str) -> ClusterSource {
                 "The cluster's certificate authority, in base64 as EKS gives it",
             ),
         ],
-        host: Expression::source(format!("var.cluster_endpoint{suffix}")),
-        ca_data: Expression::source(format!("var.cluster_ca_data{suffix}")),
+        host: Code::source(format!("var.cluster_endpoint{suffix}")),
+        ca_data: Code::source(format!("var.cluster_ca_data{suffix}")),
     }
 }
 
-fn string_variable(head: String, description: &str) -> Block {
-    let description = ("description", Expression::text(description));
-    Block::new(head, [description, ("type", Expression::code("string"))])
+fn string_variable(head: String, description: &str) -> BlockCode {
+    let description = ("description", Code::text(description));
+    BlockCode::new(head, [description, ("type", Code::source("string"))])
 }
 
 fn provider_block(
@@ -99,15 +103,15 @@ fn provider_block(
         ("host", source.host.clone()),
         (
             "cluster_ca_certificate",
-            Expression::function_call("base64decode", source.ca_data.clone()),
+            Code::source(format!("base64decode({})", source.ca_data)),
         ),
     ];
     if provider == SnippetProvider::Kubectl {
-        settings.push(("load_config_file", Expression::code("false")));
+        settings.push(("load_config_file", Code::source("false")));
     }
-    let mut alias: Vec<(&str, Expression)> = Vec::new();
+    let mut alias: Vec<(&str, Code)> = Vec::new();
     if let Some(name) = &snippet.alias {
-        alias.push(("alias", Expression::text(name.as_str())));
+        alias.push(("alias", Code::text(name.as_str())));
     }
     if matches!(
         provider,
@@ -122,14 +126,19 @@ fn provider_block(
         SnippetProvider::Helm2 => ("kubernetes", "exec"),
     };
     let args = exec_args(provider, source, snippet)?;
-    let exec = Block::new(exec_head, exec_attributes(snippet.command.as_str(), args));
-    let block = Block::new(head, settings).around(exec);
+    let exec = BlockCode::new(
+        exec_head,
+        exec_attributes(Code::command(snippet.command.as_str()), Code::list(args)),
+    );
+    let block = BlockCode::new(head, settings).around(exec);
 
     Ok(match provider {
         SnippetProvider::Kubernetes => block.to_string(),
-        SnippetProvider::Helm3 | SnippetProvider::Helm2 => Block::new(r#"provider "helm""#, alias)
-            .around(block)
-            .to_string(),
+        SnippetProvider::Helm3 | SnippetProvider::Helm2 => {
+            BlockCode::new(r#"provider "helm""#, alias)
+                .around(block)
+                .to_string()
+        }
         SnippetProvider::Kubectl => format!(
             "# Name its source in required_providers: alekc/kubectl or gavinbunney/kubectl.\n\
              {block}"
@@ -143,21 +152,21 @@ fn exec_args(
     provider: SnippetProvider,
     source: &ClusterSource,
     snippet: &Snippet,
-) -> Result<Vec<Expression>> {
+) -> Result<Vec<Code>> {
     let words = snippet.options.token_arguments()?;
-    let mut args: Vec<Expression> = words.iter().map(|word| Expression::text(word)).collect();
+    let mut args: Vec<Code> = words.iter().map(|word| Code::text(word)).collect();
     let given = &snippet.options.verify;
     if provider != SnippetProvider::Helm3 || given.verify == Some(false) {
         return Ok(args);
     }
     if given.verify.is_none() {
-        args.push(Expression::text("--verify"));
+        args.push(Code::text("--verify"));
     }
     if given.server.is_none() {
-        args.extend([Expression::text("--server"), source.host.clone()]);
+        args.extend([Code::text("--server"), source.host.clone()]);
     }
     if given.ca_data.is_none() {
-        args.extend([Expression::text("--ca-data"), source.ca_data.clone()]);
+        args.extend([Code::text("--ca-data"), source.ca_data.clone()]);
     }
     Ok(args)
 }

@@ -21,6 +21,7 @@ mod cache_process;
 mod check;
 mod clients;
 mod convert;
+mod corpus;
 mod credentials;
 mod doctor;
 mod drop_in;

@@ -13,7 +13,7 @@ use ekstoken_base::redact::Filter;
 use ekstoken_base::text::shortened;
 
 use crate::abbreviations;
-use crate::options::Options;
+use crate::options::{Flag, Options};
 
 const COMMANDS_WITH_SUBCOMMANDS: [&str; 4] = ["eks", "cache", "kubeconfig", "terraform"];
 
@@ -101,6 +101,37 @@ impl CommandLine {
         values
     }
 
+    /// Takes out each argument that holds `hole`, with the flag whose value it is. One that is no
+    /// flag's value gets an empty name.
+    pub fn take_unknown(&mut self, hole: char) -> Vec<Flag> {
+        let mut unknown: Vec<Flag> = Vec::new();
+        for arg in std::mem::take(&mut self.rest) {
+            let text = arg.to_string_lossy();
+            if !text.contains(hole) {
+                self.rest.push(arg);
+                continue;
+            }
+            let previous = self
+                .rest
+                .last()
+                .and_then(|previous| previous.to_str())
+                .unwrap_or_default();
+            let joined = text
+                .split_once('=')
+                .and_then(|(flag, value)| Some((long_name(flag)?, value)));
+            let (name, value) = match long_name(previous).filter(|_| takes_next_argument(previous))
+            {
+                Some(name) if !text.starts_with('-') => {
+                    self.rest.pop();
+                    (name, &*text)
+                }
+                _ => joined.unwrap_or((String::new(), &text)),
+            };
+            unknown.push(Flag::new(name, value));
+        }
+        unknown
+    }
+
     fn split(args: Vec<OsString>) -> Self {
         let mut line = Self::default();
         let mut args = args.into_iter();
@@ -149,6 +180,19 @@ fn parser() -> MutexGuard<'static, clap::Command> {
         Mutex::new(Options::augment_args(command))
     });
     PARSER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The long name of the flag that is spelled exactly so.
+fn long_name(option: &str) -> Option<String> {
+    let shared = parser();
+    let found = match option.strip_prefix("--") {
+        Some(name) => find_long(&shared, name).filter(|arg| {
+            arg.get_long_and_visible_aliases()
+                .is_some_and(|names| names.contains(&name))
+        }),
+        None => find_short(&shared, option.strip_prefix('-')?),
+    };
+    Some(format!("--{}", found?.get_long()?))
 }
 
 fn takes_next_argument(option: &str) -> bool {

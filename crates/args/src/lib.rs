@@ -22,6 +22,7 @@ pub use self::exec_entry::{EntryCommand, EnvVar, ExecEntry, INSTALL_HINT, progra
 pub use self::options::Program;
 pub use self::options::{
     CommandHelp, Flag, GuardOptions, OidcSource, Options, OutputFormat, ServerArg, Store,
+    SwitchArg, VerifyOptions,
 };
 pub use self::token_call::{TokenCall, TokenProgram, not_a_token_request};
 pub use self::wrapper::{

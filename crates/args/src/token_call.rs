@@ -6,7 +6,7 @@ use ekstoken_base::error::{Error, Kind, Result};
 
 use crate::command_line::{CommandLine, Dialect};
 use crate::exec_entry::{ExecEntry, program_of};
-use crate::options::Options;
+use crate::options::{Flag, Options};
 
 const SHELLS: &[&str] = &[
     "sh",
@@ -53,6 +53,14 @@ pub enum TokenProgram {
 }
 
 impl TokenProgram {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ekstoken => "ekstoken",
+            Self::AwsCli => "aws",
+            Self::Authenticator => "aws-iam-authenticator",
+        }
+    }
+
     /// The program that a command's name or path stands for.
     pub fn named(command: &str) -> Option<Self> {
         match program_of(command).as_str() {
@@ -70,6 +78,8 @@ pub struct TokenCall {
     pub program: TokenProgram,
     pub options: Options,
     pub dialect: Dialect,
+    /// The flags whose values are not known, which `options` lacks.
+    unknown: Vec<Flag>,
 }
 
 impl TokenCall {
@@ -77,6 +87,12 @@ impl TokenCall {
     ///
     /// If the entry asks for no token, the error's cause says why, and calls it "it".
     pub fn of(entry: &ExecEntry) -> Result<Self> {
+        // No argument can hold a zero byte.
+        Self::partly_known(entry, '\0')
+    }
+
+    /// The same, where the arguments that hold `hole` are not known.
+    pub fn partly_known(entry: &ExecEntry, hole: char) -> Result<Self> {
         let name = entry.program();
         let Some(program) = TokenProgram::named(&name) else {
             return Err(not_a_token_request(describe_other_program(&name)));
@@ -91,7 +107,8 @@ impl TokenCall {
             return Err(not_a_token_request(cause));
         }
 
-        let line = CommandLine::new(arguments);
+        let mut line = CommandLine::new(arguments);
+        let unknown = line.take_unknown(hole);
         let Some(dialect) = line.token_dialect() else {
             let cause = format!("it does not ask {name} for a token");
             return Err(not_a_token_request(cause));
@@ -101,6 +118,7 @@ impl TokenCall {
                 program,
                 options,
                 dialect,
+                unknown,
             }),
             Err(error) => Err(not_a_token_request(error.cause)),
         }
@@ -111,22 +129,40 @@ impl TokenCall {
     /// The error is the reason for leaving the entry alone.
     pub fn shared_with(other: &str, entry: &ExecEntry) -> Result<Self, String> {
         let call = Self::of(entry).map_err(|error| error.cause)?;
-        let (dialect, shared_flags) = match TokenProgram::named(other) {
-            Some(TokenProgram::AwsCli) => (Dialect::AwsCli, AWS_FLAGS),
+        call.check_shared_with(TokenProgram::named(other).unwrap_or(call.program))?;
+        Ok(call)
+    }
+
+    pub fn check_shared_with(&self, other: TokenProgram) -> Result<(), String> {
+        let name = other.name();
+        let (dialect, shared_flags) = match other {
+            TokenProgram::AwsCli => (Dialect::AwsCli, AWS_FLAGS),
             _ => (Dialect::Own, AUTHENTICATOR_FLAGS),
         };
-        if call.dialect != dialect {
-            return Err(format!("its arguments are not those of {other}"));
+        if self.dialect != dialect {
+            return Err(format!("its arguments are not those of {name}"));
         }
         // The authenticator's `--cache=false` would be written back as `--cache-store`.
-        let mut options = call.options.clone();
-        options.compat.cache = None;
-        for flag in options.flags().map_err(|error| error.cause)? {
-            if !shared_flags.contains(&flag.name.as_str()) {
-                return Err(format!("{other} does not take {}", flag.name));
-            }
+        let mut call = self.clone();
+        call.options.compat.cache = None;
+        match call
+            .flags()
+            .iter()
+            .find(|flag| !shared_flags.contains(&flag.name.as_str()))
+        {
+            Some(flag) => Err(format!("{name} does not take {}", flag.name)),
+            None => Ok(()),
         }
-        Ok(call)
+    }
+
+    /// Every flag that decides who signs and how, known or not.
+    pub fn flags(&self) -> Vec<Flag> {
+        // Only a path that is not Unicode is an error, and an entry is text.
+        [
+            self.options.flags().unwrap_or_default(),
+            self.unknown.clone(),
+        ]
+        .concat()
     }
 }
 

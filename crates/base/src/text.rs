@@ -14,8 +14,10 @@ pub fn displayable(text: &str) -> String {
 }
 
 /// Escapes control characters, so that other people's text cannot add lines or drive the terminal.
+/// It also escapes what GitHub Actions would take for a command in a job's log.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    let is_command = text.trim_start().starts_with("::") || text.contains("##[");
+    if !is_command && !text.contains(char::is_control) {
         return Cow::Borrowed(text);
     }
     let mut escaped = String::new();
@@ -26,7 +28,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
             escaped.push(character);
         }
     }
-    Cow::Owned(escaped)
+    if text.trim_start().starts_with("::") {
+        escaped = escaped.replacen("::", "\\::", 1);
+    }
+    Cow::Owned(escaped.replace("##[", "##\\["))
 }
 
 /// The text, cut after `max_chars` characters and marked with `...` if it is longer.

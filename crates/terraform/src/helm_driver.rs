@@ -5,7 +5,8 @@ use std::path::Path;
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::files;
 
-use crate::source::{FileKind, Folder, MAX_FILE, ProviderKind};
+use crate::hcl::Dialect;
+use crate::source::{Folder, MAX_FILE, ProviderKind};
 
 /// Helm's storage driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,10 +26,13 @@ impl HelmDriver {
         let folder = files_naming_helm(root_module);
         let mut drivers: Vec<Self> = Vec::new();
         for module in folder.modules() {
-            let providers = module.cluster_providers.iter();
+            let providers = module.providers.iter();
             for provider in providers.filter(|provider| provider.kind == ProviderKind::Helm) {
                 drivers.push(match provider.block.get("helm_driver") {
-                    Some(setting) => setting.value.as_str().map_or(Self::Unknown, Self::named),
+                    Some(setting) => module
+                        .resolve(setting)
+                        .as_literal()
+                        .map_or(Self::Unknown, Self::named),
                     None => from_variable.unwrap_or(Self::Secrets),
                 });
             }
@@ -56,7 +60,7 @@ fn files_naming_helm(root_module: &Path) -> Folder {
     let mut folder = Folder::default();
     for entry in root_module.read_dir().into_iter().flatten().flatten() {
         let path = entry.path();
-        if !matches!(FileKind::of(&path), None | Some(FileKind::Terragrunt))
+        if matches!(Dialect::of(&path), Some(Dialect::Native | Dialect::Json))
             && path.is_file()
             && let Ok(bytes) = files::read(&path, MAX_FILE)
             && memchr::memmem::find(&bytes, b"helm").is_some()

@@ -1,12 +1,14 @@
 //! Terraform's and OpenTofu's source, plans and state. This crate cannot reach credentials: it
 //! does not depend on the broker.
 //!
-//! [`source`] parses a folder into modules. [`check`] judges their providers, [`convert`] rewrites
-//! them, and [`scan`] reads saved plans and state. Findings are [`diagnostic::Diagnostic`]s.
+//! [`hcl`] parses files, and [`source`] loads them into modules. [`analysis`] works out how each
+//! provider would authenticate, and gives [`finding::Finding`]s. [`check`] is that analysis with
+//! the variables unknown, [`scan`] has a plan's values, and [`convert`] adds the rewriting.
 
+pub mod analysis;
 pub mod check;
 pub mod convert;
-pub mod diagnostic;
+pub mod finding;
 pub mod hcl;
 mod helm_driver;
 pub mod scan;

@@ -3,33 +3,26 @@
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
-use ekstoken_base::error::Error;
 use ekstoken_base::names::{ClusterName, Region};
 use ekstoken_base::redact::redacted;
-use ekstoken_terraform::diagnostic::{Diagnostic, Level, Rule, Unread};
-use ekstoken_terraform::hcl::{Block, Expression, exec_attributes};
-use ekstoken_terraform::scan::{
-    Effect, Finding, Note, Place, ScanResult, ScannedFile, ScannedKind, SignerFlags, rules,
+use ekstoken_terraform::finding::{
+    FROZEN_TOKEN, Finding, LEFTOVER_TOKEN, Level, Location, STORED_TOKEN,
 };
+use ekstoken_terraform::hcl::{BlockCode, Code, exec_attributes};
+use ekstoken_terraform::scan::{FoundToken, ScanResult, ScannedFile, ScannedKind, SignerFlags};
 use serde::{Serialize, Serializer};
+
+use crate::commands::gate::{GateOutcome, GateVerdict, sentences};
 
 /// The path that stands for standard input.
 pub const STDIN: &str = "-";
 
 #[derive(Serialize)]
-pub struct ScanReport {
-    verdict: ScanVerdict,
-    pub files: Vec<FileReport>,
-}
-
-/// It does not depend on `--fail-on`, or on warnings.
-#[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-enum ScanVerdict {
-    Clean,
-    Found,
-    /// Some file could not be scanned, whatever the others hold.
-    Failed,
+pub struct ScanReport<'a> {
+    verdict: GateVerdict,
+    files: &'a [FileReport],
+    waived: usize,
+    excluded: usize,
 }
 
 #[derive(Default, Serialize)]
@@ -37,16 +30,21 @@ pub struct FileReport {
     path: String,
     format: Option<ScannedKind>,
     pub findings: Vec<FindingReport>,
-    pub warnings: Vec<WarningReport>,
+    pub warnings: Vec<FindingReport>,
     pub truncated: bool,
     #[serde(serialize_with = "as_message")]
-    pub error: Option<Error>,
+    pub error: Option<Finding>,
+    #[serde(skip)]
+    pub waived: usize,
 }
 
-/// A finding. Only a token has an expiry, an access key, a region, a cluster and an `exec` block.
+/// Only a token has an expiry, an access key, a region, a cluster and an `exec` block.
 #[derive(Serialize)]
 pub struct FindingReport {
-    pub address: String,
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// The settings of any further providers that use the same token.
+    other_places: Vec<Location>,
     pub effect: Level,
     pub expires: Option<DateTime<Utc>>,
     access_key: Option<String>,
@@ -54,78 +52,20 @@ pub struct FindingReport {
     pub cluster: Option<ClusterName>,
     /// The block to use in place of the token.
     pub exec: Option<String>,
-    #[serde(flatten)]
-    pub remark: Remark,
 }
 
-#[derive(Serialize)]
-pub struct WarningReport {
-    address: String,
-    #[serde(flatten)]
-    pub remark: Remark,
+fn as_message<S: Serializer>(error: &Option<Finding>, serializer: S) -> Result<S::Ok, S::Error> {
+    error.as_ref().map(sentences).serialize(serializer)
 }
 
-/// What findings and warnings share.
-#[derive(Serialize)]
-pub struct Remark {
-    #[serde(serialize_with = "as_name")]
-    pub rule: Rule,
-    pub message: String,
-    pub remedy: &'static str,
-    #[serde(flatten)]
-    pub place: Place,
-    /// The settings of any further providers that use the same token.
-    pub other_places: Vec<Place>,
-}
-
-fn as_message<S: Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
-    error.as_ref().map(Error::to_string).serialize(serializer)
-}
-
-fn as_name<S: Serializer>(rule: &Rule, serializer: S) -> Result<S::Ok, S::Error> {
-    rule.name.serialize(serializer)
-}
-
-impl ScanReport {
-    pub fn new(files: Vec<FileReport>) -> Self {
-        let verdict = if files.iter().any(|file| file.error.is_some()) {
-            ScanVerdict::Failed
-        } else if files.iter().any(|file| !file.findings.is_empty()) {
-            ScanVerdict::Found
-        } else {
-            ScanVerdict::Clean
-        };
-        Self { verdict, files }
-    }
-
-    /// One for each place of each finding and warning.
-    pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let mut diagnostics: Vec<Diagnostic> = Vec::new();
-        for file in &self.files {
-            for remark in file.remarks() {
-                for place in remark.places() {
-                    diagnostics.push(Diagnostic {
-                        file: file.path_of(place),
-                        line: place.line,
-                        rule: remark.rule,
-                        message: remark.message.clone(),
-                        remedy: remark.remedy.to_owned(),
-                    });
-                }
-            }
+impl<'a> ScanReport<'a> {
+    pub fn new(files: &'a [FileReport], outcome: &GateOutcome) -> Self {
+        Self {
+            verdict: outcome.verdict(),
+            files,
+            waived: outcome.waived,
+            excluded: outcome.excluded,
         }
-        diagnostics
-    }
-
-    pub fn unread(&self) -> Vec<Unread> {
-        let unread = |file: &FileReport| {
-            Some(Unread {
-                file: file.name().to_owned(),
-                line: None,
-                error: file.error.as_ref()?.to_string(),
-            })
-        };
-        self.files.iter().filter_map(unread).collect()
     }
 }
 
@@ -135,29 +75,35 @@ impl FileReport {
             path: redacted(&path.to_string_lossy()),
             ..Self::default()
         };
-        match result {
-            Ok(scanned) => report.fill(scanned),
-            Err(error) => report.error = Some(error.into_error(report.name())),
+        let name = report.name().to_owned();
+        let scanned = match result {
+            Ok(scanned) => scanned,
+            Err(error) => {
+                return Self {
+                    error: Some(error.to_finding(&name)),
+                    ..report
+                };
+            }
+        };
+        let mut all: Vec<FindingReport> = Vec::new();
+        all.extend(
+            scanned
+                .tokens
+                .into_iter()
+                .map(|token| FindingReport::of_token(token, &name)),
+        );
+        for mut finding in scanned.findings {
+            finding.message = format!("in {name}, {}", finding.message);
+            all.push(FindingReport::new(finding));
         }
-        report
-    }
-
-    fn fill(&mut self, scanned: ScannedFile) {
-        self.format = Some(scanned.kind);
-        self.truncated = scanned.truncated;
-        let name = self.name().to_owned();
-        for finding in scanned.findings {
-            self.findings.push(FindingReport::of_token(finding, &name));
-        }
-        for note in scanned.frozen {
-            self.findings.push(FindingReport::of_note(note, &name));
-        }
-        self.findings.sort_by_key(|finding| finding.effect);
-        for note in scanned.warnings {
-            self.warnings.push(WarningReport {
-                address: note.address.clone(),
-                remark: Remark::of_note(note, &name),
-            });
+        all.sort_by_key(|it| it.effect);
+        (report.warnings, report.findings) =
+            all.into_iter().partition(|it| it.finding.is_warning());
+        Self {
+            format: Some(scanned.kind),
+            truncated: scanned.truncated,
+            waived: scanned.waived,
+            ..report
         }
     }
 
@@ -170,15 +116,31 @@ impl FileReport {
         }
     }
 
-    /// Those of the findings, then those of the warnings.
-    pub fn remarks(&self) -> impl Iterator<Item = &Remark> {
-        let findings = self.findings.iter().map(|finding| &finding.remark);
-        findings.chain(self.warnings.iter().map(|warning| &warning.remark))
+    /// Each finding and warning, once for each of its places, with the file to show for that.
+    pub fn at_each_place(&self) -> Vec<Finding> {
+        let mut findings: Vec<Finding> = Vec::new();
+        for FindingReport {
+            finding,
+            other_places,
+            ..
+        } in self.findings.iter().chain(&self.warnings)
+        {
+            for place in [&finding.location].into_iter().chain(other_places) {
+                let location = Location {
+                    file: Some(self.path_of(place)),
+                    ..place.clone()
+                };
+                findings.push(Finding {
+                    location,
+                    ..finding.clone()
+                });
+            }
+        }
+        findings
     }
 
-    /// The file to show for a place. A plan names its source from the root module, which it is
-    /// usually saved in.
-    pub fn path_of(&self, place: &Place) -> String {
+    /// A plan names its source from the root module, which it is usually saved in.
+    fn path_of(&self, place: &Location) -> String {
         let Some(file) = &place.file else {
             return self.name().to_owned();
         };
@@ -191,72 +153,60 @@ impl FileReport {
 }
 
 impl FindingReport {
-    fn of_token(finding: Finding, file: &str) -> Self {
-        let exec = exec_block(&finding);
-        let address = finding.address;
-        let (rule, message, remedy) = match finding.effect {
-            Effect::Replayed => (
-                rules::FROZEN_TOKEN,
-                format!("an apply of {file} would replay the token frozen in {address}"),
-                "Give the provider an exec block in place of the token, and plan again",
-            ),
-            Effect::Stored => (
-                rules::STORED_TOKEN,
-                format!("{file} stores a token in {address}"),
-                "Give the provider an exec block in place of the token; \
-                 an apply then drops it from the state",
-            ),
-        };
-        let mut places = finding.places.into_iter();
+    fn new(finding: Finding) -> Self {
         Self {
-            address,
-            effect: rule.level,
-            expires: finding.expires,
-            access_key: finding.access_key,
-            region: finding.region,
-            cluster: finding.cluster,
-            exec: Some(exec),
-            remark: Remark {
-                rule,
-                message,
-                remedy,
-                place: places.next().unwrap_or_default(),
-                other_places: places.collect(),
-            },
-        }
-    }
-
-    fn of_note(note: Note, file: &str) -> Self {
-        Self {
-            address: note.address.clone(),
-            effect: note.rule.level,
+            effect: finding.rule.level,
+            finding,
+            other_places: Vec::new(),
             expires: None,
             access_key: None,
             region: None,
             cluster: None,
             exec: None,
-            remark: Remark::of_note(note, file),
         }
     }
-}
 
-impl Remark {
-    fn of_note(note: Note, file: &str) -> Self {
+    fn of_token(token: FoundToken, file: &str) -> Self {
+        let exec = Some(exec_block(&token));
+        let address = &token.address;
+        let (rule, message, remedy) = match token.effect {
+            Level::Replayed => (
+                FROZEN_TOKEN,
+                format!("an apply of {file} would replay the token frozen in {address}"),
+                "Give the provider an exec block in place of the token, and plan again",
+            ),
+            Level::Stored => (
+                STORED_TOKEN,
+                format!("{file} stores a token in {address}"),
+                "Give the provider an exec block in place of the token; an apply then drops it from the state",
+            ),
+            Level::Warning => (
+                LEFTOVER_TOKEN,
+                format!("{file} still has the previous state's token in {address}"),
+                "Apply the plan, which drops it from the state",
+            ),
+        };
+        let mut places = token.places.into_iter();
+        let finding = Finding::new(
+            rule,
+            places.next().unwrap_or_default(),
+            address,
+            &message,
+            remedy,
+        );
         Self {
-            rule: note.rule,
-            message: format!("in {file}, {}", note.message),
-            remedy: note.remedy,
-            place: note.place,
-            other_places: Vec::new(),
+            other_places: places.collect(),
+            expires: token.expires,
+            access_key: token.access_key,
+            region: token.region,
+            cluster: token.cluster,
+            exec,
+            ..Self::new(finding)
         }
-    }
-
-    pub fn places(&self) -> impl Iterator<Item = &Place> {
-        [&self.place].into_iter().chain(&self.other_places)
     }
 }
 
-fn exec_block(finding: &Finding) -> String {
+fn exec_block(finding: &FoundToken) -> String {
     let cluster = match &finding.cluster {
         Some(cluster) => cluster.as_str(),
         None => "CLUSTER_NAME",
@@ -273,7 +223,10 @@ fn exec_block(finding: &Finding) -> String {
             args.extend(["--profile".into(), "PROFILE".into()]);
         }
     }
-    let literals = args.iter().map(|arg| Expression::text(arg)).collect();
-    let block = Block::new("exec", exec_attributes("ekstoken", literals));
+    let literals = args.iter().map(|arg| Code::text(arg)).collect();
+    let block = BlockCode::new(
+        "exec",
+        exec_attributes(Code::text("ekstoken"), Code::list(literals)),
+    );
     format!("{comment}{block}").trim_end().to_owned()
 }

@@ -7,38 +7,48 @@ use chrono::{DateTime, Utc};
 use ekstoken_base::error::Result;
 use ekstoken_base::table::Tone::{Bad, Good, Label, Plain, Warning};
 use ekstoken_base::table::{Cell, Table, write_paragraph};
-use ekstoken_base::text::printable;
 use ekstoken_base::time::moment;
-use ekstoken_terraform::diagnostic::Level;
+use ekstoken_terraform::finding::{FROZEN_TOKEN, Finding, Level, STORED_TOKEN};
 
-use super::report::{FileReport, FindingReport, Remark};
+use super::report::{FileReport, FindingReport};
+use crate::commands::gate::{GateOutcome, sentences, write_finding};
 
 const BEFORE_EXEC_BLOCKS: &str =
     "Remove what supplies the token, and put this in the provider block in place of `token`:";
 const AFTER_EXEC_BLOCKS: &str =
     "helm 3.x writes `exec = {`. `ekstoken snippet` prints whole provider blocks, with the guard.";
 
-pub fn write_text(files: &[FileReport], now: DateTime<Utc>, out: &mut dyn Write) -> Result<()> {
+pub fn write_text(
+    files: &[FileReport],
+    outcome: &GateOutcome,
+    now: DateTime<Utc>,
+    out: &mut dyn Write,
+) -> Result<()> {
     let mut summaries = Table::default();
     for file in files {
         summaries.field(file.name(), summary(file));
     }
     summaries.write(out)?;
 
+    if outcome.waived + outcome.excluded > 0 {
+        write_paragraph(&format!("In all: {}.", outcome.counts()), 0, out)?;
+    }
+    // The table says all that is known of a token that has no place in the source.
+    let is_only_in_table = |it: &Finding| {
+        [FROZEN_TOKEN, STORED_TOKEN].contains(&it.rule) && it.location.line.is_none()
+    };
+    for finding in outcome.findings.iter().filter(|it| !is_only_in_table(it)) {
+        writeln!(out)?;
+        write_finding(finding, out)?;
+    }
     let mut tokens: Vec<(&str, &FindingReport)> = Vec::new();
     for file in files {
-        for finding in &file.findings {
-            let is_token = finding.exec.is_some();
-            if is_token {
-                tokens.push((file.name(), finding));
-            }
-            if !is_token || finding.remark.place.file.is_some() {
-                write_remark(file, &finding.remark, out)?;
-            }
-        }
-        for warning in &file.warnings {
-            write_remark(file, &warning.remark, out)?;
-        }
+        tokens.extend(
+            file.findings
+                .iter()
+                .filter(|it| it.exec.is_some())
+                .map(|it| (file.name(), it)),
+        );
     }
     if tokens.is_empty() {
         return Ok(());
@@ -57,7 +67,7 @@ pub fn write_text(files: &[FileReport], now: DateTime<Utc>, out: &mut dyn Write)
 
 fn summary(file: &FileReport) -> Cell {
     if let Some(error) = &file.error {
-        return Bad.of(format!("not scanned: {error}"));
+        return Bad.of(format!("not scanned: {}", sentences(error)));
     }
     let warnings = match file.warnings.len() {
         0 => String::new(),
@@ -75,29 +85,6 @@ fn summary(file: &FileReport) -> Cell {
     }
 }
 
-fn write_remark(file: &FileReport, remark: &Remark, out: &mut dyn Write) -> Result<()> {
-    let level = remark.rule.level;
-    let tone = if level == Level::Replayed {
-        Bad
-    } else {
-        Warning
-    };
-    let mut headings = Table::default();
-    for place in remark.places() {
-        let line = place.line.map(|line| format!(":{line}"));
-        headings.row([
-            Label.of(file.path_of(place) + &line.unwrap_or_default()),
-            tone.of(level.as_str()),
-            Plain.of(remark.rule.name),
-        ]);
-    }
-    writeln!(out)?;
-    headings.write(out)?;
-    write_paragraph(&format!("{}.", printable(&remark.message)), 2, out)?;
-    write_paragraph(&format!("{}.", remark.remedy), 2, out)?;
-    Ok(())
-}
-
 fn tokens_table(tokens: &[(&str, &FindingReport)], now: DateTime<Utc>) -> Table {
     let mut table = Table::default();
     table.row(["FILE", "ADDRESS", "EFFECT", "EXPIRES"].map(|heading| Label.of(heading)));
@@ -110,7 +97,12 @@ fn tokens_table(tokens: &[(&str, &FindingReport)], now: DateTime<Utc>) -> Table 
             Some(time) => Plain.of(moment(time, now)),
             None => Plain.of("unknown"),
         };
-        table.row([Plain.of(name), Plain.of(&finding.address), effect, expires]);
+        table.row([
+            Plain.of(name),
+            Plain.of(&finding.finding.address),
+            effect,
+            expires,
+        ]);
     }
     table
 }

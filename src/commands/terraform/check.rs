@@ -2,155 +2,132 @@
 
 use std::io::Write;
 
-use ekstoken_base::error::{Error, Result};
+use ekstoken_base::error::Result;
+use ekstoken_base::os::host::Host;
 use ekstoken_base::table::Tone::{Bad, Good, Label, Plain, Warning};
 use ekstoken_base::table::{Cell, Table, write_json, write_paragraph};
 use ekstoken_base::text::{counted, printable};
-use ekstoken_terraform::check::{self, CheckedSource, Guarding, Method, ProviderRecord};
-use ekstoken_terraform::diagnostic::{Diagnostic, Level, Unread};
+use ekstoken_terraform::analysis::{Guarding, Method, Pipeline};
+use ekstoken_terraform::check::{self, CheckedSource, ProviderRecord};
+use ekstoken_terraform::finding::{Finding, Level};
+use ekstoken_terraform::source::{Selection, Unreadable};
 use serde::Serialize;
 
 use crate::args::{CheckArgs, GateFormat};
-use crate::commands::diagnostics::{gate_failure, write_github, write_sarif};
+use crate::commands::gate::{
+    GateOutcome, GateVerdict, sentences, write_finding, write_github, write_sarif,
+};
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Serialize)]
 struct CheckReport<'a> {
-    verdict: CheckVerdict,
+    verdict: GateVerdict,
     files: usize,
-    providers: Vec<&'a ProviderRecord>,
-    findings: Vec<DiagnosticReport<'a>>,
-    warnings: Vec<DiagnosticReport<'a>>,
-    unread: &'a [Unread],
+    providers: &'a [ProviderRecord],
+    findings: Vec<FindingReport<'a>>,
+    warnings: Vec<FindingReport<'a>>,
+    unread: Vec<UnreadReport<'a>>,
+    waived: usize,
+    excluded: usize,
 }
 
 #[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-enum CheckVerdict {
-    Clean,
-    Found,
-    /// Some file could not be read, whatever the others hold.
-    Failed,
-}
-
-#[derive(Serialize)]
-struct DiagnosticReport<'a> {
-    rule: &'static str,
+struct FindingReport<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
     level: Level,
-    file: &'a str,
+}
+
+#[derive(Serialize)]
+struct UnreadReport<'a> {
+    file: &'a Option<String>,
     line: Option<usize>,
-    message: &'a str,
-    remedy: &'a str,
+    error: String,
 }
 
 /// Checks every path and writes the report. It goes on past a file that cannot be read, and fails
 /// at the end.
-pub fn run(check: &CheckArgs, out: &mut dyn Write) -> Result<()> {
-    let mut report = check::check(&check.paths);
-    let diagnostics = Vec::from_iter(std::mem::take(&mut report.diagnostics));
-    let unread = report.unread();
-    let threshold = check.gate.fail_on.level();
-    match check.gate.output {
-        GateFormat::Json => write_json(&json_report(&report, &diagnostics, &unread), out)?,
-        GateFormat::Sarif => write_sarif(&diagnostics, &unread, out)?,
-        GateFormat::Github => write_github(&diagnostics, &unread, out)?,
-        // When the only file cannot be read, the line on stderr says it all.
-        GateFormat::Text if report.files == 0 && diagnostics.is_empty() && unread.len() == 1 => {}
-        GateFormat::Text => write_text(&report, &diagnostics, &unread, out)?,
-    }
-    match failing_error(&diagnostics, threshold, unread.len()).or(unread_error(&report)) {
-        Some(error) => Err(error),
-        None => Ok(()),
-    }
-}
-
-/// The error that names the worst diagnostic at or above the threshold, with a count of the others.
-fn failing_error(diagnostics: &[Diagnostic], threshold: Level, unread: usize) -> Option<Error> {
-    let failing = diagnostics.iter();
-    let failing = failing.filter(|diagnostic| diagnostic.rule.level.fails_at(threshold));
-    let worst = failing.clone().min_by_key(|it| it.rule.level)?;
-    let message = format!("{}: {}", worst.place(), worst.message);
-    Some(gate_failure(
-        &message,
-        &worst.remedy,
-        failing.count() - 1,
-        unread,
-    ))
-}
-
-/// The error of the first file that could not be read, with a count of the others.
-fn unread_error(report: &CheckedSource) -> Option<Error> {
-    let (first, others) = report.unreadable.split_first()?;
-    let mut error = first.to_error();
-    if !others.is_empty() {
-        error.cause += &format!(", and {} more could not be read", others.len());
-    }
-    Some(error)
-}
-
-fn json_report<'a>(
-    report: &'a CheckedSource,
-    diagnostics: &'a [Diagnostic],
-    unread: &'a [Unread],
-) -> CheckReport<'a> {
-    let entries = diagnostics.iter().map(|diagnostic| DiagnosticReport {
-        rule: diagnostic.rule.name,
-        level: diagnostic.rule.level,
-        file: &diagnostic.file,
-        line: diagnostic.line,
-        message: &diagnostic.message,
-        remedy: &diagnostic.remedy,
-    });
-    let (warnings, findings): (Vec<DiagnosticReport>, Vec<DiagnosticReport>) =
-        entries.partition(|entry| entry.level == Level::Warning);
-    let verdict = if !unread.is_empty() {
-        CheckVerdict::Failed
-    } else if !findings.is_empty() {
-        CheckVerdict::Found
-    } else {
-        CheckVerdict::Clean
+pub fn run(check: &CheckArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
+    let pipeline = Pipeline::new(&check.gate.plan_role, &host.env)?;
+    let mut selection = Selection::of(&check.paths, &check.gate.exclude);
+    let mut checked = check::check(&check.paths, &mut selection, &pipeline);
+    let outcome = GateOutcome {
+        waived: checked
+            .findings
+            .extract_if(.., |finding| finding.is_waived)
+            .count(),
+        findings: std::mem::take(&mut checked.findings),
+        unread: checked
+            .unreadable
+            .iter()
+            .map(Unreadable::to_finding)
+            .collect(),
+        excluded: selection.excluded.len(),
     };
+    match check.gate.output {
+        GateFormat::Json => write_json(&json_report(&checked, &outcome), out)?,
+        GateFormat::Sarif => write_sarif(&outcome, &host.env, out)?,
+        GateFormat::Github => write_github(&outcome, &host.env, out)?,
+        // When the only file cannot be read, the line on stderr says it all.
+        GateFormat::Text
+            if checked.files <= 1 && outcome.findings.is_empty() && outcome.unread.len() == 1 => {}
+        GateFormat::Text => write_text(&checked, &outcome, out)?,
+    }
+    outcome.result(check.gate.fail_on.level(), |finding| {
+        format!("{}: {}", finding.location.file_and_line(), finding.message)
+    })
+}
+
+fn json_report<'a>(checked: &'a CheckedSource, outcome: &'a GateOutcome) -> CheckReport<'a> {
+    let entries = outcome.findings.iter().map(|finding| FindingReport {
+        finding,
+        level: finding.rule.level,
+    });
+    let (warnings, findings) = entries.partition(|entry| entry.finding.is_warning());
+    let unread = outcome.unread.iter().map(|unread| UnreadReport {
+        file: &unread.location.file,
+        line: unread.location.line,
+        error: sentences(unread),
+    });
     CheckReport {
-        verdict,
-        files: report.files,
-        providers: report.providers.iter().collect(),
+        verdict: outcome.verdict(),
+        files: checked.files,
+        providers: &checked.providers,
         findings,
         warnings,
-        unread,
+        unread: unread.collect(),
+        waived: outcome.waived,
+        excluded: outcome.excluded,
     }
 }
 
-fn write_text(
-    report: &CheckedSource,
-    diagnostics: &[Diagnostic],
-    unread: &[Unread],
-    out: &mut dyn Write,
-) -> Result<()> {
-    if !report.providers.is_empty() {
-        providers_table(report).write(out)?;
+fn write_text(checked: &CheckedSource, outcome: &GateOutcome, out: &mut dyn Write) -> Result<()> {
+    if !checked.providers.is_empty() {
+        providers_table(checked).write(out)?;
         writeln!(out)?;
     }
-    for diagnostic in diagnostics {
-        let level = diagnostic.rule.level;
-        let tone = if level == Level::Warning {
-            Warning
-        } else {
-            Bad
-        };
-        let heading = format!("{} ({})", diagnostic.rule.name, level.as_str());
-        let mut table = Table::default();
-        table.field(&diagnostic.place(), tone.of(heading));
-        table.write(out)?;
-        write_paragraph(&format!("{}.", printable(&diagnostic.message)), 2, out)?;
-        write_paragraph(&format!("{}.", diagnostic.remedy), 2, out)?;
+    for finding in &outcome.findings {
+        write_finding(finding, out)?;
         writeln!(out)?;
     }
-    for file in unread {
-        write_paragraph(&file.error, 0, out)?;
+    for unread in &outcome.unread {
+        write_paragraph(&printable(&sentences(unread)), 0, out)?;
         writeln!(out)?;
     }
-    write_paragraph(&summary(report, diagnostics), 0, out)?;
-    Ok(())
+    let guarded = checked
+        .providers
+        .iter()
+        .filter(|it| it.guard == Guarding::Guarded)
+        .count();
+    let (providers, files) = (
+        counted(checked.providers.len(), "provider"),
+        counted(checked.files, "file"),
+    );
+    let summary = format!(
+        "{providers} in {files}, {guarded} guarded: {}.",
+        outcome.counts()
+    );
+    Ok(write_paragraph(&summary, 0, out)?)
 }
 
 fn providers_table(report: &CheckedSource) -> Table {
@@ -195,23 +172,6 @@ fn guard_cell(guard: Guarding) -> Cell {
         Guarding::JobVariables => Warning.of("only if the job's variables declare a role"),
         Guarding::Unknown => Warning.of("unknown"),
         Guarding::Unguarded => Bad.of("no"),
+        Guarding::NotEks => Plain.of("not EKS"),
     }
-}
-
-fn summary(report: &CheckedSource, diagnostics: &[Diagnostic]) -> String {
-    let providers = report.providers.iter();
-    let guarded = providers.filter(|it| it.guard == Guarding::Guarded).count();
-    let levels = diagnostics.iter().map(|diagnostic| diagnostic.rule.level);
-    let warnings = levels.filter(|level| *level == Level::Warning).count();
-    let mut summary = format!(
-        "{} in {}, {guarded} guarded: {}, {}",
-        counted(report.providers.len(), "provider"),
-        counted(report.files, "file"),
-        counted(diagnostics.len() - warnings, "finding"),
-        counted(warnings, "warning"),
-    );
-    if !report.unreadable.is_empty() {
-        summary += &format!(", {} not read", counted(report.unreadable.len(), "file"));
-    }
-    summary + "."
 }

@@ -4,24 +4,31 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use ekstoken_args::Flag;
+use ekstoken_args::VerifyOptions;
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::iam::RolePattern;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_base::table::{Cell, Table, Tone};
 use ekstoken_base::text::printable;
 use ekstoken_terraform::convert::{Conversion, ConversionStatus, ConvertOptions, Outcome};
+use ekstoken_terraform::source::Selection;
 
 use crate::args::TerraformConvert;
 
 pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
-    let flags = convert.guard.flags()?.into_iter();
-    let guard_arguments: Vec<String> = flags.flat_map(Flag::into_arguments).collect();
+    let for_helm = VerifyOptions {
+        // The strict form is the default, and needs the provider's own address.
+        verify: convert.verify.filter(|verify| !verify),
+        namespace: convert.namespace.clone(),
+        ..VerifyOptions::default()
+    };
     let options = ConvertOptions {
         command: convert.command.as_str(),
-        guard_arguments: &guard_arguments,
+        guard_flags: convert.guard.flags()?,
+        helm_flags: for_helm.flags()?,
     };
-    let conversion = Conversion::plan(&convert.paths, &options)?;
+    let mut selection = Selection::of(&convert.paths, &convert.exclude);
+    let conversion = Conversion::plan(&mut selection, &options)?;
     if conversion.outcomes.is_empty()
         && let [only] = conversion.unreadable.as_slice()
     {
@@ -108,8 +115,8 @@ fn write_outcomes(
     for block in &conversion.unfollowed {
         table.row([
             Tone::Warning.of("not read"),
-            place(&block.path, block.line),
-            Tone::Plain.of("Terragrunt computes what this generates. Review it by hand"),
+            Tone::Plain.of(block.file_and_line()),
+            Tone::Plain.of("only its own tool can work out what this gives. Review it by hand"),
         ]);
     }
     table.write(out)
@@ -158,7 +165,7 @@ fn write_summary(
         }
     }
     match conversion.outcomes.len() {
-        0 => writeln!(out, "No kubernetes, helm or kubectl provider was found.")?,
+        0 => writeln!(out, "No provider for an EKS cluster was found.")?,
         1 => writeln!(out, "1 provider: {}.", counts.join(", "))?,
         total => writeln!(out, "{total} providers: {}.", counts.join(", "))?,
     }

@@ -1,6 +1,7 @@
 //! Which files are read, and what becomes of those that cannot be.
 
 use super::{FROZEN, lines, lines_of, with_files};
+use crate::rig::native;
 
 const FOUND: [&str; 2] = [
     "main.tf:1 kubernetes [data_token] unguarded",
@@ -66,7 +67,7 @@ fn a_module_is_read_as_terraform_and_as_opentofu_would() {
     let rig = with_files(&[
         (
             "main.tf",
-            "provider \"kubernetes\" {\n  exec { command = local.command }\n}\n",
+            "provider \"kubernetes\" {\n  exec = { command = local.command, args = [\"token\"] }\n}\n",
         ),
         ("locals.tf", "locals { command = \"ekstoken\" }"),
         ("locals.tofu", "locals { command = \"aws\" }"),
@@ -74,8 +75,7 @@ fn a_module_is_read_as_terraform_and_as_opentofu_would() {
     assert_eq!(
         lines(&rig),
         [
-            "main.tf:1 kubernetes [ekstoken] job_variables",
-            "main.tf:1 kubernetes [aws_cli] unguarded",
+            "main.tf:1 kubernetes [ekstoken,aws_cli] unguarded",
             "main.tf:2 unguarded-command",
         ]
     );
@@ -131,7 +131,11 @@ EOF
 fn a_file_that_cannot_be_read_is_never_passed() {
     let nested = |open: &str| format!("a = {}", open.repeat(100_000));
     for (name, contents, words) in [
-        ("a.tf.json", b"{}".to_vec(), "JSON syntax"),
+        (
+            "a.tf.json",
+            b"{\n\"a\" 1}".to_vec(),
+            "line 2: it is not valid HCL (expected JSON",
+        ),
         (
             "a.tf",
             b"\na = \"s3cret\" b\n".to_vec(),
@@ -142,36 +146,40 @@ fn a_file_that_cannot_be_read_is_never_passed() {
             b"\n\n# s3cret \xe9\n".to_vec(),
             "line 3: it is not valid UTF-8",
         ),
-        ("a.tf", vec![b' '; (2 << 20) + 1], "limit of 2 MiB"),
-        ("a.tf", nested("[").into(), "more than 64 nested levels"),
-        ("a.tf", nested("\"${").into(), "more than 64 nested levels"),
+        ("a.tf", vec![b' '; (2 << 20) + 1], "more than 2 MiB"),
+        ("a.tf", nested("[").into(), "at most 100 nested levels"),
+        ("a.tf", nested("\"${").into(), "at most 100 nested levels"),
+        ("a.tf", nested("!").into(), "at most 100 nested levels"),
+        ("a.tf", nested("a?b:").into(), "at most 100 nested levels"),
+        (
+            "a.tf.json",
+            "[".repeat(100_000).into(),
+            "at most 100 nested levels",
+        ),
         (
             "a.tf",
             "a {\n".repeat(100_000).into(),
-            "more than 64 nested levels",
+            "at most 100 nested levels",
         ),
-        (
-            "a.tf",
-            nested("1+").into(),
-            "more than 128 chained binary operators",
-        ),
-        (
-            "a.tf",
-            format!("a = {}b & c", "1+1+(".repeat(50)).into(),
-            "chains of operators",
-        ),
+        ("a.tf", nested("1+").into(), "expected an expression"),
     ] {
-        let rig = with_files(&[]);
+        let rig = with_files(&[("main.tf", "# For kubernetes.")]);
         rig.write(&format!("infra/{name}"), contents);
         rig.run("terraform check infra")
-            .fails(3, words)
+            .exits(3)
+            .stderr_has(words)
             .lacks("s3cret");
+        rig.write(
+            "infra/main.tf",
+            "# For no cluster, so the folder is not parsed.",
+        );
+        rig.run("terraform check infra").ok();
     }
 }
 
 #[test]
 fn the_other_files_are_still_checked() {
-    let rig = with_files(&[("a.tf", "{"), ("main.tf", "")]);
+    let rig = with_files(&[("a.tf", "{"), ("main.tf", "# For helm.")]);
     rig.run("terraform check infra")
         .exits(3)
         .stdout_has("1 file not read");
@@ -180,6 +188,42 @@ fn the_other_files_are_still_checked() {
     run.exits(11).stderr_has("1 file could not be read");
     assert_eq!(run.json()["verdict"], "failed");
     assert_eq!(lines(&rig), [FOUND[0], FOUND[1], "a.tf:1 unread"]);
+}
+
+#[test]
+fn exclusions_and_waivers_are_counted() {
+    let waived = format!("# ekstoken:ignore frozen-token\n{FROZEN}");
+    let rig = with_files(&[
+        ("main.tf", &waived),
+        ("a/examples/b/main.tf", FROZEN),
+        ("a/old.tf", FROZEN),
+    ]);
+    for globs in [
+        "examples --exclude '*/old.tf'",
+        "'**/examples/**' --exclude 'a/o*'",
+    ] {
+        rig.run(&format!("terraform check infra --exclude {globs}"))
+            .ok()
+            .stdout_has("0 findings, 0 warnings, 1 waived, 2 paths excluded.");
+    }
+    rig.run("terraform check infra --exclude example --exclude old.tf")
+        .exits(11);
+    rig.write("states/good.tfstate", r#"{"version":4,"lineage":"l"}"#);
+    rig.write("states/cut.tfstate", "");
+    rig.run("scan states --exclude 'cut.*'")
+        .ok()
+        .stdout_has("1 path excluded");
+}
+
+#[test]
+fn a_unit_is_checked_with_what_it_includes() {
+    let root = format!("generate \"k\" {{\npath = \"k.tf\"\ncontents = <<EOF\n{FROZEN}EOF\n}}\n");
+    let unit =
+        "include {\npath = \"${dirname(find_in_parent_folders(\"root.hcl\"))}/root.hcl\"\n}\n";
+    let rig = with_files(&[("root.hcl", &root), ("unit/terragrunt.hcl", unit)]);
+    rig.run_in("infra/unit", "terraform check")
+        .exits(11)
+        .stdout_has(&native("../root.hcl:5"));
 }
 
 #[test]

@@ -63,11 +63,11 @@ fn sarif_has_the_fields_that_its_schema_requires() {
         "/tool/driver/rules/0/id",
         "/tool/driver/rules/0/shortDescription/text",
         "/results/0/message/text",
-        "/invocations/0/toolExecutionNotifications/0/message/text",
     ] {
         assert!(run.pointer(pointer).unwrap().is_string(), "{pointer}");
     }
-    assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+    assert_eq!(run["invocations"][0]["executionSuccessful"], true);
+    assert_eq!(run["results"][1]["ruleId"], "unread-file");
     let result = &run["results"][0];
     assert_eq!(result["ruleId"], run["tool"]["driver"]["rules"][0]["id"]);
     assert_eq!(result["level"], "error");
@@ -83,4 +83,23 @@ fn a_files_name_cannot_forge_an_annotation() {
     let run = rig.run("terraform check infra --output github");
     run.stdout_has("::error file=infra/a%2Cb%0A%3A%3Aerror%3A%3A.tf,line=2,");
     assert_eq!(run.stdout.lines().count(), 1);
+
+    rig.write("other/::error::##[x].tf", FROZEN);
+    let text = rig.run_in("other", "terraform check");
+    assert!(
+        !text
+            .lacks("##[")
+            .stdout
+            .lines()
+            .any(|line| line.trim().starts_with("::")),
+        "{text}"
+    );
+}
+
+#[test]
+fn annotations_name_files_from_the_workspace() {
+    let mut rig = with_files(&[("prod/main.tf", FROZEN)]);
+    rig.set("GITHUB_WORKSPACE", rig.path(""));
+    rig.run_in("infra/prod", "terraform check --output github")
+        .stdout_has("::error file=infra/prod/main.tf,");
 }

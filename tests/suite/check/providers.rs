@@ -10,9 +10,9 @@ locals {
   token    = "${data.aws_eks_cluster_auth.this[0].token}"
   clusters = { prod = { token = local.token, host = data.aws_eks_cluster_auth.this.name } }
   mixed    = { frozen = local.token, fresh = var.fresh }
-  guard    = ["--plan-role", "ci-plan"]
+  guard    = ["token", "--plan-role", "ci-plan"]
   circle   = local.circle.again
-  exec     = { command = "ekstoken", args = concat(["token"], local.guard) }
+  exec     = { command = "ekstoken", args = concat(local.guard, ["-i", var.any]) }
 }
 "#;
 
@@ -71,7 +71,7 @@ fn other_credentials_are_warnings() {
 
 #[test]
 fn a_token_beside_an_exec_is_a_finding_unless_the_module_chooses_one() {
-    let exec = r#"exec { command = "ekstoken" }"#;
+    let exec = r#"exec {; command = "ekstoken"; args = ["token"]; }"#;
     let beside = "[token,ekstoken] unguarded token-beside-exec";
     judges("kubernetes", &format!("token = var.any; {exec}"), beside);
     judges(
@@ -80,7 +80,7 @@ fn a_token_beside_an_exec_is_a_finding_unless_the_module_chooses_one() {
         "[ekstoken] job_variables",
     );
     let either = r#"token = var.any ? var.any : null
-        dynamic "exec" {; for_each = var.any ? [] : [1]; content { command = "ekstoken" }; }"#;
+        dynamic "exec" {; for_each = var.any ? [] : [1]; content {; command = "ekstoken"; args = ["token"]; }; }"#;
     judges(
         "kubernetes",
         either,
@@ -98,12 +98,12 @@ fn an_exec_is_guarded_only_by_ekstoken_with_a_declared_role() {
         (r#""ekstoken""#, "args = local.guard", guarded),
         (
             r#""${path.module}/bin/ekstoken""#,
-            r#"args = ["--apply-role=${var.any}"]"#,
+            r#"args = ["token", "--apply-role=${var.any}"]"#,
             guarded,
         ),
         (
             r#""ekstoken""#,
-            r#"env = { EKSTOKEN_EXPECT_ROLE = "a" }"#,
+            r#"args = ["token"]; env = { EKSTOKEN_EXPECT_ROLE = "a" }"#,
             guarded,
         ),
         (
@@ -113,23 +113,31 @@ fn an_exec_is_guarded_only_by_ekstoken_with_a_declared_role() {
         ),
         (
             r#""ekstoken""#,
-            r#"env = { EKSTOKEN_PLAN_ROLE = "" }"#,
-            by_job,
-        ),
-        (r#""ekstoken""#, "args = var.any ? local.guard : []", by_job),
-        (r#""ekstoken""#, r#"args = ["--phase", "plan"]"#, by_job),
-        (
-            r#""ekstoken""#,
-            "env = { AWS_SECRET_ACCESS_KEY = var.fresh }",
+            r#"args = ["token"]; env = { EKSTOKEN_PLAN_ROLE = "" }"#,
             by_job,
         ),
         (
             r#""ekstoken""#,
-            "env = { AWS_SECRET_ACCESS_KEY = var.any }",
+            r#"args = var.any ? local.guard : ["token"]"#,
+            by_job,
+        ),
+        (
+            r#""ekstoken""#,
+            r#"args = ["token", "--phase", "plan"]"#,
+            by_job,
+        ),
+        (
+            r#""ekstoken""#,
+            r#"args = ["token"]; env = { AWS_SECRET_ACCESS_KEY = var.fresh }"#,
+            by_job,
+        ),
+        (
+            r#""ekstoken""#,
+            r#"args = ["token"]; env = { AWS_SECRET_ACCESS_KEY = var.any }"#,
             "[ekstoken] job_variables frozen-keys",
         ),
         (r#""aws""#, "args = local.guard", aws),
-        ("var.command", "", aws),
+        ("var.command", "", unknown),
         (
             r#""aws-vault""#,
             r#"args = ["exec", "a", "--", "aws", "eks", "get-token"]"#,
@@ -153,6 +161,24 @@ fn an_exec_is_guarded_only_by_ekstoken_with_a_declared_role() {
             &format!("exec {{; command = {command}; {rest}; }}"),
             expected,
         );
+    }
+}
+
+#[test]
+fn what_the_job_gives_a_provider_comes_before_its_exec() {
+    for (kind, variable, guard) in [
+        ("kubernetes", "KUBE_TOKEN", "unknown"),
+        ("kubernetes", "KUBE_CONFIG_PATH", "unknown"),
+        ("kubectl", "KUBE_TOKEN", "unknown"),
+        ("kubectl", "KUBE_CONFIG_PATH", "guarded"),
+    ] {
+        let source = format!("provider \"{kind}\" {{\nexec = local.exec\n}}\n");
+        let mut rig = with_files(&[("main.tf", &source), ("locals.tf", DECLARATIONS)]);
+        let run = rig
+            .set(variable, "s3cret")
+            .run("terraform check infra --output json");
+        assert_eq!(run.lacks("s3cret").json()["providers"][0]["guard"], guard);
+        assert_eq!(run.has(variable), guard == "unknown");
     }
 }
 

@@ -64,7 +64,7 @@ fn terraform_and_opentofu_must_agree_on_the_signer() {
 fn an_unreadable_file_stays_whole_and_its_module_loses_nothing() {
     for (name, text, words) in [
         ("root/broken.tf", "a = 1\nb = = \"hush\"\n", "line 2"),
-        ("root/more.tf.json", "{}", "JSON"),
+        ("root/more.tf.json", "{", "JSON"),
     ] {
         let rig = Rig::new();
         write_token_module(&rig);
@@ -90,6 +90,45 @@ fn the_data_source_stays_if_its_provider_cannot_be_written() {
     rig.run("terraform convert root")
         .fails(3, "it is read-only");
     assert!(rig.read("root/aws.tf").contains(DATA));
+}
+
+#[test]
+fn runs_at_once_leave_the_old_text_or_the_new() {
+    let rig = Rig::new();
+    let padding = "# A line.\n".repeat(20_000);
+    for _ in 0..5 {
+        rig.write("root/main.tf", format!("{EXEC}{padding}"));
+        let start =
+            |_| rig.start(&mut rig.command(crate::rig::ekstoken(), "terraform convert root"));
+        let runs: Vec<_> = (0..4).map(start).collect();
+        runs.into_iter().for_each(|run| drop(run.finish()));
+        assert!(rig.read("root/main.tf") == switched_exec() + &padding);
+        assert_eq!(rig.files("root").len(), 1);
+    }
+}
+
+#[test]
+fn the_options_reach_the_providers_that_they_are_for() {
+    let rig = Rig::new();
+    let helm = "provider \"helm\" {\n  kubernetes = {\n    token = data.aws_eks_cluster_auth.this.token\n  }\n}\n";
+    let aws = "provider \"aws\" {\n  assume_role {\n    role_arn = var.role\n    external_id = \"-x\"\n  }\n}\n";
+    rig.write("root/main.tf", format!("{aws}{DATA}{helm}{EXEC}"));
+    let convert =
+        "terraform convert root -n apps --verify=false --command '${path.root}/bin/ekstoken'";
+    rig.run(convert).ok().stdout_has("2 converted");
+    rig.run(convert).ok().stdout_has("2 already on ekstoken");
+    let text = rig.read("root/main.tf");
+    for (words, count) in [
+        (r#" = "${path.root}/bin/ekstoken""#, 2),
+        (r#"["--verify=false", "--namespace", "apps"]"#, 1),
+        (r#"formatlist("--external-id=%s", compact(["-x"]))"#, 1),
+        ("var.role", 2),
+    ] {
+        assert_eq!(text.matches(words).count(), count, "{words} in {text}");
+    }
+    rig.run("terraform check root --exclude none --output json")
+        .ok()
+        .lacks("unfollowed");
 }
 
 #[test]

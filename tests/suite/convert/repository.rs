@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{fixture, names_in};
 use crate::rig::{Cluster, Rig, tool, tools};
-use crate::simulator::{ACCOUNT, Role, canonical, token_url, user_arn};
+use crate::simulator::{ACCOUNT, Role, canonical, role_arn, token_url, user_arn};
 use crate::terraform::seen;
 
 /// The roots in which the AWS CLI chooses between a profile and exported keys.
@@ -132,4 +132,52 @@ fn every_converted_root_applies_as_the_identity_that_it_had() {
     }
     let assumed = rig.aws.last("AssumeRole");
     assert_eq!(assumed.param("RoleSessionName").unwrap(), "pipeline");
+}
+
+/// The unit replaces the included AWS provider, and so decides who signs.
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn a_terragrunt_unit_applies_as_the_identity_that_it_had() {
+    let mut rig = Rig::signed_in();
+    let cluster = Cluster::start(&rig);
+    set_up(&mut rig, &cluster);
+    let source = fixture("corpus/terragrunt-include");
+    rig.shell(&format!("cp -R {source:?} live")).ok();
+    let address = format!(
+        "host = {:?}\n  cluster_ca_certificate = base64decode({:?})\n  token",
+        cluster.url,
+        cluster.ca_data()
+    );
+    let root = rig
+        .read("live/root.hcl")
+        .replacen("token =", &format!("{address} ="), 1);
+    let overwritten =
+        |text: String| text.replace("  contents", "  if_exists = \"overwrite\"\n  contents");
+    rig.write("live/root.hcl", overwritten(root));
+    let unit = rig
+        .read("live/prod/terragrunt.hcl")
+        .replace("region", "skip_requesting_account_id = true\n  region");
+    rig.write("live/prod/terragrunt.hcl", overwritten(unit));
+    rig.write(
+        "live/prod/main.tf",
+        "resource \"kubernetes_config_map_v1\" \"a\" {\nmetadata {\nname = \"unit\"\n}\n}\n",
+    );
+
+    rig.run("terraform convert live/root.hcl")
+        .ok()
+        .stdout_has("1 left alone");
+    std::fs::remove_dir_all(rig.path("live/dev")).unwrap();
+    rig.run("terraform convert live")
+        .ok()
+        .stdout_has("1 converted");
+
+    rig.aws.role("apply");
+    rig.set("TG_TF_PATH", tool("terraform").display());
+    rig.tool(
+        "terragrunt",
+        "--working-dir live/prod run -- apply -auto-approve",
+    )
+    .ok();
+    assert_eq!(seen(&rig), [role_arn("apply")]);
+    cluster.admin(&rig, "get configmap unit").ok();
 }

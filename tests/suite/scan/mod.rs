@@ -1,5 +1,6 @@
 //! `scan`: its report and its errors.
 
+mod differential;
 mod folders;
 #[cfg(target_os = "linux")]
 mod memory;

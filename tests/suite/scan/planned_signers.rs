@@ -50,6 +50,16 @@ fn each_way_of_freezing_is_flagged_and_its_correction_is_clean(program: &'static
         .run(rig.become_role("apply"), "apply -auto-approve")
         .ok();
 
+    module
+        .run(rig.become_role("blind"), "plan -destroy -out destroy")
+        .ok();
+    rig.run("scan module/destroy")
+        .exits(11)
+        .stderr_has("helm_release.app was deleted");
+    module
+        .run(rig.become_role("apply"), "plan -destroy -out destroy")
+        .ok();
+    rig.run("scan module/destroy").ok();
     rig.write("module/main.tf", FROZEN);
     module
         .run(rig.become_role("blind"), "plan -out frozen")
@@ -72,10 +82,11 @@ fn check_the_saved_plan(rig: &mut Rig, plan_role: &str) {
     let report = run.exits(11).leaks_nothing().json();
     let mut expected = marked();
     expected.insert("child/main.tf:29 frozen-plan-role".into());
+    expected.insert("child/main.tf:18 unguarded-provider".into());
     expected.insert("release.tf:18 deleted-release".into());
     let (findings, warnings) = (listed(&report, "findings"), listed(&report, "warnings"));
     assert_eq!(&findings | &warnings, expected);
-    assert_eq!(warnings.len(), 4);
+    assert_eq!(warnings.len(), 5);
     let advice = report["files"][0]["findings"][0]["exec"].as_str().unwrap();
     assert!(advice.contains(&format!(r#""--plan-role", "{plan_role}""#)));
 
@@ -118,13 +129,16 @@ fn check_the_plan_json(rig: &Rig, plan_role: &str) {
     assert_eq!(about("findings", both), ["token-beside-exec"]);
     let unused = "data.aws_eks_cluster_auth.unused";
     assert_eq!(about("findings", unused), ["frozen-token"]);
-    assert_eq!(about("warnings", "helm_release.app"), ["deleted-release"]);
+    assert_eq!(about("findings", "helm_release.app"), ["deleted-release"]);
+    assert_eq!(
+        about("warnings", "module.child.provider.kubernetes"),
+        ["unguarded-provider"]
+    );
     for provider in [
         "provider.kubernetes.variable",
         "provider.helm.data",
         "provider.kubernetes.keys",
         "provider.kubernetes.client",
-        "module.child.provider.kubernetes",
         "module.child.provider.kubernetes.exec",
     ] {
         let rules = about("warnings", provider);

@@ -7,7 +7,7 @@ use crate::rig::Rig;
 use crate::simulator::role_arn;
 
 impl Rig {
-    /// Writes `tfplan`, with no changes and with these files in its root module.
+    /// Writes `tfplan`, with no changes and with these files. A folder is a module of that name.
     pub fn write_plan(&self, state: &str, files: &[(&str, &str)]) {
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
         let mut add = |name: &str, contents: &str| {
@@ -17,9 +17,16 @@ impl Rig {
         };
         add("tfplan", "\x08\x03");
         add("tfstate", state);
-        for (name, contents) in files {
-            add(&format!("tfconfig/m-/{name}"), contents);
+        let mut manifest = Vec::new();
+        for (path, contents) in files {
+            let (module, name) = path.split_once('/').unwrap_or(("", path));
+            add(&format!("tfconfig/m-{module}/{name}"), contents);
+            manifest.push(serde_json::json!({ "Key": module, "Dir": module }));
         }
+        add(
+            "tfconfig/modules.json",
+            &serde_json::to_string(&manifest).unwrap(),
+        );
         self.write("tfplan", zip.finish().unwrap().into_inner());
     }
 
@@ -92,7 +99,7 @@ fn a_token_is_only_stored_when_the_whole_module_shows_no_use_of_it() {
             "locals { a = \"%{for x in [1]}${data.aws_eks_cluster_auth.this.token}%{endfor}\" }",
             "frozen-token",
         ),
-        ("a.tf.json", "{}", "frozen-token unfollowed-expression"),
+        ("a.tf.json", "{}", "stored-token"),
         ("a.tf", "locals {", "frozen-token unfollowed-expression"),
     ] {
         rig.write_plan(&state, &[("main.tf", DATA_SOURCE), (name, contents)]);
@@ -132,6 +139,29 @@ fn arguments_are_read_as_token_reads_them() {
 }
 
 #[test]
+fn a_large_local_is_worked_out_once() {
+    let rig = Rig::signed_in();
+    let cluster = |n| {
+        format!(
+            "c{n} = {{ ca = \"{}\", role = {:?} }}\n",
+            "A".repeat(1_500),
+            role_arn("plan")
+        )
+    };
+    let mut source = format!(
+        "locals {{\nall = {{\n{}}}\n}}\n",
+        (0..50).map(cluster).collect::<String>()
+    );
+    for n in 0..50 {
+        let args =
+            format!(r#"["token", "--ca-data", local.all.c{n}.ca, "-r", local.all["c{n}"].role]"#);
+        source += &kubectl(&format!("command = \"ekstoken\"\nargs = {args}"));
+    }
+    rig.write_plan(CLEAN_STATE, &[("main.tf", &source)]);
+    assert_eq!(rig.rules(), ["frozen-plan-role"; 50].join(" "));
+}
+
+#[test]
 fn a_secret_in_the_source_is_never_shown() {
     let rig = Rig::signed_in();
     let secret = rig.aws.world().secret();
@@ -150,7 +180,7 @@ fn a_secret_in_the_source_is_never_shown() {
         ),
         (
             format!("{fresh_token}provider \"aws\" {{ secret_key = {secret:?} }}"),
-            "frozen-keys",
+            "frozen-keys unguarded-provider",
         ),
     ] {
         rig.write_plan(CLEAN_STATE, &[("main.tf", &source)]);

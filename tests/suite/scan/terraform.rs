@@ -91,11 +91,14 @@ fn a_frozen_token_fails_the_apply_and_the_scan(program: &'static str) {
     // With the block that `scan` printed, all that is left is the old token in the state.
     rig.write("module/main.tf", main("", advice.as_str().unwrap(), "a"));
     module.run(rig.become_role("plan"), "plan -out saved").ok();
-    assert_eq!(rig.scan("module/saved"), stored);
+    rig.run("scan module/saved")
+        .ok()
+        .stdout_has("leftover-token (warning)");
     module.run(&rig, &format!("state rm {DATA_ADDRESS}")).ok();
 
     let ephemeral = DATA_SOURCE.replace("data", "ephemeral");
-    let by_ephemeral = "token = ephemeral.aws_eks_cluster_auth.this.token";
+    let by_ephemeral =
+        "# ekstoken:ignore unguarded-provider\ntoken = ephemeral.aws_eks_cluster_auth.this.token";
     for (source, login, map) in [
         ("", advice.as_str().unwrap(), "a"),
         (&ephemeral, by_ephemeral, "b"),
@@ -196,7 +199,9 @@ fn real_plans_give_every_address_alike_in_both_forms() {
             .ok();
         let expected = ["replayed tfconfig/m-/main.tf".to_owned()]
             .into_iter()
-            .chain(held.map(|address| format!("stored {address}")));
+            .chain(held[1..].iter().map(|address| format!("stored {address}")));
+        rig.run("scan module/saved")
+            .stdout_has(&format!("previous state's token in {}", held[0]));
         assert_eq!(
             rig.scan("module/saved"),
             expected.collect::<Vec<_>>(),

@@ -36,8 +36,8 @@ fn repository() -> Rig {
     let rig = Rig::new();
     rig.write("infra/prod/main.tf", PROD);
     rig.write("infra/staging/main.tf", STAGING);
-    rig.write("other/broken.tf", "locals {\n  name = \n}\n");
-    rig.write("other/main.tf.json", "{}");
+    rig.write("other/broken.tf", "provider \"helm\" {\n  alias = \n}\n");
+    rig.write("other/main.tf.json", "{");
     rig
 }
 

@@ -65,6 +65,13 @@ pub struct Flag {
 }
 
 impl Flag {
+    pub fn new(name: String, value: &str) -> Self {
+        Self {
+            name,
+            value: value.to_owned(),
+            is_switch: false,
+        }
+    }
     /// Arguments that read as this flag. A value is joined to it where it could pass for another.
     pub fn into_arguments(self) -> Vec<String> {
         if self.is_switch || self.value.starts_with('-') {

@@ -6,8 +6,8 @@ mod output;
 mod shared;
 mod values;
 
-pub use self::group::{CommandHelp, Flag};
-pub use self::groups::GuardOptions;
+pub use self::group::{CommandHelp, Flag, SwitchArg};
+pub use self::groups::{GuardOptions, VerifyOptions};
 pub use self::output::OutputFormat;
 pub use self::shared::Options;
 pub use self::values::OidcSource;

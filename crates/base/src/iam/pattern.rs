@@ -21,8 +21,26 @@ pub struct RolePattern {
 impl RolePattern {
     /// Whether the identity matches, whatever its path, session and letter case.
     pub fn matches(&self, identity: &Identity) -> bool {
+        self.takes_in(&identity.principal)
+    }
+
+    /// Whether it matches everything that `other` does.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.takes_in(&other.principal)
+    }
+
+    /// Whether both can match one identity.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.principal, &other.principal);
+        let agree = |one: &str, other: &str| glob_matches(one, other) || glob_matches(other, one);
+        ours.kind == theirs.kind
+            && agree(&ours.partition, &theirs.partition)
+            && agree(&ours.account, &theirs.account)
+            && agree(&ours.name, &theirs.name)
+    }
+
+    fn takes_in(&self, actual: &Principal) -> bool {
         let wanted = &self.principal;
-        let actual = &identity.principal;
         wanted.kind == actual.kind
             && glob_matches(&wanted.partition, &actual.partition)
             && glob_matches(&wanted.account, &actual.account)

@@ -1,7 +1,7 @@
 //! Reading and replacing a user's file. A crash leaves either the old contents or the new, and the
 //! file keeps its symlinks, mode and owner.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
@@ -147,15 +147,23 @@ impl Draft<'_> {
     }
 }
 
-/// Creates the draft of the file `name`. The draft's own name is fixed, so that each run removes
-/// any draft, with its secrets, that a killed run left behind.
+/// Creates the draft of the file `name`, and removes any, with its secrets, that a killed run left
+/// behind. Each has a name of its own, so no run can put another's unfinished draft in place.
 fn create_draft(folder: &Path, name: &OsStr) -> io::Result<NamedTempFile> {
-    let mut draft_name = OsString::from(DRAFT_PREFIX);
-    draft_name.push(name);
-    let _ = fs::remove_file(folder.join(&draft_name));
+    const RANDOM_LENGTH: usize = 6;
+    let prefix = format!("{DRAFT_PREFIX}{}", name.display());
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name().display().to_string();
+        if name
+            .strip_prefix(&prefix)
+            .is_some_and(|random| random.len() == RANDOM_LENGTH)
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
     tempfile::Builder::new()
-        .prefix(&draft_name)
-        .rand_bytes(0)
+        .prefix(&prefix)
+        .rand_bytes(RANDOM_LENGTH)
         .tempfile_in(folder)
 }
 

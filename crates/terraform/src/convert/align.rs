@@ -1,14 +1,12 @@
 //! Lining up `=` and trailing comments in a changed block, as `terraform fmt` does.
 
 use std::ops::Range;
+use std::path::Path;
 
 use ekstoken_base::lines::{Lines, Splice, apply_splices};
-use hcl_edit::expr::{ObjectKey, ObjectValue};
-use hcl_edit::structure::Attribute;
-use hcl_edit::visit::{Visit, visit_attr, visit_object_item};
 
 use super::layout::{is_comment, line_start, margin_at, rest_of_line};
-use crate::source::span_of;
+use crate::hcl::{Dialect, Node, SourceFile, parse_body};
 
 /// The new text of a block, lined up if the old one was. Any other layout is its author's choice.
 pub fn realign(old: &str, new: String) -> String {
@@ -35,13 +33,8 @@ fn align_column(
     text: &str,
     find_gap: fn(&str, &Assignment) -> Option<Range<usize>>,
 ) -> Option<String> {
-    let Ok(body) = hcl_edit::parser::parse_body(text) else {
-        return None;
-    };
-    let mut assignments = Assignments::default();
-    assignments.visit_body(&body);
     let mut gaps: Vec<Range<usize>> = Vec::new();
-    for assignment in &assignments.0 {
+    for assignment in &assignments(text)? {
         if margin_at(text, assignment.key.start).is_some() {
             gaps.extend(find_gap(text, assignment));
         }
@@ -83,23 +76,26 @@ fn gap_before_comment(text: &str, assignment: &Assignment) -> Option<Range<usize
     is_comment(comment).then_some(start..start + rest.len() - comment.len())
 }
 
-#[derive(Default)]
-struct Assignments(Vec<Assignment>);
-
-impl Visit for Assignments {
-    fn visit_attr(&mut self, attribute: &Attribute) {
-        self.0.push(Assignment {
-            key: span_of(&attribute.key),
-            value: span_of(&attribute.value),
+/// In the order written.
+fn assignments(text: &str) -> Option<Vec<Assignment>> {
+    let file = SourceFile::new(Path::new(""), Dialect::Native, text.to_owned());
+    let mut found: Vec<Assignment> = Vec::new();
+    parse_body(&file).ok()?.walk(&mut |attribute| {
+        let start = attribute.place.span.start;
+        let value = attribute.value.place().span.clone();
+        found.push(Assignment {
+            key: start..start + attribute.name.len(),
+            value,
         });
-        visit_attr(self, attribute);
-    }
-
-    fn visit_object_item(&mut self, key: &ObjectKey, value: &ObjectValue) {
-        self.0.push(Assignment {
-            key: span_of(key),
-            value: span_of(value.expr()),
+        attribute.value.walk(&mut |inner| {
+            if let Node::Object(items) = inner.node() {
+                found.extend(items.iter().map(|(key, value)| Assignment {
+                    key: key.place().span.clone(),
+                    value: value.place().span.clone(),
+                }));
+            }
         });
-        visit_object_item(self, key, value);
-    }
+    });
+    found.sort_by_key(|assignment| assignment.key.start);
+    Some(found)
 }

@@ -2,32 +2,36 @@
 
 use std::ops::Range;
 
+use ekstoken_args::Flag;
 use ekstoken_base::lines::Splice;
-use hcl_edit::expr::Expression as Parsed;
 
 use super::outcome::Reason;
-use super::value::SourceValue;
-use crate::hcl::Expression;
-use crate::source::{ClusterProvider, FileKind, Module, SourceFile};
+use crate::analysis::Configuration;
+use crate::hcl::{Block, Code, Dialect, Expression, Form, Node, SourceFile};
+use crate::source::{Module, ProviderBlock};
 
 /// What the user asked for.
 pub struct ConvertOptions<'a> {
     /// ekstoken's name or path.
     pub command: &'a str,
-    /// The guard's flags and their values, to add to each `exec`.
-    pub guard_arguments: &'a [String],
+    /// To add to each `exec`.
+    pub guard_flags: Vec<Flag>,
+    /// To add to each `exec` of helm 3.x.
+    pub helm_flags: Vec<Flag>,
 }
 
 /// A provider that is being converted, with all that bears on it.
 #[derive(Clone, Copy)]
 pub struct ProviderContext<'a> {
     pub options: &'a ConvertOptions<'a>,
-    pub module: &'a Module<'a>,
-    pub provider: &'a ClusterProvider<'a>,
-    /// Whether the module has source that was not read, which might override anything.
+    /// It has only the provider's module.
+    pub configuration: &'a Configuration,
+    pub module: &'a Module,
+    pub provider: &'a ProviderBlock,
+    /// What holds `host`, `token` and `exec`: the provider's block, or one inside it.
+    pub connection: &'a Block,
+    /// Whether source that was not read might override anything.
     pub has_unread_source: bool,
-    /// Whether the provider's file is a symlink, and so may belong to other modules too.
-    pub is_linked: bool,
 }
 
 #[derive(Default)]
@@ -42,51 +46,60 @@ pub struct ProviderDraft {
 
 impl<'a> ProviderContext<'a> {
     pub fn file(self) -> &'a SourceFile {
-        self.provider.block.file
+        &self.provider.block.place.file
     }
 
-    /// A setting of the provider's connection, unless it is absent, null or empty.
-    pub fn setting(self, name: &str) -> Option<SourceValue<'a>> {
-        let value = SourceValue::of(self.provider.setting(name)?);
-        if value.is_unset(self.module) {
-            return None;
-        }
-        Some(value)
+    /// Whether it is written `exec = { ... }`, as in helm 3.x, and not `exec { ... }`.
+    pub fn has_attribute_syntax(self) -> bool {
+        matches!(self.connection.form, Form::Object)
     }
 
-    /// A string literal for the provider's file. Generated source is read as a template twice.
-    pub fn text(self, text: &str) -> Expression {
-        let literal = Expression::text(text);
-        if self.file().kind != FileKind::Generated {
-            return literal;
+    /// Whether a value is always `null` or `""`, which providers take as unset.
+    pub fn is_unset(self, value: &Expression) -> bool {
+        let value = self.module.resolve(value);
+        value.is_null() || value.as_literal() == Some("")
+    }
+
+    /// A setting of a block, unless it is absent, null, empty or false.
+    pub fn setting_of(self, block: &'a Block, name: &str) -> Option<&'a Expression> {
+        block
+            .get(name)
+            .filter(|value| !self.is_unset(value) && !value.is(false))
+    }
+
+    pub fn setting(self, name: &str) -> Option<&'a Expression> {
+        self.setting_of(self.connection, name)
+    }
+
+    /// Code of ours for the provider's file. Terragrunt reads that as a template first.
+    pub fn escaped(self, code: Code) -> Code {
+        if self.file().dialect != Dialect::Terragrunt {
+            return code;
         }
-        Expression::source(literal.as_str().replace("${", "$${").replace("%{", "%%{"))
+        Code::source(code.as_str().replace("${", "$${").replace("%{", "%%{"))
     }
 
     /// An expression of the module, for use in the provider's block.
-    pub fn copy(self, value: SourceValue) -> Result<Expression, Reason> {
-        let text = value.text();
-        if text.contains('\n') {
-            return Err(Reason::Layout);
-        }
-        let kinds = [value.file.kind, self.file().kind];
+    pub fn copy(self, value: &Expression) -> Result<Code, Reason> {
+        let (text, file) = (value.text(), &value.place().file);
         let is_template = text.contains("${") || text.contains("%{");
-        if is_template
-            && kinds.contains(&FileKind::Generated)
-            && value.file.path != self.file().path
-        {
-            return Err(Reason::Interpolated);
+        let is_terragrunts = [file.dialect, self.file().dialect].contains(&Dialect::Terragrunt);
+        if file.dialect == Dialect::Json {
+            Err(Reason::Json)
+        } else if text.contains('\n') {
+            Err(Reason::Layout)
+        } else if is_template && is_terragrunts && file.path != self.file().path {
+            Err(Reason::Interpolated)
+        } else {
+            Ok(Code::source(text))
         }
-        Ok(Expression::source(text))
     }
 
     /// As [`Self::copy`], in parentheses if an operator beside it would need them.
-    pub fn operand(self, value: SourceValue) -> Result<Expression, Reason> {
+    pub fn operand(self, value: &Expression) -> Result<Code, Reason> {
         let copy = self.copy(value)?;
-        match value.expression {
-            Parsed::Conditional(_) | Parsed::BinaryOp(_) => {
-                Ok(Expression::source(format!("({copy})")))
-            }
+        match value.node() {
+            Node::Conditional(_) | Node::Operation(..) => Ok(Code::source(format!("({copy})"))),
             _ => Ok(copy),
         }
     }
@@ -95,22 +108,16 @@ impl<'a> ProviderContext<'a> {
     /// that result. `None` unless the value is a conditional with such a pair of results.
     pub fn guarded(
         self,
-        value: SourceValue<'a>,
-        is_other: impl Fn(SourceValue<'a>) -> bool,
-    ) -> Result<Option<(Expression, SourceValue<'a>)>, Reason> {
-        let Some([condition, if_true, if_false]) = value.branches() else {
+        value: &'a Expression,
+        is_other: impl Fn(&Expression) -> bool,
+    ) -> Result<Option<(Code, &'a Expression)>, Reason> {
+        let Node::Conditional([condition, if_true, if_false]) = value.node() else {
             return Ok(None);
         };
         let condition = self.operand(condition)?;
         if is_other(if_false) {
-            Ok(Some((condition, if_true)))
-        } else if is_other(if_true) {
-            Ok(Some((
-                Expression::source(format!("!{condition}")),
-                if_false,
-            )))
-        } else {
-            Ok(None)
+            return Ok(Some((condition, if_true)));
         }
+        Ok(is_other(if_true).then(|| (Code::source(format!("!{condition}")), if_false)))
     }
 }

@@ -1,34 +1,25 @@
 //! Switching the command of an `exec` that runs the AWS CLI or the authenticator.
 
-use ekstoken_args::{ExecEntry, TokenCall, TokenProgram};
+use ekstoken_args::{Flag, TokenProgram};
 use ekstoken_base::lines::Splice;
-use ekstoken_base::os::process::program_name;
 
-use super::additions::{guard_arguments, verify_arguments};
-use super::arguments::command_lines;
+use super::additions::{given_arguments, verify_arguments};
 use super::draft::{ProviderContext, ProviderDraft};
 use super::layout;
 use super::outcome::Reason;
-use super::value::SourceValue;
-use crate::source::{Exec, Form, Section, Setting, span_of};
+use crate::analysis::{Evaluator, Method, Plugin, Value};
+use crate::hcl::{Block, Code, Form, Node};
 
-/// The provider's `exec` sections. Each object in `exec = on ? { ... } : null` is one.
-pub fn written_execs(context: ProviderContext) -> Vec<Exec> {
-    let mut execs: Vec<Exec> = Vec::new();
-    for exec in context.provider.execs() {
-        if exec.section.form == Form::Computed
-            && let Some(setting) = &exec.section.source
-            && let Some(conditional) = setting.value.as_conditional()
+/// The provider's `exec` blocks. Each object in `exec = on ? { ... } : null` is one.
+pub fn written_execs(context: ProviderContext) -> Vec<Block> {
+    let mut execs: Vec<Block> = Vec::new();
+    for exec in context.connection.nested("exec") {
+        if let Form::Computed(value) = &exec.form
+            && let Node::Conditional([_, branches @ ..]) = value.node()
         {
-            for value in [&conditional.true_expr, &conditional.false_expr] {
-                if !value.is_null() {
-                    let branch = Setting {
-                        value,
-                        ..setting.clone()
-                    };
-                    execs.push(Exec::new(Section::of_setting(&branch)));
-                }
-            }
+            let objects = branches.iter().filter(|branch| !branch.is_null());
+            execs
+                .extend(objects.map(|object| Block::of_expression(object).unwrap_or(exec.clone())));
         } else {
             execs.push(exec);
         }
@@ -36,67 +27,66 @@ pub fn written_execs(context: ProviderContext) -> Vec<Exec> {
     execs
 }
 
-/// The name of the program that an `exec` runs.
-pub fn program<'a>(context: ProviderContext<'a>, exec: &Exec<'a>) -> Option<String> {
-    let command = SourceValue::of(exec.command.as_ref()?);
-    command.literal(context.module).map(program_name)
+/// Every command line that an `exec` can run, and the one program that they all do.
+pub fn read(context: ProviderContext, exec: &Block) -> Result<(TokenProgram, Vec<Plugin>), Reason> {
+    exec.get("command").ok_or(Reason::Unfollowed("exec"))?;
+    let mut evaluator = Evaluator::new(context.configuration, None);
+    let scope = evaluator.scope("").ok_or(Reason::UnreadFile)?;
+    let instances = evaluator.instances(&scope, exec).alternatives();
+    let instances = instances.iter().flat_map(Value::known_items);
+    let plugins: Vec<Plugin> = instances
+        .flat_map(|instance| Plugin::all_of(&instance))
+        .collect();
+    let mut methods: Vec<Method> = plugins.iter().map(|plugin| plugin.method).collect();
+    methods.dedup();
+    let program = match methods[..] {
+        [Method::Unknown] | [] | [_, _, ..] => return Err(Reason::Unfollowed("exec's command")),
+        _ if plugins.iter().any(|plugin| plugin.is_wrapped) => return Err(Reason::OtherProgram),
+        [Method::Ekstoken] => TokenProgram::Ekstoken,
+        [Method::AwsCli] => TokenProgram::AwsCli,
+        [_] => TokenProgram::Authenticator,
+    };
+    Ok((program, plugins))
 }
 
-/// Whether an `exec` runs a program that ekstoken stands in for.
-pub fn is_replaceable<'a>(context: ProviderContext<'a>, exec: &Exec<'a>) -> bool {
-    let known = program(context, exec).and_then(|name| TokenProgram::named(&name));
-    matches!(
-        known,
-        Some(TokenProgram::AwsCli | TokenProgram::Authenticator)
-    )
-}
-
-/// Has an `exec` run ekstoken with the guard's options. On an error, the draft is unchanged.
-pub fn switch<'a>(
-    context: ProviderContext<'a>,
-    exec: &Exec<'a>,
+/// Has an `exec` run ekstoken with the given flags. On an error, the draft is unchanged.
+pub fn switch(
+    context: ProviderContext,
+    exec: &Block,
     draft: &mut ProviderDraft,
 ) -> Result<(), Reason> {
-    let Some(command) = &exec.command else {
-        return Err(Reason::Unfollowed("exec"));
-    };
-    let program = program(context, exec).ok_or(Reason::Unfollowed("exec's command"))?;
-    let runs_ekstoken = TokenProgram::named(&program) == Some(TokenProgram::Ekstoken);
-    if runs_ekstoken && context.options.guard_arguments.is_empty() {
+    let (program, plugins) = read(context, exec)?;
+    let runs_ekstoken = program == TokenProgram::Ekstoken;
+    if runs_ekstoken && given_arguments(context, &[], draft).is_empty() {
         return Ok(());
     }
-    if !runs_ekstoken && !is_replaceable(context, exec) {
-        return Err(Reason::OtherProgram);
-    }
     let unfollowed = Reason::Unfollowed("exec's args");
-    let args = SourceValue::of(exec.args.as_ref().ok_or(unfollowed.clone())?);
-    let lines = command_lines(args, context.module).ok_or(unfollowed)?;
-    if !runs_ekstoken {
-        check_command_lines(&program, &lines)?;
+    let (command, args) = exec
+        .get("command")
+        .zip(exec.get("args"))
+        .ok_or(unfollowed.clone())?;
+    let mut present: Vec<Flag> = Vec::new();
+    for plugin in plugins {
+        if plugin.unread.is_some() {
+            return Err(unfollowed);
+        }
+        let call = plugin.call.map_err(Reason::Arguments)?;
+        if !runs_ekstoken {
+            call.check_shared_with(program).map_err(Reason::Arguments)?;
+        }
+        present.extend(call.flags());
     }
-
-    let mut added = guard_arguments(context, &lines.concat(), draft);
+    let mut added = given_arguments(context, &present, draft);
     if !runs_ekstoken {
         added.extend(verify_arguments(context, draft));
-        let ours = context.text(context.options.command);
-        let splice = Splice::new(span_of(command.value), ours.as_str());
-        draft.splices.push(splice);
-        draft.changes.push(format!("from {program}"));
+        let ours = context.escaped(Code::command(context.options.command));
+        draft
+            .splices
+            .push(Splice::new(command.place().span.clone(), ours.as_str()));
+        draft.changes.push(format!("from {}", program.name()));
     } else if !added.is_empty() {
-        draft.changes.push("with the guard's options".to_owned());
+        draft.changes.push("with the given options".to_owned());
     }
     draft.splices.extend(layout::append(args, added));
-    Ok(())
-}
-
-fn check_command_lines(program: &str, lines: &[Vec<String>]) -> Result<(), Reason> {
-    for line in lines {
-        let entry = ExecEntry {
-            command: program.to_owned(),
-            args: Some(line.clone()),
-            env: None,
-        };
-        TokenCall::shared_with(program, &entry).map_err(Reason::Arguments)?;
-    }
     Ok(())
 }

@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use ekstoken_base::lines::{Splice, line_end};
 
-use super::value::SourceValue;
-use crate::hcl::Expression;
-use crate::source::span_of;
+use crate::hcl::{Code, Expression};
 
 const BOM: char = '\u{feff}';
 
@@ -100,43 +98,44 @@ pub fn replace_with_section(text: &str, span: Range<usize>, section: &str) -> Op
 }
 
 /// Adds items to the end of an expression that gives a list.
-pub fn append(list: SourceValue, items: Vec<Expression>) -> Vec<Splice> {
+pub fn append(list: &Expression, items: Vec<Code>) -> Vec<Splice> {
     if items.is_empty() {
         return Vec::new();
     }
-    if let Some(last) = list.items().unwrap_or_default().last() {
-        let items: Vec<&str> = items.iter().map(Expression::as_str).collect();
-        return insert_after(list, *last, &items.join(", "));
-    }
-    let added = Expression::list(items);
-    if let Some(("concat", parts)) = list.call()
-        && let Some(last) = parts.last()
-    {
-        return insert_after(list, *last, added.as_str());
-    }
-    let span = span_of(list.expression);
-    vec![
+    let added = Code::list(items);
+    let in_place = match (list.as_list(), list.as_call()) {
+        (Some([.., last]), _) => {
+            insert_after(list, last, &added.as_str()[1..added.as_str().len() - 1])
+        }
+        (_, Some(("concat", [.., last]))) => insert_after(list, last, added.as_str()),
+        _ => None,
+    };
+    let span = &list.place().span;
+    in_place.unwrap_or(vec![
         Splice::new(span.start..span.start, "concat("),
         Splice::new(span.end..span.end, format!(", {added})")),
-    ]
+    ])
 }
 
-/// Inserts after the last item of a list or a call: on a new line, if its bracket has one.
-fn insert_after(outer: SourceValue, last: SourceValue, added: &str) -> Vec<Splice> {
-    let text = outer.file.text();
-    let last = span_of(last.expression);
-    let bracket = span_of(outer.expression).end - 1;
-    let Some(margin) = margin_at(text, bracket) else {
-        return vec![Splice::new(last.end..last.end, format!(", {added}"))];
-    };
-    let mut splices: Vec<Splice> = Vec::new();
-    let has_comma = text[last.end..].trim_start().starts_with(',');
-    if !has_comma {
-        splices.push(Splice::new(last.end..last.end, ","));
+/// Inserts after the last item of a list or a call: on a new line, if its bracket has one. `None`
+/// if that item is a heredoc, or its comma does not follow it at once.
+fn insert_after(outer: &Expression, last: &Expression, added: &str) -> Option<Vec<Splice>> {
+    let text = &outer.place().file.text;
+    let end = last.place().span.end;
+    let bracket = outer.place().span.end - 1;
+    let has_comma = text[end..].starts_with(',');
+    let is_comma_line = |line: &str| line.trim_start().starts_with(',') || line.contains("*/");
+    if last.text().contains("<<") || (!has_comma && text[end..bracket].lines().any(is_comma_line)) {
+        return None;
     }
-    let comma = if has_comma { "," } else { "" };
+    let Some(margin) = margin_at(text, bracket) else {
+        return Some(vec![Splice::new(end..end, format!(", {added}"))]);
+    };
+    let (before, after) = if has_comma { ("", ",") } else { (",", "") };
     let start = bracket - margin.len();
-    let line = format!("{margin}  {added}{comma}{}", line_end(text));
-    splices.push(Splice::new(start..start, line));
-    splices
+    let line = format!("{margin}  {added}{after}{}", line_end(text));
+    Some(vec![
+        Splice::new(end..end, before),
+        Splice::new(start..start, line),
+    ])
 }

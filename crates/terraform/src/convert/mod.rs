@@ -1,11 +1,10 @@
-//! Rewriting kubernetes, helm and kubectl providers so that they run ekstoken, as the same signer.
+//! Rewriting providers so that they run ekstoken, as the same signer.
 //!
 //! [`Conversion::plan`] works out every change and writes nothing. Each provider block is rewritten
 //! by splicing its text, and whatever is in doubt is left alone with its reason.
 
 mod additions;
 mod align;
-mod arguments;
 mod draft;
 mod exec;
 mod layout;
@@ -17,7 +16,6 @@ mod revision;
 mod signer;
 mod token;
 mod token_source;
-mod value;
 
 pub use self::draft::ConvertOptions;
 pub use self::outcome::{ConversionStatus, Outcome};

@@ -59,6 +59,10 @@ pub enum Reason {
     /// An expression or a setting does not have a line to itself.
     Layout,
     Interpolated,
+    Generated,
+    Json,
+    NotNamed,
+    OtherShape,
 }
 
 impl Reason {
@@ -82,10 +86,14 @@ impl Reason {
             Self::InheritedProvider => "the AWS provider may be passed in by a parent module",
             Self::ChainedRoles => "the AWS provider may assume several roles in a chain",
             Self::Overridden => "an override file or a second block changes its settings",
-            Self::UnreadFile => "part of its module could not be read",
+            Self::UnreadFile => "part of its module, or of one that may include it, was not read",
             Self::SharedFile => "several modules load its file, and may need different changes",
             Self::Layout => "a setting shares its line, or an expression to copy has several lines",
             Self::Interpolated => "Terragrunt fills in some of what would be copied",
+            Self::Generated => "a program generates its file",
+            Self::Json => "it is written in JSON, or takes settings from there",
+            Self::NotNamed => "its file is included, and is not a source file under the paths",
+            Self::OtherShape => "it is not known how this provider takes an exec",
         };
         cause.to_owned()
     }
@@ -98,7 +106,9 @@ impl Reason {
             Self::OtherProgram => "Have that program run ekstoken",
             Self::Arguments(_) => "Correct args, or change the command by hand",
             Self::TokenBesideExec => "Remove the token, if exec signs as the identity you want",
-            Self::RivalSetting("load_config_file") => "Set load_config_file = false",
+            Self::RivalSetting("load_config_file") => {
+                "Give it a host and a certificate authority, or set load_config_file = false"
+            }
             Self::RivalSetting(_) => "Remove whichever of the two is not used",
             Self::InheritedProvider => {
                 "In a root module, add a provider \"aws\" block with a region; otherwise write \
@@ -108,11 +118,16 @@ impl Reason {
                 "Move that into the job's environment or an AWS profile, or write the exec with \
                  `ekstoken snippet`"
             }
-            Self::UnreadFile => "Correct that file, or write the exec with `ekstoken snippet`",
+            Self::UnreadFile => "Correct that part, or write the exec with `ekstoken snippet`",
+            Self::Generated => "Convert what it is generated from, and generate it again",
+            Self::NotNamed => "Add its folder to the paths",
             Self::Layout => "Give the setting its own line, or move the expression into a local",
-            Self::OtherToken | Self::Overridden | Self::SharedFile | Self::Interpolated => {
-                "Write the exec with `ekstoken snippet`"
-            }
+            Self::OtherToken
+            | Self::Overridden
+            | Self::SharedFile
+            | Self::Interpolated
+            | Self::Json
+            | Self::OtherShape => "Write the exec with `ekstoken snippet`",
         }
     }
 }

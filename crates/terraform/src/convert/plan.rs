@@ -1,22 +1,23 @@
 //! Working out every change under some paths, before any is saved.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use ekstoken_base::error::Result;
 use ekstoken_base::os::user_file::follow_links;
 
 use super::draft::{ConvertOptions, ProviderContext};
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Reason};
 use super::provider::Rewrite;
 use super::revision::{Edit, SourceRevision};
-use super::token_source::AUTH_TYPE;
-use crate::source::{
-    self, FileKind, Folder, Listing, Module, SourceFile, Unfollowed, Unreadable, references_in_body,
-};
+use crate::analysis::{Configuration, Evaluator};
+use crate::finding::Location;
+use crate::hcl::{Dialect, Place, SourceFile};
+use crate::source::{AUTH_TYPE, Folder, Interest, Listing, Module, Selection, Unreadable};
 
 /// Every change to make, and all that the user is told about them.
 #[derive(Default)]
@@ -25,7 +26,8 @@ pub struct Conversion {
     /// The data sources that converted providers used.
     pub sources: Vec<SourceOutcome>,
     pub unreadable: Vec<Unreadable>,
-    pub unfollowed: Vec<Unfollowed>,
+    /// The blocks that include or generate source which was not followed.
+    pub unfollowed: BTreeSet<Location>,
     revisions: Vec<SourceRevision>,
 }
 
@@ -54,24 +56,72 @@ struct ModuleSurvey {
     rewrites: BTreeMap<BlockPlace, Rewrite>,
     sources: BTreeMap<BlockPlace, Source>,
     /// The name and text of each file that may change, by its real path.
-    files: BTreeMap<PathBuf, (PathBuf, String)>,
+    files: BTreeMap<PathBuf, Rc<SourceFile>>,
+    /// The lookups that some generated source refers to and leaves to another folder to declare.
+    undeclared: BTreeSet<String>,
+}
+
+/// One folder's part in a survey.
+struct Visit<'a> {
+    selection: &'a Selection,
+    listing: &'a Listing,
+    folder: &'a Folder,
+    options: &'a ConvertOptions<'a>,
+    /// Whether some Terragrunt unit includes a file that was not found, and so may be any.
+    lacks_includes: bool,
 }
 
 impl Conversion {
-    pub fn plan(paths: &[PathBuf], options: &ConvertOptions) -> Result<Self> {
-        let (listings, unreadable) = source::find(paths);
+    pub fn plan(selection: &mut Selection, options: &ConvertOptions) -> Result<Self> {
         let mut conversion = Self {
-            unreadable,
+            unreadable: std::mem::take(&mut selection.unreadable),
             ..Self::default()
         };
+        selection.add_terragrunt_units();
+        let read = |listing: &Listing| Folder::read(listing, selection, Interest::OnlyClusters);
+        let mut included: BTreeSet<PathBuf> = BTreeSet::new();
+        let mut lacks_includes = false;
+        for listing in selection
+            .listings
+            .values()
+            .filter(|listing| listing.has_terragrunt())
+        {
+            let folder = read(listing);
+            lacks_includes |= folder.lacks_includes;
+            let sources = folder.files.iter().map(|file| &file.source);
+            let foreign = sources.filter(|it| {
+                it.dialect == Dialect::Terragrunt && !listing.files.contains(&it.path)
+            });
+            included.extend(foreign.map(|source| source.path.clone()));
+        }
         let mut survey = ModuleSurvey::default();
-        for listing in &listings {
-            let mut folder = Folder::read(listing);
-            survey.add_folder(listing, &folder, options)?;
-            folder.unreadable.retain(|it| listing.is_selected(&it.path));
-            folder.unfollowed.retain(|it| listing.is_selected(&it.path));
-            conversion.unreadable.append(&mut folder.unreadable);
-            conversion.unfollowed.append(&mut folder.unfollowed);
+        for listing in selection.listings.values() {
+            let mut folder = read(listing);
+            // A file that units include is judged as they load it.
+            folder.files.retain(|it| {
+                !included.contains(&it.source.path) || !listing.files.contains(&it.source.path)
+            });
+            let visit = Visit {
+                selection,
+                listing,
+                folder: &folder,
+                options,
+                lacks_includes,
+            };
+            for module in folder.modules() {
+                survey.add_module(&visit, Rc::new(module))?;
+            }
+            let unfollowed = folder
+                .unfollowed
+                .iter()
+                .filter(|it| selection.is_reported(&it.file.path, listing));
+            conversion.unfollowed.extend(unfollowed.map(Location::of));
+            conversion.unreadable.extend(
+                folder
+                    .unreadable
+                    .into_iter()
+                    .filter(|it| listing.selected.contains(&it.path)),
+            );
         }
         survey.finish(&mut conversion)?;
         Ok(conversion)
@@ -97,73 +147,89 @@ impl Conversion {
 }
 
 impl ModuleSurvey {
-    fn add_folder(
-        &mut self,
-        listing: &Listing,
-        folder: &Folder,
-        options: &ConvertOptions,
-    ) -> Result<()> {
-        let has_unread_source = !folder.unreadable.is_empty() || !folder.unfollowed.is_empty();
-        for module in &folder.modules() {
-            for provider in &module.cluster_providers {
-                let file = provider.block.file;
-                if !listing.is_selected(&file.path) {
-                    continue;
-                }
-                let rewrite = Rewrite::of(ProviderContext {
-                    options,
-                    module,
-                    provider,
-                    has_unread_source,
-                    is_linked: file.path.is_symlink(),
-                })?;
-                let place = self.place_of(file, &rewrite.span);
-                match self.rewrites.entry(place) {
-                    Entry::Occupied(mut seen) => seen.get_mut().reconcile(&rewrite),
-                    Entry::Vacant(unseen) => _ = unseen.insert(rewrite),
-                }
+    fn add_module(&mut self, visit: &Visit, module: Rc<Module>) -> Result<()> {
+        let configuration = Configuration {
+            modules: BTreeMap::from([(String::new(), Rc::clone(&module))]),
+        };
+        let mut evaluator = Evaluator::new(&configuration, None);
+        for evaluated in evaluator.declared_providers() {
+            let logins = evaluated.logins();
+            let (Some((_, provider)), Some(login)) = (&evaluated.declaration, logins.first())
+            else {
+                continue;
+            };
+            let place = &provider.block.place;
+            let is_wanted = visit.selection.is_selected(&place.file.path)
+                || visit.selection.is_reported(&place.file.path, visit.listing);
+            if !is_wanted || logins.iter().all(|login| login.is_for_another_cluster()) {
+                continue;
             }
-            self.add_sources(listing, module, has_unread_source);
+            let nested = login
+                .nesting
+                .as_ref()
+                .and_then(|name| provider.block.nested(name).into_iter().next());
+            let may_be_included = place.file.dialect == Dialect::Terragrunt && visit.lacks_includes;
+            let context = ProviderContext {
+                options: visit.options,
+                configuration: &configuration,
+                module: &module,
+                provider,
+                connection: nested.as_ref().unwrap_or(&provider.block),
+                has_unread_source: !module.is_read_whole || may_be_included,
+            };
+            let rewrite = Rewrite::of(context, visit.obstacle(&place.file))?;
+            let key = self.keep(place);
+            match self.rewrites.entry(key) {
+                Entry::Occupied(mut seen) => seen.get_mut().reconcile(&rewrite),
+                Entry::Vacant(unseen) => _ = unseen.insert(rewrite),
+            }
         }
+        self.add_sources(visit, &module);
         Ok(())
     }
 
-    fn add_sources(&mut self, listing: &Listing, module: &Module, has_unread_source: bool) {
-        for lookup in module.lookups.values() {
-            if lookup.type_name != AUTH_TYPE {
-                continue;
-            }
-            let block = &lookup.block;
-            let file = block.file;
-            let place = self.place_of(file, &block.span);
-            let source = self.sources.entry(place).or_insert(Source {
+    fn add_sources(&mut self, visit: &Visit, module: &Module) {
+        let references = module.files.iter().flat_map(|file| &file.auth_references);
+        let undeclared = references.filter(|it| !module.lookups.contains_key(&it.address));
+        self.undeclared
+            .extend(undeclared.map(|it| it.address.clone()));
+        for (address, block) in module
+            .lookups
+            .iter()
+            .filter(|(_, block)| block.label(0) == AUTH_TYPE)
+        {
+            let Place { file, span } = &block.place;
+            let key = self.keep(&block.place);
+            let source = self.sources.entry(key).or_insert(Source {
                 outcome: SourceOutcome {
                     path: file.path.clone(),
-                    line: block.line(),
-                    address: format!("{}.{AUTH_TYPE}.{}", block.name, lookup.name),
+                    line: block.place.line(),
+                    address: address.clone(),
                     kept_because: None,
                 },
-                span: block.span.clone(),
+                span: span.clone(),
                 references: Vec::new(),
             });
-            if has_unread_source || file.kind == FileKind::Generated || file.path.is_symlink() {
+            let is_shared =
+                file.dialect == Dialect::Terragrunt || !visit.listing.files.contains(&file.path);
+            if !module.is_read_whole || is_shared || file.path.is_symlink() {
                 source.outcome.kept_because = Some("source that was not read may refer to it");
-            } else if !listing.is_selected(&file.path) {
-                source.outcome.kept_because = Some("its file was not named");
+            } else if visit.obstacle(file).is_some() {
+                source.outcome.kept_because = Some("its file was not named, or is not one to edit");
             }
-            for other in &module.files {
-                let names = [block.name, AUTH_TYPE, lookup.name];
-                source.references.extend(references_to(&names, other));
-            }
+            source
+                .references
+                .extend(module.auth_references(address).map(|it| key_of(&it.place)));
         }
     }
 
-    /// Where a block is. Its file's text is kept, in case the block changes.
-    fn place_of(&mut self, file: &SourceFile, span: &Range<usize>) -> BlockPlace {
-        let real_path = follow_links(&file.path);
-        let entry = self.files.entry(real_path.clone());
-        entry.or_insert_with(|| (file.path.clone(), file.text().to_owned()));
-        (real_path, span.start)
+    /// Keeps a block's file, in case the block changes.
+    fn keep(&mut self, place: &Place) -> BlockPlace {
+        let key = key_of(place);
+        self.files
+            .entry(key.0.clone())
+            .or_insert_with(|| Rc::clone(&place.file));
+        key
     }
 
     /// Whether a place is in a `token` setting that goes.
@@ -183,7 +249,9 @@ impl ModuleSurvey {
             if replaced == 0 && !self.replaces_token_beside(&path) {
                 continue;
             }
-            if replaced < source.references.len() {
+            if replaced < source.references.len()
+                || self.undeclared.contains(&source.outcome.address)
+            {
                 let reason = "something else refers to it, so plans still store its token";
                 source.outcome.kept_because = Some(reason);
             } else if replaced == 0 {
@@ -202,9 +270,10 @@ impl ModuleSurvey {
             }
             conversion.outcomes.push(rewrite.outcome);
         }
-        for (real_path, (path, old)) in self.files {
+        for (real_path, file) in self.files {
             if let Some(edits) = edits.remove(&real_path) {
-                let revision = SourceRevision::new(path, real_path, old, edits)?;
+                let revision =
+                    SourceRevision::new(file.path.clone(), real_path, file.text.clone(), edits)?;
                 conversion.revisions.push(revision);
             }
         }
@@ -220,16 +289,22 @@ impl ModuleSurvey {
     }
 }
 
-/// The places in a file that refer to what has these names, such as `data`, a type and a name.
-fn references_to(names: &[&str], file: &SourceFile) -> Vec<BlockPlace> {
-    let mut places: Vec<BlockPlace> = Vec::new();
-    if !file.text().contains(AUTH_TYPE) {
-        return places;
-    }
-    for reference in references_in_body(&file.body) {
-        if reference.parts().starts_with(names) {
-            places.push((follow_links(&file.path), reference.span.start));
+fn key_of(place: &Place) -> BlockPlace {
+    (follow_links(&place.file.path), place.span.start)
+}
+
+impl Visit<'_> {
+    /// Why a file must not change, if it must not.
+    fn obstacle(&self, file: &SourceFile) -> Option<Reason> {
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+        let is_overwritten =
+            self.listing.files.contains(&file.path) && self.folder.generated_names.contains(&*name);
+        if file.is_generated() || is_overwritten {
+            Some(Reason::Generated)
+        } else if file.dialect == Dialect::Json {
+            Some(Reason::Json)
+        } else {
+            (!self.selection.is_selected(&file.path)).then_some(Reason::NotNamed)
         }
     }
-    places
 }

@@ -9,7 +9,8 @@ use super::align::realign;
 use super::draft::{ProviderContext, ProviderDraft};
 use super::outcome::{Outcome, Reason};
 use super::{exec, token};
-use crate::source::Form;
+use crate::hcl::Form;
+use crate::source::ProviderKind;
 
 /// A provider block's outcome, and its new text.
 pub struct Rewrite {
@@ -22,19 +23,25 @@ pub struct Rewrite {
 }
 
 impl Rewrite {
-    pub fn of(context: ProviderContext) -> Result<Self> {
-        let block = &context.provider.block;
+    /// `obstacle` is a reason to leave its file alone.
+    pub fn of(context: ProviderContext, obstacle: Option<Reason>) -> Result<Self> {
+        let place = &context.provider.block.place;
         let mut reasons: Vec<Reason> = Vec::new();
         let mut draft = draft(context, &mut reasons);
+        if let Some(obstacle) =
+            obstacle.filter(|_| !draft.splices.is_empty() || !reasons.is_empty())
+        {
+            (draft, reasons) = (ProviderDraft::default(), vec![obstacle]);
+        }
         draft.changes.dedup();
         reasons.dedup();
 
         let mut text = None;
         if !draft.splices.is_empty() {
-            let old = &block.file.text()[block.span.clone()];
+            let old = place.text();
             for splice in &mut draft.splices {
-                splice.range.start -= block.span.start;
-                splice.range.end -= block.span.start;
+                splice.range.start -= place.span.start;
+                splice.range.end -= place.span.start;
             }
             let new = apply_splices(old, draft.splices);
             let new = new.ok_or_else(|| Error::internal("two changes to a provider overlap"))?;
@@ -42,14 +49,14 @@ impl Rewrite {
         }
         Ok(Self {
             outcome: Outcome {
-                path: block.file.path.clone(),
-                line: block.line(),
+                path: place.file.path.clone(),
+                line: place.line(),
                 address: context.provider.address(),
                 changes: draft.changes,
                 reasons,
                 notes: draft.notes,
             },
-            span: block.span.clone(),
+            span: place.span.clone(),
             text,
             replaced_token: draft.replaced_token,
         })
@@ -74,7 +81,7 @@ fn draft(context: ProviderContext, reasons: &mut Vec<Reason>) -> ProviderDraft {
         return draft;
     }
     if context.setting("token").is_some()
-        && let Some(token) = context.provider.setting("token")
+        && let Some(token) = context.connection.written("token")
     {
         match token::replace(context, token) {
             Ok(replaced) => return replaced,
@@ -91,20 +98,20 @@ fn draft(context: ProviderContext, reasons: &mut Vec<Reason>) -> ProviderDraft {
 
 /// Checks that the block itself holds a token or an `exec`.
 fn check_block(context: ProviderContext) -> Result<(), Reason> {
-    let provider = context.provider;
-    if provider.block.is_overridden || context.file().is_override() {
+    if context.provider.block.is_overridden {
         return Err(Reason::Overridden);
     }
-    if let Some(connection) = &provider.connection
-        && connection.form == Form::Computed
-    {
+    if matches!(context.connection.form, Form::Computed(_)) {
         return Err(Reason::Unfollowed("its kubernetes setting"));
     }
-    if context.setting("token").is_some() || !provider.execs().is_empty() {
+    if context.setting("token").is_some() || !context.connection.nested("exec").is_empty() {
         return Ok(());
     }
     if context.setting("config_path").is_some() || context.setting("config_paths").is_some() {
         return Err(Reason::Kubeconfig);
     }
-    Err(Reason::NoCredentials)
+    match context.provider.kind {
+        ProviderKind::Other(_) => Err(Reason::OtherShape),
+        _ => Err(Reason::NoCredentials),
+    }
 }

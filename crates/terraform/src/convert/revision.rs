@@ -2,9 +2,11 @@
 
 use std::io::Write;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use ekstoken_base::error::{Error, Kind, Result};
+use ekstoken_base::os::lock::FileLock;
 use ekstoken_base::os::user_file::prepare;
 
 use super::{layout, preview};
@@ -51,7 +53,7 @@ impl SourceRevision {
                 }
             }
         }
-        if faults(&path, &new) > faults(&path, &old) {
+        if Folder::faults_in(&path, &new) > Folder::faults_in(&path, &old) {
             return Err(Error::internal(format!(
                 "{} would not parse after its conversion, so no file was changed",
                 path.display()
@@ -82,6 +84,7 @@ impl SourceRevision {
         if old == new {
             return Ok(());
         }
+        let _lock = FileLock::beside(&self.real_path, Duration::from_secs(10));
         let draft = prepare(&self.real_path, Some(old.as_bytes()), new.as_bytes());
         draft.and_then(|draft| draft.commit()).map_err(|error| {
             Kind::Input.error(
@@ -90,11 +93,4 @@ impl SourceRevision {
             )
         })
     }
-}
-
-/// How many parts of a file cannot be read. A Terragrunt file has one for each `generate` block.
-fn faults(path: &Path, text: &str) -> usize {
-    let mut folder = Folder::default();
-    folder.add(path, text.as_bytes().to_vec());
-    folder.unreadable.len() + folder.unfollowed.len()
 }

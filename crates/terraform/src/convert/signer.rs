@@ -1,14 +1,11 @@
 //! The arguments that make ekstoken sign as an AWS provider does.
 
 use ekstoken_base::names::SessionDuration;
-use hcl_edit::expr::Expression as Parsed;
-use hcl_edit::template::Element;
 
 use super::draft::ProviderContext;
 use super::outcome::Reason;
-use super::value::SourceValue;
-use crate::hcl::{Arguments, Expression};
-use crate::source::{FileKind, Form, Lookup, Module, Reference, Section, references};
+use crate::analysis::provider_address;
+use crate::hcl::{Arguments, Block, Code, Dialect, Expression, Form, Node};
 
 /// The AWS provider's settings that are carried over, or that have no bearing on the token. Any
 /// other, a future one included, keeps the token where it is.
@@ -27,226 +24,181 @@ const SESSION_NAME_NOTE: &str = "Where assume_role has no session_name, the sess
 /// The block of the AWS provider that a lookup uses, or `None` in a root module that leaves
 /// everything to the environment.
 pub fn aws_block<'a>(
-    module: &'a Module<'a>,
-    lookup: &Lookup<'a>,
-) -> Result<Option<&'a Section<'a>>, Reason> {
-    let Some(provider) = module.aws_provider_of(lookup) else {
-        if lookup.block.get("provider").is_none() && is_root(module) {
-            return Ok(None);
-        }
-        return Err(Reason::InheritedProvider);
+    context: ProviderContext<'a>,
+    lookup: &Block,
+) -> Result<Option<&'a Block>, Reason> {
+    let address = provider_address(lookup);
+    let mut namesakes = context
+        .module
+        .providers
+        .iter()
+        .filter(|it| it.address() == address);
+    // An empty `backend` is filled in by a wrapper, which may generate the AWS provider too.
+    let backend = context
+        .module
+        .backend
+        .as_ref()
+        .filter(|it| it.place.file.dialect != Dialect::Terragrunt);
+    let is_root = backend.is_some_and(|it| !it.attributes.is_empty() || !it.blocks.is_empty());
+    match (namesakes.next(), namesakes.next()) {
+        (None, _) if is_root && lookup.get("provider").is_none() => Ok(None),
+        (Some(_), Some(_)) => Err(Reason::Overridden),
+        (Some(aws), None) if is_root || !aws.is_empty() => Ok(Some(&aws.block)),
+        _ => Err(Reason::InheritedProvider),
+    }
+}
+
+/// The names of what a block sets.
+fn names_in<'b>(context: ProviderContext, block: &'b Block) -> impl Iterator<Item = &'b str> {
+    let set = block
+        .attributes
+        .iter()
+        .filter(move |it| !context.is_unset(&it.value) && !it.value.is(false));
+    set.map(|it| it.name.as_str())
+        .chain(block.blocks.iter().map(|it| it.name.as_str()))
+}
+
+fn check_settings(context: ProviderContext, block: &Block, known: &str) -> Result<(), Reason> {
+    match names_in(context, block).find(|name| !known.split(' ').any(|it| it == *name)) {
+        Some(name) => Err(Reason::AwsSetting(name.to_owned())),
+        None => Ok(()),
+    }
+}
+
+/// Whether a value is a variable that is not unset by default. A region is then taken to be set.
+pub fn is_required_variable(context: ProviderContext, value: &Expression) -> bool {
+    let ["var", name] = context.module.resolve(value).names()[..] else {
+        return false;
     };
-    let block = &provider.block;
-    let others = module.aws_providers.iter();
-    let namesakes = others.filter(|other| other.address() == provider.address());
-    if block.is_overridden || namesakes.count() > 1 {
-        return Err(Reason::Overridden);
-    }
-    // An empty block is the old way for a child module to say that it expects a provider.
-    let is_empty = names_in(module, block)
-        .into_iter()
-        .all(|name| matches!(name, "alias" | "version"));
-    if is_empty && !is_root(module) {
-        return Err(Reason::InheritedProvider);
-    }
-    Ok(Some(block))
+    let default = context
+        .module
+        .variables
+        .get(name)
+        .and_then(|it| it.written("default"));
+    !default.is_some_and(|default| context.is_unset(&default.value))
 }
 
-/// Whether the module says where its state is. An empty `backend` is filled in by a wrapper, which
-/// may generate the AWS provider too.
-fn is_root(module: &Module) -> bool {
-    for file in &module.files {
-        for terraform in file.body.get_blocks("terraform") {
-            for block in terraform.body.blocks() {
-                let holds_state = block.has_ident("backend") || block.has_ident("cloud");
-                if holds_state && !block.body.is_empty() && file.kind != FileKind::Generated {
-                    return true;
-                }
-            }
-        }
+/// Adds a flag, which is left out when its value is null or empty. The value comes with its copy.
+pub fn add_flag(
+    context: ProviderContext,
+    flag: &str,
+    (value, code): (&Expression, Code),
+    arguments: &mut Arguments,
+) {
+    let start = match context.module.resolve(value).node() {
+        Node::Template { parts, .. } => parts.first().and_then(Expression::as_literal),
+        Node::Text(text) => Some(text.as_str()),
+        _ => None,
+    };
+    // A value that starts with a hyphen has to be joined to its flag.
+    if start.is_some_and(|start| !start.is_empty() && !start.starts_with('-')) {
+        arguments.push(vec![Code::text(flag), code]);
+    } else if !context.is_unset(value) {
+        arguments.push_if_set(flag, &code);
     }
-    false
 }
 
-/// The names of what a section sets.
-fn names_in<'a>(module: &Module<'a>, section: &Section<'a>) -> Vec<&'a str> {
-    let mut names: Vec<&str> = section.blocks.iter().map(|block| block.name).collect();
-    for setting in &section.settings {
-        if !SourceValue::of(setting).is_unset(module) && setting.value.as_bool() != Some(false) {
-            names.push(setting.name);
-        }
-    }
-    names
-}
-
-fn check_settings<'a>(
-    module: &Module<'a>,
-    section: &Section<'a>,
-    known: &str,
+/// Adds the flags for the provider's profile and role. Like `--profile`, its `profile` beats
+/// exported keys, which `AWS_PROFILE` in the `exec`'s `env` would not.
+pub fn add_identity(
+    context: ProviderContext,
+    aws: &Block,
+    arguments: &mut Arguments,
+    notes: &mut Vec<&'static str>,
 ) -> Result<(), Reason> {
-    for name in names_in(module, section) {
-        if !known.split(' ').any(|it| it == name) {
-            return Err(Reason::AwsSetting(name.to_owned()));
+    check_settings(context, aws, KNOWN_SETTINGS)?;
+    for endpoints in aws.nested("endpoints") {
+        if let Some(name) =
+            names_in(context, &endpoints).find(|name| SIGN_IN_ENDPOINTS.contains(name))
+        {
+            return Err(Reason::AwsSetting(format!("endpoints.{name}")));
+        }
+    }
+    if let Some(profile) = aws.get("profile") {
+        add_flag(
+            context,
+            "--profile",
+            (profile, context.copy(profile)?),
+            arguments,
+        );
+    }
+    match aws.nested("assume_role").as_slice() {
+        [] => Ok(()),
+        [assume_role] => {
+            if assume_role.get("session_name").is_none() {
+                notes.push(SESSION_NAME_NOTE);
+            }
+            add_role(context, assume_role, arguments)
+        }
+        _ => Err(Reason::ChainedRoles),
+    }
+}
+
+/// Without a role, `token` makes no use of the session's flags.
+fn add_role(
+    context: ProviderContext,
+    assume_role: &Block,
+    arguments: &mut Arguments,
+) -> Result<(), Reason> {
+    check_settings(context, assume_role, KNOWN_ROLE_SETTINGS)?;
+    let only = match &assume_role.form {
+        Form::Block => None,
+        Form::Dynamic { for_each, iterator } => {
+            Some(OnlyInstance::of(context, for_each, iterator)?)
+        }
+        Form::Object | Form::Computed(_) => return Err(Reason::Unfollowed("assume_role")),
+    };
+    if assume_role
+        .get("role_arn")
+        .is_none_or(|role| context.is_unset(role))
+    {
+        return Ok(());
+    }
+    // Any other duration is left to the default, which every role allows.
+    let has_duration = assume_role
+        .literal("duration")
+        .is_some_and(|it| it.parse::<SessionDuration>().is_ok());
+    for name in ["role_arn", "session_name", "external_id", "duration"] {
+        let Some(value) = assume_role
+            .get(name)
+            .filter(|_| name != "duration" || has_duration)
+        else {
+            continue;
+        };
+        let flag = format!("--{}", name.replace('_', "-"));
+        match &only {
+            Some(only) => arguments.push_if_set(&flag, &only.setting(context, value)?),
+            None => add_flag(context, &flag, (value, context.copy(value)?), arguments),
         }
     }
     Ok(())
 }
 
-/// `--region`. A region is taken to be set unless it is a variable that is unset by default, or
-/// some other expression that might be.
-pub fn region<'a>(
-    context: ProviderContext<'a>,
-    region: SourceValue<'a>,
-) -> Result<Arguments, Reason> {
-    let resolved = region.resolve(context.module);
-    if let Some(reference) = Reference::of(resolved.expression)
-        && let ["var", name] = reference.parts()[..]
-    {
-        let variable = context.module.variables.get(name);
-        let default = variable.and_then(|variable| variable.default.as_ref());
-        if !default.is_some_and(|default| SourceValue::of(default).is_unset(context.module)) {
-            return Ok(Arguments::flag("--region", context.copy(region)?));
-        }
-    }
-    if_set(context, "--region", region, Arguments::default())
-}
-
-/// The flags for the provider's profile and role. Like `--profile`, its `profile` beats exported
-/// keys, which `AWS_PROFILE` in the `exec`'s `env` would not.
-pub fn identity<'a>(
-    context: ProviderContext<'a>,
-    aws: &Section<'a>,
-    notes: &mut Vec<&'static str>,
-) -> Result<Arguments, Reason> {
-    check_settings(context.module, aws, KNOWN_SETTINGS)?;
-    for endpoints in aws.nested("endpoints") {
-        let mut names = names_in(context.module, &endpoints).into_iter();
-        if let Some(name) = names.find(|name| SIGN_IN_ENDPOINTS.contains(name)) {
-            return Err(Reason::AwsSetting(format!("endpoints.{name}")));
-        }
-    }
-
-    let mut arguments = Arguments::default();
-    if let Some(profile) = aws.get("profile").map(SourceValue::of) {
-        arguments.extend(if_set(context, "--profile", profile, Arguments::default())?);
-    }
-    match aws.nested("assume_role").as_slice() {
-        [] => {}
-        [assume_role] => {
-            arguments.extend(role(context, assume_role)?);
-            if assume_role.get("session_name").is_none() {
-                notes.push(SESSION_NAME_NOTE);
-            }
-        }
-        _ => return Err(Reason::ChainedRoles),
-    }
-    Ok(arguments)
-}
-
-fn role<'a>(context: ProviderContext<'a>, assume_role: &Section<'a>) -> Result<Arguments, Reason> {
-    check_settings(context.module, assume_role, KNOWN_ROLE_SETTINGS)?;
-    let repetition = match assume_role.form {
-        Form::Block => None,
-        Form::Dynamic => Some(Repetition::of(context, assume_role)?),
-        Form::Object | Form::Computed => return Err(Reason::Unfollowed("assume_role")),
-    };
-    let setting = |name: &str| match (assume_role.get(name).map(SourceValue::of), &repetition) {
-        (Some(value), Some(repetition)) => repetition.substitute(value).map(Some),
-        (value, _) => Ok(value),
-    };
-    let Some(role_arn) = setting("role_arn")? else {
-        return Ok(Arguments::default());
-    };
-
-    let mut session = Arguments::default();
-    for (flag, name) in [
-        ("--session-name", "session_name"),
-        ("--external-id", "external_id"),
-    ] {
-        if let Some(value) = setting(name)? {
-            session.extend(if_set(context, flag, value, Arguments::default())?);
-        }
-    }
-    // Any other duration is left to the default, which every role allows.
-    if let Some(duration) = assume_role.literal("duration")
-        && duration.parse::<SessionDuration>().is_ok()
-    {
-        session.extend(Arguments::flag("--duration", context.text(duration)));
-    }
-
-    let mut arguments = if_set(context, "--role-arn", role_arn, session)?;
-    if let Some(repetition) = repetition {
-        if repetition.is_compacted && repetition.item.text() != role_arn.text() {
-            arguments = arguments.unless(&is_unset(context, repetition.item)?);
-        }
-        if let Some(condition) = &repetition.condition {
-            arguments = arguments.only_if(condition);
-        }
-    }
-    Ok(arguments)
-}
-
-/// A flag with its value and then `rest`, all left out when the value is null or empty.
-fn if_set<'a>(
-    context: ProviderContext<'a>,
-    flag: &str,
-    value: SourceValue<'a>,
-    rest: Arguments,
-) -> Result<Arguments, Reason> {
-    if value.is_unset(context.module) {
-        return Ok(Arguments::default());
-    }
-    let mut arguments = Arguments::flag(flag, context.copy(value)?);
-    arguments.extend(rest);
-    let is_always_set = match value.resolve(context.module).expression {
-        Parsed::String(_) => true,
-        Parsed::StringTemplate(template) => template.iter().any(Element::is_literal),
-        _ => false,
-    };
-    if is_always_set {
-        return Ok(arguments);
-    }
-    Ok(arguments.unless(&is_unset(context, value)?))
-}
-
-fn is_unset(context: ProviderContext, value: SourceValue) -> Result<Expression, Reason> {
-    let value = context.operand(value)?;
-    let condition = format!("{value} == null || {value} == \"\"");
-    Ok(Expression::source(condition))
-}
-
-/// The `for_each` of a dynamic `assume_role` that gives one block at most.
-struct Repetition<'a> {
+/// The instance of a dynamic `assume_role` that gives one block at most.
+struct OnlyInstance<'a> {
     iterator: &'a str,
-    item: SourceValue<'a>,
-    condition: Option<Expression>,
+    item: &'a Expression,
+    condition: Option<Code>,
     /// Whether `compact` drops the item when it is null or empty.
     is_compacted: bool,
 }
 
-impl<'a> Repetition<'a> {
-    fn of(context: ProviderContext<'a>, dynamic: &Section<'a>) -> Result<Self, Reason> {
-        let for_each = dynamic.source.as_ref().ok_or(Reason::ChainedRoles)?;
-        let mut list = SourceValue::of(for_each).resolve(context.module);
-        let is_empty = |value: SourceValue| value.items().is_some_and(|items| items.is_empty());
-        let mut condition = None;
-        if let Some((guard, inner)) = context.guarded(list, is_empty)? {
-            condition = Some(guard);
-            list = inner;
-        }
-        list = list.argument_of("toset").unwrap_or(list);
+impl<'a> OnlyInstance<'a> {
+    fn of(
+        context: ProviderContext<'a>,
+        for_each: &'a Expression,
+        iterator: &'a str,
+    ) -> Result<Self, Reason> {
+        let whole = context.module.resolve(for_each);
+        let guarded =
+            context.guarded(whole, |value| value.as_list().is_some_and(<[_]>::is_empty))?;
+        let (condition, list) =
+            guarded.map_or((None, whole), |(condition, list)| (Some(condition), list));
+        let list = list.argument_of("toset").unwrap_or(list);
         let compacted = list.argument_of("compact");
-        let items = compacted.unwrap_or(list).items().unwrap_or_default();
-        let [item] = items[..] else {
+        let Some([item]) = compacted.unwrap_or(list).as_list() else {
             return Err(Reason::ChainedRoles);
         };
-
-        let mut iterator = dynamic.name;
-        if let Some(block) = dynamic.block
-            && let Some(attribute) = block.body.get_attribute("iterator")
-        {
-            iterator = dynamic.file.text_of(&attribute.value);
-        }
         Ok(Self {
             iterator,
             item,
@@ -255,15 +207,25 @@ impl<'a> Repetition<'a> {
         })
     }
 
-    /// A setting of the block's content, as it reads outside the block.
-    fn substitute(&self, value: SourceValue<'a>) -> Result<SourceValue<'a>, Reason> {
-        if value.text() == format!("{}.value", self.iterator) {
-            return Ok(self.item);
-        }
-        let used = references(value.expression);
-        if used.iter().any(|it| it.names[0] == self.iterator) {
+    /// A setting of the block's content as it reads outside the block, or null if there is no block.
+    fn setting(&self, context: ProviderContext<'a>, value: &Expression) -> Result<Code, Reason> {
+        let is_item =
+            value.text() == format!("{}.value", self.iterator) || value.text() == self.item.text();
+        let mut uses_iterator = false;
+        value.walk(&mut |part| uses_iterator |= part.names().first() == Some(&self.iterator));
+        if uses_iterator && !is_item {
             return Err(Reason::Unfollowed("the AWS provider's assume_role"));
         }
-        Ok(value)
+        let mut code = context.operand(if is_item { self.item } else { value })?;
+        if self.is_compacted && !is_item {
+            code = Code::source(format!(
+                "length(compact([{}])) > 0 ? {code} : null",
+                context.copy(self.item)?
+            ));
+        }
+        Ok(match &self.condition {
+            Some(condition) => Code::source(format!("{condition} ? {code} : null")),
+            None => code,
+        })
     }
 }

@@ -1,24 +1,23 @@
 //! Replacing a provider's `token` with an `exec` that signs as the same identity.
 
+use ekstoken_args::TokenProgram;
 use ekstoken_base::lines::Splice;
 
-use super::additions::{guard_arguments, verify_arguments};
+use super::additions::{given_arguments, verify_arguments};
 use super::draft::{ProviderContext, ProviderDraft};
 use super::outcome::Reason;
 use super::token_source::TokenSource;
-use super::value::SourceValue;
 use super::{exec, layout, signer};
-use crate::hcl::{Arguments, Block, Expression, exec_attributes_of};
-use crate::source::{FileKind, ProviderKind, Section, Setting, Syntax, references};
+use crate::hcl::{Arguments, Attribute, Block, BlockCode, Code, Dialect, exec_attributes};
+use crate::source::ProviderKind;
 
 /// A client runs no plugin when it has a certificate or a password. A kubeconfig's user may have
 /// those or a token, and its plugin's variables are merged into the provider's.
-const RIVAL_SETTINGS: [&str; 7] = [
+const RIVAL_SETTINGS: [&str; 6] = [
     "client_certificate",
     "client_key",
     "config_path",
     "config_paths",
-    "load_config_file",
     "password",
     "username",
 ];
@@ -26,71 +25,83 @@ const RIVAL_SETTINGS: [&str; 7] = [
 const DEPENDS_ON_NOTE: &str = "A provider does not wait for the depends_on of the data source that \
     it used. If the order matters, put it on the resources";
 
+/// The providers of other kinds whose `exec` is known to be like the kubernetes provider's.
+const LIKE_KUBERNETES: [&str; 2] = ["argocd", "flux"];
+
 pub fn replace<'a>(
     context: ProviderContext<'a>,
-    token: &Setting<'a>,
+    token: &'a Attribute,
 ) -> Result<ProviderDraft, Reason> {
-    let source = TokenSource::of(context, SourceValue::of(token))?;
+    if let ProviderKind::Other(name) = &context.provider.kind
+        && !(LIKE_KUBERNETES.contains(&name.as_str()) && context.connection.name == "kubernetes")
+    {
+        return Err(Reason::OtherShape);
+    }
+    let source = TokenSource::of(context, &token.value)?;
     check_rivals(context)?;
     if context.has_unread_source {
         return Err(Reason::UnreadFile);
     }
-    let aws = signer::aws_block(context.module, source.lookup)?;
-    check_origin(context, &source.lookup.block)?;
+    let aws = signer::aws_block(context, source.lookup)?;
+    check_origin(context, source.lookup)?;
     match aws {
         Some(aws) => check_origin(context, aws)?,
-        None if context.is_linked => return Err(Reason::SharedFile),
+        None if context.file().path.is_symlink() => return Err(Reason::SharedFile),
         None => {}
     }
-
     let mut draft = ProviderDraft::default();
     let mut arguments = request(context, &source, aws)?;
     if let Some(aws) = aws {
-        arguments.extend(signer::identity(context, aws, &mut draft.notes)?);
+        signer::add_identity(context, aws, &mut arguments, &mut draft.notes)?;
     }
-    arguments.push(guard_arguments(context, &[], &mut draft));
+    arguments.push(given_arguments(context, &[], &mut draft));
     arguments.push(verify_arguments(context, &mut draft));
-    if source.lookup.block.get("depends_on").is_some() {
+    if source.lookup.get("depends_on").is_some() {
         draft.notes.push(DEPENDS_ON_NOTE);
     }
-
-    let text = context.file().text();
     let exec = exec_text(context, &source.conditions, arguments);
-    let splices = layout::replace_with_section(text, token.span.clone(), &exec);
+    let splices =
+        layout::replace_with_section(&context.file().text, token.place.span.clone(), &exec);
     draft.splices.extend(splices.ok_or(Reason::Layout)?);
     draft.changes.push("from a token".to_owned());
-    draft.replaced_token = Some(token.span.clone());
+    draft.replaced_token = Some(token.place.span.clone());
     remove_idle_execs(context, &source, &mut draft)?;
     Ok(draft)
 }
 
 fn check_rivals(context: ProviderContext) -> Result<(), Reason> {
-    // The kubectl provider loads a kubeconfig unless it is told not to.
-    if context.provider.kind == ProviderKind::Kubectl
-        && context.setting("load_config_file").is_none()
-    {
+    let is_set = |name: &str| context.setting(name).is_some();
+    let is_kubectl = context.provider.kind == ProviderKind::Kubectl;
+    // The kubectl provider loads a kubeconfig unless it is told not to, or has an `exec`. Without
+    // its own address, it needs that file.
+    let has_address = is_set("host") && (is_set("cluster_ca_certificate") || is_set("insecure"));
+    let loads_none = context
+        .connection
+        .get("load_config_file")
+        .is_some_and(|it| it.is(false));
+    if is_kubectl && !has_address && !loads_none {
         return Err(Reason::RivalSetting("load_config_file"));
     }
-    for name in RIVAL_SETTINGS {
-        if let Some(value) = context.setting(name)
-            && value.expression.as_bool() != Some(false)
-        {
-            return Err(Reason::RivalSetting(name));
-        }
+    if !is_kubectl && is_set("load_config_file") {
+        return Err(Reason::RivalSetting("load_config_file"));
     }
-    Ok(())
+    let rival = RIVAL_SETTINGS.into_iter().find(|name| is_set(name));
+    rival.map_or(Ok(()), |name| Err(Reason::RivalSetting(name)))
 }
 
 /// Checks that a block to copy from is the same wherever the provider is used.
-fn check_origin(context: ProviderContext, block: &Section) -> Result<(), Reason> {
-    let file = block.file;
+fn check_origin(context: ProviderContext, block: &Block) -> Result<(), Reason> {
+    let file = &block.place.file;
     if block.is_overridden {
         return Err(Reason::Overridden);
     }
-    if context.is_linked && file.path != context.file().path {
+    if file.path != context.file().path && context.file().path.is_symlink() {
         return Err(Reason::SharedFile);
     }
-    if file.kind == FileKind::Generated && file.text()[file.span.clone()].contains("%{") {
+    // A directive before the block or inside it may leave some of it out.
+    let up_to_its_end = &file.text[..block.place.span.end];
+    let (_, contents) = up_to_its_end.rsplit_once("<<").unwrap_or_default();
+    if file.dialect == Dialect::Terragrunt && contents.contains("%{") {
         return Err(Reason::Interpolated);
     }
     Ok(())
@@ -101,47 +112,46 @@ fn check_origin(context: ProviderContext, block: &Section) -> Result<(), Reason>
 fn request<'a>(
     context: ProviderContext<'a>,
     source: &TokenSource<'a>,
-    aws: Option<&Section<'a>>,
+    aws: Option<&'a Block>,
 ) -> Result<Arguments, Reason> {
-    let block = &source.lookup.block;
-    let name = SourceValue::of(block.get("name").ok_or(Reason::OtherToken)?);
+    let name = source.lookup.get("name").ok_or(Reason::OtherToken)?;
     let mut arguments = Arguments::default();
-    arguments.push(vec![Expression::text("eks"), Expression::text("get-token")]);
-    let name = source.copy(context, name)?;
-    arguments.extend(Arguments::flag("--cluster-name", name));
-
+    arguments.push(
+        ["eks", "get-token", "--cluster-name"]
+            .map(Code::text)
+            .to_vec(),
+    );
+    arguments.push(vec![source.copy(context, name)?]);
     let of_provider = aws.and_then(|aws| aws.get("sts_region").or(aws.get("region")));
-    if let Some(region) = block.get("region").or(of_provider).map(SourceValue::of) {
-        let used = references(region.expression);
-        if used
-            .iter()
-            .any(|it| it.names[0] == "each" || it.names[0] == "count")
-        {
-            arguments.extend(Arguments::flag("--region", source.copy(context, region)?));
+    if let Some(region) = source.lookup.get("region").or(of_provider) {
+        let code = source.copy(context, region)?;
+        if signer::is_required_variable(context, region) {
+            arguments.push(vec![Code::text("--region"), code]);
         } else {
-            arguments.extend(signer::region(context, region)?);
+            signer::add_flag(context, "--region", (region, code), &mut arguments);
         }
     }
     Ok(arguments)
 }
 
 /// An `exec` in the provider's own syntax, which is there only when the conditions hold.
-fn exec_text(context: ProviderContext, conditions: &[Expression], arguments: Arguments) -> String {
-    let command = context.text(context.options.command);
-    let attributes = exec_attributes_of(command, arguments.into_expression());
-    let conditions: Vec<&str> = conditions.iter().map(Expression::as_str).collect();
+fn exec_text(context: ProviderContext, conditions: &[Code], arguments: Arguments) -> String {
+    let command = context.escaped(Code::command(context.options.command));
+    let attributes = exec_attributes(command, arguments.into_code());
+    let conditions: Vec<&str> = conditions.iter().map(Code::as_str).collect();
     let condition = conditions.join(" && ");
-    match (context.provider.syntax, conditions.is_empty()) {
-        (Syntax::Blocks, true) => Block::new("exec", attributes).to_string(),
-        (Syntax::Attributes, true) => Block::new("exec =", attributes).to_string(),
-        (Syntax::Blocks, false) => {
-            let for_each = Expression::source(format!("{condition} ? [\"exec\"] : []"));
-            let dynamic = Block::new("dynamic \"exec\"", [("for_each", for_each)]);
-            let content = Block::new("content", attributes);
-            dynamic.around(content).to_string()
+    match (context.has_attribute_syntax(), conditions.is_empty()) {
+        (false, true) => BlockCode::new("exec", attributes).to_string(),
+        (true, true) => BlockCode::new("exec =", attributes).to_string(),
+        (false, false) => {
+            let for_each = Code::source(format!("{condition} ? [\"exec\"] : []"));
+            let dynamic = BlockCode::new("dynamic \"exec\"", [("for_each", for_each)]);
+            dynamic
+                .around(BlockCode::new("content", attributes))
+                .to_string()
         }
-        (Syntax::Attributes, false) => {
-            let object = Block::new(format!("exec = {condition} ?"), attributes).to_string();
+        (true, false) => {
+            let object = BlockCode::new(format!("exec = {condition} ?"), attributes).to_string();
             format!("{} : null", object.trim_end())
         }
     }
@@ -154,21 +164,20 @@ fn remove_idle_execs<'a>(
     source: &TokenSource<'a>,
     draft: &mut ProviderDraft,
 ) -> Result<(), Reason> {
-    let settings = context
-        .provider
+    if context
         .connection
-        .iter()
-        .flat_map(|it| &it.settings);
-    for setting in settings {
-        if setting.name == "exec" && setting.value.is_null() {
-            return Err(Reason::Unfollowed("exec"));
-        }
+        .written("exec")
+        .is_some_and(|exec| exec.value.is_null())
+    {
+        return Err(Reason::Unfollowed("exec"));
     }
-    for idle in context.provider.execs() {
-        if !source.conditions.is_empty() || !exec::is_replaceable(context, &idle) {
+    for idle in context.connection.nested("exec") {
+        let is_replaceable =
+            exec::read(context, &idle).is_ok_and(|(program, _)| program != TokenProgram::Ekstoken);
+        if !source.conditions.is_empty() || !is_replaceable {
             return Err(Reason::TokenBesideExec);
         }
-        let lines = layout::lines_to_remove(context.file().text(), idle.section.span.clone());
+        let lines = layout::lines_to_remove(&context.file().text, idle.place.span);
         let splice = Splice::new(lines.ok_or(Reason::Layout)?, "");
         draft.splices.push(splice);
         let change = "in place of an exec that never ran";

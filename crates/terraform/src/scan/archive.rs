@@ -1,5 +1,6 @@
 //! A saved plan: a zip of the changes, two states and the configuration.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufReader, Read, Seek};
 
 use zip::ZipArchive;
@@ -7,9 +8,10 @@ use zip::result::ZipError;
 
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
-use super::limits::{MAX_INFLATED, MAX_TEXT};
-use super::scanned::Effect;
+use super::limits::MAX_INFLATED;
 use super::{document, tfplan};
+use crate::analysis::MAX_TEXT;
+use crate::finding::Level;
 use crate::source::MAX_FILE;
 
 const CHANGES: &str = "tfplan";
@@ -48,6 +50,7 @@ pub(super) fn read(
         }
         other => other?,
     };
+    let mut releases: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for index in 0..archive.len() {
         let mut member = archive.by_index(index)?;
         let name = String::from_utf8_lossy(member.name_raw()).into_owned();
@@ -67,6 +70,16 @@ pub(super) fn read(
             return Err(ScanError::Damaged);
         }
         findings.set_missing_addresses(start, &name);
+        if name == STATE || name == PREVIOUS_STATE {
+            releases.insert(name, std::mem::take(&mut findings.facts.releases));
+        }
+    }
+    // A destroy plan records no drift, but every plan has both states. A release that was only
+    // moved leaves their number the same.
+    let [before, after] =
+        [PREVIOUS_STATE, STATE].map(|name| releases.remove(name).unwrap_or_default());
+    if after.len() < before.len() {
+        findings.facts.deleted_releases = &before - &after;
     }
     Ok(())
 }
@@ -103,8 +116,11 @@ fn read_member(name: &str, member: &mut dyn Read, findings: &mut Findings) -> Sc
     let start = findings.checkpoint();
     match name {
         CHANGES => tfplan::read(member, findings)?,
-        STATE => read_state(member, Effect::Replayed, findings)?,
-        PREVIOUS_STATE => read_state(member, Effect::Stored, findings)?,
+        STATE => read_state(member, Level::Replayed, findings)?,
+        PREVIOUS_STATE => {
+            read_state(member, Level::Stored, findings)?;
+            findings.set_effect(start, Level::Warning);
+        }
         LOCK_FILE => {
             let text = findings.search_keeping(member, MAX_TEXT)?;
             let text = String::from_utf8_lossy(&text);
@@ -120,7 +136,7 @@ fn read_member(name: &str, member: &mut dyn Read, findings: &mut Findings) -> Sc
     }
     findings.search(member)?;
     if name.starts_with(CONFIGURATION_FOLDER) {
-        findings.set_effect(start, Effect::Replayed);
+        findings.set_effect(start, Level::Replayed);
     }
     Ok(())
 }
@@ -128,7 +144,7 @@ fn read_member(name: &str, member: &mut dyn Read, findings: &mut Findings) -> Sc
 /// Reads a member that is one JSON document, with only whitespace after it.
 fn read_state(
     member: &mut dyn Read,
-    data_effect: Effect,
+    data_effect: Level,
     findings: &mut Findings,
 ) -> ScanResult<()> {
     let remainder = document::read(member, data_effect, findings)?.remainder;

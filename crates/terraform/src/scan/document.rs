@@ -8,12 +8,15 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use super::error::{ScanError, ScanResult};
-use super::facts::CLUSTER_AUTH;
+use super::facts::RELEASE_TYPE;
 use super::findings::{Checkpoint, Findings};
 use super::json::{JsonWalker, Remainder};
-use super::scanned::{Effect, ScannedKind};
+use super::limits::MAP_BYTES;
+use super::scanned::ScannedKind;
 use super::top_level_keys::TopLevelKeys;
-use super::value::{Data, MAP_BYTES, Value};
+use crate::analysis::{Address, Data, Value};
+use crate::finding::Level;
+use crate::source::AUTH_TYPE;
 
 /// A function that reads one JSON value.
 type ReadValue<'a> = fn(&mut JsonWalker<'a>) -> ScanResult<()>;
@@ -27,7 +30,7 @@ pub(super) struct JsonDocument {
 /// Searches the JSON document that `input` starts with.
 pub(super) fn read(
     input: &mut dyn Read,
-    data_effect: Effect,
+    data_effect: Level,
     findings: &mut Findings,
 ) -> ScanResult<JsonDocument> {
     let mut keys = TopLevelKeys::default();
@@ -50,15 +53,15 @@ pub(super) fn read(
     Ok(JsonDocument { kind, remainder })
 }
 
-fn top_level_value(json: &mut JsonWalker, key: &str, data_effect: Effect) -> ScanResult<()> {
+fn top_level_value(json: &mut JsonWalker, key: &str, data_effect: Level) -> ScanResult<()> {
     match key {
         // A state file.
         "outputs" => named_values(json, "output.", JsonWalker::search),
         "resources" => json.array(|json| state_resource(json, data_effect)),
         // `show -json`.
         "values" => shown_module(json, data_effect),
-        "prior_state" => shown_module(json, Effect::Replayed),
-        "planned_values" => replayed(json, |json| shown_module(json, Effect::Replayed)),
+        "prior_state" => shown_module(json, Level::Replayed),
+        "planned_values" => replayed(json, |json| shown_module(json, Level::Replayed)),
         "variables" => replayed(json, |json| named_values(json, "var.", JsonWalker::search)),
         "output_changes" => named_values(json, "output.", change),
         "resource_changes" => json.array(|json| addressed_object(json, change)),
@@ -75,7 +78,7 @@ fn top_level_value(json: &mut JsonWalker, key: &str, data_effect: Effect) -> Sca
 fn replayed<'a>(json: &mut JsonWalker<'a>, read_value: ReadValue<'a>) -> ScanResult<()> {
     let start = json.findings.checkpoint();
     read_value(json)?;
-    json.findings.set_effect(start, Effect::Replayed);
+    json.findings.set_effect(start, Level::Replayed);
     Ok(())
 }
 
@@ -120,8 +123,9 @@ fn drift(json: &mut JsonWalker) -> ScanResult<()> {
         _ => json.search(),
     })?;
     json.findings.prefix_addresses(start, &[&address]);
-    if action == "delete" {
-        json.findings.facts.add_deleted(&address);
+    let is_release = Address::parse(&address).local.split('.').next() == Some(RELEASE_TYPE);
+    if action == "delete" && is_release && json.findings.facts.has_room_for(address.len()) {
+        json.findings.facts.deleted_releases.insert(address);
     }
     Ok(())
 }
@@ -147,11 +151,11 @@ impl ResourceKind {
     }
 
     /// Settles the effect and the cluster of the resource's tokens.
-    fn describe_tokens(&self, start: Checkpoint, data_effect: Effect, findings: &mut Findings) {
+    fn describe_tokens(&self, start: Checkpoint, data_effect: Level, findings: &mut Findings) {
         if self.is_data_source() {
             findings.set_effect(start, data_effect);
         }
-        if self.resource_type != CLUSTER_AUTH {
+        if self.resource_type != AUTH_TYPE {
             findings.unset_cluster(start);
         }
     }
@@ -170,21 +174,26 @@ fn attributes(json: &mut JsonWalker) -> ScanResult<()> {
 }
 
 /// Reads a resource of a state file, which gives its address in parts.
-fn state_resource(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> {
+fn state_resource(json: &mut JsonWalker, data_effect: Level) -> ScanResult<()> {
     let start = json.findings.checkpoint();
     let mut kind = ResourceKind::default();
     let mut module = String::new();
     let mut name = String::new();
     let mut instances: Vec<(String, Value)> = Vec::new();
+    let mut releases: Vec<String> = Vec::new();
     json.object(|json, key| match key {
         "module" => json.string_into(&mut module),
         "mode" => json.string_into(&mut kind.mode),
         "type" => json.string_into(&mut kind.resource_type),
         "name" => json.string_into(&mut name),
-        "instances" if kind.is_data_source() && data_effect == Effect::Replayed => {
+        "instances" if kind.is_data_source() && data_effect == Level::Replayed => {
             json.array(|json| kept_instance(json, &mut instances))
         }
-        "instances" => json.array(state_instance),
+        "instances" if kind.resource_type == RELEASE_TYPE => json.array(|json| {
+            releases.push(state_instance(json)?);
+            Ok(())
+        }),
+        "instances" => json.array(|json| state_instance(json).map(drop)),
         _ => json.search(),
     })?;
     let dot = if module.is_empty() { "" } else { "." };
@@ -192,11 +201,14 @@ fn state_resource(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> 
     let address = [&module, dot, data, &kind.resource_type, ".", &name];
     json.findings.prefix_addresses(start, &address);
     kind.describe_tokens(start, data_effect, json.findings);
-    if !instances.is_empty() {
-        let address = address.concat();
-        if json.findings.facts.has_room_for(address.len()) {
-            json.findings.facts.data_sources.insert(address, instances);
+    let facts = &mut json.findings.facts;
+    for release in releases.iter().map(|index| address.concat() + index) {
+        if facts.has_room_for(release.len()) {
+            facts.releases.insert(release);
         }
+    }
+    if !instances.is_empty() && facts.has_room_for(address.concat().len()) {
+        facts.add_data_source(&address.concat(), instances);
     }
     Ok(())
 }
@@ -230,7 +242,7 @@ fn kept_instance(json: &mut JsonWalker, instances: &mut Vec<(String, Value)>) ->
         .facts
         .has_room_for(MAP_BYTES + index.len() + name.len())
     {
-        instances.push((index, Data::Map(attributes).into()));
+        instances.push((index, Value::map(attributes)));
     }
     Ok(())
 }
@@ -243,7 +255,8 @@ fn without_type(attribute: Value) -> Value {
     }
 }
 
-fn state_instance(json: &mut JsonWalker) -> ScanResult<()> {
+/// Reads an instance, and gives its index.
+fn state_instance(json: &mut JsonWalker) -> ScanResult<String> {
     let start = json.findings.checkpoint();
     let mut index = String::new();
     json.object(|json, key| match key {
@@ -252,11 +265,11 @@ fn state_instance(json: &mut JsonWalker) -> ScanResult<()> {
         _ => json.search(),
     })?;
     json.findings.prefix_addresses(start, &[&index]);
-    Ok(())
+    Ok(index)
 }
 
 /// Reads a module of `show -json`, or one of the objects that lead to it.
-fn shown_module(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> {
+fn shown_module(json: &mut JsonWalker, data_effect: Level) -> ScanResult<()> {
     json.object(|json, key| match key {
         "values" | "root_module" => shown_module(json, data_effect),
         "child_modules" => json.array(|json| shown_module(json, data_effect)),
@@ -266,7 +279,7 @@ fn shown_module(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> {
     })
 }
 
-fn shown_resource(json: &mut JsonWalker, data_effect: Effect) -> ScanResult<()> {
+fn shown_resource(json: &mut JsonWalker, data_effect: Level) -> ScanResult<()> {
     let start = json.findings.checkpoint();
     let mut kind = ResourceKind::default();
     let mut address = String::new();
@@ -306,6 +319,6 @@ fn provider_config(json: &mut JsonWalker) -> ScanResult<()> {
         }
         Ok(())
     })?;
-    json.findings.facts.shown_providers = Some(Data::Map(providers).into());
+    json.findings.facts.shown_providers = Some(Value::map(providers));
     Ok(())
 }

@@ -2,10 +2,10 @@
 
 use std::{fmt, io};
 
-use ekstoken_base::error::{Error, Kind};
 use ekstoken_base::os::files::MIB;
 
 use super::limits::{MAX_DEPTH, MAX_INFLATED, MAX_PIPED_PLAN};
+use crate::finding::{Finding, Location, UNREAD_FILE};
 
 pub type ScanResult<T> = Result<T, ScanError>;
 
@@ -38,9 +38,19 @@ impl From<io::Error> for ScanError {
 }
 
 impl ScanError {
-    /// The error for the user, about the file called `name`.
-    pub fn into_error(self, name: &str) -> Error {
-        Kind::Input.error(format!("{name} {self}"), self.remedy())
+    /// What the user is told of the file called `name`.
+    pub fn to_finding(&self, name: &str) -> Finding {
+        let location = Location {
+            file: Some(name.to_owned()),
+            ..Location::default()
+        };
+        Finding::new(
+            UNREAD_FILE,
+            location,
+            name,
+            &format!("{name} {self}"),
+            self.remedy(),
+        )
     }
 
     fn remedy(&self) -> &'static str {

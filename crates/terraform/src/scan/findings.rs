@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use std::io::Read;
 
 use chrono::{DateTime, Utc};
-use ekstoken_base::iam::RolePattern;
 use ekstoken_base::names::ClusterName;
 use ekstoken_base::redact::redacted;
 use ekstoken_base::text::shortened;
@@ -14,10 +13,12 @@ use ekstoken_base::token::Presigned;
 
 use super::error::ScanResult;
 use super::facts::PlanFacts;
-use super::limits::{MAX_ADDRESS, MAX_FINDINGS, MAX_NAME};
-use super::providers::judge_providers;
-use super::scanned::{Effect, Finding, ScannedFile, ScannedKind, SignerFlags};
+use super::limits::{MAX_FINDINGS, MAX_NAME};
+use super::plan;
+use super::scanned::{FoundToken, ScannedFile, ScannedKind, SignerFlags};
 use super::search::{Hit, TokenSearch};
+use crate::analysis::Pipeline;
+use crate::finding::{Level, MAX_ADDRESS};
 
 /// A point in the reading of a file: how many tokens had been found by then.
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ pub(super) struct Checkpoint(usize);
 /// The tokens found so far, in the order in which they were met, and what else a plan has said.
 pub(super) struct Findings {
     search: TokenSearch,
-    list: Vec<Finding>,
+    list: Vec<FoundToken>,
     truncated: bool,
     pub facts: PlanFacts,
 }
@@ -76,7 +77,7 @@ impl Findings {
         Checkpoint(self.list.len())
     }
 
-    fn since(&mut self, Checkpoint(count): Checkpoint) -> &mut [Finding] {
+    fn since(&mut self, Checkpoint(count): Checkpoint) -> &mut [FoundToken] {
         &mut self.list[count..]
     }
 
@@ -102,7 +103,7 @@ impl Findings {
         }
     }
 
-    pub fn set_effect(&mut self, start: Checkpoint, effect: Effect) {
+    pub fn set_effect(&mut self, start: Checkpoint, effect: Level) {
         for finding in self.since(start) {
             finding.effect = effect;
         }
@@ -123,7 +124,7 @@ impl Findings {
     }
 
     /// Ends the scan of a file that was read to its end.
-    pub fn finish(mut self, kind: ScannedKind, plan_roles: &[RolePattern]) -> ScannedFile {
+    pub fn finish(mut self, kind: ScannedKind, pipeline: &Pipeline) -> ScannedFile {
         self.set_missing_addresses(Checkpoint(0), "(top level)");
         let mut findings = self.list;
         share_clusters(&mut findings);
@@ -132,19 +133,19 @@ impl Findings {
         findings.dedup_by_key(|finding| address_and_token(finding));
         let mut scanned = ScannedFile {
             kind,
-            findings,
-            frozen: Vec::new(),
-            warnings: Vec::new(),
+            tokens: findings,
+            findings: Vec::new(),
+            waived: 0,
             truncated: self.truncated,
         };
-        judge_providers(&mut scanned, &self.facts, plan_roles);
-        scanned.findings.sort_by_key(|finding| finding.effect);
+        plan::judge(&mut scanned, self.facts, pipeline);
+        scanned.tokens.sort_by_key(|token| token.effect);
         scanned
     }
 }
 
 /// A function that adds each hit to `list`, or sets `truncated` once that is full.
-fn recorder(list: &mut Vec<Finding>, truncated: &mut bool) -> impl FnMut(Hit) {
+fn recorder(list: &mut Vec<FoundToken>, truncated: &mut bool) -> impl FnMut(Hit) {
     |hit| {
         if list.len() < MAX_FINDINGS {
             list.push(new_finding(hit.url().as_ref()));
@@ -155,10 +156,10 @@ fn recorder(list: &mut Vec<Finding>, truncated: &mut bool) -> impl FnMut(Hit) {
 }
 
 /// A finding with no address yet. `url` is `None` when the token cannot be decoded.
-fn new_finding(url: Option<&Presigned>) -> Finding {
-    Finding {
+fn new_finding(url: Option<&Presigned>) -> FoundToken {
+    FoundToken {
         address: String::new(),
-        effect: Effect::Stored,
+        effect: Level::Stored,
         expires: url.and_then(Presigned::expires),
         access_key: url.and_then(Presigned::masked_key),
         region: url.and_then(Presigned::region),
@@ -181,7 +182,7 @@ fn eks_cluster_name(name: &str) -> Option<ClusterName> {
 }
 
 /// Gives each copy of a token the cluster that another copy's data source names.
-fn share_clusters(findings: &mut [Finding]) {
+fn share_clusters(findings: &mut [FoundToken]) {
     let mut clusters: HashMap<u32, ClusterName> = HashMap::new();
     for finding in findings.iter() {
         if let Some(cluster) = &finding.cluster {
@@ -196,7 +197,7 @@ fn share_clusters(findings: &mut [Finding]) {
 }
 
 /// The key that findings are sorted and told apart by.
-fn address_and_token(finding: &Finding) -> (String, Option<DateTime<Utc>>, u32) {
+fn address_and_token(finding: &FoundToken) -> (String, Option<DateTime<Utc>>, u32) {
     (
         finding.address.clone(),
         finding.expires,

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ekstoken_base::iam::RolePattern;
 use walkdir::{DirEntry, WalkDir};
 
 use super::embedded::{hides_plan_or_state, is_named_plan_or_state};
 use super::error::{ScanError, ScanResult};
 use super::input;
 use super::scanned::{ScannedFile, ScannedKind};
+use crate::analysis::Pipeline;
 
 /// The folder that `init` fills. Its subfolders hold providers, and other people's modules with
 /// their test data.
@@ -19,16 +19,23 @@ const DATA_FOLDER: &str = ".terraform";
 const DOWNLOAD_FOLDERS: [&str; 3] = ["modules", "providers", "plugins"];
 
 /// Scans a folder. The results are in the order of their paths, and there is at least one.
-pub fn folder(root: &Path, plan_roles: &[RolePattern]) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
+pub fn folder(
+    root: &Path,
+    pipeline: &Pipeline,
+    is_excluded: &mut dyn FnMut(&Path) -> bool,
+) -> Vec<(PathBuf, ScanResult<ScannedFile>)> {
     let mut results: Vec<(PathBuf, ScanResult<ScannedFile>)> = Vec::new();
     let mut walked = Walked::new(root);
     let walk = WalkDir::new(root).min_depth(1).follow_links(true);
     let walk = walk.sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| !entry.file_type().is_dir() || walked.enters(entry)) {
+    let is_wanted = |entry: &DirEntry| {
+        !is_excluded(entry.path()) && (!entry.file_type().is_dir() || walked.enters(entry))
+    };
+    for entry in walk.filter_entry(is_wanted) {
         match entry {
             // This takes in links to files, and leaves out pipes, which would block.
             Ok(entry) if entry.file_type().is_file() => {
-                if let Some(result) = scan_if_relevant(entry.path(), plan_roles) {
+                if let Some(result) = scan_if_relevant(entry.path(), pipeline) {
                     results.push((entry.into_path(), result));
                 }
             }
@@ -49,8 +56,8 @@ pub fn folder(root: &Path, plan_roles: &[RolePattern]) -> Vec<(PathBuf, ScanResu
 }
 
 /// Scans a file. `None` when it has nothing to do with plans and state.
-fn scan_if_relevant(path: &Path, plan_roles: &[RolePattern]) -> Option<ScanResult<ScannedFile>> {
-    match input::file(path, plan_roles) {
+fn scan_if_relevant(path: &Path, pipeline: &Pipeline) -> Option<ScanResult<ScannedFile>> {
+    match input::file(path, pipeline) {
         Err(ScanError::NotPlanOrState | ScanError::Empty) if !has_telling_name(path) => {
             match hides_plan_or_state(path) {
                 Ok(true) => Some(Err(ScanError::Embedded)),
@@ -62,7 +69,7 @@ fn scan_if_relevant(path: &Path, plan_roles: &[RolePattern]) -> Option<ScanResul
         Ok(scanned)
             if is_in_data_folder(path)
                 && scanned.kind == ScannedKind::State
-                && scanned.findings.is_empty() =>
+                && scanned.tokens.is_empty() =>
         {
             None
         }

@@ -8,8 +8,8 @@ use json_event_parser::{JsonEvent, LowLevelJsonParser};
 
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
-use super::limits::{MAX_DEPTH, MAX_NAME, MAX_TEXT, MAX_VALUE_DEPTH};
-use super::value::{Data, MAP_BYTES, Value};
+use super::limits::{MAP_BYTES, MAX_DEPTH, MAX_NAME, MAX_VALUE_DEPTH};
+use crate::analysis::{Collection, Data, MAX_TEXT, Value};
 
 /// UTF-8 from UTF-8, or from UTF-16 with a BOM, which is what PowerShell's `>` writes. A stray
 /// byte becomes U+FFFD. It cannot hide a token, because tokens are ASCII.
@@ -225,25 +225,29 @@ impl<'a> JsonWalker<'a> {
                 let mut items: Vec<Value> = Vec::new();
                 self.array(|json| {
                     let item = json.keep_at(depth + 1)?;
-                    if !json.findings.facts.lacks_values {
+                    if !json.findings.facts.values.is_partial {
                         items.push(item);
                     }
                     Ok(())
                 })?;
-                Data::List(items).into()
+                Data::List(Collection::Either, items.into()).into()
             }
             Next::Null => {
                 self.take()?;
                 Data::Null.into()
             }
-            _ => {
+            scalar => {
                 self.take()?;
                 self.findings.facts.has_room_for(self.text.len());
-                Value::text(&self.text)
+                match scalar {
+                    Next::Bool => Data::Bool(self.text == "true").into(),
+                    Next::Number => Value::number(&self.text),
+                    _ => Value::text(&self.text),
+                }
             }
         };
         // A value that crossed the limit may lack some of its parts.
-        if self.findings.facts.lacks_values {
+        if self.findings.facts.values.is_partial {
             return Ok(Value::too_large());
         }
         Ok(value)
@@ -259,7 +263,7 @@ impl<'a> JsonWalker<'a> {
             }
             Ok(())
         })?;
-        Ok(Data::Map(members).into())
+        Ok(Value::map(members))
     }
 
     /// Reads a string, and puts its start in `text`. A value of another type is only searched.

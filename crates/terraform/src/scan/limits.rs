@@ -2,6 +2,8 @@
 
 use ekstoken_base::os::files::MIB;
 
+use crate::finding::MAX_ADDRESS;
+
 /// The size of a saved plan from a pipe. A zip is read from its end, so it is held in memory: a
 /// temporary file would put its tokens on disk.
 pub(super) const MAX_PIPED_PLAN: u64 = 32 * MIB;
@@ -18,29 +20,17 @@ pub(super) const MAX_PREAMBLE: usize = 64 * 1024;
 /// How many occurrences of a token are recorded for one file.
 pub(super) const MAX_FINDINGS: usize = 5_000;
 
-/// The length of a finding's address, in characters.
-pub(super) const MAX_ADDRESS: usize = 400;
-
 /// How many bytes are kept of a name, which is as many as an address can use.
 pub(super) const MAX_NAME: usize = MAX_ADDRESS * char::MAX.len_utf8();
 
 /// The memory taken by the variables and data sources that are kept from one plan.
 pub(super) const MAX_KEPT_VALUES: usize = 32 * MIB as usize;
 
-/// The size of one variable in a plan, and of one string that is kept or computed.
-pub(super) const MAX_TEXT: usize = 64 * 1024;
+/// The memory that even a small map takes.
+pub(super) const MAP_BYTES: usize = 1024;
 
 /// The nesting of a value that is kept.
 pub(super) const MAX_VALUE_DEPTH: usize = 32;
 
 /// The size of the source that is kept from one plan.
 pub(super) const MAX_KEPT_SOURCE: usize = 32 * MIB as usize;
-
-/// How much of that source is parsed. Its syntax tree is many times larger.
-pub(super) const MAX_PARSED_SOURCE: usize = 4 * MIB as usize;
-
-/// The nesting of an evaluation, through locals, variables and outputs too.
-pub(super) const MAX_EVALUATION_DEPTH: usize = 64;
-
-/// The steps of all the evaluations for one plan.
-pub(super) const MAX_STEPS: usize = 1_000_000;

@@ -8,19 +8,21 @@ use ekstoken_base::token::sample;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::Effect::{self, Replayed, Stored};
 use super::error::ScanError;
-use super::limits::{MAX_FINDINGS, MAX_INFLATED, MAX_TEXT};
+use super::limits::{MAX_FINDINGS, MAX_INFLATED};
 use super::search::{TokenSearch, WINDOW};
 use super::{ScanResult, ScannedFile};
+use crate::analysis::{MAX_TEXT, Pipeline};
+use crate::finding::Level;
+use crate::finding::Level::{Replayed, Stored};
 
 fn stream(input: impl Read) -> ScanResult<ScannedFile> {
-    super::stream(input, &[])
+    super::stream(input, &Pipeline::default())
 }
 
 /// The address and effect of each finding.
-fn found(bytes: impl Read) -> ScanResult<Vec<(String, Effect)>> {
-    let findings = stream(bytes)?.findings;
+fn found(bytes: impl Read) -> ScanResult<Vec<(String, Level)>> {
+    let findings = stream(bytes)?.tokens;
     assert!(
         findings
             .iter()
@@ -267,14 +269,17 @@ proptest! {
     fn a_damaged_plan_is_never_clean(at: prop::sample::Index, bits in 1..=255_u8) {
         let mut plan = frozen_plan();
         *at.get_mut(&mut plan) ^= bits;
-        prop_assert!(stream(&plan[..]).map_or(true, |scanned| !scanned.findings.is_empty()));
+        prop_assert!(stream(&plan[..]).map_or(true, |scanned| !scanned.tokens.is_empty()));
     }
 }
 
 #[test]
-fn the_previous_runs_state_is_only_stored() {
+fn a_token_that_only_the_previous_state_has_is_a_leftover() {
     let plan = plan(&[], &state(json!([])), &data_source(json!(sample::token())));
-    assert_eq!(found(&plan[..]).unwrap(), [("data.t.n".to_owned(), Stored)]);
+    assert_eq!(
+        found(&plan[..]).unwrap(),
+        [("data.t.n".to_owned(), Level::Warning)]
+    );
 }
 
 #[test]
@@ -361,7 +366,7 @@ fn the_findings_of_one_file_are_bounded() {
         let state = state(json!([{ "instances": (0..count).map(instance).collect::<Value>() }]));
         let scanned = stream(&saved(state, 0)[..]).unwrap();
         assert_eq!(
-            (scanned.findings.len(), scanned.truncated),
+            (scanned.tokens.len(), scanned.truncated),
             (MAX_FINDINGS, truncated)
         );
     }

@@ -2,16 +2,15 @@
 //! msgpack, which keeps a string's bytes together, so they are searched as they are. So is every
 //! field that is not known here.
 
-use std::collections::BTreeMap;
 use std::io::Read;
 
 use super::error::{ScanError, ScanResult};
 use super::findings::{Checkpoint, Findings};
-use super::limits::{MAX_TEXT, MAX_VALUE_DEPTH};
-use super::protobuf::FieldValue::{self, Bytes, Number};
-use super::protobuf::for_each_field;
-use super::scanned::Effect;
-use super::value::{Data, Value};
+use super::limits::MAX_VALUE_DEPTH;
+use super::protobuf::FieldValue::{Bytes, Number};
+use super::protobuf::{FieldValue, for_each_field};
+use crate::analysis::{Data, MAX_TEXT, Value};
+use crate::finding::Level;
 
 // The fields of the message `Plan`.
 const VERSION: u64 = 1;
@@ -96,7 +95,7 @@ pub(super) fn read(plan: &mut dyn Read, findings: &mut Findings) -> ScanResult<(
             field,
             VARIABLES | BACKEND | STATE_STORE | ACTION_INVOCATIONS
         ) {
-            findings.set_effect(start, Effect::Replayed);
+            findings.set_effect(start, Level::Replayed);
         }
         Ok(())
     })?;
@@ -108,42 +107,26 @@ pub(super) fn read(plan: &mut dyn Read, findings: &mut Findings) -> ScanResult<(
 
 impl MessageLayout {
     fn read(&self, message: &mut dyn Read, findings: &mut Findings) -> ScanResult<()> {
-        self.read_with_removal(message, findings)?;
-        Ok(())
-    }
-
-    /// Searches a message. If its change removes something, this returns that thing's name.
-    fn read_with_removal(
-        &self,
-        message: &mut dyn Read,
-        findings: &mut Findings,
-    ) -> ScanResult<Option<String>> {
         let start = findings.checkpoint();
         let mut name = String::new();
-        let mut action: Option<u64> = None;
         for_each_field(message, |field, value| match value {
             Bytes(text) if field == self.name_field => {
                 name = findings.search_name(text)?;
                 Ok(())
             }
-            Bytes(change) if Some(field) == self.change_field => {
-                action = read_change(change, findings)?;
-                Ok(())
-            }
+            Bytes(change) if Some(field) == self.change_field => read_change(change, findings),
             value => search(value, findings),
         })?;
         findings.prefix_addresses(start, &[self.address_prefix, &name]);
-        Ok((action == Some(DELETE)).then_some(name))
+        Ok(())
     }
 }
 
 /// Searches a change that the refresh found. It has happened, so an apply replays none of it.
 fn read_drift(message: &mut dyn Read, findings: &mut Findings) -> ScanResult<()> {
     let start = findings.checkpoint();
-    if let Some(address) = RESOURCE_LAYOUT.read_with_removal(message, findings)? {
-        findings.facts.add_deleted(&address);
-    }
-    findings.set_effect(start, Effect::Stored);
+    RESOURCE_LAYOUT.read(message, findings)?;
+    findings.set_effect(start, Level::Stored);
     Ok(())
 }
 
@@ -167,8 +150,11 @@ fn read_variable(entry: &mut dyn Read, findings: &mut Findings) -> ScanResult<()
     })?;
     findings.prefix_addresses(start, &["var.", &name]);
     let value = decode_variable(&encoded).unwrap_or_else(Value::too_large);
-    if findings.facts.has_room_for(name.len() + value.size()) {
-        findings.facts.variables.insert(name, value);
+    if findings
+        .facts
+        .has_room_for(name.len() + encoded.len() + value.parts * size_of::<Value>())
+    {
+        findings.facts.values.variables.insert(name, value);
     }
     Ok(())
 }
@@ -177,34 +163,50 @@ fn read_variable(entry: &mut dyn Read, findings: &mut Findings) -> ScanResult<()
 fn decode_variable(mut encoded: &[u8]) -> Option<Value> {
     // rmpv counts two levels for each list or map.
     let value = rmpv::decode::read_value_with_max_depth(&mut encoded, 2 * MAX_VALUE_DEPTH);
-    from_msgpack(&value.ok()?)
+    from_msgpack(&value.ok()?, b"")
 }
 
-fn from_msgpack(value: &rmpv::Value) -> Option<Value> {
+/// `declared` is the type that came with the value, as JSON.
+fn from_msgpack(value: &rmpv::Value, declared: &[u8]) -> Option<Value> {
     use rmpv::Value as Msgpack;
     Some(match value {
         Msgpack::Nil => Data::Null.into(),
-        Msgpack::Boolean(_) | Msgpack::Integer(_) | Msgpack::F64(_) => Value::text(value),
-        Msgpack::String(text) => Value::text(String::from_utf8_lossy(text.as_bytes())),
+        Msgpack::Boolean(value) => Data::Bool(*value).into(),
+        Msgpack::Integer(number) => Value::number(&number.to_string()),
+        Msgpack::F64(number) => Value::number(&format!("{number:?}")),
+        Msgpack::String(text) => {
+            let text = text.as_str()?;
+            // A number that a float cannot hold exactly is written as a string.
+            let may_be_number = text.parse::<f64>().is_ok() && text.parse::<i64>().is_err();
+            if may_be_number && memchr::memmem::find(declared, b"number").is_some() {
+                return Some(Value::number(text));
+            }
+            Value::text(text)
+        }
         Msgpack::Array(items) => match items.as_slice() {
             // A value of no fixed type comes after its type.
-            [Msgpack::Binary(_), typed] => from_msgpack(typed)?,
-            _ => Data::List(items.iter().map(from_msgpack).collect::<Option<_>>()?).into(),
+            [Msgpack::Binary(declared), typed] => from_msgpack(typed, declared)?,
+            _ => Value::list(
+                items
+                    .iter()
+                    .map(|it| from_msgpack(it, declared))
+                    .collect::<Option<Vec<Value>>>()?,
+            ),
         },
         Msgpack::Map(pairs) => {
-            let mut members: BTreeMap<String, Value> = BTreeMap::new();
+            let mut members: Vec<(String, Value)> = Vec::new();
             for (key, member) in pairs {
-                members.insert(key.as_str()?.to_owned(), from_msgpack(member)?);
+                members.push((key.as_str()?.to_owned(), from_msgpack(member, declared)?));
             }
-            Data::Map(members).into()
+            Value::map(members)
         }
         Msgpack::F32(_) | Msgpack::Binary(_) | Msgpack::Ext(..) => return None,
     })
 }
 
-/// Searches a `Change` message, and returns its action. Its values are the old one, the new one, or
+/// Searches a `Change` message. Its values are the old one, the new one, or
 /// both in that order.
-fn read_change(message: &mut dyn Read, findings: &mut Findings) -> ScanResult<Option<u64>> {
+fn read_change(message: &mut dyn Read, findings: &mut Findings) -> ScanResult<()> {
     let mut action: Option<u64> = None;
     let mut last_value: Option<Checkpoint> = None;
     for_each_field(message, |field, value| {
@@ -217,9 +219,9 @@ fn read_change(message: &mut dyn Read, findings: &mut Findings) -> ScanResult<Op
     })?;
     let is_removal = matches!(action, Some(DELETE | FORGET));
     if !is_removal && let Some(new_value) = last_value {
-        findings.set_effect(new_value, Effect::Replayed);
+        findings.set_effect(new_value, Level::Replayed);
     }
-    Ok(action)
+    Ok(())
 }
 
 fn search(value: FieldValue, findings: &mut Findings) -> ScanResult<()> {
@@ -236,8 +238,11 @@ mod tests {
     #[test]
     fn a_typed_value_is_unwrapped_and_a_cut_one_is_refused() {
         let bytes = b"\x92\xc4\x02[]\x81\xa1k\x95\xd9\x01a\xc3\xd1\xff\x00\xcd\x01\x00\xff";
-        let items = decode_variable(bytes).unwrap().get("k").items();
-        let texts: Vec<_> = items.iter().map(|item| item.as_text().unwrap()).collect();
+        let items = decode_variable(bytes).unwrap().get("k").known_items();
+        let texts: Vec<_> = items
+            .iter()
+            .map(|item| item.to_text().as_text().unwrap().to_owned())
+            .collect();
         assert_eq!(texts, ["a", "true", "-256", "256", "-1"]);
         for end in 0..bytes.len() {
             assert!(decode_variable(&bytes[..end]).is_none());

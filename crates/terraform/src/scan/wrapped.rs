@@ -7,7 +7,8 @@ use super::document;
 use super::error::{ScanError, ScanResult};
 use super::findings::Findings;
 use super::limits::MAX_PREAMBLE;
-use super::scanned::{Effect, ScannedKind};
+use super::scanned::ScannedKind;
+use crate::finding::Level;
 
 /// The address of a token in a wrapper's lines.
 const OUTSIDE: &str = "(outside the JSON)";
@@ -23,7 +24,7 @@ pub(super) fn read(input: impl Read, findings: &mut Findings) -> ScanResult<Scan
     findings.set_missing_addresses(start, OUTSIDE);
 
     let skipped_lines = memchr::memchr_iter(b'\n', &preamble).count() as u64;
-    let document = match document::read(&mut input, Effect::Stored, findings) {
+    let document = match document::read(&mut input, Level::Stored, findings) {
         Ok(document) => document,
         // Prose may quote a part of a state.
         Err(ScanError::DamagedAtLine(_)) if !preamble.trim_ascii().is_empty() => {

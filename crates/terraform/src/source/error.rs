@@ -4,6 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ekstoken_base::error::{Error, Kind};
+use ekstoken_base::redact::redacted;
+
+use crate::finding::{Finding, Location, UNREAD_FILE};
+use crate::hcl::{SourceFile, SyntaxError};
 
 /// A file or folder that was not read.
 #[derive(Debug)]
@@ -17,11 +21,10 @@ pub struct Unreadable {
 pub enum Fault {
     Io(io::Error),
     NotUtf8,
-    /// The parser's own words for what it expected.
+    /// What the parser expected.
     Syntax(String),
-    /// Which limit, as in "more than 64 levels of nesting".
+    /// Which limit, as in "more than 2 MiB of text".
     OverLimit(String),
-    Json,
     /// A file that was named on the command line, and whose name is not that of a source file.
     NotSource,
     /// A folder that was named on the command line, and has no source file under it.
@@ -41,9 +44,8 @@ impl Fault {
         match self {
             Self::Io(error) => error.to_string(),
             Self::NotUtf8 => "it is not valid UTF-8".to_owned(),
-            Self::Syntax(expected) => format!("it is not valid HCL ({expected})"),
+            Self::Syntax(expected) => format!("it is not valid HCL (expected {expected})"),
             Self::OverLimit(limit) => format!("it has {limit}"),
-            Self::Json => "ekstoken does not read Terraform's JSON syntax".to_owned(),
             Self::NotSource => "it is not a .tf, .tofu or Terragrunt file".to_owned(),
             Self::NoSource => "it holds no Terraform source".to_owned(),
         }
@@ -54,14 +56,32 @@ impl Fault {
             Self::Io(_) => "Check that the path is right and that you may read it",
             Self::NotUtf8 => "Save the file as UTF-8",
             Self::Syntax(_) => "Correct that line; `terraform validate` says more",
-            Self::OverLimit(_) => "Split it up, or name only the other files",
-            Self::Json => "Review its providers yourself, and name only the other files",
+            Self::OverLimit(_) => "Split it up, or pass over it with --exclude",
             Self::NotSource | Self::NoSource => "Name a folder of Terraform source, or its files",
         }
     }
 }
 
 impl Unreadable {
+    pub(crate) fn of_syntax(file: &SourceFile, error: SyntaxError) -> Self {
+        Fault::Syntax(error.expected).at(&file.path, Some(file.line_at(error.offset)))
+    }
+
+    pub fn to_finding(&self) -> Finding {
+        let error = self.to_error();
+        let location = Location {
+            file: Some(redacted(&self.path.to_string_lossy())),
+            line: self.line,
+            provider: None,
+        };
+        Finding::new(
+            UNREAD_FILE,
+            location,
+            "configuration",
+            &error.cause,
+            self.fault.remedy(),
+        )
+    }
     pub fn to_error(&self) -> Error {
         let path = self.path.display();
         let cause = self.fault.cause();

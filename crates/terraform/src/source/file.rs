@@ -1,153 +1,146 @@
-//! One parsed file, with its exact text.
+//! What is kept of one parsed file. The bodies of resources are not, and they are most of it.
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::rc::Rc;
 
-use hcl_edit::Span;
-use hcl_edit::structure::Body;
+use ekstoken_base::os::files::MIB;
 
 use super::error::{Fault, Unreadable};
-use super::parser::parse_body;
+use crate::hcl::{self, Attribute, Block, Dialect, Expression, Place, SourceFile};
 
-const BOM: &str = "\u{feff}";
+/// The size of one file. Its syntax tree is many times larger.
+pub const MAX_FILE: u64 = 2 * MIB;
 
-/// What a file holds, going by its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileKind {
-    /// `.tf`
-    Terraform,
-    /// `.tofu`, which OpenTofu reads in place of a `.tf` file of the same name.
-    OpenTofu,
-    /// `.tf.json` or `.tofu.json`, which is never parsed.
-    Json,
-    /// Any `.hcl` file that is not known to be another tool's, since Terragrunt can include any.
-    Terragrunt,
-    /// The contents of a `generate` block in a Terragrunt file.
-    Generated,
+/// The type of the data source and the ephemeral resource that sign a token.
+pub const AUTH_TYPE: &str = "aws_eks_cluster_auth";
+
+/// A reference to an `aws_eks_cluster_auth`.
+pub struct AuthReference {
+    /// Such as `data.aws_eks_cluster_auth.this`.
+    pub address: String,
+    pub place: Place,
+    pub may_give_token: bool,
 }
 
-impl FileKind {
-    /// `None` for a file that is not source. Like Terraform, this passes over hidden files.
-    pub fn of(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_string_lossy();
-        let ends_with_any = |endings: &[&str]| endings.iter().any(|end| name.ends_with(end));
-        if name.starts_with('.') || ends_with_any(&[".tftest.hcl", ".tofutest.hcl", ".pkr.hcl"]) {
-            None
-        } else if name.ends_with(".tf") {
-            Some(Self::Terraform)
-        } else if name.ends_with(".tofu") {
-            Some(Self::OpenTofu)
-        } else if ends_with_any(&[".tf.json", ".tofu.json", "terragrunt.hcl.json"]) {
-            Some(Self::Json)
-        } else if name.ends_with(".hcl") {
-            Some(Self::Terragrunt)
-        } else {
-            None
+pub struct ParsedFile {
+    pub source: Rc<SourceFile>,
+    /// The name under which Terraform sees it: its own, or a `generate` block's `path`.
+    pub name: String,
+    /// Its top-level blocks, but for the resources.
+    pub blocks: Vec<Block>,
+    /// Where each resource is, by an address such as `helm_release.app`.
+    pub resources: BTreeMap<String, Place>,
+    /// The `command` of each `local-exec` provisioner.
+    pub scripts: Vec<Expression>,
+    pub auth_references: Vec<AuthReference>,
+    /// The blocks that generate source which only their tool can work out.
+    pub unfollowed: Vec<Place>,
+}
+
+/// A file's text. Terraform reads only UTF-8.
+pub fn decode(path: &Path, dialect: Dialect, bytes: Vec<u8>) -> Result<Rc<SourceFile>, Unreadable> {
+    if bytes.len() as u64 > MAX_FILE {
+        let limit = format!("more than {} MiB of text", MAX_FILE / MIB);
+        return Err(Fault::OverLimit(limit).at(path, None));
+    }
+    match String::from_utf8(bytes) {
+        Ok(text) => Ok(SourceFile::new(path, dialect, text)),
+        Err(error) => {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+            Err(Fault::NotUtf8.at(path, Some(line)))
         }
     }
 }
 
-/// A parsed file. It has no `Debug`, since source may hold a secret.
-///
-/// Generated contents have the path and the whole text of their Terragrunt file, so their spans
-/// and lines are that file's. What Terragrunt interpolates appears in `body` as a variable whose
-/// name is all underscores. In their text, Terraform's own `${` is written `$${`.
-pub struct SourceFile {
-    pub path: PathBuf,
-    pub kind: FileKind,
-    pub body: Body,
-    /// The part of the text that `body` was parsed from.
-    pub span: Range<usize>,
-    /// The name under which Terraform sees the file: its own, or a `generate` block's `path`.
-    pub name: String,
-    text: Rc<str>,
-    newlines: Rc<[usize]>,
+/// Whether the names that follow a lookup's address can lead to its token.
+pub fn may_give_token(attributes: &[&str]) -> bool {
+    !matches!(attributes.last(), Some(&("name" | "id" | "region")))
 }
 
-impl SourceFile {
-    pub(super) fn parse(path: &Path, kind: FileKind, bytes: Vec<u8>) -> Result<Self, Unreadable> {
-        let newlines: Rc<[usize]> = memchr::memchr_iter(b'\n', &bytes).collect();
-        let text = match String::from_utf8(bytes) {
-            Ok(text) => text,
-            Err(error) => {
-                let line = line_at(&newlines, error.utf8_error().valid_up_to());
-                return Err(Fault::NotUtf8.at(path, Some(line)));
-            }
-        };
-        // Spaces in place of a BOM keep every offset.
-        let parsed = match text.strip_prefix(BOM) {
-            Some(rest) => parse_body(&format!("   {rest}")),
-            None => parse_body(&text),
-        };
-        let body =
-            parsed.map_err(|(offset, fault)| fault.at(path, Some(line_at(&newlines, offset))))?;
-        Ok(Self {
-            path: path.to_owned(),
-            kind,
-            body,
-            span: 0..text.len(),
-            name: path.file_name().unwrap_or_default().display().to_string(),
-            text: text.into(),
-            newlines,
-        })
-    }
-
-    /// The file called `name` that this one generates from `span`. `contents` is this file's text
-    /// with everything else blanked.
-    pub(super) fn generated(
-        &self,
-        name: &str,
-        span: Range<usize>,
-        contents: &str,
-    ) -> Result<Self, Unreadable> {
-        let body = parse_body(contents)
-            .map_err(|(offset, fault)| fault.at(&self.path, Some(self.line_at(offset))))?;
-        Ok(Self {
-            path: self.path.clone(),
-            kind: FileKind::Generated,
-            body,
-            span,
+impl ParsedFile {
+    /// Parses `text`, which is the file's own or has the same offsets.
+    pub fn parse(source: &Rc<SourceFile>, name: &str, text: &str) -> Result<Self, Unreadable> {
+        let mut file = Self {
+            source: Rc::clone(source),
             name: name.to_owned(),
-            text: Rc::clone(&self.text),
-            newlines: Rc::clone(&self.newlines),
-        })
-    }
-
-    /// The file's exact text, with its BOM and line endings.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// The text that a node of `body` was parsed from.
-    pub fn text_of(&self, node: &impl Span) -> &str {
-        &self.text[span_of(node)]
-    }
-
-    /// The number of the line that holds a byte, counted from 1.
-    pub fn line_at(&self, offset: usize) -> usize {
-        line_at(&self.newlines, offset)
+            blocks: Vec::new(),
+            resources: BTreeMap::new(),
+            scripts: Vec::new(),
+            auth_references: Vec::new(),
+            unfollowed: Vec::new(),
+        };
+        let names_auth = text.contains(AUTH_TYPE);
+        let mut take = |block: Block| {
+            if names_auth {
+                block.walk(&mut |attribute| file.add_auth_references(attribute));
+            }
+            file.add(block);
+        };
+        let parsed = match source.dialect {
+            Dialect::Json => hcl::parse_json(source, &mut take),
+            _ => hcl::parse(source, text, &mut take).map(drop),
+        };
+        parsed.map_err(|error| Unreadable::of_syntax(source, error))?;
+        Ok(file)
     }
 
     /// Whether Terraform merges this file's blocks into those of the others.
     pub fn is_override(&self) -> bool {
-        self.stem() == "override" || self.stem().ends_with("_override")
+        let name = self.name.trim_end_matches(".json");
+        let (stem, _) = name.rsplit_once('.').unwrap_or_default();
+        stem == "override" || stem.ends_with("_override")
     }
 
-    /// The name without its extension.
-    pub fn stem(&self) -> &str {
-        match self.name.rsplit_once('.') {
-            Some((stem, _)) => stem,
-            None => &self.name,
+    fn add(&mut self, mut block: Block) {
+        block.unwrap_dynamic_blocks();
+        block.is_overridden = self.is_override();
+        match (block.name.as_str(), self.source.dialect) {
+            ("resource", _) => self.add_resource(block),
+            ("generate_hcl", Dialect::Terramate) => {
+                for content in block.nested("content") {
+                    content.blocks.into_iter().for_each(|inner| self.add(inner));
+                }
+            }
+            ("provider", Dialect::Stacks) => {
+                for config in block.nested("config") {
+                    block.attributes.extend(config.attributes);
+                    block.blocks = config.blocks;
+                }
+                self.blocks.push(block);
+            }
+            ("provider", _) if block.labels.is_empty() || block.label(0) == "provider" => {
+                self.unfollowed.push(block.place);
+            }
+            ("generate" | "include", Dialect::Json) => self.unfollowed.push(block.place),
+            _ => self.blocks.push(block),
         }
     }
-}
 
-/// The bytes that a parsed node came from.
-pub fn span_of(node: &impl Span) -> Range<usize> {
-    node.span().unwrap_or_default()
-}
+    fn add_resource(&mut self, block: Block) {
+        for provisioner in &block.blocks {
+            if provisioner.label(0) == "local-exec" {
+                self.scripts.extend(provisioner.get("command").cloned());
+            }
+        }
+        self.resources.insert(block.labels.join("."), block.place);
+    }
 
-fn line_at(newlines: &[usize], offset: usize) -> usize {
-    newlines.partition_point(|newline| *newline < offset) + 1
+    fn add_auth_references(&mut self, attribute: &Attribute) {
+        let is_dependency = attribute.name == "depends_on";
+        attribute.value.walk(&mut |expression| {
+            let names = match expression.as_literal() {
+                Some(quoted) if is_dependency => quoted.split(['.', '[']).collect(),
+                _ => expression.names(),
+            };
+            if let ["data" | "ephemeral", AUTH_TYPE, _, attributes @ ..] = names.as_slice() {
+                self.auth_references.push(AuthReference {
+                    address: names[..3].join("."),
+                    place: expression.place().clone(),
+                    may_give_token: !is_dependency && may_give_token(attributes),
+                });
+            }
+        });
+    }
 }

@@ -1,95 +1,171 @@
 //! The parsed files of one folder.
 
+use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use ekstoken_base::os::files::{self, MIB};
 
 use super::error::{Fault, Unreadable};
-use super::file::{FileKind, SourceFile};
-use super::find::Listing;
-use super::limits::{MAX_FILE, MAX_FOLDER};
+use super::file::{ParsedFile, decode};
 use super::module::{Module, Tool};
-use super::terragrunt::{self, Unfollowed};
+use super::selection::{Listing, Selection, folder_of};
+use super::terragrunt::Unit;
+use crate::hcl::{Dialect, Place};
+
+/// The size of all the source files in one folder, which are in memory together.
+pub const MAX_FOLDER: u64 = 16 * MIB;
+
+/// Source without any of these has nothing to do with a cluster. UTF-16 has the last.
+const CLUSTER_WORDS: [&str; 7] = [
+    "kube",
+    "helm",
+    "eks_cluster_auth",
+    "get-token",
+    "ekstoken",
+    "authenticator",
+    "\0",
+];
 
 /// The source of one module, from a folder on disk or from a saved plan.
 #[derive(Default)]
 pub struct Folder {
-    /// The `.tf` and `.tofu` files, and what the Terragrunt files generate.
-    pub files: Vec<SourceFile>,
+    /// With those that Terragrunt generates there.
+    pub files: Vec<Rc<ParsedFile>>,
+    pub generated_names: BTreeSet<String>,
     pub unreadable: Vec<Unreadable>,
-    /// The `generate` blocks whose contents only Terragrunt can work out.
-    pub unfollowed: Vec<Unfollowed>,
-    size: u64,
+    /// The blocks that include or generate source which only their tool can work out.
+    pub unfollowed: Vec<Place>,
+    /// Whether it may be a Terragrunt unit that includes a file which was not found.
+    pub lacks_includes: bool,
+    /// How many of the selected files hold or generate Terraform source.
+    pub source_files: usize,
+}
+
+/// Which folders are worth parsing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Interest {
+    Any,
+    OnlyClusters,
 }
 
 impl Folder {
-    pub fn read(listing: &Listing) -> Self {
+    pub fn read(listing: &Listing, selection: &Selection, interest: Interest) -> Self {
         let mut folder = Self::default();
+        let mut unit = Unit::new(&listing.folder, selection);
+        let mut unparsed: Vec<(PathBuf, Vec<u8>)> = Vec::new();
+        let mut room = MAX_FOLDER;
         for path in &listing.files {
-            match read_regular_file(path) {
-                Ok(bytes) => folder.add(path, bytes),
-                Err(error) => folder.unreadable.push(Fault::Io(error).at(path, None)),
+            let bytes = match read_source(path, &mut room) {
+                Ok(bytes) => bytes,
+                Err(unreadable) => {
+                    folder.unreadable.push(unreadable);
+                    continue;
+                }
+            };
+            let is_terragrunt = Dialect::of(path) == Some(Dialect::Terragrunt);
+            let is_source = !is_terragrunt || holds(&bytes, "generate") || holds(&bytes, "include");
+            folder.source_files += usize::from(is_source && listing.selected.contains(path));
+            if !is_terragrunt {
+                unparsed.push((path.clone(), bytes));
+            } else if is_source || holds(&bytes, "\0") {
+                unit.add(path, bytes);
             }
         }
+        let generated = unit.generate();
+        folder.lacks_includes = generated.lacks_includes;
+        let names_cluster =
+            generated.names_cluster || unparsed.iter().any(|it| names_cluster(&it.1));
+        if !names_cluster && interest == Interest::OnlyClusters {
+            return folder;
+        }
+        for (path, bytes) in unparsed {
+            folder.add(&path, bytes);
+        }
+        // What Terragrunt wrote at its last run gives way to what it would write now.
+        folder.generated_names = generated
+            .files
+            .iter()
+            .map(|file| file.name.clone())
+            .collect();
+        folder.files.retain(|file| {
+            !folder.generated_names.contains(&file.name) || !file.source.is_generated()
+        });
+        folder
+            .files
+            .extend(generated.files.into_iter().map(Rc::new));
+        folder.unreadable.extend(generated.unreadable);
+        folder.unfollowed.extend(generated.unfollowed);
         folder
     }
 
     /// Parses one more file, unless its name is not that of a source file.
     pub fn add(&mut self, path: &Path, bytes: Vec<u8>) {
-        let Some(kind) = FileKind::of(path) else {
+        let Some(dialect) = Dialect::of(path) else {
             return;
         };
-        if let Err(unreadable) = self.parse(path, kind, bytes) {
-            self.unreadable.push(unreadable);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let source = decode(path, dialect, bytes);
+        match source.and_then(|source| ParsedFile::parse(&source, &name, &source.text)) {
+            Ok(mut file) => {
+                self.unfollowed.append(&mut file.unfollowed);
+                self.files.push(Rc::new(file));
+            }
+            Err(unreadable) => self.unreadable.push(unreadable),
         }
     }
 
-    /// The module as Terraform loads it and, if there is a `.tofu` file, as OpenTofu does. A file
-    /// that both load is in both.
-    pub fn modules(&self) -> Vec<Module<'_>> {
-        let mut modules: Vec<Module> = vec![Module::new(&self.files, Tool::Terraform)];
-        if self.files.iter().any(|file| file.name.ends_with(".tofu")) {
-            modules.push(Module::new(&self.files, Tool::OpenTofu));
+    /// How many parts of a file could not be read, if it held this text.
+    pub fn faults_in(path: &Path, text: &str) -> usize {
+        let mut folder = Self::default();
+        if Dialect::of(path) != Some(Dialect::Terragrunt) {
+            folder.add(path, text.into());
+            return folder.unreadable.len();
         }
-        modules
+        let (parent, selection) = (folder_of(path), Selection::default());
+        let mut unit = Unit::new(&parent, &selection);
+        unit.add(path, text.into());
+        let generated = unit.generate();
+        generated.unreadable.len() + generated.unfollowed.len()
     }
 
-    fn parse(&mut self, path: &Path, kind: FileKind, bytes: Vec<u8>) -> Result<(), Unreadable> {
-        if kind == FileKind::Json {
-            return Err(Fault::Json.at(path, None));
-        }
-        if kind == FileKind::Terragrunt && !terragrunt::may_generate(&bytes) {
-            return Ok(());
-        }
-        let size = bytes.len() as u64;
-        if size > MAX_FILE {
-            let limit = format!("more than {} MiB of text", MAX_FILE / MIB);
-            return Err(Fault::OverLimit(limit).at(path, None));
-        }
-        if self.size + size > MAX_FOLDER {
-            let limit = format!("more than {} MiB of source in its folder", MAX_FOLDER / MIB);
-            return Err(Fault::OverLimit(limit).at(path, None));
-        }
-        self.size += size;
+    pub fn is_read_whole(&self) -> bool {
+        self.unreadable.is_empty() && self.unfollowed.is_empty()
+    }
 
-        let file = SourceFile::parse(path, kind, bytes)?;
-        if kind == FileKind::Terragrunt {
-            let generated = terragrunt::generated_by(&file);
-            self.files.extend(generated.files);
-            self.unreadable.extend(generated.unreadable);
-            self.unfollowed.extend(generated.unfollowed);
-        } else {
-            self.files.push(file);
-        }
-        Ok(())
+    /// Terraform, and each other tool that has files of its own here.
+    pub fn tools(&self) -> BTreeSet<Tool> {
+        let owners = self.files.iter().map(|file| Tool::owner_of(file));
+        owners.chain([Tool::Terraform]).collect()
+    }
+
+    /// The module as each of those tools loads it.
+    pub fn modules(&self) -> impl Iterator<Item = Module> {
+        self.tools().into_iter().map(|tool| Module::new(self, tool))
     }
 }
 
-/// Opening a pipe would block.
-fn read_regular_file(path: &Path) -> io::Result<Vec<u8>> {
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+pub fn names_cluster(bytes: &[u8]) -> bool {
+    CLUSTER_WORDS.iter().any(|word| holds(bytes, word))
+}
+
+fn holds(bytes: &[u8], word: &str) -> bool {
+    memchr::memmem::find(bytes, word.as_bytes()).is_some()
+}
+
+/// Reads a file, and takes its size from the `room` that its folder has left.
+pub fn read_source(path: &Path, room: &mut u64) -> Result<Vec<u8>, Unreadable> {
+    let unreadable = |error: io::Error| Fault::Io(error).at(path, None);
+    let metadata = path.metadata().map_err(unreadable)?;
+    // Opening a pipe would block.
+    if !metadata.is_file() {
+        return Err(unreadable(io::Error::other("it is not a regular file")));
     }
-    files::read(path, MAX_FILE)
+    let Some(left) = room.checked_sub(metadata.len()) else {
+        let limit = format!("more than {} MiB of source in its folder", MAX_FOLDER / MIB);
+        return Err(Fault::OverLimit(limit).at(path, None));
+    };
+    *room = left;
+    files::read(path, MAX_FOLDER).map_err(unreadable)
 }

@@ -1,29 +1,20 @@
-//! Reading Terraform's source, with no help from Terraform.
+//! Finding Terraform's source and loading it into modules, with no help from Terraform.
 //!
-//! [`find`] lists the files under some paths, folder by folder. A [`Folder`] owns the parsed files
-//! of one of them, and a [`Module`] is an index into those, as Terraform or OpenTofu would load
-//! them. Every span is a range of bytes in [`SourceFile::text`].
+//! A [`Selection`] lists the files under some paths, folder by folder. A [`Folder`] has the parsed
+//! files of one of them, and a [`Module`] is their declarations as one [`Tool`] would load them.
 
-mod cost;
 mod error;
 mod file;
-mod find;
 mod folder;
-mod limits;
 mod module;
-mod parser;
-mod provider;
-mod reference;
-mod section;
+mod selection;
 mod terragrunt;
 
-pub use self::error::{Fault, Unreadable};
-pub use self::file::{FileKind, SourceFile, span_of};
-pub use self::find::{Listing, find};
-pub use self::folder::Folder;
-pub use self::limits::MAX_FILE;
-pub use self::module::{Lookup, LookupMode, Module, Tool};
-pub use self::provider::{ClusterProvider, Exec, ProviderKind, Syntax};
-pub use self::reference::{Reference, references, references_in_body};
-pub use self::section::{Form, Section, Setting};
-pub use self::terragrunt::Unfollowed;
+pub(crate) use self::error::Fault;
+pub use self::error::Unreadable;
+pub(crate) use self::file::{AUTH_TYPE, MAX_FILE, may_give_token};
+pub(crate) use self::folder::{Folder, Interest, MAX_FOLDER};
+pub use self::module::ProviderKind;
+pub(crate) use self::module::{Module, ProviderBlock, Tool};
+pub use self::selection::{Exclusion, Selection};
+pub(crate) use self::selection::{Listing, real_folder};

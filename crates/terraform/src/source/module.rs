@@ -1,219 +1,251 @@
 //! A module's declarations, by name.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use super::file::SourceFile;
-use super::provider::{AwsProvider, ClusterProvider, ProviderKind};
-use super::reference::Reference;
-use super::section::{Section, Setting};
+use serde::Serialize;
+
+use super::file::{AuthReference, ParsedFile};
+use super::folder::Folder;
+use crate::hcl::{Block, Dialect, Expression, Node, Place};
+
+/// How many locals and parentheses [`Module::resolve`] follows, which ends a circle of them.
+const MAX_HOPS: usize = 32;
 
 /// The program that loads a module. They differ in which files they read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tool {
     Terraform,
     OpenTofu,
+    Stacks,
+    Terramate,
 }
 
-/// A `variable` block.
-pub struct Variable<'a> {
-    pub default: Option<Setting<'a>>,
-    /// A saved plan does not hold such a variable, so an apply reads it again.
-    pub is_ephemeral: bool,
+impl Tool {
+    pub(super) fn owner_of(file: &ParsedFile) -> Self {
+        match file.source.dialect {
+            Dialect::Stacks => Self::Stacks,
+            Dialect::Terramate => Self::Terramate,
+            _ if file.name.trim_end_matches(".json").ends_with(".tofu") => Self::OpenTofu,
+            _ => Self::Terraform,
+        }
+    }
+
+    /// The files that it reads, in its order: by name, with the override files last.
+    fn loads(self, files: &[Rc<ParsedFile>]) -> Vec<Rc<ParsedFile>> {
+        let owned_by = |tool: Self| {
+            files
+                .iter()
+                .filter(move |file| Self::owner_of(file) == tool)
+        };
+        let mut loaded: Vec<Rc<ParsedFile>> = owned_by(self).cloned().collect();
+        if self == Self::OpenTofu {
+            let shadowed: BTreeSet<String> = loaded
+                .iter()
+                .map(|it| it.name.replace(".tofu", ".tf"))
+                .collect();
+            loaded.extend(
+                owned_by(Self::Terraform)
+                    .filter(|it| !shadowed.contains(&it.name))
+                    .cloned(),
+            );
+        }
+        loaded.sort_by_cached_key(|file| (file.is_override(), file.name.clone()));
+        loaded
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum LookupMode {
-    /// Read at plan time, and kept in the plan.
-    Data,
-    /// Read again at apply.
-    Ephemeral,
+/// The last part of a provider's source address.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ProviderKind {
+    Kubernetes,
+    Helm,
+    Kubectl,
+    Aws,
+    #[serde(untagged)]
+    Other(String),
 }
 
-/// A `data` or `ephemeral` block.
-pub struct Lookup<'a> {
-    pub mode: LookupMode,
-    /// Such as `aws_eks_cluster_auth`.
-    pub type_name: &'a str,
-    pub name: &'a str,
-    pub block: Section<'a>,
+impl ProviderKind {
+    pub fn of_source(source: &str) -> Self {
+        let name = source.rsplit('/').next().unwrap_or(source).to_lowercase();
+        match name.as_str() {
+            "kubernetes" => Self::Kubernetes,
+            "helm" => Self::Helm,
+            "kubectl" => Self::Kubectl,
+            "aws" => Self::Aws,
+            _ => Self::Other(name),
+        }
+    }
+
+    /// Whether it talks to a cluster whatever its settings are.
+    pub fn is_cluster_client(&self) -> bool {
+        matches!(self, Self::Kubernetes | Self::Helm | Self::Kubectl)
+    }
 }
 
-/// A `module` block.
-pub struct ModuleCall<'a> {
-    pub name: &'a str,
-    /// It has `source`, `providers` and the inputs.
-    pub block: Section<'a>,
+#[derive(Clone)]
+pub struct ProviderBlock {
+    pub kind: ProviderKind,
+    pub block: Block,
+}
+
+impl ProviderBlock {
+    /// The block's label, which `required_providers` may map to a provider of another name.
+    pub fn name(&self) -> &str {
+        self.block.label(0)
+    }
+
+    /// In a stack, the second label.
+    pub fn alias(&self) -> Option<&str> {
+        self.block
+            .literal("alias")
+            .or(self.block.labels.get(1).map(String::as_str))
+    }
+
+    /// Such as `kubernetes` or `helm.east`.
+    pub fn address(&self) -> String {
+        let parts: Vec<&str> = [self.name()].into_iter().chain(self.alias()).collect();
+        parts.join(".")
+    }
+
+    /// An empty block is the old way for a child module to say that it expects a provider.
+    pub fn is_empty(&self) -> bool {
+        let mut names = self.block.attributes.iter().map(|it| it.name.as_str());
+        self.block.blocks.is_empty() && names.all(|name| matches!(name, "alias" | "version"))
+    }
 }
 
 /// The declarations of one module, with its override files merged in.
 #[derive(Default)]
-pub struct Module<'a> {
-    pub files: Vec<&'a SourceFile>,
-    pub locals: BTreeMap<&'a str, Setting<'a>>,
-    pub variables: BTreeMap<&'a str, Variable<'a>>,
-    pub outputs: BTreeMap<&'a str, Section<'a>>,
-    pub lookups: BTreeMap<(LookupMode, &'a str, &'a str), Lookup<'a>>,
-    pub calls: Vec<ModuleCall<'a>>,
-    pub aws_providers: Vec<AwsProvider<'a>>,
-    pub cluster_providers: Vec<ClusterProvider<'a>>,
-    /// The entries of `required_providers`, by local name.
-    pub requirements: BTreeMap<&'a str, Setting<'a>>,
+pub struct Module {
+    pub files: Vec<Rc<ParsedFile>>,
+    pub locals: BTreeMap<String, Expression>,
+    pub variables: BTreeMap<String, Block>,
+    pub outputs: BTreeMap<String, Block>,
+    /// The `module` blocks, and a stack's components.
+    pub calls: BTreeMap<String, Block>,
+    /// The `data` and `ephemeral` blocks, by an address such as `data.aws_region.this`.
+    pub lookups: BTreeMap<String, Block>,
+    pub providers: Vec<ProviderBlock>,
+    /// The source address that each local name of a provider stands for.
+    pub requirements: BTreeMap<String, String>,
+    /// Its `backend` or `cloud` block.
+    pub backend: Option<Block>,
+    pub is_read_whole: bool,
 }
 
-/// What an override must share with a block to be merged into it: type, labels and alias.
-type BlockKey<'a> = (&'a str, [Option<&'a str>; 3]);
-
-impl<'a> Module<'a> {
-    pub fn new(files: &'a [SourceFile], tool: Tool) -> Self {
+impl Module {
+    pub fn new(folder: &Folder, tool: Tool) -> Self {
+        let files = tool.loads(&folder.files);
         let mut module = Self {
-            files: loaded_by(tool, files),
+            // Terramate decides which other files a stack has.
+            is_read_whole: folder.is_read_whole() && tool != Tool::Terramate,
             ..Self::default()
         };
-        let mut blocks: Vec<Section> = Vec::new();
-        let mut positions: BTreeMap<BlockKey, usize> = BTreeMap::new();
-        for file in module.files.clone() {
-            for block in file.body.blocks() {
-                if block.has_ident("resource") {
-                    continue;
-                }
-                let section = Section::of_block(file, block);
-                if module.add_unnamed(&section) {
-                    continue;
-                }
-                let alias = section.literal("alias");
-                let key = (section.name, [section.label(0), section.label(1), alias]);
-                match positions.get(&key) {
-                    Some(position) if file.is_override() => blocks[*position].merge(section),
-                    _ => {
-                        positions.insert(key, blocks.len());
-                        blocks.push(section);
-                    }
-                }
-            }
+        for block in files.iter().flat_map(|file| &file.blocks) {
+            module.add(block.clone());
         }
-        for block in blocks {
-            module.add_named(block);
+        for index in 0..module.providers.len() {
+            module.providers[index].kind = module.provider_kind(module.providers[index].name());
         }
+        module.files = files;
         module
     }
 
-    /// The `data` or `ephemeral` block that a reference points into.
-    pub fn lookup(&self, reference: &Reference) -> Option<&Lookup<'a>> {
-        let (mode, type_name, name) = match reference.parts()[..] {
-            ["data", type_name, name, ..] => (LookupMode::Data, type_name, name),
-            ["ephemeral", type_name, name, ..] => (LookupMode::Ephemeral, type_name, name),
-            _ => return None,
-        };
-        let mut lookups = self.lookups.values();
-        lookups.find(|it| it.mode == mode && it.name == name && it.type_name == type_name)
+    pub fn provider_kind(&self, local_name: &str) -> ProviderKind {
+        ProviderKind::of_source(
+            self.requirements
+                .get(local_name)
+                .map_or(local_name, String::as_str),
+        )
     }
 
-    /// The AWS provider block that a lookup uses. `None` means that this module has no such block:
-    /// a parent module passes the provider in, or it is configured by the environment alone.
-    pub fn aws_provider_of(&self, lookup: &Lookup<'a>) -> Option<&AwsProvider<'a>> {
-        let address = match lookup.block.get("provider") {
-            Some(setting) => match setting.value.as_str() {
-                Some(quoted) => quoted.to_owned(),
-                None => Reference::of(setting.value)?.names.join("."),
-            },
-            None => "aws".to_owned(),
-        };
-        let mut providers = self.aws_providers.iter();
-        providers.find(|provider| provider.address() == address)
+    /// The provider block with an address such as `aws.east`.
+    pub fn provider(&self, address: &str) -> Option<&ProviderBlock> {
+        self.providers.iter().find(|it| it.address() == address)
     }
 
-    /// Takes in a `locals` or `terraform` block, whose settings are overridden one by one. Says
-    /// whether the block was one of those.
-    fn add_unnamed(&mut self, block: &Section<'a>) -> bool {
-        match block.name {
-            "locals" => self.locals.extend(by_name(block)),
-            "terraform" => {
-                for required in block.nested("required_providers") {
-                    self.requirements.extend(by_name(&required));
+    pub fn resource(&self, address: &str) -> Option<&Place> {
+        self.files
+            .iter()
+            .find_map(|file| file.resources.get(address))
+    }
+
+    pub fn auth_references(&self, address: &str) -> impl Iterator<Item = &AuthReference> {
+        let references = self.files.iter().flat_map(|file| &file.auth_references);
+        references.filter(move |reference| reference.address == address)
+    }
+
+    /// What an expression stands for, behind any locals, parentheses and `"${...}"`.
+    pub fn resolve<'a>(&'a self, mut expression: &'a Expression) -> &'a Expression {
+        for _ in 0..MAX_HOPS {
+            let next = match (expression.node(), expression.names().as_slice()) {
+                (Node::Parenthesis(inner), _) => Some(inner),
+                (Node::Traversal(_, steps), ["local", name]) if steps.len() == 1 => {
+                    self.locals.get(*name)
+                }
+                _ => None,
+            };
+            let Some(next) = next else { break };
+            expression = next;
+        }
+        expression
+    }
+
+    fn add(&mut self, block: Block) {
+        let label = block.label(0).to_owned();
+        let (declarations, name) = match block.name.as_str() {
+            "variable" => (&mut self.variables, label),
+            "output" => (&mut self.outputs, label),
+            "module" | "component" => (&mut self.calls, label),
+            "data" | "ephemeral" => (
+                &mut self.lookups,
+                format!("{}.{label}.{}", block.name, block.label(1)),
+            ),
+            _ => return self.add_unnamed(block),
+        };
+        match declarations.get_mut(&name) {
+            Some(earlier) => earlier.merge(block),
+            None => drop(declarations.insert(name, block)),
+        }
+    }
+
+    fn add_unnamed(&mut self, block: Block) {
+        match block.name.as_str() {
+            "locals" => self
+                .locals
+                .extend(block.attributes.into_iter().map(|it| (it.name, it.value))),
+            "terraform" => block
+                .blocks
+                .into_iter()
+                .for_each(|inner| self.add_unnamed(inner)),
+            "backend" | "cloud" => self.backend = Some(block),
+            "required_providers" => {
+                for requirement in &block.attributes {
+                    let name = &requirement.name;
+                    let source = Block::of(requirement)
+                        .literal("source")
+                        .unwrap_or(name)
+                        .to_owned();
+                    self.requirements.insert(name.clone(), source);
                 }
             }
-            _ => return false,
-        }
-        true
-    }
-
-    fn add_named(&mut self, block: Section<'a>) {
-        let Some(name) = block.label(0) else {
-            return;
-        };
-        match block.name {
-            "variable" => {
-                let ephemeral = block.get("ephemeral");
-                let variable = Variable {
-                    default: block.settings.iter().find(|s| s.name == "default").cloned(),
-                    is_ephemeral: ephemeral.is_some_and(|it| it.value.as_bool() == Some(true)),
+            "provider" => {
+                let provider = ProviderBlock {
+                    kind: ProviderKind::of_source(block.label(0)),
+                    block,
                 };
-                self.variables.insert(name, variable);
+                let mut earlier = self.providers.iter_mut();
+                if provider.block.is_overridden
+                    && let Some(earlier) = earlier.find(|it| it.address() == provider.address())
+                {
+                    return earlier.block.merge(provider.block);
+                }
+                self.providers.push(provider);
             }
-            "output" => {
-                self.outputs.insert(name, block);
-            }
-            "module" => self.calls.push(ModuleCall { name, block }),
-            "data" => self.add_lookup(LookupMode::Data, name, block),
-            "ephemeral" => self.add_lookup(LookupMode::Ephemeral, name, block),
-            "provider" => self.add_provider(name, block),
             _ => {}
         }
     }
-
-    fn add_lookup(&mut self, mode: LookupMode, type_name: &'a str, block: Section<'a>) {
-        let name = block.label(1).unwrap_or_default();
-        let lookup = Lookup {
-            mode,
-            type_name,
-            name,
-            block,
-        };
-        self.lookups.insert((mode, type_name, name), lookup);
-    }
-
-    fn add_provider(&mut self, name: &'a str, block: Section<'a>) {
-        let type_name = self.provider_type(name);
-        if let Some(kind) = ProviderKind::of_type(type_name) {
-            let provider = ClusterProvider::new(kind, block);
-            self.cluster_providers.push(provider);
-        } else if type_name.eq_ignore_ascii_case("aws") {
-            let alias = block.literal("alias");
-            self.aws_providers.push(AwsProvider { name, alias, block });
-        }
-    }
-
-    /// The last part of the source address that a local name stands for.
-    fn provider_type(&self, name: &'a str) -> &'a str {
-        if let Some(requirement) = self.requirements.get(name)
-            && let Some(source) = Section::of_setting(requirement).literal("source")
-        {
-            return source.rsplit('/').next().unwrap_or(source);
-        }
-        name
-    }
-}
-
-fn by_name<'a>(block: &Section<'a>) -> Vec<(&'a str, Setting<'a>)> {
-    let settings = block.settings.iter();
-    settings.map(|it| (it.name, it.clone())).collect()
-}
-
-/// The files that a tool reads, in its order: by name, with the override files last.
-fn loaded_by(tool: Tool, files: &[SourceFile]) -> Vec<&SourceFile> {
-    let is_tofu = |file: &SourceFile| file.name.ends_with(".tofu");
-    let tofu_files = files.iter().filter(|file| is_tofu(file));
-    let shadowed: BTreeSet<&str> = tofu_files.map(SourceFile::stem).collect();
-    let mut loaded: Vec<&SourceFile> = Vec::new();
-    for file in files {
-        let is_loaded = match tool {
-            Tool::Terraform => !is_tofu(file),
-            Tool::OpenTofu => is_tofu(file) || !shadowed.contains(file.stem()),
-        };
-        if is_loaded {
-            loaded.push(file);
-        }
-    }
-    loaded.sort_by(|a, b| (a.is_override(), &a.name).cmp(&(b.is_override(), &b.name)));
-    loaded
 }

@@ -24,6 +24,7 @@ provider "aws" {
   }
 }
 
+# ekstoken:ignore unguarded-provider Its token is ephemeral.
 module "child" {
   source = "./child"
   role   = var.job_role
@@ -38,6 +39,7 @@ provider "kubernetes" {
   }
 }
 
+# ekstoken:ignore cluster-in-same-root
 provider "helm" {
   alias = "applying"
   kubernetes = {
@@ -59,6 +61,7 @@ provider "kubernetes" {
   }
 }
 
+# ekstoken:ignore unguarded-provider
 provider "kubernetes" {
   alias      = "client"
   client_key = trimspace(var.client.keys[0])

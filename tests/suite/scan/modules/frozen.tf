@@ -65,7 +65,7 @@ provider "kubernetes" {
 
 provider "helm" {
   alias = "data"
-  kubernetes = {
+  kubernetes = { # cluster-in-same-root
     exec = {
       api_version = local.api
       command     = "aws" # unguarded-command

@@ -1,0 +1,210 @@
+//! The ways in which a provider can sign in to a cluster.
+
+use std::collections::BTreeSet;
+
+use ekstoken_base::token::PREFIX;
+
+use super::address::Address;
+use super::plugin::Plugin;
+use super::value::{Source, Value};
+use super::verdict::Method;
+use crate::hcl::Place;
+use crate::source::{ProviderBlock, ProviderKind};
+
+/// Words that tie a name, a host or a command to another kind of cluster.
+const OTHER_CLUSTERS: &str = "aks alicloud az azmk8s azuread azurerm civo digitalocean docker_desktop \
+    doctl exoscale gcloud gke google hcloud ibm k3d k3s kind_cluster kubelogin linode microk8s minikube \
+    oci ovh rancher_desktop rke scaleway talos vultr";
+
+/// A provider's configuration as an apply would see it.
+#[derive(Clone)]
+pub struct Provider {
+    /// Such as `module.a.provider.helm.east`.
+    pub address: String,
+    pub kind: ProviderKind,
+    /// The maps of settings that it can have.
+    pub settings: Vec<Value>,
+    /// Its module's key, and its block. Plan JSON has no source.
+    pub declaration: Option<(String, ProviderBlock)>,
+}
+
+/// The settings that say how to reach one cluster.
+pub struct Login {
+    /// The setting that holds them, unless the provider's block does.
+    pub nesting: Option<String>,
+    pub settings: Value,
+    /// The name and the value of each setting that holds a token.
+    pub tokens: Vec<(String, Value)>,
+    pub plugins: Vec<Plugin>,
+    pub always_has_exec: bool,
+}
+
+impl Provider {
+    /// Where the setting at `path` is written, or else the nearest thing around it.
+    pub fn place_of(&self, path: &[&str]) -> Option<Place> {
+        let (_, provider) = self.declaration.as_ref()?;
+        Some(provider.block.place_of(path))
+    }
+
+    /// A provider of another kind has only the logins that are plainly for EKS.
+    pub fn logins(&self) -> Vec<Login> {
+        let mut logins: Vec<Login> = Vec::new();
+        for settings in &self.settings {
+            let nested = |name: &str| -> Vec<Login> {
+                let blocks = settings
+                    .unknown_rest()
+                    .map_or_else(|| settings.blocks(name), |rest| vec![rest]);
+                blocks
+                    .into_iter()
+                    .map(|block| Login::new(Some(name), block))
+                    .collect()
+            };
+            match self.kind {
+                ProviderKind::Aws => {}
+                ProviderKind::Kubernetes | ProviderKind::Kubectl => {
+                    logins.push(Login::new(None, settings.clone()))
+                }
+                ProviderKind::Helm => logins.extend(nested("kubernetes")),
+                ProviderKind::Other(_) => {
+                    let names = settings
+                        .known_members()
+                        .into_keys()
+                        .filter(|name| name != "exec");
+                    let all = names
+                        .flat_map(|name| nested(&name))
+                        .chain([Login::new(None, settings.clone())]);
+                    logins.extend(all.filter_map(Login::if_for_eks));
+                }
+            }
+        }
+        logins
+    }
+}
+
+impl Login {
+    fn new(nesting: Option<&str>, settings: Value) -> Self {
+        let mut execs = settings.blocks("exec");
+        let always_has_exec = !execs.iter().any(Value::is_unset);
+        execs.retain(|exec| !exec.is_unset());
+        Self {
+            nesting: nesting.map(str::to_owned),
+            tokens: settings
+                .setting("token")
+                .map(|token| ("token".to_owned(), token))
+                .into_iter()
+                .collect(),
+            plugins: execs.iter().flat_map(Plugin::all_of).collect(),
+            always_has_exec,
+            settings,
+        }
+    }
+
+    /// A token or a plugin may be in a setting of any name, such as a whole kubeconfig.
+    fn if_for_eks(mut self) -> Option<Self> {
+        for (name, value) in self.settings.known_members() {
+            let texts: Vec<Value> = value
+                .alternatives()
+                .into_iter()
+                .filter(|it| it.is_vague() || it.sketch().is_some())
+                .collect();
+            self.plugins.extend(
+                texts
+                    .iter()
+                    .filter_map(|text| Plugin::named_in(text.sketch()?)),
+            );
+            if name != "token" && texts.iter().any(is_eks_token) {
+                self.tokens.push((name, value));
+            }
+        }
+        let may_be_eks = self
+            .plugins
+            .iter()
+            .any(|it| it.method != Method::OtherCommand);
+        let is_unread =
+            self.nesting.as_deref() == Some("kubernetes") && self.settings.unknown_rest().is_some();
+        (may_be_eks || is_unread || self.has_eks_token()).then_some(self)
+    }
+
+    fn has_eks_token(&self) -> bool {
+        self.tokens.iter().any(|(_, token)| is_eks_token(token))
+    }
+
+    pub fn is_for_another_cluster(&self) -> bool {
+        let is_eks =
+            |plugin: &Plugin| !matches!(plugin.method, Method::OtherCommand | Method::Unknown);
+        if self.has_eks_token() || self.plugins.iter().any(is_eks) {
+            return false;
+        }
+        let commands = self
+            .settings
+            .blocks("exec")
+            .into_iter()
+            .filter_map(|exec| exec.setting("command"));
+        let addresses = ["host", "config_context"]
+            .into_iter()
+            .filter_map(|name| self.settings.setting(name));
+        let mut clues: Vec<String> = Vec::new();
+        for value in commands.chain(addresses) {
+            clues.extend(
+                value
+                    .sketch()
+                    .map(|text| text.replace("kind-", "kind_cluster-")),
+            );
+        }
+        clues.extend(
+            self.settings
+                .all_sources()
+                .iter()
+                .filter_map(Source::name)
+                .map(str::to_owned),
+        );
+        let words = format!(
+            "_{}_",
+            clues
+                .join("_")
+                .to_lowercase()
+                .replace(|c: char| !c.is_alphanumeric(), "_")
+        );
+        let has = |word: &str| words.contains(&format!("_{word}_"));
+        OTHER_CLUSTERS.split(' ').any(has) && !has("eks") && !has("aws")
+    }
+}
+
+fn is_eks_token(value: &Value) -> bool {
+    !frozen_tokens(value).is_empty() || !fresh_tokens(value).is_empty()
+}
+
+/// The addresses of what holds each EKS token that a plan freezes into a setting.
+pub fn frozen_tokens(setting: &Value) -> BTreeSet<String> {
+    let mut holders: BTreeSet<String> = BTreeSet::new();
+    for value in setting.outcomes() {
+        let is_token = value.sketch().is_some_and(|text| text.contains(PREFIX));
+        let mut lookups: Vec<String> = Vec::new();
+        for source in value.all_sources() {
+            if let Source::Frozen(address) = source
+                && Address::parse(&address).is_auth()
+                && (is_token || value.is_vague())
+            {
+                lookups.push(address.to_string());
+            }
+        }
+        if lookups.is_empty() && is_token {
+            lookups.push(value.origin().as_deref().unwrap_or("the source").to_owned());
+        }
+        holders.extend(lookups);
+    }
+    holders
+}
+
+/// The lookups whose tokens the apply makes afresh for a setting.
+pub fn fresh_tokens(setting: &Value) -> Vec<Address> {
+    let lookup = |source: Source| match source {
+        Source::FreshToken(address) => Some(Address::parse(&address)),
+        _ => None,
+    };
+    setting
+        .all_sources()
+        .into_iter()
+        .filter_map(lookup)
+        .collect()
+}

@@ -1,4 +1,4 @@
-//! `scan`, `kubeconfig convert` and the `terraform` commands on generated files, each at two sizes.
+//! `scan`, `kubeconfig convert` and the `terraform` commands on generated files.
 
 mod state;
 
@@ -14,14 +14,17 @@ const SCAN_STRING: &str = "`scan`, a 500 MB state that is one string";
 /// jq holds a whole document in several times its size, so it gets only the smaller state.
 const JQ_SMALL: &str = "`jq empty`, the 50 MB state";
 
+const CHECK_MONOREPO: &str = "`terraform check`, 5,000 files, providers in 2% of the folders";
+const GREP_MONOREPO: &str = "`grep -r`, the same";
+
 pub fn run() {
     let rig = Rig::new();
     state::write_services(&rig.path("small"), 50);
     state::write_services(&rig.path("large"), 500);
     state::write_one_string(&rig.path("string"), 500);
     rig.write("few", kubeconfig(2_000));
-    write_repository(&rig, "500-files", 500);
-    write_repository(&rig, "5000-files", 5_000);
+    write_repository(&rig, "clusters", 1);
+    write_repository(&rig, "monorepo", 50);
 
     let case = |name, args: &str, prepare| Case {
         name,
@@ -32,6 +35,7 @@ pub fn run() {
     };
     let convert = "kubeconfig convert --kubeconfig copy";
     let jq = which::which("jq").expect("jq is not installed");
+    let grep = which::which("grep").expect("grep is not installed");
     let samples = measure(
         3,
         &[
@@ -51,37 +55,42 @@ pub fn run() {
                 convert,
                 Some("cp few copy"),
             ),
+            Case {
+                runs: 5,
+                ..case(CHECK_MONOREPO, "terraform check monorepo", None)
+            },
+            Case {
+                command: format!("{} -r provider monorepo", grep.display()),
+                runs: 5,
+                ..case(GREP_MONOREPO, "", None)
+            },
             case(
-                "`terraform check`, 500 files",
-                "terraform check 500-files",
+                "`terraform check`, 5,000 files, providers in every folder",
+                "terraform check clusters",
                 None,
             ),
             case(
-                "`terraform check`, 5,000 files",
-                "terraform check 5000-files",
-                None,
-            ),
-            case(
-                "`terraform convert --dry-run`, 500 files",
-                "terraform convert --dry-run 500-files",
-                None,
-            ),
-            case(
-                "`terraform convert --dry-run`, 5,000 files",
-                "terraform convert --dry-run 5000-files",
+                "`terraform convert --dry-run`, the same",
+                "terraform convert --dry-run clusters",
                 None,
             ),
         ],
     );
     let medians = print_table(&samples);
-    print_scan_targets(&medians);
+    print_targets(&medians);
 }
 
-fn print_scan_targets(medians: &BTreeMap<&str, f64>) {
+fn print_targets(medians: &BTreeMap<&str, f64>) {
     let version = Command::new("jq").arg("--version").output().unwrap().stdout;
     let version = String::from_utf8(version).unwrap();
     let ratio = medians[JQ_SMALL] / medians[SCAN_SMALL];
-    println!("\n| `scan` | Measured | Target |\n|---|---|---|");
+    println!("\n| Ratio | Measured | Target |\n|---|---|---|");
+    println!(
+        "| `jq empty` ({}) to `scan` | {ratio:.1} | at least 3 |",
+        version.trim()
+    );
+    let ratio = medians[CHECK_MONOREPO] / medians[GREP_MONOREPO];
+    println!("| `terraform check` to `grep -r` | {ratio:.1} | at most 5 |");
     println!(
         "| Times as fast as `jq empty` ({}) | {ratio:.1} | at least 3 |",
         version.trim()
@@ -130,13 +139,19 @@ const RESOURCE: &str = r#"resource "kubernetes_config_map_v1" "NAME" {
 
 "#;
 
-/// Root modules of five files: a provider that runs the AWS CLI, which is a warning and so exits 0,
-/// and four files of ten resources.
-fn write_repository(rig: &Rig, name: &str, files: usize) {
-    for root in 0..files / 5 {
-        rig.write(&format!("{name}/{root}/providers.tf"), PROVIDERS);
+const AWS_PROVIDER: &str = "provider \"aws\" {\n  region = var.region\n}\n";
+
+/// 1,000 root modules, each a provider and four files of ten resources. One in `every` is for a
+/// cluster: its provider runs the AWS CLI, which is a warning and so exits 0.
+fn write_repository(rig: &Rig, name: &str, every: usize) {
+    for root in 0..1_000 {
+        let (provider, resource) = match root % every {
+            0 => (PROVIDERS, RESOURCE.to_owned()),
+            _ => (AWS_PROVIDER, RESOURCE.replace("kubernetes", "aws")),
+        };
+        rig.write(&format!("{name}/{root}/providers.tf"), provider);
         for file in 0..4 {
-            let resource = |index| RESOURCE.replace("NAME", &format!("map_{file}_{index}"));
+            let resource = |index| resource.replace("NAME", &format!("map_{file}_{index}"));
             let resources: String = (0..10).map(resource).collect();
             rig.write(&format!("{name}/{root}/maps_{file}.tf"), resources);
         }

@@ -143,7 +143,7 @@ fn of_texts(function: &str, arguments: &[Value]) -> Option<Value> {
         ("jsondecode", [text]) => from_json(&serde_json::from_str(text.as_text()?).ok()?),
         // The words in it show whether it is a kubeconfig that runs a plugin.
         ("jsonencode" | "yamlencode", [value]) => {
-            let mut words = HOLE.to_string();
+            let mut words = format!("{HOLE} ");
             value.walk(&mut |part| {
                 words.extend(part.sketch().into_iter().flat_map(|text| [text, " "]))
             });

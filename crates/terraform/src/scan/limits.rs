@@ -1,4 +1,4 @@
-//! The limits that bound a scan's memory and time. docs/scan.md lists them.
+//! The limits that bound a scan's memory and time. docs/terraform.md lists them.
 
 use ekstoken_base::os::files::MIB;
 

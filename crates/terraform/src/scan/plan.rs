@@ -129,7 +129,8 @@ fn link_tokens(
     let renewed: BTreeSet<Address> = current
         .map(|token| Address::parse(&token.address))
         .collect();
-    let count = scanned.tokens.len();
+    let of_tokens = renewed.iter().filter_map(|address| about.get(address));
+    scanned.waived += of_tokens.flatten().filter(|it| it.is_waived).count();
     scanned.tokens.retain_mut(|token| {
         let address = Address::parse(&token.address);
         let said = about.get(&address).map_or(&[][..], Vec::as_slice);
@@ -156,7 +157,6 @@ fn link_tokens(
         }
         said.is_empty() || !said.iter().all(|it| it.is_waived)
     });
-    scanned.waived += count - scanned.tokens.len();
     // A provider's token that was not found as one is frozen all the same.
     about.retain(|address, _| !renewed.contains(address));
     findings.extend(

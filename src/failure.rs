@@ -24,6 +24,7 @@ pub fn claim_outcome() {
 /// Reports the failure, and returns the exit code.
 pub fn report(error: &Error, host: &Host) -> u8 {
     claim_outcome();
+    terminal::unmute();
     terminal::warn(&error.to_string());
     let Some(provider) = Provider::of(host) else {
         return error.exit_code();

@@ -36,7 +36,7 @@ pub fn run() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     if args.is_empty() && is_run_by_hand(host) {
-        args.push("--help".into());
+        args.push("-h".into());
     }
     let line = CommandLine::new(args);
     let parsed = args::parse(&line);

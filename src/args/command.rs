@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 use ekstoken_args::Options;
-use ekstoken_kubeconfig::{Add, Convert};
+use ekstoken_kubeconfig::{Add, Convert, SyncArgs};
 
 use super::identity::{CredentialsArgs, Inspect, Login, Logout, Reporting, Target};
 use super::terraform::{CheckArgs, Scan, Snippet, TerraformConvert};
@@ -14,7 +14,7 @@ use super::terraform::{CheckArgs, Scan, Snippet, TerraformConvert};
     version,
     about = "Fast Amazon EKS tokens that refuse a plan role inside an apply",
     args_override_self = true,
-    after_help = "Example:\n  ekstoken token --cluster-name prod --plan-role ci-plan"
+    after_help = "Example:\n  ekstoken kubeconfig add --all --sso-role ReadOnly --regions all"
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -25,38 +25,11 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Print an ExecCredential with a freshly signed token
-    #[command(
-        after_help = "Example:\n  ekstoken token --cluster-name prod --region eu-west-1 \
-            --plan-role ci-plan"
-    )]
-    Token(Options),
-
-    /// Print the guarded identity's AWS credentials, as a profile's credential_process
-    #[command(
-        after_help = "Example:\n  ekstoken credentials --profile runner --account 111122223333"
-    )]
-    Credentials(CredentialsArgs),
-
-    /// Show who would sign, why, in which phase, and what the guard would say
-    #[command(after_help = "Example:\n  ekstoken whoami --context prod")]
-    Whoami(Target),
-
-    /// Ask the cluster what that identity can do
-    #[command(after_help = "Example:\n  ekstoken doctor --cluster-name prod --region eu-west-1")]
-    Doctor(Target),
-
-    /// Decode a token from any tool, and check it against the cluster's rules
-    #[command(after_help = "Example:\n  ekstoken inspect - < credential.json")]
-    Inspect(Inspect),
-
-    /// Find tokens frozen into saved plans and state
-    #[command(after_help = "Example:\n  ekstoken scan tfplan terraform.tfstate")]
-    Scan(Scan),
-
-    /// Check the providers in Terraform source, or switch them to ekstoken
-    #[command(subcommand, after_help = "Example:\n  ekstoken terraform check infra")]
-    Terraform(TerraformSubcommand),
+    /// Sign in, with SSO or an MFA code
+    #[command(after_help = "Example:\n  ekstoken login --profile admin\n  \
+            ekstoken login --sso-session work --sso-region eu-west-1 \
+            --sso-start-url https://example.awsapps.com/start")]
+    Login(Box<Login>),
 
     /// Add clusters to a kubeconfig, or switch its entries to ekstoken
     #[command(
@@ -65,22 +38,49 @@ pub enum Command {
     )]
     Kubeconfig(KubeconfigCommand),
 
+    /// Show who you are to the cluster, and why
+    #[command(after_help = "Example:\n  ekstoken whoami --context prod")]
+    Whoami(Target),
+
+    /// Find out what you can do there, or why access fails
+    #[command(after_help = "Example:\n  ekstoken doctor --cluster-name prod --region eu-west-1")]
+    Doctor(Target),
+
+    /// End SSO sign-ins, and remove the cached sessions
+    #[command(after_help = "Example:\n  ekstoken logout --sso-session work")]
+    Logout(Logout),
+
+    /// Print an ExecCredential with a freshly signed token
+    #[command(
+        after_help = "Example:\n  ekstoken token --cluster-name prod --region eu-west-1 \
+            --plan-role ci-plan"
+    )]
+    Token(Options),
+
+    /// Check the providers in Terraform source, or switch them to ekstoken
+    #[command(subcommand, after_help = "Example:\n  ekstoken terraform check infra")]
+    Terraform(TerraformSubcommand),
+
+    /// Find tokens frozen into saved plans and state
+    #[command(after_help = "Example:\n  ekstoken scan tfplan terraform.tfstate")]
+    Scan(Scan),
+
+    /// Print the guarded identity's AWS credentials, as a profile's credential_process
+    #[command(
+        after_help = "Example:\n  ekstoken credentials --profile runner --account 111122223333"
+    )]
+    Credentials(CredentialsArgs),
+
+    /// Decode a token from any tool, and check it against the cluster's rules
+    #[command(after_help = "Example:\n  ekstoken inspect - < credential.json")]
+    Inspect(Inspect),
+
     /// Print Terraform provider blocks that call ekstoken
     #[command(
         after_help = "Example:\n  ekstoken snippet --cluster-name prod --region eu-west-1 \
             --plan-role ci-plan"
     )]
     Snippet(Snippet),
-
-    /// Sign in ahead of time, with SSO or an MFA code
-    #[command(after_help = "Example:\n  ekstoken login --profile admin\n  \
-            ekstoken login --sso-session work --sso-region eu-west-1 \
-            --sso-start-url https://example.awsapps.com/start")]
-    Login(Box<Login>),
-
-    /// End SSO sign-ins at AWS, and remove them and the cached sessions
-    #[command(after_help = "Example:\n  ekstoken logout --sso-session work")]
-    Logout(Logout),
 
     /// List or remove cached sessions
     #[command(subcommand, after_help = "Example:\n  ekstoken cache list")]
@@ -129,6 +129,9 @@ pub enum KubeconfigCommand {
     )]
     Add(Box<Add>),
 
+    /// Repeat the searches that wrote the contexts, adding and pruning
+    #[command(after_help = "Example:\n  ekstoken kubeconfig sync --dry-run")]
+    Sync(SyncArgs),
     /// Switch `aws eks get-token` and aws-iam-authenticator entries to ekstoken, or back
     #[command(after_help = "Example:\n  ekstoken kubeconfig convert --context prod --dry-run")]
     Convert(Convert),
@@ -137,11 +140,11 @@ pub enum KubeconfigCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum TerraformSubcommand {
-    /// List how each kubernetes, helm and kubectl provider authenticates, and find frozen tokens
+    /// List how each provider authenticates, and find frozen tokens
     #[command(after_help = "Example:\n  ekstoken terraform check infra --fail-on warning")]
     Check(CheckArgs),
 
-    /// Switch kubernetes, helm and kubectl providers to ekstoken, with the same signer
+    /// Switch providers to ekstoken, with the same signer
     #[command(
         after_help = "Example:\n  ekstoken terraform convert infra --plan-role ci-plan --dry-run"
     )]

@@ -11,7 +11,7 @@ use secrecy::SecretString;
 
 #[derive(Args, Clone)]
 pub struct Target {
-    /// Take the options from this kubeconfig context's exec entry
+    /// Take the options from this kubeconfig context
     #[arg(long, value_name = "NAME")]
     pub context: Option<String>,
 
@@ -33,13 +33,13 @@ pub struct CredentialsArgs {
     pub options: Options,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Login {
     /// Sign in again even if the session is still good
     #[arg(long)]
     pub force: bool,
 
-    /// Print the SSO address and a device code, without opening a browser
+    /// Print an address and a code, and open no browser
     #[arg(long)]
     pub no_browser: bool,
 
@@ -47,12 +47,12 @@ pub struct Login {
     #[arg(long)]
     pub use_device_code: bool,
 
-    /// First add --sso-session to the AWS config, with this access portal
-    #[arg(long, value_name = "URL", requires_all = ["sso_session", "sso_region"])]
+    /// Sign in at this access portal, and save it as --sso-session
+    #[arg(long, value_name = "URL", requires = "sso_session")]
     #[arg(help_heading = "SSO")]
     pub sso_start_url: Option<StartUrl>,
 
-    /// The region of that access portal
+    /// The region of that portal, unless its URL has one
     #[arg(long, value_name = "REGION", requires = "sso_start_url")]
     #[arg(help_heading = "SSO")]
     pub sso_region: Option<Region>,

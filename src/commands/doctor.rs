@@ -46,7 +46,7 @@ fn diagnose(
     // With another cluster named on the command line, a context only says who signs.
     let cluster_context = context
         .as_ref()
-        .filter(|context| is_for_named_cluster(context, args));
+        .filter(|context| context.is_for(options.cluster()));
     let cluster = TargetCluster::new(
         request.required_cluster()?,
         cluster_context,
@@ -78,11 +78,4 @@ fn namespaces(args: &Target, context: Option<&Context>) -> Vec<String> {
         }
     }
     flags.iter().map(ToString::to_string).collect()
-}
-
-fn is_for_named_cluster(context: &Context, args: &Target) -> bool {
-    let Some(named) = args.options.cluster() else {
-        return true;
-    };
-    TokenCall::of(&context.exec).is_ok_and(|call| call.options.cluster() == Some(named))
 }

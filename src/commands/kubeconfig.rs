@@ -8,6 +8,7 @@ use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_base::table::{Table, Tone};
 use ekstoken_base::text::printable;
+use ekstoken_broker::ProcessCaching;
 use ekstoken_guard::Job;
 use ekstoken_kubeconfig::{
     Add, Convert, Direction, FileSwitch, Kubeconfig, KubeconfigSet, SignerCheck, UserOutcome,
@@ -22,12 +23,9 @@ pub fn add(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Res
     if dialect == Dialect::Own {
         add.options.refuse_output_options()?;
     }
-    let mut options = add.options.clone();
-    if let Some(name) = &add.name {
-        options.identity.cluster_name = Some(name.clone());
-    }
-    let request = checked_request(&options, dialect, &Job::of(host))?;
-    add_clusters(add, request, dialect, host, out)
+    let adds = ekstoken_kubeconfig::for_each_role(add, host)?;
+    checked_request(&adds[0].options, dialect, &Job::of(host))?;
+    add_clusters(&adds, dialect, host, out)
 }
 
 pub fn convert(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
@@ -35,8 +33,10 @@ pub fn convert(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()
     let command = editing.entry_command(host)?;
     let direction = if convert.revert {
         Direction::Revert
+    } else if convert.cache_process {
+        Direction::Convert(&command, ProcessCaching::On)
     } else {
-        Direction::Convert(&command)
+        Direction::Convert(&command, ProcessCaching::Off)
     };
     let kubeconfigs = KubeconfigSet::open(&editing.paths(host), editing.access())?;
     let scope = Selection::of(&kubeconfigs, convert.context.as_deref())?;
@@ -209,7 +209,10 @@ fn write_outcomes(
             }
             UserOutcome::Updated { command } => {
                 switched += 1;
-                (Tone::Good.of(wording.done), format!("to {command}"))
+                let detail = command
+                    .as_ref()
+                    .map_or("with --cache-process".to_owned(), |it| format!("to {it}"));
+                (Tone::Good.of(wording.done), detail)
             }
             UserOutcome::LeftAlone { reason } => (Tone::Warning.of("left alone"), reason.clone()),
         };

@@ -25,7 +25,7 @@ pub fn run(logout: &Logout, host: &Host, out: &mut dyn Write) -> Result<()> {
         Some(name) => Settings::load(&host.env, Some(name))?,
         None => Settings::load_without_credentials(&host.env)?,
     };
-    let sign_ins = choose(logout, &settings)?;
+    let mut sign_ins = choose(logout, &settings)?;
     let aws = AwsClient::new(settings, &network, host.clock);
 
     if sign_ins.is_empty() {
@@ -33,7 +33,8 @@ pub fn run(logout: &Logout, host: &Host, out: &mut dyn Write) -> Result<()> {
     }
     // One failure must not leave the other sign-ins, or the cached sessions, in place.
     let mut failures: Vec<Error> = Vec::new();
-    for sign_in in &sign_ins {
+    for sign_in in &mut sign_ins {
+        let _turn = sign_in.hold(&aws);
         failures.extend(sign_out(sign_in, &aws, out).err());
     }
     failures.extend(cache::clear(host, out).err());
@@ -85,7 +86,10 @@ fn sign_out(sign_in: &SavedSignIn, aws: &AwsClient, out: &mut dyn Write) -> Resu
         Ok(()) => "removed",
         Err(_) => "NOT removed",
     };
-    let url = displayable(sign_in.start_url());
+    let url = match sign_in.start_url() {
+        "" => "an unknown portal".to_owned(),
+        url => displayable(url),
+    };
     writeln!(out, "Sign-in at {url}: {at_aws}; {here} from this machine.")?;
 
     removal?;

@@ -48,6 +48,9 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         Command::Kubeconfig(KubeconfigCommand::Convert(convert)) => {
             kubeconfig::convert(convert, host, out)
         }
+        Command::Kubeconfig(KubeconfigCommand::Sync(sync)) => {
+            ekstoken_kubeconfig::sync(sync, host, out)
+        }
         Command::Snippet(snippet) => snippet::run(snippet, out),
         Command::Login(login) => login::run(login, host, out),
         Command::Logout(logout) => logout::run(logout, host, out),

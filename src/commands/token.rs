@@ -8,11 +8,13 @@ use ekstoken_args::{Dialect, Options, OutputFormat};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::names::ClusterName;
 use ekstoken_base::os::host::Host;
-use ekstoken_base::os::terminal::warn;
+use ekstoken_base::os::process::Process;
+use ekstoken_base::os::terminal::{self, warn};
 use ekstoken_base::token::SAFE_MAX_BYTES;
 use ekstoken_broker::{Request, Session, SignedToken, Traced};
 use ekstoken_doctor::Candidate;
 use ekstoken_guard::{CallHistory, Job, Provider, ProviderCall};
+use same_file::Handle;
 
 use crate::audit::{self, AuditedCommand, IssuedAccess};
 use crate::exec_credential::{Reply, ReplyFormat};
@@ -38,6 +40,9 @@ impl IssuedToken {
 }
 
 pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
+    if !options.output.debug && is_stderr_read_as_reply(host) {
+        terminal::mute();
+    }
     let request = notices::checked_request(options, dialect, &Job::of(host))?;
     let helm = Provider::of(host).filter(Provider::drops_releases);
     let history = helm.map(|provider| CallHistory::of(&provider, host));
@@ -57,6 +62,29 @@ pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write
     }
     failure::claim_outcome();
     issued.reply.write(&issued.signed, host.api_version(), out)
+}
+
+/// Some clients, such as fabric8, send no exec info and parse both streams as one.
+fn is_stderr_read_as_reply(host: &Host) -> bool {
+    host.exec.is_none()
+        && !terminal::is_stderr_a_terminal()
+        && matches!((Handle::stdout(), Handle::stderr()), (Ok(out), Ok(err)) if out == err)
+}
+
+/// A client's entry names a profile, and keys that its shell exports for another sign instead.
+fn warn_of_shadowed_entry(session: &Session, host: &Host) {
+    let Some(profile) = host.env.get("AWS_PROFILE") else {
+        return;
+    };
+    if host.exec.is_none() || !terminal::is_stderr_a_terminal() || !session.is_profile_shadowed() {
+        return;
+    }
+    let shell = host.client().and_then(Process::environment);
+    if shell.is_none_or(|shell| shell.get("AWS_PROFILE") != Some(profile)) {
+        warn(&format!(
+            "exported keys sign in place of this context's profile {profile}."
+        ));
+    }
 }
 
 fn sign(
@@ -134,5 +162,6 @@ fn write_warnings(session: &Session, candidate: &Candidate, host: &Host) {
     if host.exec.is_some_and(|exec| exec.version.is_none()) {
         warn("KUBERNETES_EXEC_INFO names no known version, so the reply is v1beta1.");
     }
+    warn_of_shadowed_entry(session, host);
     notices::warn_about_session(session, &candidate.steps);
 }

@@ -1,4 +1,4 @@
-//! `whoami`: who would sign, why, in which phase, and what the guard would say.
+//! `whoami`: who would sign and why, and what the cluster and the guard would say.
 
 use std::io::Write;
 
@@ -8,17 +8,22 @@ use ekstoken_base::error::Result;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::table::Tone::{Bad, Good, Plain, Warning};
 use ekstoken_base::table::{Table, write_json};
-use ekstoken_base::text::shell_word;
 use ekstoken_base::time::moment;
-use ekstoken_doctor::{KubectlDifference, Sourced, WhoamiReport, identify_signer};
+use ekstoken_doctor::{ClusterAnswer, Sourced, WhoamiReport, identify_signer};
 use ekstoken_guard::{Phase, Verdict};
+use ekstoken_kubeconfig::Context;
 
 use super::target;
 use crate::args::Target;
 
 /// Prints as much as was learned, even when that ends in a failure.
 pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
-    target::with_request(target, host, |request, context| {
+    let mut target = target.clone();
+    if target.context.is_none() && target.kubeconfig.is_none() && target.options.flags()?.is_empty()
+    {
+        target.context = Context::current_if_eks(&host.env).map(|context| context.name);
+    }
+    target::with_request(&target, host, |request, context| {
         let (report, outcome) = identify_signer(&request, context.as_ref(), host)?;
         match target.options.output.format {
             Some(OutputFormat::Json) => write_json(&report, out)?,
@@ -31,30 +36,81 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
 
 pub fn table(report: &WhoamiReport, now: DateTime<Utc>) -> Table {
     let mut table = Table::default();
+    add_summary(&mut table, report, now);
+    if report.is_guarded {
+        add_phase(&mut table, report);
+        add_verdict(&mut table, report);
+    }
+    if report.arn.is_some() {
+        table.row([]);
+    }
     add_settings(&mut table, report);
     add_chain(&mut table, report);
-    add_identity(&mut table, report, now);
-    add_phase(&mut table, report);
-    add_verdict(&mut table, report);
-    add_kubectl(&mut table, report);
+    add_identity(&mut table, report);
     add_last_failure(&mut table, report, now);
     table
 }
 
-fn add_kubectl(table: &mut Table, report: &WhoamiReport) {
-    let Some(KubectlDifference {
-        context,
-        difference,
-    }) = &report.kubectl
-    else {
-        return;
-    };
-    let name = shell_word(context);
-    let text = format!(
-        "the current context may sign differently: {difference}. \
-         See `ekstoken whoami --context {name}`"
+fn add_summary(table: &mut Table, report: &WhoamiReport, now: DateTime<Utc>) {
+    table.show("Context", Plain, report.context.clone());
+    if let Some(identity) = &report.arn {
+        let label = if report.role_arn.is_some() {
+            "Role"
+        } else {
+            "User"
+        };
+        table.field(
+            label,
+            Good.of(format!(
+                "{} in account {}",
+                identity.short_name(),
+                identity.account()
+            )),
+        );
+    }
+    let person = report.caller.as_ref().filter(|_| report.role_arn.is_some());
+    let person = person.map(|caller| {
+        caller
+            .session_name()
+            .map_or(caller.short_name(), str::to_owned)
+    });
+    table.show("Person", Plain, person);
+    table.show(
+        "Expires",
+        Plain,
+        report.expires.map(|expires| moment(expires, now)),
     );
-    table.field("kubectl", Warning.of(text));
+    match &report.cluster_answer {
+        Some(ClusterAnswer::Accepted { username, groups }) => {
+            table.field(
+                "Seen as",
+                Good.of(username
+                    .as_deref()
+                    .unwrap_or("a user that the cluster does not name")),
+            );
+            table.show(
+                "Groups",
+                Plain,
+                (!groups.is_empty()).then(|| groups.join(", ")),
+            );
+        }
+        Some(ClusterAnswer::Rejected) => {
+            table.field(
+                "Seen as",
+                Bad.of("nobody: the cluster rejects this identity. `ekstoken doctor` says why"),
+            );
+        }
+        Some(ClusterAnswer::Unknown { reason }) => {
+            table.field("Seen as", Warning.of(format!("unknown: {reason}")))
+        }
+        None => {}
+    }
+    let difference = report
+        .kubectl
+        .as_ref()
+        .map(|it| format!("acts as someone else: {}", it.difference));
+    table.show("kubectl", Warning, difference);
+    table.show("Advice", Warning, report.advice.clone());
 }
 
 fn add_last_failure(table: &mut Table, report: &WhoamiReport, now: DateTime<Utc>) {
@@ -72,13 +128,12 @@ fn add_last_failure(table: &mut Table, report: &WhoamiReport, now: DateTime<Utc>
 }
 
 fn add_settings(table: &mut Table, report: &WhoamiReport) {
-    table.show("Context", Plain, report.context.clone());
-    if !report.context_variables.is_empty() {
-        table.field(
-            "",
-            Plain.of(format!("sets {}", report.context_variables.join(", "))),
-        );
-    }
+    let variables = &report.context_variables;
+    table.show(
+        "Variables",
+        Plain,
+        (!variables.is_empty()).then(|| format!("the context sets {}", variables.join(", "))),
+    );
     table.show(
         "Cluster",
         Plain,
@@ -109,29 +164,18 @@ fn add_chain(table: &mut Table, report: &WhoamiReport) {
     }
 }
 
-fn add_identity(table: &mut Table, report: &WhoamiReport, now: DateTime<Utc>) {
-    table.show(
-        "Caller",
-        Plain,
-        report.caller.as_ref().map(ToString::to_string),
-    );
+fn add_identity(table: &mut Table, report: &WhoamiReport) {
+    let caller = report
+        .caller
+        .as_ref()
+        .filter(|_| report.caller != report.arn);
+    table.show("Caller", Plain, caller.map(ToString::to_string));
     table.show(
         "Signs as",
-        Good,
+        Plain,
         report.arn.as_ref().map(ToString::to_string),
     );
-    table.show("Account", Plain, report.account.clone());
-    if let Some(arn) = &report.role_arn {
-        table.field(
-            "Role",
-            Plain.of(format!("{arn} (the form that aws-auth needs)")),
-        );
-    }
-    table.show(
-        "Expires",
-        Plain,
-        report.expires.map(|expires| moment(expires, now)),
-    );
+    table.show("In aws-auth", Plain, report.role_arn.clone());
     table.show("Cache", Plain, report.cache.clone());
     if report.cache_evicted {
         table.field(

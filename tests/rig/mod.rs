@@ -9,6 +9,7 @@ mod api_server;
 #[cfg(target_os = "linux")]
 pub mod bus;
 mod cluster;
+mod moto;
 mod run;
 mod sign_ins;
 mod terraform;
@@ -22,7 +23,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
+pub use self::api_server::kubeconfig;
 pub use self::cluster::Cluster;
+pub use self::moto::Moto;
 pub use self::run::{Run, Started};
 pub use self::terraform::Module;
 use crate::simulator::{Keys, Simulator};

@@ -18,6 +18,10 @@ pub struct State {
     pub outsiders: Vec<String>,
     /// Each account that has not enabled an opt-in region, with that region.
     pub regions_off: Vec<(String, &'static str)>,
+    /// Regions that the organisation's policy bars.
+    pub barred_regions: Vec<&'static str>,
+    /// Regions that are enabled, and take no session from STS's global endpoint.
+    pub regions_rejecting: Vec<&'static str>,
     /// Who each cluster lets in, by its name. A cluster that is not here lets in every valid token.
     pub access: BTreeMap<String, Access>,
 }
@@ -198,7 +202,14 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
     };
     let mut scope = request.header("authorization").unwrap().split('/');
     let region = scope.nth(2).unwrap();
-    if world.eks.is_region_off(region, &caller) {
+    if world.eks.barred_regions.contains(&region) {
+        return Response::aws_error(
+            403,
+            "AccessDeniedException",
+            "explicit deny in a service control policy",
+        );
+    }
+    if world.eks.is_region_off(region, &caller) || world.eks.regions_rejecting.contains(&region) {
         let message = "The security token included in the request is invalid";
         return Response::aws_error(403, "UnrecognizedClientException", message);
     }

@@ -15,6 +15,8 @@ pub struct State {
     pub accounts: BTreeMap<String, String>,
     /// The accounts in which the person lacks the role, whichever is asked for.
     pub unassigned: Vec<String>,
+    /// The person's permission sets. With none listed, they have whichever is asked for.
+    pub roles: Vec<&'static str>,
 }
 
 pub fn handle(world: &mut World, request: &Request) -> Response {
@@ -32,6 +34,15 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
     }
     match request.path.as_str() {
         "/assignment/accounts" => list_accounts(&world.portal, request),
+        "/assignment/roles" => {
+            let is_assigned = !world
+                .portal
+                .unassigned
+                .contains(&request.param("account_id").unwrap());
+            let roles = world.portal.roles.iter().filter(|_| is_assigned);
+            let roles: Vec<_> = roles.map(|name| json!({ "roleName": name })).collect();
+            Response::json(json!({ "roleList": roles }))
+        }
         _ => role_credentials(world, request),
     }
 }
@@ -59,7 +70,10 @@ fn role_credentials(world: &mut World, request: &Request) -> Response {
         request.param("role_name").unwrap()
     );
     let account = request.param("account_id").unwrap();
-    if world.portal.unassigned.contains(&account) {
+    let roles = &world.portal.roles;
+    let has_role =
+        roles.is_empty() || roles.contains(&request.param("role_name").unwrap().as_str());
+    if world.portal.unassigned.contains(&account) || !has_role {
         return Response::aws_error(403, "ForbiddenException", "No access");
     }
     let arn = format!("arn:aws:sts::{account}:assumed-role/{role}/person");

@@ -77,6 +77,18 @@ fn trusts(role: &Role, caller: &str, by_default: bool) -> bool {
 
 fn assume_role(world: &mut World, request: &Request) -> Result<String, Refusal> {
     let caller = authenticate(world, request, "sts")?.arn;
+    let region = request
+        .header("authorization")
+        .unwrap()
+        .split('/')
+        .nth(2)
+        .unwrap();
+    if world.eks.is_region_off(region, &caller) {
+        return Err((
+            "InvalidClientTokenId",
+            "The security token included in the request is invalid".into(),
+        ));
+    }
     let duration = request
         .param("DurationSeconds")
         .map_or(3600, |seconds| seconds.parse().unwrap());

@@ -50,3 +50,4 @@ mod token;
 mod transcripts;
 mod verify;
 mod whoami;
+mod witnesses;

@@ -138,7 +138,8 @@ fn a_containers_token_file_and_reply_are_checked() {
         .token("")
         .fails(3, "TOKEN_FILE names pod-token, which does not exist");
     rig.write("pod-token", format!("\u{feff}{token}\r\n"));
-    rig.token("").fails(6, "were refused");
+    rig.token("")
+        .fails(6, "credentials failed (AccessDeniedException");
     rig.aws.world().platform.authorization = Some(token);
     assert_eq!(rig.token("").principal(), "role/task");
 

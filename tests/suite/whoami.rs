@@ -13,10 +13,10 @@ fn with_no_arguments_it_always_asks_sts() {
         run.ok()
             .stdout_has(&format!("\nSigns as  {}\n", user_arn("dev")))
             .stdout_has("from AWS_ACCESS_KEY_ID")
-            .stdout_has("no plan role is declared")
+            .lacks("Verdict")
             .leaks_nothing();
         assert!(
-            !run.stdout.contains('\x1b') && run.stdout.contains("\nAccount   111122223333\n"),
+            !run.stdout.contains('\x1b') && run.stdout.contains("dev in account 111122223333\n"),
             "{run}"
         );
     }
@@ -136,7 +136,7 @@ fn it_exits_as_token_would_and_shows_tokens_last_failure() {
     rig.run("whoami")
         .exits(10)
         .stdout_has("TG_CTX_COMMAND=apply says apply")
-        .stdout_has("Verdict   refused\n")
+        .says("Verdict refused")
         .stderr_has("ekstoken: refused:")
         .lacks("Last failure");
 
@@ -231,7 +231,7 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
         .ok()
         .stdout_has("user/p")
         .stdout_has("us-east-2, from --region")
-        .stdout_has("Cluster   123")
+        .says("Cluster 123")
         .stdout_has("sets AWS_PROFILE");
     rig.run("whoami --kubeconfig one-file")
         .ok()
@@ -267,7 +267,6 @@ fn an_error_is_printed_once() {
     rig.token("").fails(4, "no AWS credentials");
     let run = rig.run("whoami");
     run.exits(4)
-        .stdout_has("no token\n")
         .stdout_has("exit 4: the same as in this run")
         .stderr_has("no AWS credentials");
     assert!(!run.stdout.contains("no AWS credentials"), "{run}");
@@ -286,72 +285,28 @@ fn use_context(rig: &Rig, line: &str, env: Value) {
 }
 
 #[test]
-fn with_no_arguments_it_says_when_kubectl_would_sign_differently() {
+fn with_no_arguments_it_describes_the_current_context_if_that_is_for_eks() {
     let rig = Rig::new();
-    let (role, keys) = (rig.aws.role("r"), rig.aws.user("dev").as_settings());
-    let config = format!(
-        "[default]\n{keys}[profile alias]\n{keys}\
-         [profile helper]\ncredential_process = touch ran\n\
-         [profile mfa]\nrole_arn = {role}\nsource_profile = default\nmfa_serial = 123456789\n"
+    let [default, other] = ["dev", "other"].map(|name| rig.aws.user(name).as_settings());
+    rig.write(
+        ".aws/credentials",
+        format!("[default]\n{default}[other]\n{other}"),
     );
-    rig.write(".aws/config", config);
-    let helper = json!([{ "name": "AWS_PROFILE", "value": "helper" }]);
-    let aws = "aws eks get-token --cluster-name prod";
-    let with_role = format!("ekstoken token -i prod -r {role}");
-    let differing = [
-        (aws, helper, "it uses profile helper"),
-        ("ekstoken token --profile mfa", Value::Null, role.as_str()),
-        (with_role.as_str(), Value::Null, role.as_str()),
-        ("ekstoken token --profile gone", Value::Null, "would fail"),
-        ("touch ran", Value::Null, "it runs touch"),
-        (
-            "env AWS_PROFILE=helper ekstoken token",
-            Value::Null,
-            "it uses profile helper",
-        ),
-        (
-            "aws-vault exec p -- ekstoken token",
-            Value::Null,
-            "it signs inside aws-vault",
-        ),
-    ];
-    for (line, env, words) in differing {
-        use_context(&rig, line, env);
-        let run = rig.run("whoami");
-        run.ok()
-            .stdout_has(&format!("\nSigns as  {}\n", user_arn("dev")))
-            .stdout_has(words)
-            .stdout_has("See `ekstoken whoami --context 'my prod'`\n")
-            .leaks_nothing();
-        assert_eq!(run.stderr, "");
-    }
-    assert_eq!(rig.aws.actions(), ["GetCallerIdentity"; 7]);
-    assert!(!std::fs::exists(rig.path("ran")).unwrap());
-    let report = rig.run("whoami -o json").json();
-    assert_eq!(report["kubectl"]["context"], "my prod");
-    assert_eq!(report["context"], Value::Null);
-    rig.run("whoami --profile alias").ok().lacks("kubectl");
-
-    for line in [
-        aws,
-        "aws-iam-authenticator token -i prod",
-        "env AWS_REGION=us-east-2 ekstoken token -i prod",
-        "ekstoken token -i prod --region us-east-2 --profile alias --duration 1h",
+    let signer =
+        |options: &str| rig.run(&format!("whoami -o json {options}")).ok().json()["arn"].take();
+    let profile = json!([{ "name": "AWS_PROFILE", "value": "other" }]);
+    for (line, env, user) in [
+        ("aws eks get-token --cluster-name prod", profile, "other"),
+        ("env AWS_PROFILE=other ekstoken token", Value::Null, "other"),
+        ("touch ran", Value::Null, "dev"),
     ] {
-        use_context(&rig, line, Value::Null);
-        assert_eq!(rig.run("whoami").ok().lacks("kubectl").stderr, "");
+        use_context(&rig, line, env);
+        assert_eq!(signer(""), user_arn(user));
+        assert_eq!(signer("--cluster-name prod"), user_arn("dev"));
     }
+    assert!(!std::fs::exists(rig.path("ran")).unwrap());
     for broken in ["contexts: [", "current-context: absent"] {
         rig.write(".kube/config", broken);
-        assert_eq!(rig.run("whoami").ok().lacks("kubectl").stderr, "");
+        assert_eq!(signer(""), user_arn("dev"));
     }
-}
-
-#[test]
-fn a_context_that_ends_at_the_same_role_is_no_difference() {
-    let mut rig = Rig::new();
-    rig.become_role("r");
-    let line = format!("ekstoken token -i prod -r {}", role_arn("r"));
-    use_context(&rig, &line, Value::Null);
-    rig.run("whoami").ok().lacks("kubectl");
 }

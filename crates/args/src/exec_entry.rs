@@ -64,9 +64,9 @@ pub fn program_of(command: &str) -> String {
 pub enum EntryCommand {
     /// The one that the user asked for.
     Given(String),
-    /// `ekstoken`, or this full path where the entry had a path. A client that needed one may
-    /// have no `PATH` to search.
-    Default { full_path: String },
+    /// `ekstoken` if that is on `PATH`, or else this full path. An entry that had a path gets the
+    /// path too, since its client may have no `PATH` to search.
+    Default { full_path: String, is_on_path: bool },
 }
 
 impl EntryCommand {
@@ -74,7 +74,10 @@ impl EntryCommand {
     pub fn replacing(&self, old: &str) -> &str {
         match self {
             Self::Given(command) => command,
-            Self::Default { full_path } if old.contains(['/', '\\']) => full_path,
+            Self::Default {
+                full_path,
+                is_on_path,
+            } if !is_on_path || old.contains(['/', '\\']) => full_path,
             Self::Default { .. } => "ekstoken",
         }
     }
@@ -83,7 +86,7 @@ impl EntryCommand {
     pub fn for_any_search_path(&self) -> &str {
         match self {
             Self::Given(command) => command,
-            Self::Default { full_path } => full_path,
+            Self::Default { full_path, .. } => full_path,
         }
     }
 }
@@ -96,6 +99,7 @@ mod tests {
     fn windows_commands_are_known_and_keep_a_full_path() {
         let full_path = r"C:\bin\ekstoken.exe";
         let new = EntryCommand::Default {
+            is_on_path: true,
             full_path: full_path.to_owned(),
         };
         for (old, program, replacement) in [

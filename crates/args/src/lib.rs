@@ -19,7 +19,7 @@ pub use self::authenticator::ConfigFile;
 pub use self::command_line::usage_error;
 pub use self::command_line::{CommandLine, Dialect};
 pub use self::exec_entry::{EntryCommand, EnvVar, ExecEntry, INSTALL_HINT, program_of};
-pub use self::options::Program;
+pub use self::options::{AccountArg, Program};
 pub use self::options::{
     CommandHelp, Flag, GuardOptions, OidcSource, Options, OutputFormat, ServerArg, Store,
     SwitchArg, VerifyOptions,

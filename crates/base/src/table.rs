@@ -229,7 +229,12 @@ pub fn lines(text: &str, indent: usize) -> Vec<Cow<'_, str>> {
     if WIDTH.get().is_none() {
         return vec![Cow::Borrowed(text)];
     }
-    let options = Options::new(room_after(indent))
+    wrapped(text, room_after(indent))
+}
+
+/// The lines of a text, broken between words.
+pub fn wrapped(text: &str, columns: usize) -> Vec<Cow<'_, str>> {
+    let options = Options::new(columns)
         .break_words(false)
         .word_separator(WordSeparator::Custom(words))
         .word_splitter(WordSplitter::NoHyphenation);

@@ -4,7 +4,7 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 use ekstoken_base::error::Result;
-use ekstoken_base::names::ClusterName;
+use ekstoken_base::names::{ClusterName, Region};
 use ekstoken_base::text::{masked_key, text_or_empty};
 use secrecy::ExposeSecret;
 
@@ -15,6 +15,7 @@ use crate::aws::{AwsClient, Service};
 use crate::cache::{
     CacheKey, Cached, ClusterEntry, Entry, EntryId, Exchange, Presented, RENEW_WITHIN, Route,
 };
+use crate::is_opt_in;
 use crate::setup::Broker;
 use crate::sources::mfa;
 use crate::sources::oidc::OidcTokenSource;
@@ -60,7 +61,7 @@ pub fn identify(
 
 fn fetch_identity(aws: &AwsClient, credentials: &Credentials) -> Result<Entry> {
     let expires = expiry_under(credentials, aws.now() + IDENTITY_LIFETIME);
-    let caller = Sts::new(aws)?.identify(credentials)?;
+    let caller = in_enabled_region(aws, |sts| sts.identify(credentials))?;
     Ok(Entry::Caller { caller, expires })
 }
 
@@ -116,12 +117,12 @@ impl AssumeRole<'_> {
                 broker.settings(),
             )?);
         }
-        let sts = Sts::new(broker.aws())?;
-        let error =
-            match sts.assume_role(self.caller.credentials(), self.request, mfa_code.as_ref()) {
-                Ok(issued) => return Ok(Entry::Issued(issued)),
-                Err(error) => error,
-            };
+        let assume =
+            |sts: &Sts| sts.assume_role(self.caller.credentials(), self.request, mfa_code.as_ref());
+        let error = match in_enabled_region(broker.aws(), assume) {
+            Ok(issued) => return Ok(Entry::Issued(issued)),
+            Err(error) => error,
+        };
         if self.on_denied == OnDenied::KeepCaller
             && error.is_access_denied()
             && let Ok(caller) = identify(broker, self.caller, steps)
@@ -153,11 +154,29 @@ pub fn assume_role_with_web_identity(
         inputs,
     };
     broker.cache().obtain(&key, Route::of(aws), || {
-        let sts = Sts::new(aws)?;
         let token = source.token(aws.http())?;
-        let issued = sts.assume_role_with_web_identity(&token, request)?;
+        let issued = in_enabled_region(aws, |sts| {
+            sts.assume_role_with_web_identity(&token, request)
+        })?;
         Ok(Entry::Issued(issued))
     })
+}
+
+/// Calls STS in the cluster's region. An account on the way there may not have enabled an opt-in
+/// one, and then the call is made in a region that is always on.
+fn in_enabled_region<T>(aws: &AwsClient, call: impl Fn(&Sts) -> Result<T>) -> Result<T> {
+    match call(&Sts::new(aws)?) {
+        Err(error)
+            if is_opt_in(aws.signing_region())
+                && matches!(
+                    error.aws_code(),
+                    Some("InvalidClientTokenId" | "RegionDisabledException")
+                ) =>
+        {
+            call(&Sts::new(&aws.for_region(&Region::us_east_1()))?)
+        }
+        outcome => outcome,
+    }
 }
 
 /// The options of a request that affect the session, each empty when it is not set.

@@ -1,5 +1,7 @@
 //! Getting credentials from a source and through roles, with a record of each step.
 
+use std::time::Instant;
+
 use ekstoken_args::OidcSource;
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::Identity;
@@ -154,7 +156,12 @@ impl<'a> Resolver<'a> {
                 return self.run_cached_helper(&command, origin);
             }
             Source::Process(command) => {
-                (command.name(), command.credentials(broker.interaction())?)
+                let started = Instant::now();
+                let credentials = command.credentials(broker.interaction())?;
+                if credentials.expires.is_some() {
+                    self.steps.helper_time = started.elapsed();
+                }
+                (command.name(), credentials)
             }
             Source::Container => {
                 let credentials = container::credentials(broker.aws())?;

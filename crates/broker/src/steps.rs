@@ -1,11 +1,14 @@
 //! The record of how credentials were obtained, which `whoami`, `doctor` and `--debug` show.
 
 use std::fmt;
+use std::time::Duration;
 
 use ekstoken_base::error::{Error, Result};
 
 use crate::aws::Origin;
 use crate::cache::{CacheStatus, EntryId};
+
+const SLOW_HELPER: Duration = Duration::from_millis(300);
 
 /// A result, with the steps that were taken towards it. A failure has steps too.
 #[must_use]
@@ -41,6 +44,8 @@ pub struct Steps {
     /// Identity lookups are not shown as steps, but they go through the cache as well.
     identity_lookups: Vec<CacheStatus>,
     pub(crate) is_second_attempt: bool,
+    /// How long a helper took whose credentials could have been cached.
+    pub(crate) helper_time: Duration,
 }
 
 impl Steps {
@@ -76,6 +81,17 @@ impl Steps {
             error.remedy += ". If the cached session was revoked, run `ekstoken cache clear`";
         }
         error
+    }
+
+    /// Advice, if a helper was slow and caching would spare the wait.
+    pub fn slow_helper(&self) -> Option<String> {
+        let seconds = self.helper_time.as_secs_f64();
+        (self.helper_time > SLOW_HELPER).then(|| {
+            format!(
+                "the helper takes {seconds:.1} s for every token; to cache its credentials, add \
+                 --cache-process or run `ekstoken kubeconfig convert --cache-process`"
+            )
+        })
     }
 
     /// Whether some step got a session that the cache did not keep.

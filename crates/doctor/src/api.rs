@@ -69,6 +69,11 @@ struct Metadata {
     name: String,
 }
 
+#[derive(Deserialize)]
+struct GroupList {
+    groups: Vec<Metadata>,
+}
+
 /// The body of an error reply.
 #[derive(Default, Deserialize)]
 struct Failure {
@@ -181,6 +186,11 @@ impl AuthenticatedClient {
         let path = format!("/apis/{version}/selfsubjectaccessreviews");
         let review: Review<AccessStatus> = self.call(&path, Some(review))?;
         Ok(review.status.allowed)
+    }
+
+    pub fn api_groups(&self) -> ApiResult<Vec<String>> {
+        let list: GroupList = self.call("/apis", None)?;
+        Ok(list.groups.into_iter().map(|group| group.name).collect())
     }
 
     pub fn namespaces(&self) -> ApiResult<Vec<String>> {

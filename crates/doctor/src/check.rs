@@ -1,6 +1,7 @@
 //! The checks, and what can come of one. The serialised names are a public contract.
 
 use ekstoken_base::error::{Error, Kind};
+use ekstoken_base::table::Tone;
 use ekstoken_guard::Stage;
 use serde::Serialize;
 
@@ -58,6 +59,7 @@ pub enum Cause {
 
     EndpointMismatch,
     WrongCertificate,
+    OutgoingAuthority,
     UnverifiedTls,
     UnsupportedSetting,
     PrivateEndpoint,
@@ -123,6 +125,17 @@ impl Check {
             Self::ReadSecrets => "read Secrets",
             Self::ListCrds => "list CRDs",
             Self::Write => "write",
+        }
+    }
+}
+
+impl Status {
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Ok => Tone::Good,
+            Self::Warning => Tone::Warning,
+            Self::Failed => Tone::Bad,
+            Self::NotRun => Tone::Plain,
         }
     }
 }

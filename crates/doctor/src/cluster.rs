@@ -108,6 +108,11 @@ fn not_found(
     } else {
         Cause::ClusterNotFound.fails(detail, remedy)
     };
+    let result = result.with_notes(
+        lookup
+            .first_signer()
+            .map(|who| format!("{who} looked; --profile or --role-arn changes who does")),
+    );
     match lookup.ask(|eks| eks.list("ListClusters", &["clusters"], "clusters")) {
         Ok(names) => result.with_note(other_clusters(&names)),
         Err(_) => result,

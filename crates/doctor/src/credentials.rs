@@ -126,6 +126,7 @@ impl CredentialChecks<'_> {
         match result {
             Ok(signer) => {
                 let notes = steps.iter().map(ToString::to_string).chain(note);
+                let notes = notes.chain(steps.slow_helper());
                 let result = CheckResult::ok(signer.identity.to_string()).with_notes(notes);
                 self.add(stage, Some(signer), result);
             }

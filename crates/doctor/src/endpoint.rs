@@ -31,7 +31,8 @@ impl CheckedEndpoint {
     }
 }
 
-/// Tries the server that EKS names. A context's is used only when EKS could not be asked.
+/// Tries the server that EKS names. A context's is used if it is a tunnel to that one, or when EKS
+/// could not be asked.
 pub fn check(
     cluster: Option<&ResolvedCluster>,
     context: Option<&Context>,
@@ -53,7 +54,7 @@ pub fn check(
 
     let mut configured = None;
     if let Some(context) = context {
-        let (server, results) = kubeconfig::check(context, from_eks.as_ref(), http);
+        let (server, results) = kubeconfig::check(context, from_eks.as_mut(), http);
         configured = server;
         for result in results {
             checked.records.push(Check::Kubeconfig.record(result));

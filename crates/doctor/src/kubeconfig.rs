@@ -9,10 +9,11 @@ use crate::check::{Cause, CheckResult};
 
 pub const REWRITE_CONTEXT: &str = "Write the context again with `ekstoken kubeconfig add`";
 
-/// Returns the context's server if it is usable, and at least one result.
+/// Returns the context's server if it is usable, and at least one result. If that server is a
+/// tunnel to the cluster, it takes the place of the one in `from_eks`.
 pub fn check(
     context: &Context,
-    from_eks: Option<&Server>,
+    from_eks: Option<&mut Server>,
     http: &Client,
 ) -> (Option<Server>, Vec<CheckResult>) {
     let server = match context.server() {
@@ -24,20 +25,24 @@ pub fn check(
         Err(error) => return (None, vec![error.into()]),
     };
 
+    let standing = match &from_eks {
+        Some(from_eks) if from_eks.url == server.url => "the cluster's own endpoint",
+        Some(_) => "a tunnel to the cluster",
+        None => "which EKS has not confirmed",
+    };
     let mut results = Vec::new();
     if let Some(from_eks) = from_eks {
-        if server.url != from_eks.url {
+        if server.url != from_eks.url && !is_tunnel(&server, from_eks, http) {
             results.push(endpoint_mismatch(context, &server, from_eks));
-        } else if !has_same_authority(&server, from_eks) && unsupported_route(context).is_none() {
-            results.extend(try_authority(&client));
+        } else {
+            from_eks.url = server.url.clone();
+            if unsupported_route(context).is_none() {
+                results.extend(check_authority(&server, from_eks, &client));
+            }
         }
     }
     results.extend(check_settings(context, &server));
     if results.is_empty() {
-        let standing = match from_eks {
-            Some(_) => "the cluster's own endpoint",
-            None => "which EKS has not confirmed",
-        };
         results.push(CheckResult::ok(format!(
             "its server is {}, {standing}",
             server.url
@@ -78,6 +83,12 @@ fn endpoint_mismatch(context: &Context, configured: &Server, from_eks: &Server) 
             detail,
             "None is needed if that server is a tunnel to the cluster",
         ),
+        _ if url::Url::parse(configured.url.as_str()).is_ok_and(|url| url.port().is_some()) => {
+            Cause::EndpointMismatch.fails(
+                detail,
+                format!("If that is a tunnel, start it. If not: {REWRITE_CONTEXT}"),
+            )
+        }
         _ => Cause::EndpointMismatch
             .fails(detail, REWRITE_CONTEXT)
             .with_note("the cluster was created again, or the context is for another one"),
@@ -85,15 +96,28 @@ fn endpoint_mismatch(context: &Context, configured: &Server, from_eks: &Server) 
     result.with_note("doctor goes on with the cluster's own endpoint")
 }
 
-fn has_same_authority(one: &Server, other: &Server) -> bool {
-    match (&one.roots, &other.roots) {
-        (Roots::Pem { text: one, .. }, Roots::Pem { text: other, .. }) => one == other,
-        _ => false,
-    }
+/// Whether the cluster's own authority vouches for what answers at the context's address.
+fn is_tunnel(configured: &Server, from_eks: &Server, http: &Client) -> bool {
+    let server = Server {
+        roots: from_eks.roots.clone(),
+        ..configured.clone()
+    };
+    ClusterClient::new(&server, http).is_ok_and(|client| client.reach().is_ok())
 }
 
-/// Two different bundles may both hold the right authority, so only a handshake can tell.
-fn try_authority(client: &ClusterClient) -> Option<CheckResult> {
+/// A bundle that lacks one of EKS's may still hold the right one, so only a handshake can tell.
+fn check_authority(
+    configured: &Server,
+    from_eks: &Server,
+    client: &ClusterClient,
+) -> Option<CheckResult> {
+    let (own, listed) = (
+        configured.roots.certificates(),
+        from_eks.roots.certificates(),
+    );
+    if listed.iter().all(|certificate| own.contains(certificate)) {
+        return None;
+    }
     match client.reach() {
         Err(error) if error.is_certificate_fault => Some(Cause::WrongCertificate.fails(
             format!(
@@ -103,6 +127,10 @@ fn try_authority(client: &ClusterClient) -> Option<CheckResult> {
             REWRITE_CONTEXT,
         )),
         Err(error) if error.kind == Kind::Input => Some(error.into()),
+        Ok(()) if listed.len() > 1 && !own.is_empty() => Some(Cause::OutgoingAuthority.warns(
+            "EKS lists a certificate authority that the context lacks, so it will fail once the cluster changes to that",
+            REWRITE_CONTEXT,
+        )),
         // The endpoint check reports a server that cannot be reached.
         Ok(()) | Err(_) => None,
     }

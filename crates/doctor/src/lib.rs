@@ -9,6 +9,7 @@ mod api;
 mod aws_auth;
 mod check;
 mod cluster;
+mod conclusion;
 mod credentials;
 mod endpoint;
 mod kubeconfig;
@@ -28,6 +29,6 @@ pub use self::target::TargetCluster;
 pub use self::verify::{Candidate, verify};
 
 pub use self::last_failure::LastFailure;
+pub use self::whoami::cluster::ClusterAnswer;
 pub use self::whoami::identify_signer;
-pub use self::whoami::kubectl::KubectlDifference;
 pub use self::whoami::report::{Sourced, WhoamiReport};

@@ -62,6 +62,10 @@ impl<'a> EksLookup<'a> {
         self.aws.region()
     }
 
+    pub fn first_signer(&self) -> Option<&Identity> {
+        Some(self.signers.first()?.identity)
+    }
+
     pub fn account(&self) -> Option<&str> {
         self.account.as_deref()
     }

@@ -2,7 +2,7 @@
 
 use ekstoken_base::error::Result;
 use ekstoken_base::iam::{Identity, RoleArn};
-use ekstoken_broker::{RoleChoice, Session};
+use ekstoken_broker::{Chain, RoleChoice, Session, Source};
 
 use crate::access_entry::{self, AccessEntry, AccessPolicy, AuthenticationMode, EntrySearch};
 use crate::aws_auth::{AwsAuth, AwsAuthListing};
@@ -38,6 +38,12 @@ impl<'a> Mapping<'a> {
             remedies: AccessRemedies {
                 cluster,
                 region: lookup.region(),
+                sso_region: match Chain::choose(session.broker().settings())
+                    .map(|chain| chain.source)
+                {
+                    Ok(Source::Sso(profile)) => Some(profile.portal.region().clone()),
+                    _ => None,
+                },
             },
         }
     }

@@ -28,6 +28,9 @@ const WRITES: [Action; 9] = [
     Action::new("delete", "", "secrets"),
 ];
 
+/// The ends of the API groups that Kubernetes and EKS bring themselves.
+const BUILT_IN_GROUPS: [&str; 3] = [".k8s.io", ".k8s.aws", "eks.amazonaws.com"];
+
 pub struct PermissionChecks<'a> {
     pub client: &'a AuthenticatedClient,
     pub stage: Option<Stage>,
@@ -87,12 +90,11 @@ impl PermissionChecks<'_> {
         let (view, admin_view) = (EksPolicy::View.name(), EksPolicy::AdminView.name());
         let detail = format!("cannot {} {place}", listed(denied));
         if self.scope.workload == Workload::Kubectl {
-            return Ok(CheckResult::ok(detail).with_note(format!(
-                "kubectl does not need that; `helm list` does, and {admin_view} in that \
-                 namespace alone would allow it"
-            )));
+            let warning = self
+                .forbidden(detail, EksPolicy::AdminView, &survey)
+                .with_status(Status::Warning);
+            return Ok(warning.with_note("`helm list` needs that, and most of kubectl does not"));
         }
-
         let mut note = format!("{view} cannot read Secrets, and {admin_view} can");
         let policies = self.mapping.policies();
         if policies.iter().any(|policy| policy.name() == view) {
@@ -126,8 +128,22 @@ impl PermissionChecks<'_> {
         }
         let rights = &survey.assured;
         let detail = describe_writes(rights);
-        if self.stage != Some(Stage::Apply) || rights.denied.is_empty() {
-            return Ok(CheckResult::ok(detail));
+        if rights.denied.is_empty() {
+            return Ok(CheckResult::ok(detail).with_notes(self.note_on_custom_resources()));
+        }
+        match self.stage {
+            Some(Stage::Plan) => {
+                return Ok(CheckResult::ok(format!(
+                    "only reads {}, as a plan role should",
+                    rights.place
+                )));
+            }
+            None => {
+                return Ok(self
+                    .forbidden(detail, EksPolicy::Edit, &survey)
+                    .with_status(Status::Warning));
+            }
+            Some(Stage::Apply) => {}
         }
         let failure = self
             .forbidden(detail, EksPolicy::Edit, &survey)
@@ -136,6 +152,28 @@ impl PermissionChecks<'_> {
             return Ok(failure);
         }
         Ok(failure.with_status(Status::Warning))
+    }
+
+    /// Unlike Kubernetes' own edit role, the policy gains no rights from the CRDs that are installed.
+    fn note_on_custom_resources(&self) -> Option<String> {
+        let edit = EksPolicy::Edit.name();
+        let has = |name: &str| {
+            self.mapping
+                .policies()
+                .iter()
+                .any(|policy| policy.name() == name)
+        };
+        if !has(edit) || has("AmazonEKSClusterAdminPolicy") {
+            return None;
+        }
+        let mut groups = self.client.api_groups().ok()?;
+        groups.retain(|group| {
+            group.contains('.') && !BUILT_IN_GROUPS.iter().any(|end| group.ends_with(end))
+        });
+        let example = groups.first()?;
+        Some(format!(
+            "{edit} leaves out custom resources, such as those of {example}: they need RBAC"
+        ))
     }
 
     fn survey(&self, actions: &[Action]) -> ApiResult<Survey> {

@@ -14,6 +14,8 @@ pub const GRANT_LIST_CRDS: &str = "If a module uses kubernetes_manifest, run `ku
     clusterrole list-crds --verb list --resource customresourcedefinitions.apiextensions.k8s.io`, \
     and bind that role to this identity's user or group";
 
+const SSO_PATH: &str = "aws-reserved/sso.amazonaws.com";
+
 /// The access policies that remedies name, from the least to the most.
 #[derive(Clone, Copy)]
 pub enum EksPolicy {
@@ -77,6 +79,8 @@ impl PolicyGrant {
 pub struct AccessRemedies<'a> {
     pub cluster: &'a ResolvedCluster,
     pub region: Option<&'a Region>,
+    /// The region of the access portal that the identity came from.
+    pub sso_region: Option<Region>,
 }
 
 impl AccessRemedies<'_> {
@@ -89,15 +93,58 @@ impl AccessRemedies<'_> {
                  access entry"
             );
         }
-        let (arn, caveat) = match given_role {
-            Some(role) => (role.to_string(), ""),
-            None if identity.role_arn().is_some() => {
-                (who, ", adding the role's path if it has one")
-            }
-            None => (who, ""),
+        let principal = match given_role {
+            Some(role) => shell_word(role.as_str()).into_owned(),
+            None => match self.principal_with_path(identity) {
+                Some(principal) => principal,
+                None => {
+                    return format!(
+                        "Ask an administrator of the cluster for an access entry for {who}, under its \
+                         full ARN with any path"
+                    );
+                }
+            },
         };
-        let command = self.command("create-access-entry", &arn);
-        format!("Run `{command}`{caveat}, then associate an access policy")
+        let command = self.command("create-access-entry", &principal);
+        format!(
+            "{} `{command}`, and then `ekstoken doctor` says how to grant rights",
+            self.administrator()
+        )
+    }
+
+    /// EKS wants a role's path, which STS leaves out. This is a word for a shell, or `None` if
+    /// the role is in another account, where the cluster's administrator cannot look it up.
+    fn principal_with_path(&self, identity: &Identity) -> Option<String> {
+        let arn = identity.canonical_arn();
+        let Some((start, name)) = arn.split_once(":role/") else {
+            return Some(shell_word(&arn).into_owned());
+        };
+        Some(
+            match self.sso_region.as_ref().filter(|_| identity.is_sso_role()) {
+                Some(region) if *region == Region::us_east_1() => {
+                    format!("{start}:role/{SSO_PATH}/{name}")
+                }
+                Some(region) => format!("{start}:role/{SSO_PATH}/{region}/{name}"),
+                None if self
+                    .cluster
+                    .arn()
+                    .is_none_or(|cluster| cluster.account == identity.account()) =>
+                {
+                    format!(
+                        "\"$(aws iam get-role --role-name {} --query Role.Arn --output text)\"",
+                        shell_word(name)
+                    )
+                }
+                None => return None,
+            },
+        )
+    }
+
+    fn administrator(&self) -> String {
+        match self.cluster.arn() {
+            Some(arn) => format!("Have an administrator of account {} run", arn.account),
+            None => "Have an administrator of the cluster's account run".to_owned(),
+        }
     }
 
     /// How to give an identity the rights of an access policy.
@@ -105,7 +152,10 @@ impl AccessRemedies<'_> {
         let (Some(entry), Some(cluster_arn)) = (entry, self.cluster.arn()) else {
             return grant.in_words();
         };
-        let command = self.command("associate-access-policy", &entry.principal.to_string());
+        let command = self.command(
+            "associate-access-policy",
+            &shell_word(&entry.principal.to_string()),
+        );
         let partition = cluster_arn.partition;
         let policy = grant.policy.name();
         let policy_arn = format!("arn:{partition}:eks::aws:cluster-access-policy/{policy}");
@@ -114,7 +164,10 @@ impl AccessRemedies<'_> {
             (Reach::Namespaces(_), None) => ", adding any namespaces where it has that policy",
             _ => "",
         };
-        format!("Run `{command} --policy-arn {policy_arn} --access-scope {scope}`{caveat}")
+        format!(
+            "{} `{command} --policy-arn {policy_arn} --access-scope {scope}`{caveat}",
+            self.administrator()
+        )
     }
 
     fn command(&self, verb: &str, principal: &str) -> String {
@@ -123,7 +176,6 @@ impl AccessRemedies<'_> {
             command += &format!(" --region {region}");
         }
         let name = shell_word(self.cluster.name.as_str());
-        let principal = shell_word(principal);
         format!("{command} --cluster-name {name} --principal-arn {principal}")
     }
 }

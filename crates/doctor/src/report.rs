@@ -38,8 +38,8 @@ pub struct DoctorReport {
 /// What was learned about one identity.
 #[derive(Serialize)]
 pub struct IdentityReport {
-    role: Option<Stage>,
-    arn: Identity,
+    pub(super) role: Option<Stage>,
+    pub(super) arn: Identity,
     role_arn: Option<String>,
     username: Option<String>,
     groups: Option<Vec<String>>,
@@ -81,14 +81,9 @@ impl DoctorReport {
     }
 
     pub fn write(&self, out: &mut dyn Write) -> Result<()> {
+        self.conclusion().write(out)?;
+        writeln!(out)?;
         let mut table = Table::default();
-        if let Some(context) = &self.context {
-            table.row([
-                Tone::Plain.of(""),
-                Tone::Label.of("context"),
-                Tone::Plain.of(context),
-            ]);
-        }
         for record in &self.checks {
             add_rows(&mut table, record);
         }
@@ -112,11 +107,12 @@ impl DoctorReport {
 
 fn add_rows(table: &mut Table, record: &CheckRecord) {
     let result = &record.result;
-    let (word, tone) = match result.status {
-        Status::Ok => ("ok", Tone::Good),
-        Status::Warning => ("warning", Tone::Warning),
-        Status::Failed => ("FAILED", Tone::Bad),
-        Status::NotRun => ("not run", Tone::Plain),
+    let tone = result.status.tone();
+    let word = match result.status {
+        Status::Ok => "ok",
+        Status::Warning => "warning",
+        Status::Failed => "FAILED",
+        Status::NotRun => "not run",
     };
     table.row([
         tone.of(word),

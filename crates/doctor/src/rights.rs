@@ -3,7 +3,7 @@
 //! Each right is asked about by itself, because a rules review leaves out what access policies
 //! grant.
 
-use ekstoken_guard::{Guard, Phase};
+use ekstoken_guard::Guard;
 
 use crate::access_entry::AccessPolicy;
 use crate::api::{Action, ApiResult, AuthenticatedClient};
@@ -151,11 +151,7 @@ pub enum Workload {
 
 impl RightsScope {
     pub fn new(namespaces: Vec<String>, guard: &Guard) -> Self {
-        let policy = guard.policy();
-        let is_guarded = guard.phase() != Phase::None
-            || policy.depends_on_phase()
-            || !policy.expected_roles().is_empty();
-        let workload = if namespaces.is_empty() || is_guarded {
+        let workload = if namespaces.is_empty() || guard.is_in_play() {
             Workload::Any
         } else {
             Workload::Kubectl

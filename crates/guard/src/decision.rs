@@ -57,6 +57,14 @@ impl<'a> Guard<'a> {
         &self.evidence
     }
 
+    /// Whether Terraform is running, or any role is declared.
+    pub fn is_in_play(&self) -> bool {
+        let policy = self.policy();
+        self.phase() != Phase::None
+            || policy.depends_on_phase()
+            || !policy.expected_roles().is_empty()
+    }
+
     pub fn phase(&self) -> Phase {
         self.evidence().phase()
     }

@@ -25,6 +25,7 @@ const OTHER_CREDENTIALS: [&str; 7] = [
 const IDENTITY_VARIABLES: [&str; 3] = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE", "DEFAULT_ROLE"];
 
 /// The names and settings of the three items. It has no `Debug`: the proxy may have a password.
+#[derive(Clone)]
 pub struct Addition {
     pub cluster: String,
     /// The user's name, unless other contexts depend on a user of that name.
@@ -34,16 +35,22 @@ pub struct Addition {
     pub authority_data: Option<String>,
     pub proxy_url: Option<String>,
     pub command: EntryCommand,
-    pub args: Vec<String>,
-}
-
-/// What each context of one run gets besides its cluster and its user.
-#[derive(Clone, Default)]
-pub struct ContextExtras {
+    pub entry: EntryUpdate,
     /// With none, a context keeps the namespace that it has.
     pub namespace: Option<Namespace>,
     /// With none, a context loses its record, so that no search will prune it.
     pub search: Option<SearchCommand>,
+}
+
+/// What becomes of the user's exec entry.
+#[derive(Clone, PartialEq, Eq)]
+pub enum EntryUpdate {
+    /// These arguments alone say who signs.
+    New(Vec<String>),
+    /// It gets these arguments, and keeps its variables.
+    SameSigner(Vec<String>),
+    /// The user and the context stay as they are.
+    Kept,
 }
 
 impl Addition {
@@ -81,10 +88,10 @@ impl Addition {
         }
     }
 
-    pub(super) fn fill_context(&self, context: &mut Value, user: &str, extras: &ContextExtras) {
+    pub(super) fn fill_context(&self, context: &mut Value, user: &str) {
         context["cluster"] = json!(self.cluster);
         context["user"] = json!(user);
-        if let Some(namespace) = &extras.namespace {
+        if let Some(namespace) = &self.namespace {
             context["namespace"] = json!(namespace.as_str());
         }
 
@@ -92,7 +99,7 @@ impl Addition {
             .as_array()
             .cloned()
             .unwrap_or_default();
-        let Some(search) = &extras.search else {
+        let Some(search) = &self.search else {
             extensions.retain(|item| !SearchRecord::is_extension(item));
             return shorten_list(context, "extensions", extensions);
         };
@@ -105,13 +112,23 @@ impl Addition {
     }
 
     pub(super) fn fill_user(&self, user: &mut Value) -> Result<()> {
-        self.refuse_other_credentials(user)?;
-
+        let (EntryUpdate::New(args) | EntryUpdate::SameSigner(args)) = &self.entry else {
+            return Ok(());
+        };
+        let keeps_signer = matches!(self.entry, EntryUpdate::SameSigner(_));
+        if !keeps_signer {
+            self.refuse_other_credentials(user)?;
+        }
         let exec = &mut user["exec"];
-        exec["apiVersion"] = json!(ApiVersion::V1Beta1.as_str());
+        if !keeps_signer || exec["apiVersion"] != ApiVersion::V1.as_str() {
+            exec["apiVersion"] = json!(ApiVersion::V1Beta1.as_str());
+        }
         let old_command = exec["command"].as_str().unwrap_or_default();
         exec["command"] = json!(self.command.replacing(old_command));
-        exec["args"] = json!(self.args);
+        exec["args"] = json!(args);
+        if keeps_signer {
+            return Ok(());
+        }
         exec["installHint"] = json!(INSTALL_HINT);
         let mut variables = exec["env"].as_array().cloned().unwrap_or_default();
         variables.retain(|variable| !chooses_identity(variable));

@@ -4,12 +4,15 @@
 
 use std::path::{Path, PathBuf, is_separator};
 
-use ekstoken_args::ExecEntry;
+use ekstoken_args::{ExecEntry, TokenCall, Unwrapped};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::http::{self, Roots, Server};
+use ekstoken_base::names::ClusterName;
+use ekstoken_base::os::env::Environment;
 use ekstoken_yaml::{Document, Node};
 use serde::Deserialize;
 
+use crate::search_path;
 use crate::store::read_document;
 
 /// A context whose user has an exec entry.
@@ -68,6 +71,20 @@ impl Context {
             cluster,
             user_file: user_file.to_owned(),
         })
+    }
+
+    /// Whether its entry signs for this cluster. With `None`, any will do.
+    pub fn is_for(&self, cluster: Option<&ClusterName>) -> bool {
+        cluster.is_none()
+            || TokenCall::of(&self.exec).is_ok_and(|call| call.options.cluster() == cluster)
+    }
+
+    /// The current context, if its entry asks for an EKS token. A kubeconfig that cannot be
+    /// used has none, since that is no reason to fail a command that did not name it.
+    pub fn current_if_eks(env: &Environment) -> Option<Self> {
+        let context = Self::find(None, &search_path(None, env)).ok()?;
+        TokenCall::of(&Unwrapped::of(&context.exec).ok()?.inner).ok()?;
+        Some(context)
     }
 
     /// The entry's command. A client takes a relative path as relative to the kubeconfig.

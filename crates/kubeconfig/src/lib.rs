@@ -19,7 +19,7 @@ mod store;
 #[cfg(test)]
 mod tests;
 
-pub use self::addition::{Addition, ContextExtras};
+pub use self::addition::{Addition, EntryUpdate};
 pub use self::context::Context;
 pub use self::conversion::{Direction, FileSwitch, UserOutcome, switch};
 pub use self::placement::{Placed, Placement};
@@ -31,6 +31,6 @@ pub use self::search_record::{RecordedContext, prune, recorded_contexts};
 pub use self::sharing::ContextLinks;
 pub use self::store::{Access, Kubeconfig, KubeconfigSet};
 
-pub use self::add::add_clusters;
+pub use self::add::{add_clusters, for_each_role, sync};
 pub use self::options::warn_if_not_installed;
-pub use self::options::{Add, Convert};
+pub use self::options::{Add, Convert, SyncArgs};

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use ekstoken_args::{EntryCommand, Options, Program};
+use ekstoken_args::{AccountArg, EntryCommand, Options, Program};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::iam::RoleArn;
 use ekstoken_base::names::ClusterName;
@@ -21,18 +21,19 @@ use crate::{Access, search_path, tilde_warning};
 const ONE_CLUSTER: [&str; 3] = ["name", "cluster_name", "cluster_id"];
 const SEARCH: &str = "Searching with --all";
 
-#[derive(Args)]
+#[derive(Args, Clone)]
+#[command(mut_arg("account", |account| account.value_parser(AccountArg::id_or_name)))]
 pub struct Add {
     /// The cluster, as the AWS CLI spells it
     #[arg(long, conflicts_with_all = ["cluster_name", "cluster_id"])]
     pub name: Option<ClusterName>,
 
-    /// Add every cluster of the region, or of the regions, profiles or SSO accounts to search
+    /// Add every cluster that a search finds
     #[arg(long, conflicts_with_all = ONE_CLUSTER)]
     pub all: bool,
 
-    /// The context's name, which may hold {name}, {region}, {account}, {account_name} and {profile}
-    /// [default: the user's name]
+    /// The context's name, which may hold {name}, {region}, {account}, {account_name}, {profile}
+    /// and {role}
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub alias: Option<String>,
 
@@ -48,11 +49,14 @@ pub struct Add {
     #[arg(long, value_name = "URL")]
     pub proxy_url: Option<ProxyUrl>,
 
+    /// Replace the signer and the flags of contexts that exist
+    #[arg(long)]
+    pub force: bool,
     /// Also show what was written, with secrets masked
     #[arg(long)]
     pub verbose: bool,
 
-    /// Search these regions, with commas between them, or `all` that an account has enabled
+    /// Search these regions, or `all` that are enabled
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = SEARCH)]
     #[arg(requires = "all", conflicts_with_all = ONE_CLUSTER)]
     pub regions: Vec<RegionChoice>,
@@ -76,6 +80,15 @@ pub struct Add {
 }
 
 #[derive(Args)]
+pub struct SyncArgs {
+    /// Also show what was written, with secrets masked
+    #[arg(long)]
+    pub verbose: bool,
+    #[command(flatten)]
+    pub editing: Editing,
+}
+
+#[derive(Args)]
 pub struct Convert {
     /// Switch only the user of this context
     #[arg(long, value_name = "NAME")]
@@ -84,19 +97,22 @@ pub struct Convert {
     /// Restore the entries that were converted
     #[arg(long, conflicts_with = "command")]
     pub revert: bool,
+    /// Have the entries cache what a credential_process prints
+    #[arg(long, conflicts_with = "revert")]
+    pub cache_process: bool,
 
     #[command(flatten)]
     pub editing: Editing,
 }
 
 // What the commands that change a kubeconfig share.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Editing {
     /// The file to change [default: those in KUBECONFIG, else ~/.kube/config]
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
 
-    /// Show what would be written, with secrets masked, and change nothing
+    /// Show what would be written, and change nothing
     #[arg(long)]
     pub dry_run: bool,
 
@@ -147,19 +163,24 @@ impl Editing {
     }
 
     /// The `command` of the exec entries that we write.
-    ///
-    /// A path is made absolute, since a client would take it as relative to the kubeconfig.
     pub fn entry_command(&self, host: &Host) -> Result<EntryCommand> {
-        let Some(command) = &self.command else {
-            let full_path = own_path(host).display().to_string();
-            return Ok(EntryCommand::Default { full_path });
-        };
-        let command = command.as_str();
-        if !command.contains(std::path::is_separator) {
-            return Ok(EntryCommand::Given(command.to_owned()));
+        Ok(match self.given_command()? {
+            Some(command) => EntryCommand::Given(command),
+            None => EntryCommand::Default {
+                full_path: own_path(host).display().to_string(),
+                is_on_path: which::which_in("ekstoken", host.env.raw("PATH"), ".").is_ok(),
+            },
+        })
+    }
+
+    /// `--command`. A path is made absolute, since a client takes it as relative to the kubeconfig.
+    pub(crate) fn given_command(&self) -> Result<Option<String>> {
+        match self.command.as_ref().map(Program::as_str) {
+            Some(path) if path.contains(std::path::is_separator) => {
+                Ok(Some(absolute(Path::new(path))?.display().to_string()))
+            }
+            name => Ok(name.map(str::to_owned)),
         }
-        let path = absolute(Path::new(command))?;
-        Ok(EntryCommand::Given(path.display().to_string()))
     }
 }
 

@@ -6,7 +6,7 @@ use ekstoken_yaml::ExactTexts;
 use serde_json::{Value, json};
 
 use crate::Kubeconfig;
-use crate::addition::{Addition, ContextExtras};
+use crate::addition::{Addition, EntryUpdate};
 use crate::sharing::{ContextLinks, user_of};
 use crate::store::{KubeconfigSet, Revision};
 
@@ -15,11 +15,10 @@ pub struct Placement<'a> {
     kubeconfigs: &'a KubeconfigSet,
     /// The data that each file is to hold, or `None` for a file that has not been touched.
     wanted: Vec<Option<Value>>,
-    /// The contexts on disk, in these files and in the further ones.
+    /// The contexts in these files and in the further ones, and those placed so far.
     links: ContextLinks,
     /// The contexts of the further files alone.
     other_links: ContextLinks,
-    extras: ContextExtras,
 }
 
 /// Where an addition went, and what it replaced.
@@ -75,12 +74,7 @@ impl<'a> Placement<'a> {
             wanted: vec![None; kubeconfigs.files.len()],
             links,
             other_links,
-            extras: ContextExtras::default(),
         }
-    }
-
-    pub fn with_extras(self, extras: ContextExtras) -> Self {
-        Self { extras, ..self }
     }
 
     /// Adds or updates the three items.
@@ -88,6 +82,9 @@ impl<'a> Placement<'a> {
     /// A new cluster goes into the first file, and a new context or user goes beside its cluster.
     pub fn add(&mut self, addition: &Addition) -> Result<Placed> {
         let cluster_file = self.file_with("clusters", &addition.cluster).unwrap_or(0);
+        if addition.entry == EntryUpdate::Kept {
+            return Ok(self.keep(addition));
+        }
         let also_redirected = self.place_cluster(addition, cluster_file);
 
         let present_user = user_of(&addition.context, self.kubeconfigs);
@@ -95,9 +92,10 @@ impl<'a> Placement<'a> {
         let context_file = self
             .file_with("contexts", &addition.context)
             .unwrap_or(cluster_file);
-        let extras = self.extras.clone();
+        let old_user = self.user_settings(present_user.unwrap_or(&user));
+        self.links.link(&addition.context, &user, &addition.cluster);
         let item = self.item(context_file, "contexts", &addition.context);
-        addition.fill_context(&mut item["context"], &user, &extras);
+        addition.fill_context(&mut item["context"], &user);
 
         // A context that leaves a shared user takes a copy of it, and so keeps its `env`.
         let is_leaving = name_kept_for.is_some()
@@ -109,10 +107,6 @@ impl<'a> Placement<'a> {
         addition.fill_user(&mut new_user)?;
         self.item(user_file, "users", &user)["user"] = new_user.clone();
 
-        let old_user = match present_user {
-            Some(name) => self.user_settings(name),
-            None => self.user_settings(&user),
-        };
         Ok(Placed {
             context_file,
             user,
@@ -121,6 +115,22 @@ impl<'a> Placement<'a> {
             old_user,
             new_user,
         })
+    }
+
+    /// Brings only the cluster's address up to date.
+    fn keep(&mut self, addition: &Addition) -> Placed {
+        let file = self.file_with("clusters", &addition.cluster);
+        let also_redirected = file.and_then(|file| self.place_cluster(addition, file));
+        let user = user_of(&addition.context, self.kubeconfigs).unwrap_or_default();
+        let old_user = self.user_settings(user);
+        Placed {
+            context_file: self.file_with("contexts", &addition.context).unwrap_or(0),
+            user: user.to_owned(),
+            name_kept_for: None,
+            also_redirected,
+            new_user: old_user.clone().unwrap_or_default(),
+            old_user,
+        }
     }
 
     /// Fills in the cluster. If that moves it, returns another context that uses it.
@@ -173,8 +183,20 @@ impl<'a> Placement<'a> {
         Ok((name, Some(other.to_owned())))
     }
 
-    /// A user's settings as they are on disk.
+    /// A user's settings, with the changes so far.
     fn user_settings(&self, name: &str) -> Option<Value> {
+        let file = self.file_with("users", name);
+        let changed = self
+            .wanted
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| file.is_none_or(|it| it == *index));
+        let mut users = changed
+            .filter_map(|(_, data)| data.as_ref()?["users"].as_array())
+            .flatten();
+        if let Some(item) = users.find(|item| item["name"] == name) {
+            return Some(item["user"].clone()).filter(|user| !user.is_null());
+        }
         let (_, item) = self.kubeconfigs.find("users", name)?;
         let settings = item.get("user")?;
         if settings.is_null() {

@@ -2,23 +2,102 @@
 //!
 //! It is kept among the context's `extensions`, which kubectl preserves when it rewrites a file.
 
+use clap::{Args, FromArgMatches};
+use ekstoken_args::{Flag, Options, TokenCall};
+use ekstoken_base::error::Result;
 use ekstoken_base::iam::ClusterArn;
+use ekstoken_base::names::ProfileName;
+use ekstoken_base::text::shell_word;
+use ekstoken_broker::RegionChoice;
 use ekstoken_yaml::Node;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::options::{Add, ProxyUrl};
 use crate::placement::Placement;
 use crate::store::KubeconfigSet;
 
 const EXTENSION_NAME: &str = "ekstoken/search";
-const VERSION: u64 = 1;
+/// Version 1 has only the search's key as its command.
+const VERSION: u64 = 2;
+const COMMAND_START: &str = "kubeconfig add --all";
 
-/// The part of a command that tells one search from another.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// A search, as a command line.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SearchCommand(pub String);
 
+impl SearchCommand {
+    fn append(&mut self, flag: &str, values: &[impl ToString]) {
+        for value in values {
+            self.append_flag(Flag::new(flag.to_owned(), &value.to_string()));
+        }
+    }
+
+    fn append_flag(&mut self, flag: Flag) {
+        for argument in flag.into_arguments() {
+            self.0 += &format!(" {}", shell_word(&argument));
+        }
+    }
+
+    fn parse(&self) -> Option<Add> {
+        let arguments = shlex::split(self.0.strip_prefix("kubeconfig ")?)?;
+        let parser = Add::augment_args(clap::Command::new("add"));
+        let add = Add::from_arg_matches(&parser.try_get_matches_from(arguments).ok()?).ok()?;
+        add.all.then_some(add)
+    }
+}
+
+impl Add {
+    /// What tells one search from another. Regions and `--account` are left out: they only decide
+    /// how much of a search one run covers.
+    pub(crate) fn key(&self) -> SearchCommand {
+        let identity = &self.options.identity;
+        let mut key = self.naming();
+        if self.profiles.is_empty() {
+            key.append("--profile", identity.profile.as_slice());
+        }
+        key.append("--sso-session", identity.sso_session.as_slice());
+        key.append("--sso-role", &identity.sso_role);
+        key.append("--role-arn", identity.role_arn.as_slice());
+        key
+    }
+
+    /// The command that repeats the search.
+    pub(crate) fn command(&self) -> Result<SearchCommand> {
+        let mut command = self.naming();
+        command.append("--regions", &self.regions);
+        command.append("--assume-role-arn", self.assume_role_arn.as_slice());
+        command.append(
+            "--proxy-url",
+            self.proxy_url.as_ref().map(ProxyUrl::as_str).as_slice(),
+        );
+        command.append("--command", self.editing.given_command()?.as_slice());
+        for flag in self.options.flags()? {
+            if self.profiles.is_empty() || flag.name != "--profile" {
+                command.append_flag(flag);
+            }
+        }
+        Ok(command)
+    }
+
+    /// The start of both, which says where to look and what to call the entries.
+    fn naming(&self) -> SearchCommand {
+        let mut command = SearchCommand(COMMAND_START.to_owned());
+        let mut patterns = self.profiles.clone();
+        patterns.sort();
+        command.append("--profiles", &patterns);
+        command.append("--alias", self.alias.as_slice());
+        command.append("--user-alias", self.user_alias.as_slice());
+        command.append(
+            "--endpoint-url",
+            self.options.network.endpoint_url.as_slice(),
+        );
+        command
+    }
+}
+
 /// What a search wrote for one context. Kubeconfigs hold this format, so it must not change.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SearchRecord {
     version: u64,
     command: SearchCommand,
@@ -37,9 +116,9 @@ impl SearchRecord {
         }
     }
 
-    /// The record of an item of `contexts` that this search wrote. A record that is damaged or of
-    /// another version does not count, nor one whose context has been pointed elsewhere since.
-    pub fn written_by(command: &SearchCommand, item: Node) -> Option<Self> {
+    /// The record of an item of `contexts`. A record that is damaged or of a later version does not
+    /// count, nor one whose context has been pointed elsewhere since.
+    fn of(item: Node) -> Option<Self> {
         let context = item.get("context")?;
         let mut extensions = context.get("extensions")?.items();
         let found = extensions.find(|found| found.get_str("name") == Some(EXTENSION_NAME))?;
@@ -48,7 +127,7 @@ impl SearchRecord {
         };
         let is_as_written = context.get_str("cluster") == Some(&record.cluster)
             && context.get_str("user") == Some(&record.user);
-        if record.version != VERSION || record.command != *command || !is_as_written {
+        if !(1..=VERSION).contains(&record.version) || !is_as_written {
             return None;
         }
         Some(record)
@@ -65,34 +144,63 @@ impl SearchRecord {
 }
 
 /// A context that a search wrote.
+#[derive(Clone)]
 pub struct RecordedContext {
     pub name: String,
     /// The index of its file in the set.
     pub file: usize,
     pub cluster: ClusterArn,
+    pub search: Add,
+    /// The profile that its entry names.
+    pub profile: Option<ProfileName>,
     record: SearchRecord,
 }
 
-/// The contexts that this search wrote, in every file.
-pub fn recorded_contexts(
-    search: &SearchCommand,
-    kubeconfigs: &KubeconfigSet,
-) -> Vec<RecordedContext> {
-    let mut contexts = Vec::new();
-    for (file, kubeconfig) in kubeconfigs.files.iter().enumerate() {
-        for item in kubeconfig.items("contexts") {
-            if let Some(name) = item.get_str("name")
-                && let Some(record) = SearchRecord::written_by(search, item)
-                && let Ok(cluster) = record.cluster.parse()
-            {
-                contexts.push(RecordedContext {
-                    name: name.to_owned(),
-                    file,
-                    cluster,
-                    record,
-                });
+impl RecordedContext {
+    fn of(item: Node, file: usize, kubeconfigs: &KubeconfigSet) -> Option<Self> {
+        let record = SearchRecord::of(item)?;
+        let cluster: ClusterArn = record.cluster.parse().ok()?;
+        let mut search = record.command.parse()?;
+        let mut entry = entry_options(&record.user, kubeconfigs).unwrap_or_default();
+        let profile = entry.identity.profile.clone();
+        // What version 1 does not record is taken from the entry that the search wrote.
+        if record.version == 1 {
+            (
+                entry.identity.cluster_name,
+                entry.identity.cluster_id,
+                entry.identity.region,
+            ) = (None, None, None);
+            if entry.identity.sso_session.is_some() {
+                entry.guard.account = None;
             }
+            if !search.profiles.is_empty() {
+                entry.identity.profile = None;
+            }
+            search.options = search.options.added_to(entry);
+            search.regions = vec![RegionChoice::Named(cluster.region.clone())];
         }
+        Some(Self {
+            name: item.get_str("name")?.to_owned(),
+            file,
+            cluster,
+            search,
+            profile,
+            record,
+        })
+    }
+}
+
+fn entry_options(user: &str, kubeconfigs: &KubeconfigSet) -> Option<Options> {
+    let (_, entry) = kubeconfigs.exec_entry(user)?;
+    Some(TokenCall::of(&entry).ok()?.options)
+}
+
+/// The contexts that searches wrote, in every file.
+pub fn recorded_contexts(kubeconfigs: &KubeconfigSet) -> Vec<RecordedContext> {
+    let mut contexts: Vec<RecordedContext> = Vec::new();
+    for (file, kubeconfig) in kubeconfigs.files.iter().enumerate() {
+        let items = kubeconfig.items("contexts");
+        contexts.extend(items.filter_map(|item| RecordedContext::of(item, file, kubeconfigs)));
     }
     contexts
 }

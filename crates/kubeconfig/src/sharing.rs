@@ -45,6 +45,14 @@ impl ContextLinks {
         }
     }
 
+    pub(super) fn link(&mut self, context: &str, user: &str, cluster: &str) {
+        self.0.push(Link {
+            context: context.to_owned(),
+            user: user.to_owned(),
+            cluster: cluster.to_owned(),
+        });
+    }
+
     pub(super) fn has_user(&self, user: &str) -> bool {
         self.0.iter().any(|link| link.user == user)
     }

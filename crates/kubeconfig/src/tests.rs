@@ -83,7 +83,10 @@ fn take(step: &Step, paths: &[PathBuf]) {
         revisions
     };
     let revisions = match *step {
-        Step::Convert(only_user) => switch_all(Direction::Convert(&command), only_user),
+        Step::Convert(only_user) => switch_all(
+            Direction::Convert(&command, ekstoken_broker::ProcessCaching::Off),
+            only_user,
+        ),
         Step::Revert => switch_all(Direction::Revert, None),
         Step::Add {
             context,
@@ -99,7 +102,9 @@ fn take(step: &Step, paths: &[PathBuf]) {
                 authority_data: None,
                 proxy_url: None,
                 command: command.clone(),
-                args: arguments(profile),
+                entry: crate::EntryUpdate::New(arguments(profile)),
+                namespace: None,
+                search: None,
             };
             placement.add(&addition).unwrap();
             placement.revisions().unwrap()

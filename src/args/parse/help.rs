@@ -34,7 +34,11 @@ impl Cli {
 pub fn render(args: &[OsString]) -> Option<String> {
     let never_wrap = 0;
     let root = Cli::accepted().term_width(terminal::stdout_width().unwrap_or(never_wrap));
-    let root = keep_examples_whole(Cli::documented(root));
+    let mut root = Cli::documented(root);
+    if args.iter().any(|arg| arg == "-h") {
+        root = shortened(root);
+    }
+    let root = keep_examples_whole(root);
     match root.try_get_matches_from(args) {
         Err(help) if !help.use_stderr() => {
             let text = help.render().ansi().to_string();
@@ -42,6 +46,73 @@ pub fn render(args: &[OsString]) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// What `-h` shows of the commands that take every option of `token`.
+const EVERYDAY_OPTIONS: [(&str, &str); 9] = [
+    (
+        "token get-token snippet",
+        "cluster-name region profile role-arn plan-role apply-role",
+    ),
+    ("credentials", "profile role-arn oidc plan-role apply-role"),
+    ("whoami", "context profile output"),
+    (
+        "doctor",
+        "context cluster-name region profile namespace output",
+    ),
+    (
+        "login",
+        "sso-session sso-start-url sso-region profile context no-browser force",
+    ),
+    (
+        "add update-kubeconfig",
+        "cluster-name region profile all regions sso-role alias force",
+    ),
+    ("scan check", "plan-role fail-on output exclude"),
+    ("inspect", "cluster-name output"),
+    (
+        "convert",
+        "context revert cache-process dry-run plan-role apply-role",
+    ),
+];
+
+/// The commands that only `--help` lists.
+const RARE_COMMANDS: [&str; 8] = [
+    "credentials",
+    "inspect",
+    "snippet",
+    "cache",
+    "eks",
+    "completions",
+    "version",
+    "help",
+];
+
+/// Help that fits one screen.
+fn shortened(mut command: Command) -> Command {
+    let name = command.get_name().to_owned();
+    let lists = |names: &str, name: &str| names.split(' ').any(|listed| listed == name);
+    let everyday = EVERYDAY_OPTIONS
+        .iter()
+        .find(|(commands, _)| lists(commands, &name));
+    if let Some((_, options)) = everyday {
+        command = command.mut_args(|option| {
+            let is_rare = option.get_long().is_some_and(|long| !lists(options, long));
+            let is_hidden = option.is_hide_set() || is_rare;
+            option.hide(is_hidden).help_heading(None)
+        });
+    }
+    if everyday.is_some() || name == "ekstoken" {
+        let example = command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        command = command.after_help(format!("{example}\n\n--help shows the rest."));
+    }
+    command.mut_subcommands(|subcommand| {
+        let is_hidden = subcommand.is_hide_set() || RARE_COMMANDS.contains(&subcommand.get_name());
+        shortened(subcommand).hide(is_hidden)
+    })
 }
 
 fn adjust(command: Command) -> Command {

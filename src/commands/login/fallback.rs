@@ -1,19 +1,29 @@
-//! What `login` signs in to when nothing is named, and the default profile needs no sign-in.
+//! What `login` signs in to when nothing is named, besides the shell's own profile or in its place.
 
 use ekstoken_args::{Options, Unwrapped};
 use ekstoken_base::error::Result;
 use ekstoken_base::names::SsoSessionName;
 use ekstoken_base::os::env::Environment;
 use ekstoken_broker::{Chain, Origin, Request, Settings, Signer, Source};
-use ekstoken_kubeconfig::{Context, search_path};
+use ekstoken_kubeconfig::Context;
 
 use crate::args::Target;
 
 pub enum Fallback {
-    /// The name of kubectl's current context.
-    Context(String),
+    /// kubectl's current context.
+    Context {
+        name: String,
+        default: DefaultProfile,
+    },
     /// The only one in the AWS config.
     SsoSession(SsoSessionName),
+}
+
+/// Whether the shell's own credentials are worth signing in to.
+#[derive(PartialEq, Eq)]
+pub enum DefaultProfile {
+    InUse,
+    Idle,
 }
 
 impl Fallback {
@@ -21,24 +31,32 @@ impl Fallback {
         let names_context = target.context.is_some() || target.kubeconfig.is_some();
         let names_source = request.broker.sso.is_some() || request.oidc.is_some();
         let names_role = request.role.is_some() || names_a_role(&target.options);
-        if names_context || names_source || names_role {
+        if names_context || names_source || names_role || request.broker.profile.is_some() {
             return Ok(None);
         }
         let settings = Settings::load(env, request.broker.profile.as_ref())?;
-        if settings.chosen_by != Origin::Default || !is_idle(&Chain::choose(&settings)?) {
-            return Ok(None);
-        }
-        // A kubeconfig that cannot be used is no reason to fail a command that did not name it.
-        if let Ok(context) = Context::find(None, &search_path(None, env))
+        let is_idle = settings.chosen_by == Origin::Default && is_idle(&Chain::choose(&settings)?);
+        if let Some(context) = Context::current_if_eks(env)
             && let Ok(entry) = Unwrapped::of(&context.exec)
-            && Signer::of_entry(&entry, env).is_ok_and(|signer| signer.needs_sign_in())
+            && let Ok(signer) = Signer::of_entry(&entry, env)
+            && signer.needs_sign_in()
+            && (is_idle || Signer::of(request, env)? != signer)
         {
-            return Ok(Some(Self::Context(context.name)));
+            let default = if is_idle {
+                DefaultProfile::Idle
+            } else {
+                DefaultProfile::InUse
+            };
+            return Ok(Some(Self::Context {
+                name: context.name,
+                default,
+            }));
         }
-        match settings.files.sso_session_names().as_slice() {
-            [name] => Ok(name.parse().ok().map(Self::SsoSession)),
-            _ => Ok(None),
-        }
+        Ok(settings
+            .files
+            .only_sso_session()
+            .filter(|_| is_idle)
+            .map(Self::SsoSession))
     }
 }
 

@@ -13,11 +13,11 @@ use ekstoken_base::os::terminal::warn;
 use ekstoken_base::text::printable;
 use ekstoken_base::time::relative;
 use ekstoken_broker::{
-    Broker, Chain, Renewal, Request, ResolvedCredentials, Resolver, Session, Source, SsoSection,
-    Steps, Traced,
+    Broker, Chain, PortalHost, Renewal, Request, ResolvedCredentials, Resolver, Session,
+    SharedFiles, Source, SsoSection, Steps, Traced,
 };
 
-use self::fallback::{Fallback, names_a_role};
+use self::fallback::{DefaultProfile, Fallback, names_a_role};
 use super::target;
 use crate::args::Login;
 
@@ -38,14 +38,23 @@ fn log_in(mut request: Request, login: &Login, host: &Host, out: &mut dyn Write)
             "Give --account ID and --sso-role NAME, or drop the options for accounts and roles",
         ));
     }
-    if let Some(section) = new_section(login) {
-        sso::add(&section, &host.env, out)?;
+    let mut login = login.clone();
+    if let Some(section) = new_section(&login)?
+        && !section.is_in(&SharedFiles::load(&host.env)?)?
+    {
+        sso::sign_in_and_add(&section, &login, &request.broker, host, out)?;
+        login.force = false;
     }
+    let login = &login;
     if let Some(flags) = bare_session {
         return sso::run(&flags.session, login, &request.broker, host, out);
     }
     match Fallback::find(&login.target, &request, &host.env)? {
-        Some(Fallback::Context(name)) => {
+        Some(Fallback::Context { name, default }) => {
+            if default == DefaultProfile::InUse {
+                sign_in_as_signer(&request, login, host, out)?;
+                out.flush()?;
+            }
             warn(&format!("signing in for the current context, {name}."));
             // The flag must be among the real arguments, which an entry with variables runs again.
             let mut command = target::this_command()?;
@@ -56,12 +65,22 @@ fn log_in(mut request: Request, login: &Login, host: &Host, out: &mut dyn Write)
     }
 }
 
-fn new_section(login: &Login) -> Option<SsoSection<'_>> {
-    Some(SsoSection {
-        name: login.target.options.identity.sso_session.as_ref()?,
-        start_url: login.sso_start_url.as_ref()?,
-        region: login.sso_region.as_ref()?,
-    })
+fn new_section(login: &Login) -> Result<Option<SsoSection<'_>>> {
+    let (Some(name), Some(start_url)) = (
+        &login.target.options.identity.sso_session,
+        &login.sso_start_url,
+    ) else {
+        return Ok(None);
+    };
+    let in_url = PortalHost::of(start_url.as_str()).map(|host| host.region);
+    let Some(region) = in_url.or(login.sso_region.clone()) else {
+        return Err(Kind::Usage.error("that start URL names no region", "Add --sso-region REGION"));
+    };
+    Ok(Some(SsoSection {
+        name,
+        start_url,
+        region,
+    }))
 }
 
 fn suggest_what_to_name(mut error: Error) -> Error {
@@ -111,7 +130,18 @@ fn sign_in_as_signer(
         return Err(session_not_kept(broker));
     }
 
-    write!(out, "Signed in as {}.", printable(&identity.to_string()))?;
+    let who = printable(&identity.to_string()).into_owned();
+    if !needs_mfa
+        && sso_profile.is_none()
+        && broker.settings().profile.filled("mfa_serial").is_some()
+    {
+        write!(
+            out,
+            "No MFA code was asked for: mfa_serial counts only beside role_arn. {who} signs without one."
+        )?;
+    } else {
+        write!(out, "Signed in as {who}.")?;
+    }
     if let Some(expires) = signer.credentials().expires {
         let when = relative(expires, host.clock.now());
         write!(out, " The session expires {when}.")?;

@@ -91,12 +91,46 @@ pub fn write_lifetime(session: &SsoSession, host: &Host, out: &mut dyn Write) ->
 
 const MAX_LOCK_WAIT: Duration = Duration::from_secs(10);
 
-/// Adds the section, unless it is there already.
-pub fn add(section: &SsoSection, env: &Environment, out: &mut dyn Write) -> Result<()> {
+/// Signs in at the portal of a section that the config lacks. It is added once AWS has accepted it.
+pub fn sign_in_and_add(
+    section: &SsoSection,
+    login: &Login,
+    options: &BrokerOptions,
+    host: &Host,
+    out: &mut dyn Write,
+) -> Result<()> {
+    add(section, Saving::Rehearsal, &host.env)?;
+    let portal = Portal::of_section(section);
+    let aws = AwsClient::new(
+        Settings::load_without_credentials(&host.env)?,
+        &options.network,
+        host.clock,
+    );
+    sign_in(&SsoSession::new(&portal, &aws), login, options, host).map_err(|mut error| {
+        if error.kind == Kind::Rejected {
+            "Check --sso-start-url and --sso-region; nothing was saved"
+                .clone_into(&mut error.remedy);
+        }
+        error
+    })?;
+    add(section, Saving::Real, &host.env)?;
+    let added = format!(
+        "Added {} to {}.",
+        section.header(),
+        aws.settings().files.config.path().display()
+    );
+    Ok(writeln!(out, "{}", displayable(&added))?)
+}
+
+#[derive(PartialEq, Eq)]
+enum Saving {
+    /// Only shows that it would work.
+    Rehearsal,
+    Real,
+}
+
+fn add(section: &SsoSection, saving: Saving, env: &Environment) -> Result<()> {
     let shared = SharedFiles::load(env)?;
-    if section.is_in(&shared)? {
-        return Ok(());
-    }
     let named = shared.config.path();
     let unwritable = |error: io::Error| unwritable(section, named, &error);
     let path = follow_links(named);
@@ -113,10 +147,10 @@ pub fn add(section: &SsoSection, env: &Environment, out: &mut dyn Write) -> Resu
     }
     let new = section.appended_to(old.as_deref().unwrap_or_default())?;
     let draft = prepare(&path, old.as_deref(), &new).map_err(unwritable)?;
-    draft.commit().map_err(unwritable)?;
-
-    let added = format!("Added {} to {}.", section.header(), named.display());
-    Ok(writeln!(out, "{}", displayable(&added))?)
+    if saving == Saving::Real {
+        draft.commit().map_err(unwritable)?;
+    }
+    Ok(())
 }
 
 fn unwritable(section: &SsoSection, path: &Path, error: &io::Error) -> Error {

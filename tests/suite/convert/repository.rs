@@ -51,7 +51,9 @@ fn terraform(rig: &Rig, root: &str, args: &str) {
     // The API server remembers tokens, and one signer's tokens are alike within a second.
     let started = chrono::Utc::now().timestamp();
     if args.starts_with("plan") {
-        crate::rig::wait_until("the next second", || chrono::Utc::now().timestamp() > started);
+        crate::rig::wait_until("the next second", || {
+            chrono::Utc::now().timestamp() > started
+        });
     }
     rig.tool(
         "terraform",

@@ -168,7 +168,7 @@ fn each_cause_of_a_401_is_named() {
     rig.set_authentication_mode("API_AND_CONFIG_MAP");
     cluster.bind(&rig, &role_arn("legacy"), "reader");
     rig.doctor_as("legacy", "")
-        .finds(&[])
+        .finds(&["write warning forbidden"])
         .stdout_has("aws-auth lists it");
     write_aws_auth(&rig, &cluster, &["other"], " groups: [\n");
     finds(

@@ -1,6 +1,7 @@
 //! `doctor`, with each cause staged on the simulator or on a real API server.
 
 mod access;
+mod everyday;
 mod namespaces;
 mod rights;
 mod route;

@@ -40,7 +40,8 @@ fn a_developer_in_one_namespace_is_healthy_and_is_never_sent_past_it() {
         editor.run.stdout.contains("can write")
     });
 
-    for role in ["viewer", "editor"] {
+    let lacking = ["read_secrets warning forbidden", "write warning forbidden"];
+    for (role, findings) in [("viewer", &lacking[..]), ("editor", &[])] {
         let entry = format!("token -i prod -r {}", role_arn(role));
         cluster.use_exec(&rig, "v1", &entry);
         rig.tool("kubectl", "config set-context test --namespace team")
@@ -48,7 +49,7 @@ fn a_developer_in_one_namespace_is_healthy_and_is_never_sent_past_it() {
         rig.tool("kubectl", "get pods").ok();
         for diagnosis in [rig.doctor(""), rig.doctor_as(role, "--namespace team")] {
             diagnosis
-                .finds(&[])
+                .finds(findings)
                 .stdout_has("can list pods, get configmaps in namespace team")
                 .lacks("list_crds")
                 .lacks("type=cluster");
@@ -59,7 +60,7 @@ fn a_developer_in_one_namespace_is_healthy_and_is_never_sent_past_it() {
     let both = "type=namespace,namespaces=other,team";
     rig.doctor("-n team -n other")
         .grants("read", VIEW, both)
-        .finds(&["read failed forbidden"])
+        .finds(&["read failed forbidden", lacking[0], lacking[1]])
         .stdout_has("cannot list pods, get configmaps in namespace other");
 
     let team = "type=namespace,namespaces=team";

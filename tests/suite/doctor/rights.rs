@@ -96,6 +96,7 @@ fn rights_are_held_against_the_phase() {
     let lesser = [
         "read_secrets warning forbidden",
         "list_crds warning forbidden",
+        "write warning forbidden",
     ];
     rig.doctor_as("viewer", "").finds(&lesser).ok();
     rig.doctor_as("nobody", "")

@@ -278,3 +278,26 @@ users:
         .stdout_has("`token` makes kubectl act");
     assert_eq!(diagnosis.report["context"], "café");
 }
+
+#[test]
+fn a_tunnel_is_used_and_an_outgoing_authority_is_a_warning() {
+    let authority = Authority::generate();
+    let tunnel = Server {
+        log: Simulator::start().listen(Some(&authority)),
+        ca: authority.ca,
+    };
+    let rig = Rig::signed_in();
+    rig.aws
+        .cluster("prod", "https://localhost:1", &tunnel.ca_data());
+    rig.write_context("prod", tunnel.entry(json!({})), "--cluster-name prod");
+    rig.doctor("")
+        .finds(&[SENT])
+        .stdout_has("a tunnel to the cluster");
+    assert!(!tunnel.tokens().is_empty());
+
+    let both = base64::engine::general_purpose::STANDARD
+        .encode(tunnel.ca.clone() + &Authority::generate().ca);
+    rig.aws.cluster("prod", &tunnel.log.url, &both);
+    rig.doctor("")
+        .finds(&["kubeconfig warning outgoing_authority", SENT]);
+}

@@ -53,7 +53,7 @@ fn a_new_file_is_private_and_adding_again_changes_nothing() {
         run.ok().stdout,
         format!("Added new context {arn} to {}\n", native(&rig.path(CONFIG)))
     );
-    assert_eq!(run.stderr, "");
+    run.stderr_has("names no identity");
     let exec = json!({
         "apiVersion": "client.authentication.k8s.io/v1beta1", "command": "ekstoken",
         "args": ["token", "--cluster-name", "prod", "--region", "eu-west-1"],
@@ -136,7 +136,7 @@ fn the_entrys_role_and_the_lookups_role_are_kept_apart() {
 }
 
 #[test]
-fn a_profile_is_pinned_only_if_it_is_what_signs() {
+fn a_profile_is_pinned_if_it_can_sign() {
     let mut rig = Rig::with_clusters(&["prod"]);
     rig.write(
         ".aws/credentials",
@@ -146,10 +146,14 @@ fn a_profile_is_pinned_only_if_it_is_what_signs() {
     assert_eq!(rig.run(&pinned).signer(), user_arn("worker"));
 
     rig.set("AWS_PROFILE", "work");
-    rig.run("kubeconfig add --name prod")
-        .ok()
-        .stderr_has("exported credentials beat profile work");
-    assert!(!rig.read(CONFIG).contains("work"));
+    assert_eq!(rig.added_args("--name prod"), pinned);
+    rig.write(".aws/config", "[profile bare]\nregion = eu-west-1\n");
+    assert!(
+        !rig.set("AWS_PROFILE", "bare")
+            .added_args("--name prod")
+            .contains("bare")
+    );
+    rig.set("AWS_PROFILE", "work");
     assert_eq!(rig.sign_out().added_args("--name prod"), pinned);
 }
 
@@ -185,7 +189,7 @@ fn all_follows_pages_and_skips_what_is_not_ready() {
         .stderr_has("skipped c in eu-west-1 in this account: the cluster is CREATING");
     rig.run("kubeconfig add --all --region us-east-2")
         .ok()
-        .stderr_has("found no cluster to add");
+        .stderr_has("found no cluster as");
     assert_eq!(rig.names(CONFIG, "contexts"), ["a", "b", "d", "e"].map(arn));
     assert_eq!(
         (
@@ -230,7 +234,7 @@ clusters:
 "
     );
     rig.write(CONFIG, &before);
-    rig.run("kubeconfig add --name prod --user-alias prod")
+    rig.run("kubeconfig add --name prod --user-alias prod --force")
         .ok()
         .stdout_has("Updated context prod");
     let after = before
@@ -320,7 +324,7 @@ fn a_dry_run_writes_nothing_and_shows_no_secret() {
     let rig = Rig::with_clusters(&["prod"]);
     let run = rig.run("eks update-kubeconfig --name prod --dry-run");
     assert!(
-        run.ok().stderr.is_empty() && !std::fs::exists(rig.path(".kube")).unwrap(),
+        !run.ok().has("masked") && !std::fs::exists(rig.path(".kube")).unwrap(),
         "{run}"
     );
     rig.run("eks update-kubeconfig --name prod").ok();
@@ -360,11 +364,7 @@ fn a_failure_leaves_the_file_as_it_was() {
         ("--name prod --token-only", 2, "do not apply"),
         ("--name prod --proxy-url proxy:80", 2, "socks5://"),
         ("--name prod --command aws", 2, "a file called ekstoken"),
-        (
-            "--name absent",
-            6,
-            "there is no cluster absent in eu-west-1",
-        ),
+        ("--name absent", 6, "finds no cluster absent in eu-west-1"),
         ("--name new", 6, "cluster new is CREATING"),
         (
             "--name prod --user-alias admin",
@@ -415,6 +415,6 @@ fn a_denial_of_a_cached_session_says_how_to_drop_it() {
     }
     rig.aws.world().eks.denied.clear();
     rig.run(&format!("{add} --name absent"))
-        .fails(6, "there is no cluster")
+        .fails(6, "finds no cluster")
         .lacks("cache clear");
 }

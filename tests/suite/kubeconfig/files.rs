@@ -183,7 +183,13 @@ fn a_kill_in_mid_write_leaves_the_old_file_and_the_next_run_recovers() {
         (None, format!("{padding}{BEFORE}")),
         "{killed}"
     );
-    let draft = ".kube/.ekstoken-draft-config";
+    let mut names = rig
+        .files(".kube")
+        .into_iter()
+        .map(|path| path.display().to_string());
+    let draft = &names
+        .find(|name| name.contains(".ekstoken-draft-config"))
+        .unwrap();
     assert!(
         rig.read(draft).starts_with("# Padding")
             && rig.mode(draft) == 0o600

@@ -35,7 +35,7 @@ fn a_second_context_gets_a_user_of_its_own_and_keeps_it() {
     }
     assert_eq!(rig.names(CONFIG, "users"), [ARN, &format!("admin@{ARN}")]);
     rig.run("kubeconfig add --all").ok();
-    rig.run(&format!("{ADD} --alias alike --user-alias {ARN}"))
+    rig.run(&format!("{ADD} --alias alike --user-alias {ARN} --force"))
         .ok()
         .stderr_has("context alike changes from signing with --profile ro to");
     for (context, user) in [
@@ -72,7 +72,9 @@ fn a_dropped_guard_is_said_aloud() {
     let rig = Rig::with_clusters(&["prod"]);
     let guarded = format!("{ADD} --expect-role e --plan-role p --verify");
     rig.run(&guarded).ok();
-    assert_eq!(rig.run(&format!("{guarded} --phase plan")).ok().stderr, "");
+    rig.run(&format!("{guarded} --phase plan"))
+        .ok()
+        .lacks("loses");
     let original = rig.read(CONFIG);
     for command in [
         "kubeconfig add --all",
@@ -80,7 +82,9 @@ fn a_dropped_guard_is_said_aloud() {
         &format!("{ADD} --alias {ARN} --user-alias other"),
     ] {
         rig.write(CONFIG, &original);
-        rig.run(command)
+        rig.run(command).ok().lacks("loses");
+        assert!(rig.read(CONFIG).contains("--expect-role"));
+        rig.run(&format!("{command} --force"))
             .ok()
             .stderr_has("loses --expect-role e --phase plan --plan-role p --verify true.");
     }
@@ -97,8 +101,9 @@ fn all_says_that_it_covers_one_region() {
             .ok()
             .stderr_has("only the last, eu-west-1, counts");
     }
-    let run = rig.run("kubeconfig add --all --region eu-west-1 --region eu-west-1");
-    assert_eq!(run.ok().stderr, "");
+    rig.run("kubeconfig add --all --region eu-west-1 --region eu-west-1")
+        .ok()
+        .lacks("only the last");
 }
 
 #[test]

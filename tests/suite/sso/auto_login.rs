@@ -36,8 +36,7 @@ fn let_a_minute_pass(rig: &Rig) {
 
 #[test]
 fn parallel_callers_share_one_sign_in() {
-    let (mut rig, _) = morning();
-    rig.set("EKSTOKEN_AUTO_LOGIN", "1");
+    let (rig, _) = morning();
     let terminals = [(); 6].map(|()| Terminal::open());
     let callers = terminals
         .each_ref()
@@ -69,7 +68,14 @@ fn nobody_is_asked_unless_it_is_wanted_and_a_person_is_there() {
     std::os::unix::fs::symlink("/bin/sh", rig.path("bin/terraform")).unwrap();
     let not_interactive = r#"'KUBERNETES_EXEC_INFO={"spec":{"interactive":false}}'"#;
     for (line, words) in [
-        ("ekstoken token -i prod".to_owned(), "no sign-in. Run"),
+        (
+            "env CI=1 ekstoken token -i prod".to_owned(),
+            "no sign-in. Run",
+        ),
+        (
+            "env EKSTOKEN_AUTO_LOGIN=0 ekstoken token -i prod".to_owned(),
+            "no sign-in. Run",
+        ),
         (
             format!("env EKSTOKEN_AUTO_LOGIN=1 {TOKEN}=false"),
             "no sign-in. Run",
@@ -162,7 +168,7 @@ fn a_full_screen_client_gets_the_browser_or_nothing_and_never_any_text() {
 fn kubectl_signs_in_once_after_expiry() {
     let (rig, _) = morning();
     let cluster = Cluster::start(&rig);
-    cluster.use_exec(&rig, "v1", "token -i prod --auto-login");
+    cluster.use_exec(&rig, "v1", "token -i prod");
     let kubectl = tool("kubectl").display().to_string();
     // With no cache of the API, kubectl tries five times to discover it.
     let retrying = format!("{kubectl} get pods --cache-dir empty");

@@ -28,7 +28,7 @@ fn on_a_desktop_login_signs_in_through_the_browser() {
     let rig = rig();
     let started = start_login(&rig, "");
     let url = desktop::tab(&rig, 1);
-    assert!(desktop::visit(&url).contains("The sign-in is approved"));
+    assert!(desktop::visit(&url).contains("Signed in"));
     started
         .finish()
         .ok()
@@ -84,9 +84,18 @@ fn a_sign_in_that_is_not_approved_saves_nothing() {
         rig.aws.world().sso.browser_error = Some(error);
         let started = start_login(&rig, "");
         let page = desktop::visit(&desktop::tab(&rig, tab));
-        assert!(page.contains("not approved") && !page.contains(error));
+        assert!(page.contains("Not signed in") && page.contains(START_URL) && page.contains(words));
         started.finish().exits(5).stderr_has(words);
     }
+    rig.aws.world().sso.browser_error = None;
+    rig.aws.fail_action(
+        "POST /token",
+        1,
+        crate::simulator::Fault::Error(400, "InvalidGrantException"),
+    );
+    let started = start_login(&rig, "");
+    assert!(desktop::visit(&desktop::tab(&rig, 3)).contains("Not signed in"));
+    started.finish().exits(6);
     rig.run("login --timeout 3")
         .exits(5)
         .stderr_has("not approved in time");

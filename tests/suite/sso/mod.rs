@@ -6,6 +6,7 @@ mod auto_login;
 mod browser;
 #[cfg(unix)]
 mod desktop;
+mod first_contact;
 mod login;
 mod logout;
 
@@ -277,7 +278,8 @@ fn flags_name_an_sso_role_with_no_profile() {
 
     for (flags, code, words) in [
         ("--sso-session work --sso-role Ops", 2, "Give --account ID"),
-        ("--sso-role Ops", 2, "Add --sso-session"),
+        ("--sso-role Ops", 2, "Give --account ID"),
+        ("--sso-role Ops --profile old", 2, "Add --sso-session"),
         ("--sso-session work --profile old", 2, "--profile"),
         ("--sso-session home", 3, "there is no [sso-session home]"),
     ] {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::ArgExt;
 use clap::{Arg, ArgAction};
 use ekstoken_base::error::{Kind, Result};
-use ekstoken_base::iam::{AccountId, RoleArn, RolePattern};
+use ekstoken_base::iam::{RoleArn, RolePattern};
 use ekstoken_base::names::{
     ClusterName, Endpoint, ExternalId, Namespace, ProfileName, Region, SessionDuration,
     SessionName, SsoRoleName, SsoSessionName,
@@ -16,6 +16,7 @@ use ekstoken_guard::Stage;
 
 use super::values::ServerArg;
 use super::{OidcSource, Store};
+use crate::AccountArg;
 
 /// Defines a struct of flags. Each field is an `Option` or a `Vec`, and is named after its flag.
 macro_rules! option_group {
@@ -101,7 +102,7 @@ macro_rules! written_as_displayed {
 }
 
 written_as_displayed! {
-    AccountId, ClusterName, Endpoint, ExternalId, Namespace, ProfileName, Region, RoleArn,
+    AccountArg, ClusterName, Endpoint, ExternalId, Namespace, ProfileName, Region, RoleArn,
     RolePattern, ServerArg, SessionDuration, SessionName, SsoRoleName, SsoSessionName, Stage, Store,
     String
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use ekstoken_base::error::Result;
-use ekstoken_base::iam::{AccountId, RoleArn, RolePattern};
+use ekstoken_base::iam::{RoleArn, RolePattern};
 use ekstoken_base::names::{
     ClusterName, Endpoint, ExternalId, Namespace, ProfileName, Region, SessionDuration,
     SessionName, SsoRoleName, SsoSessionName,
@@ -16,6 +16,7 @@ use ekstoken_guard::Stage;
 use super::group::{CommandHelp, Flag, FlagValue, SwitchArg, option_group};
 use super::values::ServerArg;
 use super::{OidcSource, Store};
+use crate::AccountArg;
 
 const ROLE: &str = "Role";
 const SSO: &str = "SSO";
@@ -40,6 +41,14 @@ const CLUSTER_NAME_HELP: CommandHelp = CommandHelp {
             "The cluster to add. An ARN also gives its region and account",
         ),
     ],
+};
+const SSO_ROLE_HELP: CommandHelp = CommandHelp {
+    unused_by: &[],
+    described: &[("add", "A permission set to write contexts for. It repeats")],
+};
+const ACCOUNT_HELP: CommandHelp = CommandHelp {
+    unused_by: &[],
+    described: &[("add", "Only this account, by its ID or its SSO name")],
 };
 const ARN_ONLY: &str = "A cluster's ARN, to take the region and the account from";
 
@@ -79,11 +88,10 @@ option_group! {
         #[arg(help_heading = SSO)]
         pub sso_session: Option<SsoSessionName>,
 
-        /// The permission set to use in the account that --account names
-        #[arg(long, value_name = "NAME", help_heading = SSO)]
-        pub sso_role: Option<SsoRoleName>,
-
-        /// Sign in when the SSO sign-in has ended and a person is there [env: EKSTOKEN_AUTO_LOGIN]
+        /// The permission set to use in --account
+        #[arg(long, value_name = "NAME", help_heading = SSO, add = SSO_ROLE_HELP)]
+        pub sso_role: Vec<SsoRoleName>,
+        /// `false` keeps a terminal from being asked to sign in [env: EKSTOKEN_AUTO_LOGIN]
         #[arg(long, go_style_switch = "BOOL", help_heading = SSO)]
         #[arg(add = CommandHelp::unused_by(&["credentials", "whoami", "doctor", "login", "snippet"]))]
         pub auto_login: Option<bool>,
@@ -138,8 +146,8 @@ option_group! {
         pub expect_role: Vec<RolePattern>,
 
         /// The account of --sso-role, and of the plan and apply roles to pick from those declared
-        #[arg(long, value_name = "ID", help_heading = GUARD)]
-        pub account: Option<AccountId>,
+        #[arg(long, value_name = "ID", help_heading = GUARD, add = ACCOUNT_HELP)]
+        pub account: Option<AccountArg>,
 
         /// One more phase signal. Any signal that says apply wins [env: EKSTOKEN_PHASE]
         #[arg(long, value_parser = stage_parser(), ignore_case = true, help_heading = GUARD)]

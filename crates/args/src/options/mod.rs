@@ -10,7 +10,7 @@ pub use self::group::{CommandHelp, Flag, SwitchArg};
 pub use self::groups::{GuardOptions, VerifyOptions};
 pub use self::output::OutputFormat;
 pub use self::shared::Options;
-pub use self::values::OidcSource;
 pub use self::values::Program;
 pub use self::values::ServerArg;
 pub use self::values::Store;
+pub use self::values::{AccountArg, OidcSource};

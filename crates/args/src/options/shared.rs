@@ -10,6 +10,7 @@ use super::groups::{
 };
 use super::output::{CompatArgs, OutputFormat, OutputOptions};
 use super::{Flag, Store};
+use crate::command_line::Dialect;
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct Options {
@@ -81,16 +82,57 @@ impl Options {
         }
     }
 
+    /// As [`Self::over`], for options that will be written back into the entry.
+    pub fn added_to(self, entry: Self) -> Self {
+        let mut merged = self.over(entry);
+        if merged.guard.plan_role.is_empty() {
+            merged.guard.plan_role = std::mem::take(&mut merged.entry_plan_roles);
+        }
+        merged.guard.phase.dedup();
+        merged
+    }
+
+    /// Whether they name a source of credentials, or a role.
+    pub fn names_identity(&self) -> bool {
+        let identity = &self.identity;
+        identity.profile.is_some()
+            || identity.sso_session.is_some()
+            || identity.oidc.is_some()
+            || identity.role_arn.is_some()
+            || self.authenticator.config.is_some()
+    }
+
+    /// Without the flags that say whose credentials are used, and which roles they assume.
+    pub fn without_identity(mut self) -> Self {
+        self.identity = IdentityOptions {
+            cluster_name: self.identity.cluster_name,
+            cluster_id: self.identity.cluster_id,
+            region: self.identity.region,
+            auto_login: self.identity.auto_login,
+            ..IdentityOptions::default()
+        };
+        (self.guard.account, self.authenticator.config) = (None, None);
+        self.guard.via.clear();
+        self
+    }
+
     fn drop_sso_role(&mut self) {
         if self.identity.sso_session.take().is_some() {
-            self.identity.sso_role = None;
+            self.identity.sso_role.clear();
             self.guard.account = None;
         }
     }
 
     /// The arguments of `token` for a kubeconfig entry or a provider block.
     pub fn token_arguments(&self) -> Result<Vec<String>> {
-        let mut args = vec!["token".to_owned()];
+        self.arguments_in(Dialect::Own)
+    }
+
+    pub fn arguments_in(&self, dialect: Dialect) -> Result<Vec<String>> {
+        let mut args = match dialect {
+            Dialect::Own => vec!["token".to_owned()],
+            Dialect::AwsCli => vec!["eks".to_owned(), "get-token".to_owned()],
+        };
         args.extend(self.flags()?.into_iter().flat_map(Flag::into_arguments));
         Ok(args)
     }

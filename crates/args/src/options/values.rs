@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use ekstoken_base::http::server_url;
+use ekstoken_base::iam::AccountId;
 use ekstoken_base::names::Endpoint;
 use ekstoken_base::os::process::program_name;
 use ekstoken_base::redact::holds_secret;
@@ -141,5 +142,38 @@ impl FromStr for Program {
             return Err("it is the path of a file called ekstoken");
         }
         Ok(Self(text.to_owned()))
+    }
+}
+
+/// The value of `--account`. Only `kubeconfig add` takes a name, which it asks the portal about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AccountArg {
+    Id(AccountId),
+    Name(String),
+}
+
+impl AccountArg {
+    pub fn id_or_name(text: &str) -> Result<Self, String> {
+        if text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return text.parse();
+        }
+        Ok(Self::Name(text.to_owned()))
+    }
+}
+
+impl FromStr for AccountArg {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse().map(Self::Id)
+    }
+}
+
+impl fmt::Display for AccountArg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Id(id) => id.fmt(f),
+            Self::Name(name) => name.fmt(f),
+        }
     }
 }

@@ -274,7 +274,10 @@ fn unreachable(uri: &Uri, proxy_name: Option<&str>, error: &ureq::Error) -> Erro
         other => other.to_string(),
     };
     let is_certificate_fault = is_certificate_fault(error);
-    let remedy = if is_certificate_fault {
+    let remedy = if is_certificate_fault && reason.contains("CriticalExtension") {
+        "An intermediate certificate has a critical extension that rustls does not know: \
+         add that intermediate itself to AWS_CA_BUNDLE"
+    } else if is_certificate_fault {
         "If a proxy or a private CA signs for that host, put its certificate in AWS_CA_BUNDLE"
     } else {
         "Check the network, the region, HTTPS_PROXY and any endpoint override"

@@ -30,6 +30,21 @@ pub enum Roots {
 }
 
 impl Roots {
+    /// The certificates of a bundle, in DER form. Other roots list none.
+    pub fn certificates(&self) -> Vec<Vec<u8>> {
+        let pem = match self {
+            Self::Pem { text, .. } => text.clone(),
+            Self::File { path, named_by } => {
+                files::read_named(path, MAX_BUNDLE, named_by).unwrap_or_default()
+            }
+            Self::System | Self::Unverified => String::new(),
+        };
+        read_certificates(&pem)
+            .iter()
+            .map(|certificate| certificate.der().to_vec())
+            .collect()
+    }
+
     pub(super) fn tls(&self) -> Result<TlsConfig> {
         #[allow(
             deprecated,

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use crate::names::{ClusterName, Region, is_iam_text};
 
+const SSO_ROLE_PREFIX: &str = "AWSReservedSSO_";
+
 /// IAM's limit on the length of an ARN.
 pub(super) const MAX_ARN: usize = 2048;
 
@@ -71,6 +73,21 @@ impl Identity {
     }
 
     /// Whether both are the same user or role, whatever their path, session and letter case.
+    /// The name of the role or user. An SSO role goes by its permission set.
+    pub fn short_name(&self) -> String {
+        let arn = self.canonical_arn();
+        let name = arn.rsplit(['/', ':']).next().unwrap_or_default();
+        let permission_set = name
+            .strip_prefix(SSO_ROLE_PREFIX)
+            .and_then(|rest| rest.rsplit_once('_'));
+        permission_set.map_or(name, |(name, _)| name).to_owned()
+    }
+
+    pub fn is_sso_role(&self) -> bool {
+        self.canonical_arn()
+            .contains(&format!(":role/{SSO_ROLE_PREFIX}"))
+    }
+
     pub fn is_same_principal(&self, other: &Self) -> bool {
         let ours = &self.principal;
         let theirs = &other.principal;

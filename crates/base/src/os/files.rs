@@ -1,8 +1,8 @@
 //! Reading files within a limit, and replacing our own so that a crash leaves either the old file
 //! or the new one.
 
-use std::fs::{DirBuilder, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -120,18 +120,46 @@ pub fn replace_private(
     bytes: &[u8],
     finish: impl FnOnce(&File) -> io::Result<()>,
 ) -> io::Result<()> {
+    let draft = private_draft(path, bytes)?;
+    finish(draft.as_file())?;
+    put_in_place(draft, path, || Ok(()))
+}
+
+/// An owner-only file beside `path` that holds these bytes.
+pub fn private_draft(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     create_private_folder(folder)?;
     let mut draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder)?;
     draft.write_all(bytes)?;
-    finish(draft.as_file())?;
-    put_in_place(draft, path, || Ok(()))
+    Ok(draft)
+}
+
+/// Writes over a file's contents, in the space that it has already.
+pub fn overwrite(file: &mut File, bytes: &[u8]) -> io::Result<()> {
+    file.rewind()?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)?;
+    file.sync_all()
+}
+
+/// A file that is mounted by itself cannot be replaced, so its draft is copied into it. If that
+/// fails half-way, the draft stays.
+fn copy_into_mount(draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    let bytes = fs::read(draft.path())?;
+    let mut file = File::options().write(true).open(path)?;
+    overwrite(&mut file, &bytes).or_else(|error| {
+        let (_, kept) = draft.keep()?;
+        Err(io::Error::other(format!(
+            "{error}; its new contents are in {}",
+            kept.display()
+        )))
+    })
 }
 
 /// Renames a draft to `path`. Windows refuses while another program has the old file open, as
 /// another ekstoken or a virus scanner may, so there it is tried again. `check` must pass before
 /// each try.
-pub(super) fn put_in_place(
+pub fn put_in_place(
     mut draft: NamedTempFile,
     path: &Path,
     check: impl Fn() -> io::Result<()>,
@@ -142,6 +170,9 @@ pub(super) fn put_in_place(
         let Err(failure) = draft.persist(path) else {
             return Ok(());
         };
+        if failure.error.kind() == ErrorKind::ResourceBusy {
+            return copy_into_mount(failure.file, path);
+        }
         let may_be_open = cfg!(windows) && failure.error.kind() == ErrorKind::PermissionDenied;
         if !may_be_open || started.elapsed() > MAX_RENAME_WAIT {
             return Err(failure.error);

@@ -51,6 +51,15 @@ impl Host {
         })
     }
 
+    /// The Kubernetes client that started us. The wrappers in between have its exec info too.
+    pub fn client(&self) -> Option<&Process> {
+        self.exec?;
+        self.ancestors().iter().find(|process| {
+            let env = process.environment();
+            env.is_none_or(|env| env.get(EXEC_INFO_VARIABLE).is_none())
+        })
+    }
+
     pub fn api_version(&self) -> ApiVersion {
         self.exec.and_then(|exec| exec.version).unwrap_or_default()
     }

@@ -2,12 +2,12 @@
 
 use std::ffi::c_int;
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, RwLock};
 use std::time::Duration;
 
 use signal_hook::consts::signal;
-use signal_hook::low_level::signal_name;
+use signal_hook::low_level::{emulate_default_handler, signal_name};
 
 #[cfg(unix)]
 const TERMINATING: &[c_int] = &[
@@ -25,6 +25,29 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// The number of the signal that has arrived, or 0.
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
+static IS_CATCHING: AtomicBool = AtomicBool::new(false);
+
+/// Held for reading by work that no signal may cut short.
+static DEFERRAL: RwLock<()> = RwLock::new(());
+
+/// Runs `work` to its end. A signal that arrives meanwhile takes effect afterwards.
+pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
+    let deferral = DEFERRAL.read();
+    if !IS_CATCHING.load(Ordering::SeqCst) {
+        // If signals cannot be caught, the work is still better done than not.
+        let _ = on_termination(|_| {
+            let _ = emulate_default_handler(RECEIVED.load(Ordering::SeqCst) as c_int);
+        });
+    }
+    let outcome = work();
+    drop(deferral);
+    // The signal's thread ends the process.
+    while received().is_some() {
+        std::thread::park();
+    }
+    outcome
+}
+
 /// The name of the signal that [`on_termination`] has caught, if it has caught one.
 pub fn received() -> Option<&'static str> {
     match RECEIVED.load(Ordering::SeqCst) {
@@ -36,9 +59,11 @@ pub fn received() -> Option<&'static str> {
 /// Calls `handle` on another thread, with the signal's name, in place of ending the process.
 /// A signal that was being ignored, as under `nohup`, stays ignored.
 pub fn on_termination(handle: impl FnOnce(&str) + Send + 'static) -> io::Result<()> {
+    IS_CATCHING.store(true, Ordering::SeqCst);
     std::thread::Builder::new().spawn(move || {
         loop {
             if let Some(signal) = received() {
+                let _no_work_is_deferring = DEFERRAL.write();
                 return handle(signal);
             }
             std::thread::sleep(POLL_INTERVAL);

@@ -13,10 +13,13 @@ use secrecy::SecretString;
 
 use super::process_table::ProcessId;
 use super::subprocess;
+use crate::table::wrapped;
 use crate::text::displayable;
 
 /// Whether [`warn`] leaves a full-screen program's display alone.
 static SPARES_FULL_SCREEN: AtomicBool = AtomicBool::new(false);
+
+static IS_MUTED: AtomicBool = AtomicBool::new(false);
 
 /// Standard output, which drops colours unless it is a terminal. It belongs to the exec protocol,
 /// so commands write to the stream that they are handed.
@@ -67,13 +70,29 @@ pub fn spare_full_screen() {
     SPARES_FULL_SCREEN.store(true, Ordering::Relaxed);
 }
 
-/// Writes one line to stderr, in one piece so that parallel callers do not interleave.
+/// From here on, [`warn`] writes nothing.
+pub fn mute() {
+    IS_MUTED.store(true, Ordering::Relaxed);
+}
+
+pub fn unmute() {
+    IS_MUTED.store(false, Ordering::Relaxed);
+}
+
+/// Writes one line to stderr, wrapped if that is a terminal, and in one piece so that parallel callers do not interleave.
 pub fn warn(message: &str) {
     if SPARES_FULL_SCREEN.load(Ordering::Relaxed) && io::stderr().is_terminal() && is_full_screen()
     {
         return;
     }
-    let line = format!("ekstoken: {}\n", displayable(message));
+    if IS_MUTED.load(Ordering::Relaxed) {
+        return;
+    }
+    let mut line = format!("ekstoken: {}", displayable(message));
+    if let Some((width, _height)) = terminal_size::terminal_size_of(io::stderr()) {
+        line = wrapped(&line, width.0.into()).join("\n");
+    }
+    line.push('\n');
     // If stderr is closed, there is nowhere left to report that.
     let _ = write_to_stderr(&line);
 }

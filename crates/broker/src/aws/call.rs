@@ -187,6 +187,8 @@ impl Rejection {
 
         let message = first_field(&json, &["message", "Message", "error_description"])
             .or_else(|| xml_text(&body, "Message"))
+            // The Pod Identity agent answers in plain text.
+            .or_else(|| is_plain_text(reply).then(|| body.to_string()))
             .unwrap_or_default();
         // After a bad signature, the later lines quote the request with its session token.
         let first_line = message.lines().next().unwrap_or_default();
@@ -212,6 +214,11 @@ impl Rejection {
 /// Whether a reply from AWS is a failure that another attempt may get past.
 pub fn is_retryable(reply: &Response) -> bool {
     !reply.status().is_success() && Rejection::read(reply).is_retryable
+}
+
+fn is_plain_text(reply: &Response) -> bool {
+    let content_type = reply.headers().get("content-type");
+    content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/plain"))
 }
 
 fn error_type_header(reply: &Response) -> Option<String> {

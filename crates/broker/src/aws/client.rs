@@ -30,7 +30,7 @@ pub struct AwsClient<'a> {
     /// stops only the commands that would use it.
     settings: Rc<Settings<'a>>,
     http: http::Client,
-    endpoints: Endpoints,
+    pub(super) endpoints: Endpoints,
     clock: Clock,
 }
 

@@ -73,7 +73,7 @@ pub struct Endpoints {
     /// No region is set, or it is `aws-global`.
     is_global: bool,
     fips: bool,
-    dual_stack: bool,
+    pub(super) dual_stack: bool,
 }
 
 impl Endpoints {
@@ -121,6 +121,11 @@ impl Endpoints {
     }
 
     pub fn public(&self, service: Service) -> Endpoint {
+        if service == Service::Signin
+            && let Some(host) = self.sign_in_host()
+        {
+            return Endpoint::https(&host);
+        }
         let partition = Partition::of(&self.signing_region);
         let prefix = self.host_prefix(service);
         let domain = if self.dual_stack {
@@ -129,6 +134,28 @@ impl Endpoints {
             partition.domain
         };
         Endpoint::https(&format!("{prefix}.{}.{domain}", self.signing_region))
+    }
+
+    /// Sign-In has a domain of its own in each partition, but most of its other hosts are regular.
+    fn sign_in_host(&self) -> Option<String> {
+        let region = self.signing_region.as_str();
+        let domain = match (self.partition(), self.fips) {
+            _ if self.dual_stack => return None,
+            ("aws-us-gov", true) if region == "us-gov-west-1" => {
+                return Some("signin-fips.amazonaws-us-gov.com".to_owned());
+            }
+            ("aws-us-gov", true) => "signin-fips.amazonaws-us-gov.com",
+            ("aws", false) => "signin.aws.amazon.com",
+            ("aws-cn", false) => "signin.amazonaws.cn",
+            ("aws-us-gov", false) => "signin.amazonaws-us-gov.com",
+            ("aws-eusc", false) => "signin.amazonaws-eusc.eu",
+            ("aws-iso", false) => "signin.c2shome.ic.gov",
+            ("aws-iso-b", false) => "signin.sc2shome.sgov.gov",
+            ("aws-iso-e", false) => "signin.csphome.adc-e.uk",
+            ("aws-iso-f", false) => "signin.csphome.hci.ic.gov",
+            _ => return None,
+        };
+        Some(format!("{region}.{domain}"))
     }
 
     /// The start of the host name, in its FIPS form if that is asked for.

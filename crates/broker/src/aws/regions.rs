@@ -1,5 +1,6 @@
 //! Which regions an account can use.
 
+use std::fmt;
 use std::str::FromStr;
 
 use aws_smithy_xml::decode::{Document, try_data};
@@ -52,6 +53,15 @@ impl FromStr for RegionChoice {
             return Ok(Self::All);
         }
         Ok(Self::Named(text.parse()?))
+    }
+}
+
+impl fmt::Display for RegionChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All => f.write_str("all"),
+            Self::Named(region) => region.fmt(f),
+        }
     }
 }
 

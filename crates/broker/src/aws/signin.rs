@@ -7,7 +7,7 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use chrono::{DateTime, Utc};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::http::{self, Response};
-use ekstoken_base::names::Endpoint;
+use ekstoken_base::text::shortened;
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
 use serde::Deserialize;
@@ -46,7 +46,7 @@ pub struct AccessToken {
 /// Refreshes a session in the client's region. An error of the kind `SignIn` means that the
 /// session has ended.
 pub fn refresh(aws: &AwsClient, grant: &RefreshGrant) -> Result<SessionTokens> {
-    let url = format!("{}/v1/token", endpoint(aws)?);
+    let url = format!("{}/v1/token", aws.endpoint(Service::Signin)?);
     let proof = grant.key.proof(&url, aws.now())?;
     let input = json!({
         "clientId": grant.client_id,
@@ -78,33 +78,20 @@ fn explain(call: &Call, reply: &Response, aws: &AwsClient) -> Error {
 
     let mut error = call.rejected(&Rejection::read(reply), aws.skew());
     let denial = serde_json::from_slice::<Denial>(reply.body());
-    if denial.is_ok_and(|denial| denial.error == "INSUFFICIENT_PERMISSIONS") {
-        error.cause = format!("{} failed (INSUFFICIENT_PERMISSIONS)", call.action);
+    let reason = denial.map(|denial| denial.error).unwrap_or_default();
+    if !reason.is_empty()
+        && reason
+            .bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    {
+        error.cause += &format!(", for the reason {}", shortened(&reason, 60));
+    }
+    if reason == "INSUFFICIENT_PERMISSIONS" {
         error.remedy = "Ask for the permission signin:CreateOAuth2Token".to_owned();
     } else if error.kind == Kind::Rejected {
         error.kind = Kind::SignIn;
     }
     error
-}
-
-/// Unlike the other services, this one has a domain of its own in each partition.
-fn endpoint(aws: &AwsClient) -> Result<Endpoint> {
-    if let Some(endpoint) = aws.endpoint_override(Service::Signin)? {
-        return Ok(endpoint);
-    }
-    let domain = match aws.partition() {
-        "aws" => "aws.amazon.com",
-        "aws-cn" => "amazonaws.cn",
-        "aws-us-gov" => "amazonaws-us-gov.com",
-        "aws-eusc" => "amazonaws-eusc.eu",
-        "aws-iso" => "c2shome.ic.gov",
-        "aws-iso-b" => "sc2shome.sgov.gov",
-        "aws-iso-e" => "csphome.adc-e.uk",
-        "aws-iso-f" => "csphome.hci.ic.gov",
-        _ => return aws.endpoint(Service::Signin),
-    };
-    let region = aws.signing_region();
-    Ok(Endpoint::https(&format!("{region}.signin.{domain}")))
 }
 
 /// The bytes in a P-256 private key, and in each coordinate of a public one.

@@ -11,7 +11,6 @@ use ekstoken_base::http;
 use ekstoken_base::iam::AccountId;
 use ekstoken_base::names::{Endpoint, Region};
 use percent_encoding::utf8_percent_encode;
-use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -22,8 +21,11 @@ use super::credentials::{Credentials, IssuedCredentials};
 use super::endpoints::Service;
 use super::pages::{self, Page};
 use super::sigv4::RESERVED;
+use crate::PortalHost;
 
 const BEARER_HEADER: &str = "x-amz-sso_bearer_token";
+
+const LIST_REMEDY: &str = "Check sso_region, and that the sign-in has the scope sso:account:access";
 
 /// A role that the portal offers in one account.
 pub struct AccountRole {
@@ -115,10 +117,12 @@ pub struct Sso<'a> {
 }
 
 impl<'a> Sso<'a> {
-    pub fn new(aws: &AwsClient<'a>, region: &Region) -> Self {
-        Self {
-            aws: aws.for_region(region),
+    pub fn new(aws: &AwsClient<'a>, start_url: &str, region: &Region) -> Self {
+        let mut aws = aws.for_region(region);
+        if PortalHost::of(start_url).is_some_and(|host| host.is_dual_stack) {
+            aws.endpoints.dual_stack = true;
         }
+        Self { aws }
     }
 
     pub fn portal_endpoint(&self) -> Result<Endpoint> {
@@ -289,6 +293,7 @@ fn read_role_credentials(json: &Value) -> Option<IssuedCredentials> {
     })
 }
 
+#[derive(Clone)]
 pub struct Account {
     pub id: AccountId,
     /// Any text that its owner chose. It is the ID if the portal gives no name.
@@ -302,34 +307,68 @@ struct AccountInfo {
     account_name: Option<String>,
 }
 
-/// Every account in which the person has some role, in the order of their IDs.
-pub fn list(aws: &AwsClient, sso: &Sso, access_token: &SecretString) -> Result<Vec<Account>> {
-    let access_token = access_token.expose_secret();
-    let call = Call {
-        action: "SSO ListAccounts",
-        secrets: &[access_token],
-        if_denied: "Check sso_region, and that the sign-in has the scope sso:account:access",
-    };
-    let endpoint = sso.portal_endpoint()?;
-    let listed: Vec<AccountInfo> = pages::read_all(call.action, |token| {
-        let mut url = format!("{endpoint}/assignment/accounts?max_result=100");
-        if let Some(token) = token {
-            url += &format!("&next_token={}", utf8_percent_encode(token, RESERVED));
-        }
-        let request = http::request(&url, &[("x-amz-sso_bearer_token", access_token)], None)?;
-        Page::read(&call.send(aws.http(), &request)?, "accountList", &call)
-    })?;
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RoleInfo {
+    role_name: String,
+}
 
-    let mut accounts = Vec::new();
-    for info in listed {
-        let id = info.account_id.parse().map_err(|_| call.unreadable())?;
-        let name = match info.account_name {
-            Some(name) if !name.is_empty() => name,
-            _ => info.account_id,
+impl Sso<'_> {
+    /// The permission sets that the person has in an account.
+    pub fn roles(&self, account_id: &str, access_token: &str) -> Result<Vec<String>> {
+        let account_id = utf8_percent_encode(account_id, RESERVED);
+        let path = format!("roles?max_result=100&account_id={account_id}");
+        let call = Call {
+            action: "SSO ListAccountRoles",
+            secrets: &[access_token],
+            if_denied: LIST_REMEDY,
         };
-        accounts.push(Account { id, name });
+        let listed: Vec<RoleInfo> = self.list(&call, &path, "roleList", access_token)?;
+        Ok(listed.into_iter().map(|role| role.role_name).collect())
     }
-    accounts.sort_by(|a, b| a.id.as_str().cmp(b.id.as_str()));
-    accounts.dedup_by(|a, b| a.id == b.id);
-    Ok(accounts)
+
+    fn list<T: DeserializeOwned>(
+        &self,
+        call: &Call,
+        path: &str,
+        field: &str,
+        access_token: &str,
+    ) -> Result<Vec<T>> {
+        let endpoint = self.portal_endpoint()?;
+        pages::read_all(call.action, |token| {
+            let mut url = format!("{endpoint}/assignment/{path}");
+            if let Some(token) = token {
+                url += &format!("&next_token={}", utf8_percent_encode(token, RESERVED));
+            }
+            let request = http::request(&url, &[(BEARER_HEADER, access_token)], None)?;
+            Page::read(&call.send(self.aws.http(), &request)?, field, call)
+        })
+    }
+
+    /// Every account in which the person has some role, in the order of their IDs.
+    pub fn accounts(&self, access_token: &str) -> Result<Vec<Account>> {
+        let call = Call {
+            action: "SSO ListAccounts",
+            secrets: &[access_token],
+            if_denied: LIST_REMEDY,
+        };
+        let listed: Vec<AccountInfo> = self.list(
+            &call,
+            "accounts?max_result=100",
+            "accountList",
+            access_token,
+        )?;
+        let mut accounts = Vec::new();
+        for info in listed {
+            let id = info.account_id.parse().map_err(|_| call.unreadable())?;
+            let name = match info.account_name {
+                Some(name) if !name.is_empty() => name,
+                _ => info.account_id,
+            };
+            accounts.push(Account { id, name });
+        }
+        accounts.sort_by(|a, b| a.id.as_str().cmp(b.id.as_str()));
+        accounts.dedup_by(|a, b| a.id == b.id);
+        Ok(accounts)
+    }
 }

@@ -1,11 +1,15 @@
 //! The three STS calls.
 
-use ekstoken_base::error::Result;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::http::{self, Request, Response};
 use ekstoken_base::iam::{Identity, RoleArn};
 use ekstoken_base::names::{Endpoint, ExternalId, SessionDuration, SessionName};
+use ekstoken_base::text::shortened;
 use ekstoken_base::time::parse_time;
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
 
 use super::call::{self, Call, Rejection, xml_text};
 use super::client::AwsClient;
@@ -95,7 +99,9 @@ impl<'a> Sts<'a> {
             secrets: &secrets,
             if_denied,
         };
-        let reply = call.send(self.aws.http(), &self.signed_request(caller, form)?)?;
+        let reply = call
+            .send(self.aws.http(), &self.signed_request(caller, form)?)
+            .map_err(with_denied_action)?;
         read_session(&reply).ok_or_else(|| call.unreadable())
     }
 
@@ -113,7 +119,8 @@ impl<'a> Sts<'a> {
                         audience and subject",
         };
         let unsigned = http::request(&self.url(), FORM_HEADERS, Some(form.finish()))?;
-        let reply = call.send_retrying(self.aws.http(), &unsigned, web_identity_retries())?;
+        let reply = call.send_retrying(self.aws.http(), &unsigned, web_identity_retries());
+        let reply = reply.map_err(|error| with_claims(with_denied_action(error), token))?;
         read_session(&reply).ok_or_else(|| call.unreadable())
     }
 
@@ -146,6 +153,34 @@ impl<'a> Sts<'a> {
     fn url(&self) -> String {
         format!("{}/", self.endpoint)
     }
+}
+
+/// A caller's session may carry tags, as Pod Identity's do, or a source identity. Passing either on
+/// is an action of its own.
+fn with_denied_action(mut error: Error) -> Error {
+    for action in ["sts:TagSession", "sts:SetSourceIdentity"] {
+        if error.is_access_denied() && error.cause.contains(action) {
+            error.remedy = format!(
+                "Allow {action} too, in the role's trust policy and in the caller's own policy"
+            );
+        }
+    }
+    error
+}
+
+/// Adds to a rejection the claims that a trust policy is matched against, which are not secret.
+fn with_claims(mut error: Error, token: &SecretString) -> Error {
+    let payload = token.expose_secret().split('.').nth(1).unwrap_or_default();
+    let json = URL_SAFE_NO_PAD
+        .decode(payload.trim_end_matches('='))
+        .unwrap_or_default();
+    let claims: Value = serde_json::from_slice(&json).unwrap_or_default();
+    if error.aws.is_some() && error.kind != Kind::Unreachable && claims["sub"].is_string() {
+        let [sub, aud, iss] = ["sub", "aud", "iss"]
+            .map(|name| shortened(&claims[name].to_string(), 300).into_owned());
+        error.cause += &format!("; the token has sub {sub}, aud {aud} and iss {iss}");
+    }
+    error
 }
 
 /// Which replies to AssumeRoleWithWebIdentity get another attempt. STS also calls a token invalid

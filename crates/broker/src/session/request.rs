@@ -2,9 +2,10 @@
 //!
 //! A flag beats a variable, and a variable beats the file.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
-use ekstoken_args::{ConfigFile, Dialect, OidcSource, Options, ServerArg};
+use ekstoken_args::{AccountArg, ConfigFile, Dialect, OidcSource, Options, ServerArg};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::http::RetryPolicy;
 use ekstoken_base::iam::{ClusterArn, RoleArn};
@@ -16,7 +17,7 @@ use ekstoken_guard::{Guard, GuardFlags, Job, TargetAccount};
 
 use crate::aws::{ClientOptions, Origin, SsoFlags};
 use crate::cache::Renewal;
-use crate::{BrokerOptions, ProcessCaching};
+use crate::{BrokerOptions, ProcessCaching, SharedFiles};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -33,8 +34,8 @@ pub struct Request {
     pub session_name: Option<SessionName>,
     pub forward_session_name: bool,
     pub oidc: Option<(OidcSource, Origin)>,
-    /// Whether `token` may have a person sign in to SSO.
-    pub auto_login: Switch,
+    /// Whether `token` may have a person sign in to SSO. It may, unless this is off.
+    pub auto_login: Option<Switch>,
     pub guard_flags: GuardFlags,
     pub verify_mode: VerifyMode,
     pub token_only: bool,
@@ -91,6 +92,7 @@ impl Request {
             Some(path) => ConfigFile::load(path)?,
             None => ConfigFile::default(),
         };
+        let options = &with_implied_session(options, job.own())?;
         let sources = Sources {
             options,
             job,
@@ -103,6 +105,18 @@ impl Request {
         check_combinations(&request)?;
         Ok(request)
     }
+}
+
+/// `--sso-role` alone means the SSO session that is configured, if there is only one.
+fn with_implied_session<'a>(options: &'a Options, env: &Environment) -> Result<Cow<'a, Options>> {
+    let flags = &options.identity;
+    let names_source =
+        flags.sso_session.is_some() || flags.profile.is_some() || flags.oidc.is_some();
+    let mut options = Cow::Borrowed(options);
+    if !flags.sso_role.is_empty() && !names_source {
+        options.to_mut().identity.sso_session = SharedFiles::load(env)?.only_sso_session();
+    }
+    Ok(options)
 }
 
 impl Sources<'_> {
@@ -172,7 +186,16 @@ impl Sources<'_> {
     }
 
     fn account(&self) -> Result<Option<TargetAccount>> {
-        let flag = self.options.guard.account.clone();
+        let flag = match self.options.guard.account.clone() {
+            Some(AccountArg::Id(id)) => Some(id),
+            Some(AccountArg::Name(name)) => {
+                return Err(Kind::Usage.error(
+                    format!("--account {name} is not an account's ID, and only an SSO session knows names"),
+                    "Give its 12 digits, or add --sso-session NAME",
+                ));
+            }
+            None => None,
+        };
         // The flag wins, since a cluster can admit the roles of another account.
         if let Some(id) = flag {
             if self.options.identity.sso_session.is_some() {
@@ -198,7 +221,7 @@ impl Sources<'_> {
     fn sso(&self) -> Result<Option<SsoFlags>> {
         let flags = &self.options.identity;
         let Some(session) = &flags.sso_session else {
-            if flags.sso_role.is_some() {
+            if !flags.sso_role.is_empty() {
                 return Err(Kind::Usage.error(
                     "--sso-role names a role of an SSO session, and none is given",
                     "Add --sso-session NAME",
@@ -209,20 +232,19 @@ impl Sources<'_> {
         Ok(Some(SsoFlags {
             session: session.clone(),
             account: self.account()?.map(|account| account.id().clone()),
-            role: flags.sso_role.clone(),
+            role: flags.sso_role.last().cloned(),
         }))
     }
 
-    /// A switch that is off unless its flag, or else its variable, turns it on.
-    fn switch(&self, flag: Option<bool>, variable: &str) -> Result<Switch> {
-        let switch = self.env.unless_given(flag.map(Switch::from), variable)?;
-        Ok(switch.unwrap_or(Switch::Off))
+    /// What a switch's flag says, or else its variable.
+    fn switch(&self, flag: Option<bool>, variable: &str) -> Result<Option<Switch>> {
+        self.env.unless_given(flag.map(Switch::from), variable)
     }
 
     fn process_caching(&self) -> Result<ProcessCaching> {
         match self.switch(self.options.network.cache_process, "EKSTOKEN_CACHE_PROCESS")? {
-            Switch::On => Ok(ProcessCaching::On),
-            Switch::Off => Ok(ProcessCaching::Off),
+            Some(Switch::On) => Ok(ProcessCaching::On),
+            Some(Switch::Off) | None => Ok(ProcessCaching::Off),
         }
     }
 

@@ -1,24 +1,20 @@
 //! Who would sign, worked out with no call and no prompt, so that two requests can be compared.
 
-use std::fmt;
-
 use ekstoken_args::{TokenCall, Unwrapped};
 use ekstoken_base::error::Result;
-use ekstoken_base::iam::{Identity, RoleArn};
+use ekstoken_base::iam::RoleArn;
 use ekstoken_base::os::env::Environment;
 use ekstoken_guard::{Job, Policy};
 
 use super::request::Request;
 use super::sign_in::RoleChoice;
-use crate::aws::Origin;
 use crate::{Chain, Source};
 
 /// The way from a source of credentials to the signer. It has no `Debug`, as it may name a key.
+#[derive(PartialEq)]
 pub struct Signer {
     /// What tells this source from any other.
     source: String,
-    /// The setting that gives the last credentials before the command line's roles.
-    origin: Origin,
     /// The roles that are assumed, in order. The last is left out if the phase chooses it.
     roles: Vec<RoleArn>,
     /// The plan role and the apply role, if the phase chooses between them.
@@ -39,7 +35,7 @@ impl Signer {
 
     pub fn of(request: &Request, env: &Environment) -> Result<Self> {
         let mut signer = match &request.oidc {
-            Some((source, origin)) => Self::starting_at(source.to_string(), origin.clone()),
+            Some((source, _)) => Self::starting_at(source.to_string()),
             None => Self::of_chain(Chain::choose(&request.broker.settings(env)?)?),
         };
         for (role, _) in &request.via {
@@ -59,10 +55,9 @@ impl Signer {
         Ok(signer)
     }
 
-    fn starting_at(source: String, origin: Origin) -> Self {
+    fn starting_at(source: String) -> Self {
         Self {
             source,
-            origin,
             roles: Vec::new(),
             pair: None,
             session_name: None,
@@ -73,15 +68,14 @@ impl Signer {
     fn of_chain(chain: Chain) -> Self {
         let source = match &chain.source {
             Source::Keys(keys) => keys.key_id.clone(),
-            Source::Sso(sso) => sso.role.to_string(),
+            Source::Sso(sso) => format!("{} at {}", sso.role, sso.portal.start_url()),
             Source::WebIdentity { request, .. } => request.role.to_string(),
             _ => chain.origin.to_string(),
         };
-        let mut signer = Self::starting_at(source, chain.origin.clone());
+        let mut signer = Self::starting_at(source);
         signer.needs_sign_in = matches!(chain.source, Source::Sso(_)) || chain.needs_mfa();
         for hop in chain.hops {
             signer.roles.push(hop.request.role);
-            signer.origin = hop.origin;
         }
         signer
     }
@@ -89,32 +83,5 @@ impl Signer {
     /// Whether its credentials come through SSO or MFA.
     pub fn needs_sign_in(&self) -> bool {
         self.needs_sign_in
-    }
-
-    /// Whether it is known to lead to this identity, by whatever way.
-    pub fn ends_at(&self, identity: &Identity) -> bool {
-        let mut last_role = self.roles.last().into_iter();
-        self.pair.is_none() && last_role.any(|role| identity.is_same_principal(role.identity()))
-    }
-}
-
-/// Two settings may name one way, so their origins do not count.
-impl PartialEq for Signer {
-    fn eq(&self, other: &Self) -> bool {
-        self.source == other.source
-            && self.roles == other.roles
-            && self.pair == other.pair
-            && self.session_name == other.session_name
-    }
-}
-
-impl fmt::Display for Signer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "it uses {}", self.origin)?;
-        match (&self.pair, self.roles.last()) {
-            (Some([plan, apply]), _) => write!(f, ", and signs as {plan} or {apply}"),
-            (None, Some(role)) => write!(f, ", and signs as {role}"),
-            (None, None) => Ok(()),
-        }
     }
 }

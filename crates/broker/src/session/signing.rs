@@ -14,6 +14,7 @@ use super::request::Request;
 use super::sign_in::{RoleChoice, SignInAttempt, SignedIn};
 use crate::aws::Origin;
 use crate::aws::credentials::ResolvedCredentials;
+use crate::sources::sso::auto_login;
 use crate::{Broker, Chain, Resolver, Source, Steps, Traced};
 
 /// One request, with the guard and the broker that serve it.
@@ -63,7 +64,7 @@ impl<'a> Session<'a> {
         self.permit_from(&self.guard)
     }
 
-    /// As [`Self::permit`], with an SSO sign-in first if one is needed and `--auto-login` is on.
+    /// As [`Self::permit`], with an SSO sign-in first if one is needed and a person is there.
     pub fn permit_with_auto_login(&self) -> Traced<Permit> {
         let first = self.permit();
         let Err(error) = &first.result else {
@@ -71,7 +72,11 @@ impl<'a> Session<'a> {
         };
         // After the source's own step, it is an MFA code or a role's session that is wanting.
         let needs_sign_in = error.kind == Kind::SignIn && first.steps.iter().next().is_none();
-        if self.request.auto_login == Switch::Off || !needs_sign_in || self.request.oidc.is_some() {
+        let is_wanted = match self.request.auto_login {
+            Some(switch) => switch == Switch::On,
+            None => needs_sign_in && auto_login::is_person_there(self.broker.host()),
+        };
+        if !is_wanted || !needs_sign_in || self.request.oidc.is_some() {
             return first;
         }
         let source = Chain::choose(self.broker.settings()).map(|chain| chain.source);
@@ -85,6 +90,12 @@ impl<'a> Session<'a> {
                 steps: first.steps,
             },
         }
+    }
+
+    /// The guard's verdict on credentials that [`Self::sign_in`] gave.
+    pub fn permit_for(&self, signer: ResolvedCredentials) -> Result<Permit> {
+        let mut resolver = Resolver::new(&self.broker);
+        Permit::issue(&self.guard, signer, |signer| resolver.identify(signer))
     }
 
     /// As [`Self::permit`], as if this were an apply. `source` names what says so.

@@ -10,7 +10,7 @@ use ekstoken_base::time::{parse_time, timestamp};
 use ring::digest::{SHA256, digest};
 use serde_json::{Map, Value};
 
-use super::sign_in_file::{self, StoredSignIn};
+use super::sign_in_file::{self, StoredSignIn, with_reason};
 use crate::aws::AwsClient;
 use crate::aws::credentials::Credentials;
 use crate::aws::signin::{self, DpopKey, RefreshGrant, SessionTokens};
@@ -19,7 +19,7 @@ use crate::cache::RENEW_WITHIN;
 /// A profile's `login_session`.
 pub struct LoginSession {
     pub arn: String,
-    /// The region of that profile, which is where `aws login` signed in. The cluster's may differ.
+    /// The region of that profile, for a session that does not say where it was made.
     pub region: Option<Region>,
 }
 
@@ -28,23 +28,27 @@ impl LoginSession {
         let path = self.path(aws.settings().env);
         let mut file = SessionFile::read(&path).ok_or_else(|| self.ended(aws))?;
         if !file.is_valid_at(aws.now() + RENEW_WITHIN) {
-            let refresh = |latest: &SessionFile| self.refresh(latest, &path, aws);
+            let refresh = |latest: &SessionFile| self.refresh(latest, aws);
             file = match sign_in_file::refresh_in_turn(&path, &file, aws, refresh) {
-                Err(error) if error.kind == Kind::SignIn => return Err(self.ended(aws)),
+                Err(error) if error.kind == Kind::SignIn => {
+                    return Err(with_reason(self.ended(aws), &error));
+                }
                 result => result?,
             };
         }
         file.credentials().ok_or_else(|| self.ended(aws))
     }
 
-    fn refresh(&self, file: &SessionFile, path: &Path, aws: &AwsClient) -> Result<SessionFile> {
+    fn refresh(&self, file: &SessionFile, aws: &AwsClient) -> Result<SessionFile> {
         let grant = file.grant().ok_or_else(|| self.ended(aws))?;
-        let region = self.region.as_ref().unwrap_or(aws.signing_region());
+        let own_region = file.region();
+        let region = own_region
+            .as_ref()
+            .or(self.region.as_ref())
+            .unwrap_or(aws.signing_region());
         let tokens = signin::refresh(&aws.for_region(region), &grant)?;
         let mut refreshed = file.clone();
         refreshed.set_tokens(tokens, aws.now());
-        // If the file cannot be written, this run can still use the new credentials.
-        let _ = sign_in_file::save_json(path, &refreshed.0);
         Ok(refreshed)
     }
 
@@ -82,6 +86,10 @@ impl SessionFile {
         ))
     }
 
+    fn region(&self) -> Option<Region> {
+        self.0.get("signInRegion")?.as_str()?.parse().ok()
+    }
+
     fn grant(&self) -> Option<RefreshGrant<'_>> {
         Some(RefreshGrant {
             client_id: self.0.get("clientId")?.as_str()?,
@@ -103,6 +111,9 @@ impl SessionFile {
 }
 
 impl StoredSignIn for SessionFile {
+    fn json(&self) -> &Map<String, Value> {
+        &self.0
+    }
     fn read(path: &Path) -> Option<Self> {
         let file = Self(sign_in_file::read_json(path));
         file.credentials().is_some().then_some(file)

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
 use aws_config::ecs::EcsCredentialsProvider;
-use ekstoken_base::error::{Error, Kind, Result};
+use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::http::{self, Client};
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::files::{self, MIB};
@@ -73,7 +73,13 @@ impl Agent {
                 "the container's authorization token or URI has characters that HTTP forbids";
             Kind::Input.error(cause, "Check the AWS_CONTAINER_* variables")
         })?;
-        CALL.send(&self.client, &request).map_err(explain)
+        let call = Call {
+            secrets: &[token],
+            ..CALL
+        };
+        // A call's usual remedies are about keys, regions and proxies, which play no part here.
+        call.send(&self.client, &request)
+            .map_err(|error| error.kind.error(error.cause, REMEDY))
     }
 }
 
@@ -116,15 +122,6 @@ fn authorization_token(env: &Environment) -> Result<String> {
     }
     let token = env.get("AWS_CONTAINER_AUTHORIZATION_TOKEN");
     Ok(token.unwrap_or_default().to_owned())
-}
-
-/// A call's usual remedies are about keys, regions and proxies, which play no part here.
-fn explain(error: Error) -> Error {
-    let cause = match &error.aws {
-        Some(reply) => format!("the container's credentials were refused ({reply})"),
-        None => error.cause,
-    };
-    error.kind.error(cause, REMEDY)
 }
 
 #[cfg(test)]

@@ -6,9 +6,8 @@
 use std::time::Duration;
 
 use ekstoken_base::error::{Kind, Result};
-use ekstoken_base::os::host::{EXEC_INFO_VARIABLE, Host};
+use ekstoken_base::os::host::Host;
 use ekstoken_base::os::marker::{Marker, MarkerKind};
-use ekstoken_base::os::process::Process;
 use ekstoken_base::os::subprocess::Terminal;
 use ekstoken_base::os::terminal::{prompt, warn};
 use ekstoken_base::text::printable;
@@ -126,7 +125,7 @@ impl FailedPrompt {
     }
 
     pub fn of_kind(kind: &'static MarkerKind, host: &Host) -> Self {
-        Self(client(host).map(|client| Marker::new(kind, client, host)))
+        Self(host.client().map(|client| Marker::new(kind, client, host)))
     }
 
     pub fn is_recent(&self) -> bool {
@@ -144,13 +143,4 @@ impl FailedPrompt {
             marker.clear();
         }
     }
-}
-
-/// The Kubernetes client that started us. The wrappers in between have its exec info too.
-fn client(host: &Host) -> Option<&Process> {
-    host.exec?;
-    host.ancestors().iter().find(|process| {
-        let env = process.environment();
-        env.is_none_or(|env| env.get(EXEC_INFO_VARIABLE).is_none())
-    })
 }

@@ -1,6 +1,6 @@
 //! Finding out who would sign, with STS as the witness.
 
-pub mod kubectl;
+pub mod cluster;
 pub mod report;
 
 use ekstoken_base::error::{Error, Result};
@@ -9,8 +9,8 @@ use ekstoken_base::os::host::Host;
 use ekstoken_broker::{Request, Session, SignedIn, Traced};
 use ekstoken_kubeconfig::Context;
 
+use self::cluster::ClusterAnswer;
 use self::report::WhoamiReport;
-use crate::KubectlDifference;
 
 /// The report holds as much as was learned, even when the outcome is a failure.
 pub fn identify_signer(
@@ -20,28 +20,30 @@ pub fn identify_signer(
 ) -> Result<(WhoamiReport, Result<()>)> {
     let guard = request.guard(host)?;
     let mut report = WhoamiReport::new(request, context, &guard, host);
-    let outcome = investigate(request, host, &mut report);
+    let outcome = investigate(request, context, host, &mut report);
     report.record_verdict(&outcome);
-    if context.is_none() && is_bare(request) {
-        report.kubectl = KubectlDifference::find(request, report.arn.as_ref(), &host.env);
-    }
     Ok((report, outcome.map(|_withheld_refusal| ())))
 }
 
-/// Whether no option says who is to sign, so that the user may well mean kubectl's identity.
-fn is_bare(request: &Request) -> bool {
-    request.options.flags().is_ok_and(|flags| flags.is_empty())
-}
-
 /// Returns the refusal that the guard held back, if it only warns.
-fn investigate(request: &Request, host: &Host, report: &mut WhoamiReport) -> Result<Option<Error>> {
+fn investigate(
+    request: &Request,
+    context: Option<&Context>,
+    host: &Host,
+    report: &mut WhoamiReport,
+) -> Result<Option<Error>> {
     let session = Session::open(request, host)?;
     let answer = session.replacing_rejected(|| ask_sts(&session));
     report.cache_evicted = answer.steps.replace_rejected_session();
     report.record_sources(&session, &answer.steps);
     let (signed_in, identity) = answer.result?;
+    let signer = signed_in.signer.clone();
     report.record_identity(&session, signed_in, &identity);
-    session.check(&identity, &answer.steps)
+    let withheld_refusal = session.check(&identity, &answer.steps)?;
+    if let Some(context) = context.filter(|context| context.is_for(request.options.cluster())) {
+        report.cluster_answer = Some(ClusterAnswer::ask(&session, signer, context));
+    }
+    Ok(withheld_refusal)
 }
 
 /// Always asks STS, since the cluster will.

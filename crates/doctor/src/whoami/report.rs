@@ -10,7 +10,7 @@ use ekstoken_guard::{Guard, Mode, Phase, Signal, Verdict};
 use ekstoken_kubeconfig::Context;
 use serde::Serialize;
 
-use super::kubectl::KubectlDifference;
+use super::cluster::ClusterAnswer;
 use crate::last_failure::LastFailure;
 
 #[derive(Default, Serialize)]
@@ -46,6 +46,18 @@ pub struct WhoamiReport {
     pub reason: Option<String>,
     pub last_failure: Option<LastFailure>,
     pub kubectl: Option<KubectlDifference>,
+    pub cluster_answer: Option<ClusterAnswer>,
+    pub advice: Option<String>,
+    /// Whether a guard or Terraform is in play.
+    #[serde(skip)]
+    pub is_guarded: bool,
+}
+
+/// Why kubectl would not act as the context's exec entry does.
+#[derive(Serialize)]
+pub struct KubectlDifference {
+    pub context: String,
+    pub difference: String,
 }
 
 /// A setting, and where it came from.
@@ -74,6 +86,7 @@ impl WhoamiReport {
             plan_role_declared: policy.has_plan_role(),
             guard_enforcing: guard.mode() == Mode::Enforce,
             last_failure: LastFailure::load(host),
+            is_guarded: guard.is_in_play() || guard.mode() == Mode::Warn,
             ..Self::default()
         };
         if let Ok(choice) = RoleChoice::new(request, policy) {
@@ -81,6 +94,10 @@ impl WhoamiReport {
         }
         if let Some(context) = context {
             report.context = Some(context.name.clone());
+            report.kubectl = context.other_identity.map(|setting| KubectlDifference {
+                context: context.name.clone(),
+                difference: format!("its user sets {setting}"),
+            });
             for variable in context.exec.env.iter().flatten() {
                 report.context_variables.push(variable.name.clone());
             }
@@ -111,6 +128,7 @@ impl WhoamiReport {
                 cache: step.cache.as_ref().map(|status| status.name()),
             });
         }
+        self.advice = steps.slow_helper();
         self.cache = Some(broker.describe_cache());
         self.clock_skew = broker.aws().skew().map(|skew| skew.to_string());
     }

@@ -4,15 +4,21 @@ use ekstoken_args::{EntryCommand, OidcSource, Options};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::names::ProfileName;
+use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::host::Host;
-use ekstoken_base::os::terminal::warn;
-use ekstoken_broker::{Chain, Cluster, Origin, Session};
+use ekstoken_broker::{Chain, Cluster, Origin, Request};
 
+use super::keeping::Wanted;
 use super::lookup::parse_name;
-use super::omissions::{Omissions, SearchPlace};
 use super::template::{Placeholder, Template};
 use crate::Addition;
+use crate::addition::EntryUpdate;
 use crate::options::{Add, absolute};
+use crate::search_record::SearchCommand;
+
+/// The default names of users, where one cluster may be reached in several ways.
+const USER_BY_PROFILE: &str = "{profile}@{account}/{region}/{name}";
+pub const USER_BY_ROLE: &str = "{role}@{account}/{region}/{name}";
 
 /// A usable cluster, and how it was reached.
 pub struct Found {
@@ -34,11 +40,12 @@ impl Found {
             Placeholder::Region => Some(self.arn()?.region.to_string()),
             Placeholder::Account => Some(self.arn()?.account),
             Placeholder::AccountName => self.account_name.clone(),
+            Placeholder::Role => role_name(&self.options),
             Placeholder::Profile => Some(self.options.identity.profile.as_ref()?.to_string()),
         }
     }
 
-    fn token_arguments(&self) -> Result<Vec<String>> {
+    fn token_options(&self) -> Result<Options> {
         let id = self.cluster.token_id().map(parse_name).transpose()?;
         let mut options = self.options.clone();
         options.identity.cluster_name = match id {
@@ -49,16 +56,24 @@ impl Found {
         };
         options.identity.cluster_id = id;
         options.identity.region = self.arn().map(|arn| arn.region);
-        options.token_arguments()
+        Ok(options)
+    }
+}
+
+/// The name of the role that signs, if the options give one.
+fn role_name(options: &Options) -> Option<String> {
+    match &options.identity.role_arn {
+        Some(role) => role.as_str().rsplit('/').next().map(str::to_owned),
+        None => options.identity.sso_role.last().map(ToString::to_string),
     }
 }
 
 /// The options to write into the entry. A client will run it in another folder and with other
 /// variables, so paths are made absolute and the profile is named.
-pub fn entry_options(session: &Session) -> Result<Options> {
-    let mut options = session.request().options.clone();
+pub fn entry_options(request: &Request, env: &Environment) -> Result<Options> {
+    let mut options = request.options.clone();
     if options.identity.profile.is_none() && options.identity.sso_session.is_none() {
-        options.identity.profile = profile_in_use(session);
+        options.identity.profile = profile_in_use(request, env);
     }
     if let Some(path) = &mut options.network.ca_bundle {
         *path = absolute(path)?;
@@ -72,83 +87,86 @@ pub fn entry_options(session: &Session) -> Result<Options> {
     Ok(options)
 }
 
-/// The profile that a variable chose. `None` if exported credentials take precedence over it,
-/// because naming it in the entry would then change who signs.
-fn profile_in_use(session: &Session) -> Option<ProfileName> {
-    let settings = session.broker().settings();
-    if !matches!(settings.chosen_by, Origin::Variable(_)) || session.request().oidc.is_some() {
+/// The profile that a variable chose. Beside exported credentials it counts only if it has
+/// credentials of its own, with which it will sign in the next shell.
+fn profile_in_use(request: &Request, env: &Environment) -> Option<ProfileName> {
+    let settings = request.broker.settings(env).ok()?;
+    if !matches!(settings.chosen_by, Origin::Variable(_)) || request.oidc.is_some() {
         return None;
     }
-    let Ok(chain) = Chain::choose(settings) else {
-        return None;
-    };
-    let name = &settings.profile.name;
-    if chain.shadows_profile(settings) {
-        warn(&format!(
-            "exported credentials beat profile {name}, so it is not pinned. \
-             To pin it, add --profile."
-        ));
-    }
-    if chain.is_from_variables() {
-        return None;
-    }
-    Some(name.clone())
+    let chain = Chain::choose(&settings).ok()?;
+    let can_sign = !chain.is_from_variables() || chain.shadows_profile(&settings);
+    can_sign.then_some(settings.profile.name)
 }
 
 /// What the entries of one run have in common.
-pub struct Entries {
+pub struct Entries<'a> {
+    add: &'a Add,
     context_name: Option<Template>,
     user_name: Option<Template>,
     command: EntryCommand,
-    proxy_url: Option<String>,
 }
 
-impl Entries {
+impl<'a> Entries<'a> {
     /// Checks the aliases, so that a mistake shows before any call is made.
-    pub fn new(add: &Add, host: &Host) -> Result<Self> {
+    pub fn new(add: &'a Add, host: &Host) -> Result<Self> {
         let context_name = template(add.alias.as_deref(), add)?;
         let mut user_name = template(add.user_alias.as_deref(), add)?;
-        let is_by_profile = context_name
-            .as_ref()
-            .is_some_and(|name| name.has(Placeholder::Profile));
-        // Two profiles that reach one cluster need two users.
-        if user_name.is_none() && is_by_profile {
-            user_name = template(Some("{profile}@{account}/{region}/{name}"), add)?;
+        for (placeholder, default) in [
+            (Placeholder::Profile, USER_BY_PROFILE),
+            (Placeholder::Role, USER_BY_ROLE),
+        ] {
+            if user_name.is_none()
+                && context_name
+                    .as_ref()
+                    .is_some_and(|name| name.has(placeholder))
+            {
+                user_name = template(Some(default), add)?;
+            }
         }
         Ok(Self {
+            add,
             context_name,
             user_name,
             command: add.editing.entry_command(host)?,
-            proxy_url: add.proxy_url.as_ref().map(|url| url.as_str().to_owned()),
         })
     }
 
-    /// One addition for each context's name. A cluster that is found again under the same name is
-    /// skipped, and any other name that is taken twice is an error.
-    pub fn additions(
-        &self,
-        clusters: &[Found],
-        omissions: &mut Omissions,
-    ) -> Result<Vec<Addition>> {
-        let mut additions: Vec<Addition> = Vec::new();
+    pub fn wanted(&self, clusters: &[Found]) -> Result<Vec<Wanted>> {
+        let mut all: Vec<Wanted> = Vec::new();
         for found in clusters {
-            let new = self.addition(found)?;
-            if let Some(earlier) = additions.iter().find(|old| old.context == new.context) {
-                if earlier.cluster != new.cluster {
-                    return Err(same_context(earlier, &new));
-                }
-                skip_repeat(found, omissions);
-                continue;
+            let options = found.token_options()?;
+            let addition = self.addition(found, &options)?;
+            let mut earlier = all.iter().map(|wanted| &wanted.addition);
+            if let Some(other) =
+                earlier.find(|it| it.user == addition.user && it.context != addition.context)
+            {
+                return Err(same_user(other, &addition));
             }
-            if let Some(earlier) = additions.iter().find(|old| old.user == new.user) {
-                return Err(same_user(earlier, &new));
-            }
-            additions.push(new);
+            let search = self.add.all.then(|| self.add.key());
+            all.push(Wanted {
+                addition,
+                options,
+                search,
+            });
         }
-        Ok(additions)
+        Ok(all)
     }
 
-    fn addition(&self, found: &Found) -> Result<Addition> {
+    /// The command that would find this cluster again, whichever region the next shell has.
+    fn search_command(&self, options: &Options) -> Result<SearchCommand> {
+        let mut search = self.add.clone();
+        if search.regions.is_empty() && search.profiles.is_empty() {
+            search
+                .options
+                .identity
+                .region
+                .clone_from(&options.identity.region);
+        }
+        search.command()
+    }
+
+    fn addition(&self, found: &Found, options: &Options) -> Result<Addition> {
         let cluster = &found.cluster;
         let user = match &self.user_name {
             Some(name) => name.fill(|placeholder| found.value_of(placeholder))?,
@@ -165,9 +183,19 @@ impl Entries {
             cluster: cluster.arn.clone(),
             server: cluster.endpoint.clone().unwrap_or_default(),
             authority_data: authority.and_then(|authority| authority.data.clone()),
-            proxy_url: self.proxy_url.clone(),
+            proxy_url: self
+                .add
+                .proxy_url
+                .as_ref()
+                .map(|url| url.as_str().to_owned()),
             command: self.command.clone(),
-            args: found.token_arguments()?,
+            entry: EntryUpdate::New(options.token_arguments()?),
+            namespace: options.verify.namespace.first().cloned(),
+            search: self
+                .add
+                .all
+                .then(|| self.search_command(options))
+                .transpose()?,
         })
     }
 }
@@ -185,31 +213,6 @@ fn template(alias: Option<&str>, add: &Add) -> Result<Option<Template>> {
         return Err(Placeholder::Profile.unavailable());
     }
     Ok(Some(template))
-}
-
-fn skip_repeat(found: &Found, omissions: &mut Omissions) {
-    let arn = &found.cluster.arn;
-    match &found.options.identity.profile {
-        Some(profile) => omissions.skip(
-            SearchPlace::Cluster(format!("{arn} through profile {profile}")),
-            "an earlier profile reaches the cluster. \
-             For a context through each, put {profile} in --alias",
-        ),
-        None => omissions.skip(
-            SearchPlace::Cluster(arn.clone()),
-            "it was found once already",
-        ),
-    }
-}
-
-fn same_context(first: &Addition, second: &Addition) -> Error {
-    Kind::Usage.error(
-        format!(
-            "{} and {} would both be called {}",
-            first.cluster, second.cluster, first.context
-        ),
-        "Tell them apart with {name}, {region} or {account} in the alias",
-    )
 }
 
 fn same_user(first: &Addition, second: &Addition) -> Error {

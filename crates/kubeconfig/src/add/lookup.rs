@@ -57,7 +57,17 @@ pub fn named_cluster(add: &Add, session: &Session) -> Result<Cluster> {
         caller.credentials(),
         request.endpoint_url(),
     )?;
-    describe_usable(&eks, name).map_err(|error| caller.with_cache_hint(error))
+    describe_usable(&eks, name).map_err(|mut error| {
+        if error.is_not_found()
+            && let Ok(identity) = session.broker().ask_identity(caller.credentials())
+        {
+            error.cause = format!("{identity} finds no cluster {name} in {}", eks.region());
+            "Check the name and --region. To look as another identity, give --profile, or \
+             --assume-role-arn for a role: --role-arn only goes into the entry"
+                .clone_into(&mut error.remedy);
+        }
+        caller.with_cache_hint(error)
+    })
 }
 
 /// The names of the clusters in a client's region.

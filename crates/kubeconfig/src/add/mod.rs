@@ -2,114 +2,144 @@
 
 mod entries;
 mod fleet;
+mod keeping;
 mod lookup;
 mod notices;
 mod omissions;
 mod restoring;
 mod saving;
+mod sso;
 mod template;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use ekstoken_args::{CommandLine, Dialect};
-use ekstoken_base::error::Result;
+use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::os::env;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal::warn;
-use ekstoken_base::text::shell_word;
+use ekstoken_base::text::shortened;
 use ekstoken_broker::{Request, Session};
+use ekstoken_guard::Job;
 
 use self::entries::{Entries, Found, entry_options};
 use self::fleet::SearchResults;
+use self::keeping::OnConflict;
+use self::omissions::SearchPlace;
 use self::saving::{Changes, Files};
-use crate::options::Add;
-use crate::{ContextExtras, SearchCommand};
+use crate::RecordedContext;
+use crate::options::{Add, SyncArgs};
+use crate::search_record::SearchCommand;
 
-/// Finds the clusters that `add` asks for, and saves their entries or shows them.
+pub use self::sso::for_each_role;
+
+/// Finds the clusters that `adds` ask for, and saves their entries or shows them. They come from
+/// one command, and differ only in their SSO role.
 pub fn add_clusters(
-    add: &Add,
-    request: Request,
+    adds: &[Add],
     dialect: Dialect,
     host: &Host,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let entries = Entries::new(add, host)?;
-    if add.all && add.regions.is_empty() {
+    let first = &adds[0];
+    if first.all && first.regions.is_empty() {
         notices::warn_of_several_regions(&CommandLine::new(env::arguments()));
     }
-    let files = Files::new(add, host);
-    let search = search_command(add);
+    let files = Files::new(&first.editing, host);
+    let mut changes = Changes::new(first, OnConflict::Stop);
+    for add in adds {
+        gather(add, dialect, &files, host, &mut changes)?;
+    }
+    changes.finish(&files, dialect, host, out)
+}
 
-    let mut findings = match &search {
-        Some(search) if add.prune => {
-            fleet::search(add, request, &files.recorded_clusters(search)?, host)?
+/// Repeats the searches that the contexts record, adding and pruning.
+pub fn sync(sync: &SyncArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
+    let files = Files::new(&sync.editing, host);
+    let searches = distinct_searches(sync, &files)?;
+    let Some(first) = searches.first() else {
+        return Err(Kind::Input.error(
+            "no context records a search",
+            "Run `ekstoken kubeconfig add --all` first",
+        ));
+    };
+    let mut changes = Changes::new(first, OnConflict::Skip);
+    for search in &searches {
+        if let Err(error) = gather(search, Dialect::Own, &files, host, &mut changes) {
+            let place = SearchPlace::Source(format!("with `{}`", search.key().0));
+            changes.omissions.fail(place, error);
         }
-        Some(_) => fleet::search(add, request, &[], host)?,
-        None => find_named_cluster(add, &request, host)?,
-    };
-    let changes = Changes {
-        add,
-        additions: entries.additions(&findings.clusters, &mut findings.omissions)?,
-        extras: ContextExtras {
-            namespace: add.options.verify.namespace.first().cloned(),
-            search,
-        },
-        gone: findings.gone,
-    };
-
-    if changes.additions.is_empty() {
-        warn("found no cluster to add.");
     }
-    if add.editing.dry_run {
-        changes.preview(&files, dialect, host, out)?;
+    changes.finish(&files, Dialect::Own, host, out)
+}
+
+/// The recorded searches, each once. Those that differ only in `--regions` become one.
+fn distinct_searches(sync: &SyncArgs, files: &Files) -> Result<Vec<Add>> {
+    let mut searches: BTreeMap<SearchCommand, Add> = BTreeMap::new();
+    for context in files.recorded_contexts()? {
+        let mut search = context.search;
+        let regions = std::mem::take(&mut search.regions);
+        let merged = searches.entry(search.command()?).or_insert(search);
+        for region in regions {
+            if !merged.regions.contains(&region) {
+                merged.regions.push(region);
+            }
+        }
+    }
+    let mut searches: Vec<Add> = searches.into_values().collect();
+    for search in &mut searches {
+        let recorded_command = search.editing.command.take();
+        search.editing = sync.editing.clone();
+        search.editing.command = search.editing.command.take().or(recorded_command);
+        (search.prune, search.force, search.verbose) = (true, false, sync.verbose);
+    }
+    Ok(searches)
+}
+
+/// Looks up what `add` asks for, and notes the entries to write and to remove.
+fn gather(
+    add: &Add,
+    dialect: Dialect,
+    files: &Files,
+    host: &Host,
+    changes: &mut Changes,
+) -> Result<()> {
+    let request = Request::new(&add.options, dialect, &Job::of(host))?;
+    let recorded = Add {
+        options: entry_options(&request, &host.env)?,
+        ..add.clone()
+    };
+    let entries = Entries::new(&recorded, host)?;
+    let mut prunable: Vec<RecordedContext> = Vec::new();
+    if add.prune {
+        prunable = files.recorded_contexts()?;
+        prunable.retain(|context| context.search.key() == recorded.key());
+    }
+    let findings = if add.all {
+        let clusters: Vec<ClusterArn> = prunable.iter().map(|it| it.cluster.clone()).collect();
+        fleet::search(add, request, &clusters, host)?
     } else {
-        changes.save(&files, host, out)?;
-    }
-    findings.omissions.report(add.verbose)
-}
-
-fn find_named_cluster(add: &Add, request: &Request, host: &Host) -> Result<SearchResults> {
-    let session = Session::open(request, host)?;
-    let found = Found {
-        cluster: lookup::named_cluster(add, &session)?,
-        options: entry_options(&session)?,
-        account_name: None,
+        let found = Found {
+            cluster: lookup::named_cluster(add, &Session::open(&request, host)?)?,
+            options: recorded.options.clone(),
+            account_name: None,
+        };
+        SearchResults {
+            clusters: vec![found],
+            ..SearchResults::default()
+        }
     };
-    Ok(SearchResults {
-        clusters: vec![found],
-        ..SearchResults::default()
-    })
-}
-
-/// What marks the contexts that `--all` writes. Kubeconfigs hold this text, so it must not change.
-///
-/// Regions and `--account` are left out: they only decide how much of a search one run covers.
-fn search_command(add: &Add) -> Option<SearchCommand> {
-    if !add.all {
-        return None;
+    if add.all && findings.clusters.is_empty() && findings.gone.is_empty() {
+        warn(&format!(
+            "found no cluster as {}. To look elsewhere, give --regions, --profile or --sso-role.",
+            shortened(&findings.searchers.join(", "), 300)
+        ));
     }
-    let identity = &add.options.identity;
-    let mut command = "kubeconfig add --all".to_owned();
-    let mut patterns = add.profiles.clone();
-    patterns.sort();
-    append_flag(&mut command, "--profiles", &patterns);
-    append_flag(&mut command, "--profile", identity.profile.as_slice());
-    append_flag(
-        &mut command,
-        "--sso-session",
-        identity.sso_session.as_slice(),
-    );
-    append_flag(&mut command, "--sso-role", identity.sso_role.as_slice());
-    append_flag(&mut command, "--role-arn", identity.role_arn.as_slice());
-    append_flag(&mut command, "--alias", add.alias.as_slice());
-    append_flag(&mut command, "--user-alias", add.user_alias.as_slice());
-    let endpoint_url = add.options.network.endpoint_url.as_slice();
-    append_flag(&mut command, "--endpoint-url", endpoint_url);
-    Some(SearchCommand(command))
-}
-
-fn append_flag(command: &mut String, flag: &str, values: &[impl ToString]) {
-    for value in values {
-        *command += &format!(" {flag} {}", shell_word(&value.to_string()));
-    }
+    changes.wanted.extend(entries.wanted(&findings.clusters)?);
+    let gone = findings.gone.into_iter();
+    changes.gone.extend(gone.map(|arn| (recorded.key(), arn)));
+    changes.omissions.extend(findings.omissions);
+    Ok(())
 }

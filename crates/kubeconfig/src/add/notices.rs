@@ -7,6 +7,7 @@ use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_broker::Signer;
 
+use crate::addition::EntryUpdate;
 use crate::{Addition, Placed};
 
 const GUARD_FLAGS: &[&str] = &[
@@ -71,10 +72,32 @@ pub fn warn_of_changes(additions: &[Addition], placed: &[Placed], env: &Environm
                 addition.cluster
             ));
         }
-        if placed.replaces_a_user() {
+        if placed.replaces_a_user() && matches!(addition.entry, EntryUpdate::New(_)) {
             warn_of_replacement(context, placed, env);
         }
     }
+    let mut written = additions
+        .iter()
+        .zip(placed)
+        .filter(|(it, _)| it.entry != EntryUpdate::Kept);
+    if let Some((addition, _)) =
+        written.find(|(_, it)| EntrySettings::of(it.new_entry(), env).identity.is_empty())
+    {
+        warn(&format!(
+            "context {} names no identity, so it signs with whatever credentials a shell has. \
+             To pin one, add --profile.",
+            addition.context
+        ));
+    }
+}
+
+/// What the context's entry signs with.
+pub fn signer_in_words(placed: &Placed, env: &Environment) -> String {
+    let settings = EntrySettings::of(placed.new_entry(), env);
+    if settings.is_plain_call {
+        return listed(&settings.identity);
+    }
+    "settings of its own".to_owned()
 }
 
 fn warn_of_replacement(context: &str, placed: &Placed, env: &Environment) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use ekstoken_base::error::Result;
 
-use crate::{Access, Addition, ContextExtras, ContextLinks, KubeconfigSet, Placement};
+use crate::{Access, Addition, ContextLinks, KubeconfigSet, Placement};
 
 /// An addition counts as safe once the files have stayed unchanged for this long.
 const QUIET_PERIOD: Duration = Duration::from_millis(250);
@@ -16,15 +16,9 @@ const QUIET_PERIOD: Duration = Duration::from_millis(250);
 const MAX_CHECKS: usize = 12;
 
 /// Watches the files until they stop changing, and puts back any addition that goes missing.
-pub fn watch(
-    additions: &[Addition],
-    extras: &ContextExtras,
-    paths: &[PathBuf],
-    other_links: &ContextLinks,
-) -> Result<()> {
+pub fn watch(additions: &[Addition], paths: &[PathBuf], other_links: &ContextLinks) -> Result<()> {
     let watch = Watch {
         additions,
-        extras,
         paths,
         other_links,
     };
@@ -33,7 +27,6 @@ pub fn watch(
 
 struct Watch<'a> {
     additions: &'a [Addition],
-    extras: &'a ContextExtras,
     paths: &'a [PathBuf],
     other_links: &'a ContextLinks,
 }
@@ -68,8 +61,7 @@ impl Watch<'_> {
 
     fn restore_missing(&self) -> Result<()> {
         let store = KubeconfigSet::open(self.paths, Access::Write)?;
-        let mut placement =
-            Placement::new(&store, self.other_links.clone()).with_extras(self.extras.clone());
+        let mut placement = Placement::new(&store, self.other_links.clone());
         for addition in self.additions {
             if !addition.is_in(&store) {
                 placement.add(addition)?;
@@ -99,7 +91,9 @@ mod tests {
             command: EntryCommand::Given(command),
             authority_data: None,
             proxy_url: None,
-            args: vec![],
+            entry: crate::EntryUpdate::New(vec![]),
+            namespace: None,
+            search: None,
         }];
         let mut stale = Some("contexts:\n- name: theirs\n");
         let write_stale = || {
@@ -110,7 +104,6 @@ mod tests {
         };
         let watch = Watch {
             additions: &additions,
-            extras: &ContextExtras::default(),
             paths: &paths,
             other_links: &ContextLinks::default(),
         };

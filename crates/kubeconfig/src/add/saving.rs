@@ -5,18 +5,21 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use ekstoken_args::Dialect;
-use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::error::Result;
 use ekstoken_base::iam::ClusterArn;
+use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal::warn;
-use ekstoken_base::text::printable;
+use ekstoken_base::text::{counted, printable};
 
+use super::keeping::{Existing, OnConflict, Wanted};
+use super::omissions::{Omissions, SearchPlace};
 use super::{notices, restoring};
-use crate::options::{Add, warn_if_not_installed};
+use crate::addition::EntryUpdate;
+use crate::options::{Add, Editing, warn_if_not_installed};
 use crate::{
-    Access, Addition, ContextExtras, ContextLinks, KubeconfigSet, Placed, Placement,
-    RecordedContext, SearchCommand, prune, recorded_contexts, search_path, write_diff,
-    write_masked,
+    Access, Addition, ContextLinks, KubeconfigSet, Placed, Placement, RecordedContext,
+    SearchCommand, prune, recorded_contexts, search_path, write_diff, write_masked,
 };
 
 /// The files to edit, and the contexts in other files that may depend on their entries.
@@ -26,27 +29,27 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(add: &Add, host: &Host) -> Self {
-        let paths = add.editing.paths(host);
+    pub fn new(editing: &Editing, host: &Host) -> Self {
+        let paths = editing.paths(host);
         Self {
-            other_links: links_of_other_files(add, &paths, host),
+            other_links: links_of_other_files(editing, &paths, host),
             paths,
         }
     }
 
-    /// The clusters that this search has written contexts for.
-    pub fn recorded_clusters(&self, search: &SearchCommand) -> Result<Vec<ClusterArn>> {
-        let store = KubeconfigSet::open(&self.paths, Access::Read)?;
-        let contexts = recorded_contexts(search, &store);
-        Ok(contexts.into_iter().map(|found| found.cluster).collect())
+    pub fn recorded_contexts(&self) -> Result<Vec<RecordedContext>> {
+        Ok(recorded_contexts(&KubeconfigSet::open(
+            &self.paths,
+            Access::Read,
+        )?))
     }
 }
 
 /// The contexts of the other files in `KUBECONFIG`, if `--kubeconfig` names one in that list. A
 /// file that cannot be read has none.
-fn links_of_other_files(add: &Add, paths: &[PathBuf], host: &Host) -> ContextLinks {
+fn links_of_other_files(editing: &Editing, paths: &[PathBuf], host: &Host) -> ContextLinks {
     let mut links = ContextLinks::default();
-    if add.editing.kubeconfig.is_none() || host.env.get("KUBECONFIG").is_none() {
+    if editing.kubeconfig.is_none() || host.env.get("KUBECONFIG").is_none() {
         return links;
     }
     let mut is_listed = false;
@@ -66,32 +69,62 @@ fn links_of_other_files(add: &Add, paths: &[PathBuf], host: &Host) -> ContextLin
 
 /// What one run is to write and remove.
 pub struct Changes<'a> {
-    pub add: &'a Add,
-    pub additions: Vec<Addition>,
-    pub extras: ContextExtras,
-    /// The clusters whose entries are to be pruned.
-    pub gone: Vec<ClusterArn>,
+    add: &'a Add,
+    on_conflict: OnConflict,
+    pub wanted: Vec<Wanted>,
+    /// The clusters whose entries are to be pruned, each with the key of the search that wrote them.
+    pub gone: Vec<(SearchCommand, ClusterArn)>,
+    pub omissions: Omissions,
 }
 
-/// Where the additions went, in their order, and which contexts were removed.
+/// What was written and where it went, and which contexts were removed.
 struct PlacedChanges {
+    additions: Vec<Addition>,
+    /// The context that a search made the current one, because there was none.
+    first_current_context: Option<String>,
     placed: Vec<Placed>,
     removed: Vec<RecordedContext>,
     /// The current context, if it is one of those removed.
     lost_current_context: Option<String>,
 }
 
-impl Changes<'_> {
+impl<'a> Changes<'a> {
+    pub fn new(add: &'a Add, on_conflict: OnConflict) -> Self {
+        Self {
+            add,
+            on_conflict,
+            wanted: Vec::new(),
+            gone: Vec::new(),
+            omissions: Omissions::default(),
+        }
+    }
+
+    /// Saves the changes or shows them, and then reports what was left out.
+    pub fn finish(
+        mut self,
+        files: &Files,
+        dialect: Dialect,
+        host: &Host,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        if self.add.editing.dry_run {
+            self.preview(files, dialect, host, out)?;
+        } else {
+            self.save(files, host, out)?;
+        }
+        self.omissions.report(self.add.verbose)
+    }
+
     /// Prints a diff, or the whole file when standing in for the AWS CLI.
-    pub fn preview(
-        &self,
+    fn preview(
+        &mut self,
         files: &Files,
         dialect: Dialect,
         host: &Host,
         out: &mut dyn Write,
     ) -> Result<()> {
         let store = KubeconfigSet::open(&files.paths, Access::Read)?;
-        let (placement, outcome) = self.place(&store, files)?;
+        let (placement, outcome) = self.place(&store, files, &host.env)?;
         let revisions = placement.revisions()?;
         for context in &outcome.removed {
             warn(&format!("context {} would be removed.", context.name));
@@ -119,20 +152,19 @@ impl Changes<'_> {
         Ok(())
     }
 
-    pub fn save(&self, files: &Files, host: &Host, out: &mut dyn Write) -> Result<()> {
-        if self.additions.is_empty() && self.gone.is_empty() {
+    fn save(&mut self, files: &Files, host: &Host, out: &mut dyn Write) -> Result<()> {
+        if self.wanted.is_empty() && self.gone.is_empty() {
             return Ok(());
         }
         // The report is printed last, so that a slow reader cannot keep the files locked.
-        let (report, outcome) = self.write(files)?;
-        restoring::watch(
-            &self.additions,
-            &self.extras,
-            &files.paths,
-            &files.other_links,
-        )?;
+        let (report, outcome) = self.write(files, host)?;
+        let mut written = outcome.additions.clone();
+        written.retain(|addition| addition.entry != EntryUpdate::Kept);
+        restoring::watch(&written, &files.paths, &files.other_links)?;
         self.warn_of_effects(&outcome, host);
-        let entries = outcome.placed.iter().filter_map(Placed::new_entry);
+        let placed = outcome.additions.iter().zip(&outcome.placed);
+        let changed = placed.filter(|(addition, _)| addition.entry != EntryUpdate::Kept);
+        let entries = changed.filter_map(|(_, placed)| placed.new_entry());
         let commands: BTreeSet<String> = entries.map(|entry| entry.command).collect();
         for command in &commands {
             warn_if_not_installed(command, host);
@@ -141,17 +173,23 @@ impl Changes<'_> {
     }
 
     /// Saves the changes under the files' locks, and returns the report to print.
-    fn write(&self, files: &Files) -> Result<(Vec<u8>, PlacedChanges)> {
+    fn write(&mut self, files: &Files, host: &Host) -> Result<(Vec<u8>, PlacedChanges)> {
         KubeconfigSet::create_folder(&files.paths[0])?;
         let store = KubeconfigSet::open(&files.paths, Access::Write)?;
-        let (placement, outcome) = self.place(&store, files)?;
+        let (placement, outcome) = self.place(&store, files, &host.env)?;
         let revisions = placement.revisions()?;
         store.save(&revisions)?;
 
         let mut report = Vec::new();
-        for (Addition { context, .. }, placed) in self.additions.iter().zip(&outcome.placed) {
+        for (Addition { context, entry, .. }, placed) in
+            outcome.additions.iter().zip(&outcome.placed)
+        {
             let path = store.files[placed.context_file].path.display();
             let line = match store.find("contexts", context) {
+                Some(_) if *entry == EntryUpdate::Kept => {
+                    let signer = notices::signer_in_words(placed, &host.env);
+                    format!("Kept context {context} in {path}, which signs with {signer}")
+                }
                 Some(_) => format!("Updated context {context} in {path}"),
                 None => format!("Added new context {context} to {path}"),
             };
@@ -173,66 +211,77 @@ impl Changes<'_> {
     /// Decides where each addition goes, and what is removed. The first new context becomes the
     /// current one, except that `--all` keeps a current context that is set.
     fn place<'s>(
-        &self,
+        &mut self,
         store: &'s KubeconfigSet,
         files: &Files,
+        env: &Environment,
     ) -> Result<(Placement<'s>, PlacedChanges)> {
-        let mut placement =
-            Placement::new(store, files.other_links.clone()).with_extras(self.extras.clone());
-        let mut placed = Vec::new();
-        for addition in &self.additions {
-            self.refuse_to_take_over(addition, store)?;
+        let recorded = recorded_contexts(store);
+        let mut stale = recorded.clone();
+        stale.retain(|context| {
+            self.gone
+                .contains(&(context.search.key(), context.cluster.clone()))
+        });
+        let existing = Existing {
+            store,
+            recorded: &recorded,
+            stale: &stale,
+            add: self.add,
+            env,
+        };
+        let (additions, conflicts) = existing.settle(&self.wanted);
+        for (context, error) in conflicts {
+            if self.on_conflict == OnConflict::Stop {
+                return Err(error);
+            }
+            self.omissions
+                .fail(SearchPlace::Cluster(format!("for {context}")), error);
+        }
+
+        let mut placement = Placement::new(store, files.other_links.clone());
+        let mut placed: Vec<Placed> = Vec::new();
+        for addition in &additions {
             placed.push(placement.add(addition)?);
         }
-        if let Some(first) = self.additions.first()
+        let mut first_current_context = None;
+        if let Some(first) = additions.first()
             && (!self.add.all || placement.current_context().is_none())
         {
             placement.select(&first.context, placed[0].context_file);
+            first_current_context = self.add.all.then(|| first.context.clone());
         }
-
-        let removed = prune(&mut placement, self.stale_contexts(store));
+        let removed = prune(&mut placement, stale);
         let current = placement.current_context();
         let mut names = removed.iter().map(|context| &context.name);
         let lost = names.find(|name| Some(name.as_str()) == current);
         let outcome = PlacedChanges {
             lost_current_context: lost.cloned(),
+            additions,
+            first_current_context,
             placed,
             removed,
         };
         Ok((placement, outcome))
     }
 
-    fn stale_contexts(&self, store: &KubeconfigSet) -> Vec<RecordedContext> {
-        let Some(search) = &self.extras.search else {
-            return Vec::new();
-        };
-        let mut contexts = recorded_contexts(search, store);
-        contexts.retain(|context| self.gone.contains(&context.cluster));
-        contexts
-    }
-
-    /// A name that a template made was not typed, so it must not replace another cluster's context.
-    fn refuse_to_take_over(&self, addition: &Addition, store: &KubeconfigSet) -> Result<()> {
-        if !self.add.all || addition.context == addition.cluster {
-            return Ok(());
-        }
-        let Some(other) = addition.displaced_cluster(store) else {
-            return Ok(());
-        };
-        if self.gone.iter().any(|arn| arn.to_string() == other) {
-            return Ok(());
-        }
-        Err(Kind::Input.error(
-            format!(
-                "{} would be called {}, which is the context of cluster {other}",
-                addition.cluster, addition.context
-            ),
-            "Choose another alias, or rename or delete that context",
-        ))
-    }
-
     fn warn_of_effects(&self, outcome: &PlacedChanges, host: &Host) {
-        notices::warn_of_changes(&self.additions, &outcome.placed, &host.env);
+        notices::warn_of_changes(&outcome.additions, &outcome.placed, &host.env);
+        let kept = outcome
+            .additions
+            .iter()
+            .filter(|it| it.entry == EntryUpdate::Kept)
+            .count();
+        if kept > 0 && self.on_conflict == OnConflict::Stop {
+            warn(&format!(
+                "kept the signer of {}. To replace it, add --force.",
+                counted(kept, "context")
+            ));
+        }
+        if let Some(name) = &outcome.first_current_context {
+            warn(&format!(
+                "there was no current context, so kubectl now uses {name}."
+            ));
+        }
         if let Some(name) = &outcome.lost_current_context {
             warn(&format!(
                 "the cluster of the current context, {name}, is gone. \

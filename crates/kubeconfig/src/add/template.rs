@@ -10,15 +10,17 @@ pub enum Placeholder {
     Account,
     AccountName,
     Profile,
+    Role,
 }
 
 impl Placeholder {
-    const ALL: [Self; 5] = [
+    const ALL: [Self; 6] = [
         Self::Name,
         Self::Region,
         Self::Account,
         Self::AccountName,
         Self::Profile,
+        Self::Role,
     ];
 
     fn spelling(self) -> &'static str {
@@ -28,6 +30,7 @@ impl Placeholder {
             Self::Account => "{account}",
             Self::AccountName => "{account_name}",
             Self::Profile => "{profile}",
+            Self::Role => "{role}",
         }
     }
 
@@ -41,6 +44,7 @@ impl Placeholder {
         let remedy = match self {
             Self::AccountName => "Use {account}, or search with --all and --sso-session",
             Self::Profile => "Drop it, or give --profile or --profiles",
+            Self::Role => "Drop it, or give --sso-role or --role-arn",
             Self::Name | Self::Region | Self::Account => "Check any endpoint override",
         };
         let cause = format!(

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use ekstoken_args::EntryCommand;
 use ekstoken_base::error::Result;
+use ekstoken_broker::ProcessCaching;
 use ekstoken_yaml::{ExactTexts, Node, NodeId};
 use serde_json::Value;
 
@@ -17,13 +18,14 @@ use crate::store::Revision;
 use crate::{Kubeconfig, SignerCheck};
 
 pub use self::record::without_record;
+pub use self::user_edit::refuse_wrapper_script;
 
 const SHARES_ANCHOR: &str = "it shares a YAML anchor with an entry that stays as it is";
 
 #[derive(Clone, Copy)]
 pub enum Direction<'a> {
     /// To ekstoken, which the entries will run as this command.
-    Convert(&'a EntryCommand),
+    Convert(&'a EntryCommand, ProcessCaching),
     /// Back to the program that each entry ran before.
     Revert,
 }
@@ -37,9 +39,9 @@ pub enum UserOutcome {
         program: String,
         wrappers: Vec<String>,
     },
-    /// It ran ekstoken already, and gets this command for it.
+    /// It ran ekstoken already. `command` is its new one, if that changes.
     Updated {
-        command: String,
+        command: Option<String>,
     },
     LeftAlone {
         reason: String,
@@ -78,7 +80,13 @@ pub fn switch<'a>(
             continue;
         };
         let planned = match direction {
-            Direction::Convert(command) => UserEdit::convert(user, command, &file.path, signers),
+            Direction::Convert(command, ProcessCaching::Off) => {
+                UserEdit::convert(user, command, &file.path, signers)
+            }
+            Direction::Convert(command, ProcessCaching::On) => {
+                UserEdit::convert(user, command, &file.path, signers)
+                    .and_then(|edit| UserEdit::with_caching(edit, user))
+            }
             Direction::Revert => UserEdit::revert(user),
         };
         match planned {
@@ -106,7 +114,7 @@ pub fn switch<'a>(
             commands.extend(edit.command.clone());
             unchecked_wrappers.extend(edit.unchecked_wrapper);
             let outcome = match edit.command {
-                Some(command) if edit.program == "ekstoken" => UserOutcome::Updated { command },
+                command if edit.program == "ekstoken" => UserOutcome::Updated { command },
                 _ => UserOutcome::Switched {
                     program: edit.program,
                     wrappers: edit.wrappers,

@@ -5,9 +5,10 @@ use crate::SignerCheck;
 use crate::store::Kubeconfig;
 
 static COMMAND: EntryCommand = EntryCommand::Default {
+    is_on_path: true,
     full_path: String::new(),
 };
-const CONVERT: Direction = Direction::Convert(&COMMAND);
+const CONVERT: Direction = Direction::Convert(&COMMAND, ekstoken_broker::ProcessCaching::Off);
 const EXEC: &str =
     "apiVersion: client.authentication.k8s.io/v1, args: [eks, get-token, --cluster-name, c]";
 

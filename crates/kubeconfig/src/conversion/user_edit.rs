@@ -1,6 +1,7 @@
 //! Whether one user can be switched, and how.
 //!
-//! An edit never touches `env`. Of `args`, it changes only the command that a wrapper runs.
+//! An edit never touches `env`. Of `args`, it changes only the command that a wrapper runs, and
+//! `--cache-process`.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -14,6 +15,8 @@ use serde_json::Value;
 
 use super::record::{Field, RevertRecord, without_record};
 use crate::SignerCheck;
+
+const CACHE_PROCESS: &str = "--cache-process";
 
 /// The changes that switch one user.
 #[derive(Default)]
@@ -120,6 +123,31 @@ impl UserEdit {
         }))
     }
 
+    /// Adds `--cache-process` to a conversion, or to an entry that runs ekstoken already.
+    pub fn with_caching(edit: Option<Self>, user: Node) -> Result<Option<Self>, String> {
+        let (Some(entry), Some(args)) = (exec_entry(user)?, arguments(user)) else {
+            return Ok(edit);
+        };
+        let call = TokenCall::of(&Unwrapped::of(&entry)?.inner);
+        if !call.is_ok_and(|call| call.options.network.cache_process.is_none()) {
+            return Ok(edit);
+        }
+        let mut edit = edit.unwrap_or_else(|| Self {
+            program: "ekstoken".to_owned(),
+            extensions: user.get("extensions").map(Node::value),
+            ..Self::default()
+        });
+        edit.change_arguments(args, |list| list.push(CACHE_PROCESS.into()));
+        Ok(Some(edit))
+    }
+
+    fn change_arguments(&mut self, args: Node, change: impl FnOnce(&mut Vec<Value>)) {
+        if let Value::Array(mut list) = args.value_with(&self.values) {
+            change(&mut list);
+            self.values.insert(args.id, Value::Array(list));
+        }
+    }
+
     /// Puts the record at the end of the user's `extensions`.
     fn add_record(&mut self, user: Node, mut record: RevertRecord) -> Result<(), String> {
         let mut empty_list = None;
@@ -164,7 +192,12 @@ impl UserEdit {
         };
         let program = program_of(old_command);
         // The old program brings back its own choice of signer, so that is not compared.
-        TokenCall::shared_with(&program, &entry.inner)?;
+        let mut uncached = entry.inner.clone();
+        let cached = uncached
+            .args
+            .get_or_insert_default()
+            .pop_if(|last| last == CACHE_PROCESS);
+        TokenCall::shared_with(&program, &uncached)?;
 
         // A conversion writes only `v1beta1`. Any other version is a later edit, which stays.
         if api_version(user) != Some(ApiVersion::V1Beta1) {
@@ -194,6 +227,9 @@ impl UserEdit {
                 edit.exact_texts.insert(node.id, text);
             }
         }
+        if let (Some(_), Some(args)) = (cached, arguments(user)) {
+            edit.change_arguments(args, |list| drop(list.pop()));
+        }
         Ok(Some(edit))
     }
 }
@@ -202,6 +238,10 @@ fn exec_entry(user: Node) -> Result<Option<ExecEntry>, String> {
     let exec = user.get("exec").map(Node::value).unwrap_or_default();
     serde_json::from_value(exec)
         .map_err(|_| "its command, args or env hold something other than text".to_owned())
+}
+
+fn arguments(user: Node<'_>) -> Option<Node<'_>> {
+    user.get("exec")?.get("args")
 }
 
 fn wrapper_programs(entry: &Unwrapped) -> Vec<String> {

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use ekstoken_args::ExecEntry;
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::{files, user_file};
 use ekstoken_yaml::Node;
@@ -69,6 +70,13 @@ impl KubeconfigSet {
             }
         }
         None
+    }
+
+    /// A user's exec entry, with the path of its file.
+    pub fn exec_entry(&self, user: &str) -> Option<(&Path, ExecEntry)> {
+        let (file, item) = self.find("users", user)?;
+        let exec = item.get("user")?.get("exec")?.value();
+        Some((&self.files[file].path, serde_json::from_value(exec).ok()?))
     }
 
     /// Whether one of the files is the one at `path`, by whatever name.

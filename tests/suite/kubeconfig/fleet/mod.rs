@@ -1,5 +1,6 @@
 //! `kubeconfig add --all` over many accounts and regions.
 
+mod keeping;
 mod names;
 mod profiles;
 mod prune;

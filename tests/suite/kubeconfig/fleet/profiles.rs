@@ -51,8 +51,10 @@ fn two_profiles_that_reach_one_cluster_give_one_context_or_one_each() {
     rig.write(".aws/credentials", profiles.concat());
     let search = "kubeconfig add --all --profiles *";
     rig.run(&format!("{search} --alias {{name}}"))
-        .ok()
-        .stderr_has("cluster/prod through profile b: an earlier profile reaches the cluster");
+        .fails(2, "Put {profile} in --alias");
+    rig.run("kubeconfig add --all --profile a --alias {name}")
+        .ok();
+    rig.run(&format!("{search} --alias {{name}}")).ok();
     rig.run(&format!(
         "{search} --alias {{profile}} --user-alias {{name}}"
     ))
@@ -85,7 +87,7 @@ fn helpers_run_once_each_and_never_together() {
     let profiles = ["a", "b", "c"]
         .map(|name| format!("[profile {name}]\ncredential_process = sh helper {name}\n"));
     rig.write(".aws/config", profiles.concat());
-    rig.run("kubeconfig add --all --profiles * --regions all")
+    rig.run("kubeconfig add --all --profiles * --regions all --alias {profile}")
         .ok();
     assert_eq!(rig.read("log"), "a\na\nb\nb\nc\nc\n");
 }
@@ -127,7 +129,7 @@ fn a_change_of_sso_role_is_said_aloud() {
     let rig = with_fleet(&[(0, "eu-west-1", "a")]);
     rig.run(&format!("{SEARCH} --regions eu-west-1")).ok();
     rig.run(&format!(
-        "{} --regions eu-west-1",
+        "{} --regions eu-west-1 --force",
         SEARCH.replace("Dev", "Admin")
     ))
     .ok()

@@ -5,8 +5,9 @@ use crate::kubeconfig::CONFIG;
 use crate::rig::{Rig, path_list};
 use crate::simulator::Fault;
 
-/// The first release with `--prune` wrote this. Never change it.
-const STORED: &str = include_str!("../../../stored/kubeconfig-search-v1.yaml");
+/// Releases wrote these. Never change them.
+const STORED: &str = include_str!("../../../stored/kubeconfig-search-v2.yaml");
+const STORED_V1: &str = include_str!("../../../stored/kubeconfig-search-v1.yaml");
 const REGION: &str = "eu-west-1";
 
 fn search(options: &str) -> String {
@@ -27,7 +28,7 @@ fn with_stale_context() -> Rig {
 }
 
 #[test]
-fn a_search_still_writes_version_1() {
+fn a_search_still_writes_version_2() {
     let rig = with_fleet(&[(0, REGION, "a"), (1, REGION, "b")]);
     rig.run(&search("")).ok();
     assert_eq!(rig.read(CONFIG), STORED);
@@ -36,13 +37,13 @@ fn a_search_still_writes_version_1() {
 #[test]
 fn a_record_of_version_1_lets_a_deleted_clusters_entries_go() {
     let rig = with_stale_context();
-    rig.run(&search("")).ok();
+    rig.write(CONFIG, STORED_V1);
     rig.run(&search("--prune --dry-run"))
         .ok()
         .stdout_has("\n-    server: https://a.eu-west-1.0.example\n")
         .stderr_has("context a would be removed")
         .lacks("REDACTED");
-    assert_eq!(rig.read(CONFIG), STORED);
+    assert_eq!(rig.read(CONFIG), STORED_V1);
 
     rig.run(&search("--prune"))
         .ok()
@@ -112,8 +113,8 @@ fn only_what_this_search_wrote_and_covers_goes() {
             STORED.to_owned(),
             format!("{prune} --endpoint-url {}", rig.aws.url),
         ),
-        (STORED.replace("version: 1", "version: 2"), prune.clone()),
-        (STORED.replace("version: 1", "version: []"), prune.clone()),
+        (STORED.replace("version: 2", "version: 3"), prune.clone()),
+        (STORED.replace("version: 2", "version: []"), prune.clone()),
         (STORED.replace(&user, "\n    user: mine"), prune.clone()),
     ] {
         rig.write(CONFIG, &file);

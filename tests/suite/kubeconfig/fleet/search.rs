@@ -39,7 +39,10 @@ fn forty_accounts_are_searched_in_parallel_with_one_session_each() {
 
     let first = rig.read(CONFIG);
     rig.run(&format!("{SEARCH} --regions all")).ok();
-    assert_eq!(rig.read(CONFIG), first);
+    assert_eq!(
+        rig.read(CONFIG),
+        first.replace(&REGIONS.join(" --regions "), "all")
+    );
 }
 
 #[test]
@@ -66,7 +69,7 @@ fn leaving_an_sso_account_is_a_change_of_signer() {
     let user = format!("arn:aws:iam::{}:user/dev", account(0));
     let keys = rig.aws.world().issue(user, None);
     rig.export(&keys)
-        .run("kubeconfig add --name a --region eu-west-1")
+        .run("kubeconfig add --name a --region eu-west-1 --force")
         .ok()
         .stderr_has("changes from signing with --account 100000000000 --sso-role Dev")
         .lacks("loses");
@@ -86,6 +89,7 @@ fn what_holds_nothing_is_skipped_by_reason_and_is_no_failure() {
         .get_mut(&arn(1, "eu-west-1", "a"))
         .unwrap()["status"] = json!("CREATING");
     drop(world);
+    rig.write(CONFIG, "current-context: mine\n");
 
     let run = rig.run(&format!(
         "{SEARCH} --regions 'eu-west-1, AF-South-1,us-east-1'"
@@ -113,7 +117,7 @@ fn what_holds_nothing_is_skipped_by_reason_and_is_no_failure() {
         "{SEARCH} --regions us-east-1 --kubeconfig new/none"
     ))
     .ok()
-    .stderr_has("found no cluster to add");
+    .stderr_has("found no cluster as team-0");
     assert!(!std::fs::exists(rig.path("new")).unwrap());
 }
 
@@ -128,7 +132,7 @@ fn what_cannot_be_read_fails_the_run_after_the_rest_is_written() {
         .stderr_has("and 1 more: EKS ListClusters failed (AccessDeniedException")
         .stderr_has("the search is incomplete, since 4 of its lookups failed")
         .leaks_nothing();
-    assert_eq!(run.stderr.lines().count(), 2, "{run}");
+    assert_eq!(run.stderr.lines().count(), 3, "{run}");
     assert_eq!(rig.names(CONFIG, "contexts"), [arn(1, "eu-west-1", "a")]);
 
     let outage = Fault::Error(503, "ServiceUnavailableException");

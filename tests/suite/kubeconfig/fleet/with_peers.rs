@@ -6,7 +6,7 @@ use crate::rig::{Cluster, Rig};
 
 #[test]
 #[ignore = "needs real programs: run tests/run"]
-fn one_login_and_one_search_give_25_working_contexts_over_40_accounts() {
+fn one_login_and_one_search_give_two_roles_for_25_clusters_and_sync_follows() {
     let mut rig = Rig::new();
     let cluster = Cluster::start(rig.unset("AWS_REGION"));
     rig.aws.fleet(&REGIONS, &cluster.url, &cluster.ca_data());
@@ -14,14 +14,18 @@ fn one_login_and_one_search_give_25_working_contexts_over_40_accounts() {
     let portal = format!("--sso-start-url {START_URL} --sso-region eu-west-1");
     rig.run(&format!("login --sso-session work {portal}")).ok();
     rig.run(&format!(
-        "{SEARCH} --regions all --alias {{account_name}}/{{name}}"
+        "kubeconfig add --all --sso-role Dev --sso-role Admin --regions all --alias {{account_name}}/{{name}}/{{role}}"
     ))
     .ok();
 
     let contexts = rig.names(CONFIG, "contexts");
-    assert_eq!(contexts.len(), 25);
-    for (number, context) in contexts.iter().enumerate() {
-        assert_eq!(*context, format!("team-{number:02}/app-{number:02}"));
+    assert_eq!(contexts.len(), 50);
+    assert_eq!(
+        rig.kubectl_user("--context team-03/app-03/Admin"),
+        dev_role(3).replace("Dev", "Admin")
+    );
+    for (number, context) in contexts[..25].iter().enumerate() {
+        assert_eq!(*context, format!("team-{number:02}/app-{number:02}/Dev"));
         let run = rig.tool(
             "kubectl",
             &format!("auth whoami -o json --context {context}"),
@@ -30,7 +34,23 @@ fn one_login_and_one_search_give_25_working_contexts_over_40_accounts() {
         assert_eq!(user["username"], dev_role(number));
         assert_eq!(user["extra"]["cluster"][0], format!("app-{number:02}"));
     }
-    assert_eq!(rig.aws.count("GET /federation/credentials"), 40);
+    assert_eq!(rig.aws.count("GET /federation/credentials"), 80);
+
+    rig.aws
+        .world()
+        .eks
+        .clusters
+        .remove(&arn(0, REGIONS[0], "app-00"));
+    rig.aws.cluster_at(
+        &arn(30, "us-west-2", "new"),
+        &cluster.url,
+        &cluster.ca_data(),
+    );
+    rig.run("kubeconfig sync")
+        .ok()
+        .stdout_has("Removed context team-00/app-00/Admin");
+    assert_eq!(rig.names(CONFIG, "contexts").len(), 50);
+    assert_eq!(rig.kubectl_user("--context team-30/new/Dev"), dev_role(30));
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn words(text: &str) -> Vec<&str> {
 fn with_no_arguments_a_person_gets_help_and_a_program_an_error() {
     let rig = Rig::new();
     let help = script(&rig, 200, "ekstoken; echo $?");
-    assert_eq!(help, format!("{}0\n", rig.run("--help").ok().stdout));
+    assert_eq!(help, format!("{}0\n", rig.run("-h").ok().stdout));
 
     for line in [
         "ekstoken | cat",
@@ -104,6 +104,45 @@ fn the_findings_in_terraform_files_fit_the_terminal() {
     let screen = script(&rig, 80, "ekstoken terraform check");
     assert_eq!(words(&screen), words(&piped), "{screen}");
     assert!(screen.lines().all(|row| row.len() <= 80), "{screen}");
+}
+
+#[test]
+fn short_help_fits_one_screen_and_errors_wrap_between_words() {
+    let rig = Rig::new();
+    for command in [
+        "",
+        "token",
+        "whoami",
+        "doctor",
+        "login",
+        "logout",
+        "kubeconfig add",
+        "kubeconfig sync",
+        "kubeconfig convert",
+    ] {
+        let screen = script(&rig, 80, &format!("ekstoken {command} -h"));
+        assert!(screen.lines().count() < 24, "{screen}");
+    }
+    let screen = script(&rig, 80, "ekstoken token -i prod");
+    assert_eq!(words(&screen), words(&rig.token("").stderr));
+    assert!(screen.lines().all(|row| row.len() <= 80), "{screen}");
+}
+
+#[test]
+fn a_terminal_is_told_when_keys_sign_in_place_of_an_entrys_profile() {
+    let mut rig = Rig::signed_in();
+    rig.write(
+        ".aws/credentials",
+        format!("[ro]\n{}", rig.aws.user("ro").as_settings()),
+    );
+    let client = "KUBERNETES_EXEC_INFO='{\"apiVersion\":\"client.authentication.k8s.io/v1\"}' \
+        AWS_PROFILE=ro ekstoken token -i prod >/dev/null; true";
+    assert_eq!(
+        script(&rig, 80, client),
+        "ekstoken: exported keys sign in place of this context's profile ro.\n"
+    );
+    assert_eq!(rig.shell(client).stderr, "");
+    assert_eq!(script(rig.set("AWS_PROFILE", "ro"), 80, client), "");
 }
 
 #[test]

@@ -13,4 +13,6 @@ pub use self::profile::{Profile, SharedFiles};
 pub use self::section::{IniSection, IniSetting};
 pub use self::settings::Origin;
 pub use self::settings::{Settings, SsoFlags};
-pub use self::sso_section::{DEFAULT_SSO_SCOPE, SsoSection, StartUrl, is_same_start_url};
+pub use self::sso_section::{
+    DEFAULT_SSO_SCOPE, PortalHost, SsoSection, StartUrl, is_same_start_url,
+};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ekstoken_base::error::Result;
-use ekstoken_base::names::ProfileName;
+use ekstoken_base::names::{ProfileName, SsoSessionName};
 use ekstoken_base::os::env::Environment;
 
 use super::ini::Ini;
@@ -132,6 +132,14 @@ impl SharedFiles {
     /// The names of the `[sso-session]` sections, sorted.
     pub fn sso_session_names(&self) -> Vec<String> {
         self.names_of("sso-session").into_iter().collect()
+    }
+
+    /// The name of the one `[sso-session]`, unless there are more or none.
+    pub fn only_sso_session(&self) -> Option<SsoSessionName> {
+        match self.sso_session_names().as_slice() {
+            [name] => name.parse().ok(),
+            _ => None,
+        }
     }
 
     fn names_of(&self, kind: &str) -> BTreeSet<String> {

@@ -30,6 +30,50 @@ impl FromStr for StartUrl {
     }
 }
 
+impl StartUrl {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// What the newer start URLs say of their portal.
+pub struct PortalHost {
+    pub region: Region,
+    /// Such a portal approves only the sign-ins that the dual-stack endpoints start.
+    pub is_dual_stack: bool,
+}
+
+impl PortalHost {
+    pub fn of(start_url: &str) -> Option<Self> {
+        let url = url::Url::parse(start_url).ok()?;
+        let labels: Vec<&str> = url
+            .host_str()?
+            .trim_end_matches('.')
+            .splitn(4, '.')
+            .collect();
+        let (region, is_dual_stack) = match labels[..] {
+            [
+                _,
+                "portal",
+                region,
+                "app.aws" | "app.amazonwebservices.com.cn" | "api.amazonwebservices.eu",
+            ] => (region, true),
+            [
+                _,
+                region,
+                "portal",
+                "amazonaws.com" | "amazonaws.com.cn" | "amazonaws.eu",
+            ] => (region, false),
+            _ => return None,
+        };
+        let region = region.parse().ok()?;
+        Some(Self {
+            region,
+            is_dual_stack,
+        })
+    }
+}
+
 /// Whether two start URLs name one portal. A browser's address bar adds `/#/` to the end.
 pub fn is_same_start_url(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|url| url.trim_end_matches(['/', '#']));
@@ -39,7 +83,7 @@ pub fn is_same_start_url(one: &str, other: &str) -> bool {
 pub struct SsoSection<'a> {
     pub name: &'a SsoSessionName,
     pub start_url: &'a StartUrl,
-    pub region: &'a Region,
+    pub region: Region,
 }
 
 impl SsoSection<'_> {
@@ -127,7 +171,7 @@ mod tests {
             let section = SsoSection {
                 name: &name.parse().unwrap(),
                 start_url: &"https://a.example/start#/".parse().unwrap(),
-                region: &"eu-west-1".parse().unwrap(),
+                region: "eu-west-1".parse().unwrap(),
             };
             let new = section.appended_to(old.as_bytes()).unwrap();
             prop_assert!(new.starts_with(old.as_bytes()));

@@ -72,6 +72,10 @@ pub fn sign_in(source: &SsoSource, needed: Error, limit: Duration, host: &Host) 
     outcome
 }
 
+pub fn is_person_there(host: &Host) -> bool {
+    why_not_here(Flow::Browser, host).is_none()
+}
+
 fn why_not_here(flow: Flow, host: &Host) -> Option<&'static str> {
     if is_in_ci(&host.env) {
         Some("this is a CI job")
@@ -87,7 +91,7 @@ fn why_not_here(flow: Flow, host: &Host) -> Option<&'static str> {
 }
 
 fn not_offered(mut needed: Error, reason: &str) -> Error {
-    needed.cause += &format!(", and --auto-login does not ask, because {reason}");
+    needed.cause += &format!(", and no sign-in is offered, because {reason}");
     needed
 }
 

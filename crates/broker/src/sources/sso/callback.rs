@@ -1,7 +1,7 @@
 //! The loopback port to which the browser brings AWS's answer.
 //!
 //! Any program or web page on this machine can connect to it. So only a request with this sign-in's
-//! `state` counts, no connection can hold up another, and no page repeats what was sent.
+//! `state` counts, no connection can hold up another, and no page repeats a stray request.
 
 use std::collections::{HashMap, VecDeque};
 use std::io::{self, ErrorKind, Read, Write};
@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use ekstoken_base::text::shortened;
 
 use super::approval::Unapproved;
+use super::page::Page;
 
 /// AWS allows any port for an address on loopback, so it is registered without one.
 pub const REGISTERED_URI: &str = "http://127.0.0.1/oauth/callback";
@@ -42,8 +43,9 @@ impl Callback {
         format!("http://127.0.0.1:{}{PATH}", self.port)
     }
 
-    /// Waits for the request that carries `state`, and then closes the port.
-    pub fn wait(self, state: &str, limit: Duration) -> Answer {
+    /// Waits for the request that carries `state`, and then closes the port. Its tab, if there
+    /// is one, is still waiting for a page.
+    pub fn wait(self, state: &str, limit: Duration) -> (Answer, Option<Connection>) {
         let started = Instant::now();
         let mut waiting: VecDeque<Connection> = VecDeque::new();
         while started.elapsed() < limit {
@@ -55,18 +57,15 @@ impl Callback {
                 match connection.read() {
                     Progress::Incomplete => waiting.push_back(connection),
                     Progress::Unusable => {}
-                    Progress::Get(target) => {
-                        let answer = answer_in(&target, state);
-                        connection.reply(answer.as_ref());
-                        if let Some(answer) = answer {
-                            return answer;
-                        }
-                    }
+                    Progress::Get(target) => match answer_in(&target, state) {
+                        Some(answer) => return (answer, Some(connection)),
+                        None => connection.show(&Page::Stray),
+                    },
                 }
             }
             std::thread::sleep(POLL_INTERVAL);
         }
-        Err(Unapproved::TimedOut)
+        (Err(Unapproved::TimedOut), None)
     }
 
     fn accept(&self) -> Option<Connection> {
@@ -83,7 +82,7 @@ impl Callback {
     }
 }
 
-struct Connection {
+pub struct Connection {
     stream: TcpStream,
     received: Vec<u8>,
 }
@@ -115,20 +114,9 @@ impl Connection {
         }
     }
 
-    fn reply(&mut self, answer: Option<&Answer>) {
-        let (status, text) = match answer {
-            Some(Ok(_)) => ("200 OK", "The sign-in is approved. You can close this tab."),
-            Some(Err(_)) => ("200 OK", "The sign-in was not approved."),
-            None => ("404 Not Found", "This is not the sign-in that is waiting."),
-        };
-        let page = format!("<!doctype html>\n<title>ekstoken</title>\n<p>{text}</p>\n");
-        let reply = format!(
-            "HTTP/1.1 {status}\r\ncontent-type: text/html; charset=utf-8\r\n\
-             cache-control: no-store\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{page}",
-            page.len()
-        );
+    pub fn show(mut self, page: &Page) {
         // The answer counts even if the tab is closed by now.
-        let _ = self.stream.write_all(reply.as_bytes());
+        let _ = self.stream.write_all(page.to_http().as_bytes());
     }
 }
 

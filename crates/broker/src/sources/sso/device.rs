@@ -21,7 +21,7 @@ pub fn sign_in(
     limit: Option<Duration>,
     invite: impl FnOnce(&Invitation) -> Result<()>,
 ) -> Result<SignIn> {
-    let sso = Sso::new(aws, &portal.region);
+    let sso = portal.client(aws);
     let registration = sso.register_client(&portal.scopes, None)?;
     let mut sign_in = SignIn::new(portal, &registration);
     let client = sign_in.client();

@@ -6,6 +6,7 @@ pub mod auto_login;
 mod browser;
 mod callback;
 mod device;
+mod page;
 mod pkce;
 mod profile;
 mod session;

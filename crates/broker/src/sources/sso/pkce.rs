@@ -5,25 +5,29 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ekstoken_base::error::{Error, Kind, Result};
+use ekstoken_base::text::displayable;
 use ring::digest::{SHA256, digest};
 use ring::rand::{SecureRandom, SystemRandom};
 
 use super::approval::Invitation;
 use super::callback::{Callback, REGISTERED_URI};
+use super::page::Page;
 use super::profile::Portal;
 use super::token_file::SignIn;
 use crate::aws::AwsClient;
-use crate::aws::sso::{AuthorizationRequest, CodeClient, OAuthGrant, Sso};
+use crate::aws::sso::{AuthorizationRequest, CodeClient, OAuthGrant};
 
 /// As long as the AWS CLI waits.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(600);
 
+/// The browser's page says success only once `save` has succeeded.
 pub fn sign_in(
     portal: &Portal,
     aws: &AwsClient,
     limit: Option<Duration>,
     invite: impl FnOnce(&Invitation) -> Result<()>,
-) -> Result<SignIn> {
+    save: impl FnOnce(SignIn) -> Result<()>,
+) -> Result<()> {
     let callback = Callback::listen().map_err(|error| {
         let login = aws.settings().login_command();
         Kind::SignIn.error(
@@ -31,7 +35,7 @@ pub fn sign_in(
             format!("Run `{login} --use-device-code`"),
         )
     })?;
-    let sso = Sso::new(aws, &portal.region);
+    let sso = portal.client(aws);
     let code_client = CodeClient {
         issuer_url: &portal.start_url,
         redirect_uri: REGISTERED_URI,
@@ -52,18 +56,30 @@ pub fn sign_in(
         url: &url,
         user_code: None,
     })?;
-    let answer = callback.wait(&state, limit.unwrap_or(DEFAULT_LIMIT));
-    let code = answer.map_err(|unapproved| unapproved.error(aws.settings()))?;
-
-    let mut sign_in = SignIn::new(portal, &registration);
-    let grant = OAuthGrant::AuthorizationCode {
-        code: &code,
-        verifier: &verifier,
-        redirect_uri: &redirect_uri,
-    };
-    let tokens = sso.create_token(sign_in.client(), grant)?;
-    sign_in.set_tokens(&tokens, aws.now());
-    Ok(sign_in)
+    let (answer, tab) = callback.wait(&state, limit.unwrap_or(DEFAULT_LIMIT));
+    let answer = answer.map_err(|unapproved| unapproved.error(aws.settings()));
+    let outcome = answer.and_then(|code| {
+        let mut sign_in = SignIn::new(portal, &registration);
+        let grant = OAuthGrant::AuthorizationCode {
+            code: &code,
+            verifier: &verifier,
+            redirect_uri: &redirect_uri,
+        };
+        let tokens = sso.create_token(sign_in.client(), grant)?;
+        sign_in.set_tokens(&tokens, aws.now());
+        save(sign_in)
+    });
+    if let Some(tab) = tab {
+        let portal = &portal.start_url;
+        match &outcome {
+            Ok(()) => tab.show(&Page::SignedIn { portal }),
+            Err(error) => tab.show(&Page::NotSignedIn {
+                portal,
+                reason: &displayable(&error.cause),
+            }),
+        }
+    }
+    outcome
 }
 
 fn random_text<const BYTES: usize>() -> Result<String> {

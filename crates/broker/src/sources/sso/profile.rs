@@ -5,8 +5,9 @@ use ekstoken_base::names::{Region, SsoSessionName};
 use ekstoken_base::text::shell_word;
 
 use crate::aws::config::DEFAULT_SSO_SCOPE;
-use crate::aws::sso::AccountRole;
-use crate::aws::{IniSection, IniSetting, Profile, Settings, SsoFlags};
+use crate::aws::sso::{AccountRole, Sso};
+use crate::aws::{AwsClient, IniSection, IniSetting, Profile, Settings, SsoFlags};
+use crate::{PortalHost, SsoSection};
 
 /// An SSO role, and where to sign in for it.
 pub struct SsoProfile {
@@ -42,12 +43,12 @@ impl SsoProfile {
                 account_id: required("sso_account_id")?.text()?.to_owned(),
                 role_name: required("sso_role_name")?.text()?.to_owned(),
             },
-            portal: Portal {
-                start_url: required("sso_start_url")?.text()?.to_owned(),
-                region: required("sso_region")?.parsed()?,
+            portal: Portal::new(
+                required("sso_start_url")?.text()?,
+                required("sso_region")?.parsed()?,
                 session_name,
                 scopes,
-            },
+            ),
         })
     }
 
@@ -68,6 +69,35 @@ impl SsoProfile {
 }
 
 impl Portal {
+    /// A region in the start URL beats the one that is configured, as in the AWS CLI.
+    fn new(
+        start_url: &str,
+        region: Region,
+        session_name: Option<String>,
+        scopes: Vec<String>,
+    ) -> Self {
+        Self {
+            start_url: start_url.to_owned(),
+            region: PortalHost::of(start_url).map_or(region, |host| host.region),
+            session_name,
+            scopes,
+        }
+    }
+
+    /// The portal of a section that has not been saved.
+    pub fn of_section(section: &SsoSection) -> Self {
+        let scopes = vec![DEFAULT_SSO_SCOPE.to_owned()];
+        Self::new(
+            section.start_url.as_str(),
+            section.region.clone(),
+            Some(section.name.to_string()),
+            scopes,
+        )
+    }
+
+    pub(super) fn client<'a>(&self, aws: &AwsClient<'a>) -> Sso<'a> {
+        Sso::new(aws, &self.start_url, &self.region)
+    }
     pub fn start_url(&self) -> &str {
         &self.start_url
     }
@@ -97,12 +127,13 @@ impl Portal {
                 "Add the one that it lacks",
             ));
         };
-        Ok(Self {
-            start_url: start_url.text()?.to_owned(),
-            region: region.parsed()?,
-            session_name: Some(name.to_string()),
-            scopes: registration_scopes(&session),
-        })
+        let scopes = registration_scopes(&session);
+        Ok(Self::new(
+            start_url.text()?,
+            region.parsed()?,
+            Some(name.to_string()),
+            scopes,
+        ))
     }
 }
 

@@ -1,10 +1,12 @@
 //! The sign-in at one portal: making it, refreshing it, and exchanging it for a role's credentials.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use chrono::TimeDelta;
 use ekstoken_base::error::{Error, Kind, Result};
+use ekstoken_base::text::shortened;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::approval::{Flow, Invitation};
@@ -13,12 +15,15 @@ use super::token_file::{self, Lifetime, SignIn};
 use super::{device, pkce};
 use crate::aws::AwsClient;
 use crate::aws::config::is_same_start_url;
-use crate::aws::sso::{self, Account, OAuthGrant, Sso};
+use crate::aws::sso::{Account, OAuthGrant, Sso};
 use crate::cache::{Cache, CacheKey, Cached, Entry, Exchange, Presented, Route};
-use crate::sources::sign_in_file::{self, StoredSignIn};
+use crate::sources::sign_in_file::{self, Reservation, StoredSignIn};
 
 /// A sign-in with less time left than this is refreshed, as in the AWS CLI.
 const REFRESH_WITHIN: TimeDelta = TimeDelta::minutes(15);
+
+/// Each account takes a call to list its roles.
+const MAX_ACCOUNTS_ASKED: usize = 50;
 
 pub struct SsoSession<'a> {
     portal: &'a Portal,
@@ -32,7 +37,7 @@ impl<'a> SsoSession<'a> {
         Self {
             portal,
             aws,
-            sso: Sso::new(aws, &portal.region),
+            sso: portal.client(aws),
             sign_in_path: token_file::path(portal, aws.settings().env),
         }
     }
@@ -54,11 +59,16 @@ impl<'a> SsoSession<'a> {
         limit: Option<Duration>,
         invite: impl FnOnce(&Invitation) -> Result<()>,
     ) -> Result<()> {
-        let sign_in = match flow {
-            Flow::Browser => pkce::sign_in(self.portal, self.aws, limit, invite)?,
-            Flow::DeviceCode => device::sign_in(self.portal, self.aws, limit, invite)?,
+        // Nobody is asked to approve a sign-in that cannot be saved.
+        Reservation::make(&self.sign_in_path)?;
+        let save = |sign_in: SignIn| {
+            let _turn = sign_in_file::take_turn(&self.sign_in_path, self.aws);
+            Reservation::make(&self.sign_in_path)?.save(&sign_in)
         };
-        sign_in.save(&self.sign_in_path)
+        match flow {
+            Flow::Browser => pkce::sign_in(self.portal, self.aws, limit, invite, save),
+            Flow::DeviceCode => save(device::sign_in(self.portal, self.aws, limit, invite)?),
+        }
     }
 
     /// Whether a sign-in for this portal is stored, and AWS still accepts it.
@@ -85,7 +95,25 @@ impl<'a> SsoSession<'a> {
 
     /// The accounts in which the person has some role.
     pub fn accounts(&self) -> Result<Vec<Account>> {
-        self.call(|client, token| sso::list(self.aws, client, token))
+        self.call(|client, token| client.accounts(token.expose_secret()))
+    }
+
+    /// Says which permission sets the person has in these accounts.
+    pub fn describe_roles(&self, accounts: &[Account]) -> Result<String> {
+        let asked = &accounts[..accounts.len().min(MAX_ACCOUNTS_ASKED)];
+        let mut roles: BTreeSet<String> = BTreeSet::new();
+        for account in asked {
+            roles.extend(
+                self.call(|client, token| {
+                    client.roles(account.id.as_str(), token.expose_secret())
+                })?,
+            );
+        }
+        let mut text = you_have(roles);
+        if asked.len() < accounts.len() {
+            text += &format!(" in the first {MAX_ACCOUNTS_ASKED} accounts");
+        }
+        Ok(text)
     }
 
     /// Calls the portal with the sign-in's access token, which is refreshed first if it is due.
@@ -119,20 +147,21 @@ impl<'a> SsoSession<'a> {
         if stored.is_valid_at(self.aws.now() + REFRESH_WITHIN) {
             return Ok(stored.clone());
         }
+        if self.portal.session_name.is_none() || stored.refresh_token(self.aws.now()).is_none() {
+            return Some(stored.clone())
+                .filter(|it| it.is_valid_at(self.aws.now()))
+                .ok_or_else(|| self.expired());
+        }
         let refresh = |latest: &SignIn| self.refresh(latest);
         match sign_in_file::refresh_in_turn(&self.sign_in_path, stored, self.aws, refresh) {
             Err(error) if !matches!(error.kind, Kind::Unreachable | Kind::Input) => {
-                Err(self.expired())
+                Err(sign_in_file::with_reason(self.expired(), &error))
             }
             result => result,
         }
     }
 
-    /// Refreshes the sign-in and saves it.
     fn refresh(&self, sign_in: &SignIn) -> Result<SignIn> {
-        if self.portal.session_name.is_none() {
-            return Err(self.expired());
-        }
         let Some(token) = sign_in.refresh_token(self.aws.now()) else {
             return Err(self.expired());
         };
@@ -141,8 +170,6 @@ impl<'a> SsoSession<'a> {
             .create_token(sign_in.client(), OAuthGrant::RefreshToken(token))?;
         let mut refreshed = sign_in.clone();
         refreshed.set_tokens(&tokens, self.aws.now());
-        // If the file cannot be written, this run can still use the new token.
-        let _ = refreshed.save(&self.sign_in_path);
         Ok(refreshed)
     }
 
@@ -156,6 +183,16 @@ impl<'a> SsoSession<'a> {
             format!("Run `{}`", self.aws.settings().login_command()),
         )
     }
+}
+
+fn you_have(roles: BTreeSet<String>) -> String {
+    if roles.is_empty() {
+        return "you have no role there".to_owned();
+    }
+    format!(
+        "you have {}",
+        shortened(&Vec::from_iter(roles).join(", "), 600)
+    )
 }
 
 /// The credential source of one SSO role.
@@ -232,7 +269,17 @@ impl<'a> SsoSource<'a> {
         let sso = self.session.client();
         match sso.role_credentials(&self.profile.role, sign_in.access_token()) {
             Ok(issued) => Ok(Entry::Issued(issued)),
-            Err(error) => Err(self.session.explain_rejection(error)),
+            Err(mut error) => {
+                if (error.aws_code() == Some("ForbiddenException") || error.is_not_found())
+                    && let Ok(roles) =
+                        sso.roles(&self.profile.role.account_id, sign_in.access_token())
+                {
+                    error.cause += &format!("; {}", you_have(roles.into_iter().collect()));
+                    "Use a role that you have, or ask an administrator to assign this one"
+                        .clone_into(&mut error.remedy);
+                }
+                Err(self.session.explain_rejection(error))
+            }
         }
     }
 }

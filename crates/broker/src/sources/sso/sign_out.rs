@@ -6,18 +6,22 @@ use std::path::{Path, PathBuf};
 
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::env::Environment;
-use ekstoken_base::os::files;
+use ekstoken_base::os::files::{self, MIB};
+use ekstoken_base::os::lock::FileLock;
+use serde::de::IgnoredAny;
 
 use super::profile::Portal;
 use super::token_file::{self, SignIn};
+use crate::PortalHost;
 use crate::aws::AwsClient;
 use crate::aws::sso::{OAuthGrant, Sso};
-use crate::sources::sign_in_file::{self, StoredSignIn};
+use crate::sources::sign_in_file;
 
 /// A sign-in's file, whichever tool saved it.
 pub struct SavedSignIn {
     path: PathBuf,
     sign_in: SignIn,
+    is_damaged: bool,
 }
 
 /// What AWS made of a request to end a sign-in.
@@ -38,14 +42,31 @@ impl SavedSignIn {
     pub fn all(env: &Environment) -> Result<Vec<Self>> {
         let paths = json_files(&token_file::folder(env))?;
         let mut all: Vec<Self> = paths.into_iter().filter_map(Self::read).collect();
-        all.retain(|saved| !saved.start_url().is_empty());
+        all.retain(|saved| !saved.start_url().is_empty() || saved.is_damaged);
         all.sort_by(|one, other| one.start_url().cmp(other.start_url()));
         Ok(all)
     }
 
     fn read(path: PathBuf) -> Option<Self> {
-        let sign_in = SignIn::read(&path)?;
-        Some(Self { path, sign_in })
+        let text = files::read_text(&path, MIB).unwrap_or(Some(String::new()))?;
+        let is_named_by_digest = path
+            .file_stem()
+            .is_some_and(|stem| hex::decode(stem.as_encoded_bytes()).is_ok());
+        Some(Self {
+            sign_in: SignIn::salvaged(&text),
+            is_damaged: is_named_by_digest && serde_json::from_str::<IgnoredAny>(&text).is_err(),
+            path,
+        })
+    }
+
+    /// Waits for a refresh that has begun, and takes up its tokens. No other starts while the lock
+    /// is held.
+    pub fn hold(&mut self, aws: &AwsClient) -> Option<FileLock> {
+        let turn = sign_in_file::take_turn(&self.path, aws);
+        if let Some(latest) = Self::read(self.path.clone()) {
+            *self = latest;
+        }
+        turn
     }
 
     pub fn start_url(&self) -> &str {
@@ -55,17 +76,25 @@ impl SavedSignIn {
     /// Asks AWS to end the sign-in. It can outlive its access token, so if that is not accepted, a
     /// new one is fetched to end it with.
     pub fn end(&self, aws: &AwsClient) -> Result<Ending> {
-        let Some(region) = self.sign_in.region() else {
+        let region = PortalHost::of(self.start_url()).map(|host| host.region);
+        let Some(region) = region.or(self.sign_in.region()) else {
             return Err(Kind::Input.error(
                 format!("{} names no valid region", self.path.display()),
                 "Sign out in the access portal",
             ));
         };
-        let sso = Sso::new(aws, &region);
+        let sso = Sso::new(aws, self.start_url(), &region);
         if log_out(&sso, self.sign_in.access_token())? == Ending::Confirmed {
             return Ok(Ending::Confirmed);
         }
         let Some(token) = self.sign_in.refresh_token(aws.now()) else {
+            if self.is_damaged {
+                let cause = format!(
+                    "{} is too damaged to end its sign-in with",
+                    self.path.display()
+                );
+                return Err(Kind::Input.error(cause, "Sign out in the access portal"));
+            }
             return Ok(Ending::NotAccepted);
         };
         match sso.create_token(self.sign_in.client(), OAuthGrant::RefreshToken(token)) {

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
-use ekstoken_base::error::Result;
 use ekstoken_base::names::Region;
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::time::{parse_time, timestamp};
@@ -42,8 +41,19 @@ impl SignIn {
         sign_in
     }
 
-    pub fn save(&self, path: &Path) -> Result<()> {
-        sign_in_file::save_json(path, &self.0)
+    /// Whatever a file holds. Of one that is damaged, that is each `"name": "text"` that is whole.
+    pub fn salvaged(text: &str) -> Self {
+        if let Ok(json) = serde_json::from_str(text) {
+            return Self(json);
+        }
+        let mut sign_in = Self(Map::new());
+        let parts: Vec<&str> = text.split('"').collect();
+        for window in parts.windows(4) {
+            if window[1].trim() == ":" {
+                sign_in.set(window[0], window[2]);
+            }
+        }
+        sign_in
     }
 
     /// Takes tokens that were issued at `now`. If they include no refresh token, the old one stays.
@@ -104,6 +114,9 @@ impl SignIn {
 }
 
 impl StoredSignIn for SignIn {
+    fn json(&self) -> &Map<String, Value> {
+        &self.0
+    }
     fn read(path: &Path) -> Option<Self> {
         let sign_in = Self(sign_in_file::read_json(path));
         if sign_in.access_token().is_empty() {

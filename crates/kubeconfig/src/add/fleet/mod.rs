@@ -11,7 +11,7 @@ use ekstoken_broker::{Request, Session};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use self::pace::{in_parallel, with_backoff};
-use self::regions::AccountSearch;
+use self::regions::{AccountSearch, SilentRegions};
 use self::sources::SearchSource;
 use super::entries::{Found, entry_options};
 use super::lookup::LookupCaller;
@@ -34,6 +34,7 @@ pub fn search(
         request,
         recorded,
         host,
+        silent: SilentRegions::default(),
     };
     let jobs = search.sign_in_one_by_one(&sources);
 
@@ -49,7 +50,7 @@ pub fn search(
     for result in results {
         findings.extend(result);
     }
-    search.check(&findings)?;
+    search.check(&findings, &sources)?;
     // Two sources of one account can disagree while a cluster is being replaced.
     findings.gone.retain(|arn| {
         let arn = arn.to_string();
@@ -75,6 +76,7 @@ struct FleetSearch<'a> {
     request: Request,
     recorded: &'a [ClusterArn],
     host: &'a Host,
+    silent: SilentRegions,
 }
 
 struct SourceJob<'a> {
@@ -130,7 +132,8 @@ impl FleetSearch<'_> {
         let search = AccountSearch {
             add: self.add,
             source: job.source,
-            options: entry_options(&session)?,
+            options: entry_options(&request, &self.host.env)?,
+            silent: &self.silent,
             broker: session.broker(),
             signer: &signer,
             recorded: self.recorded,
@@ -139,7 +142,7 @@ impl FleetSearch<'_> {
     }
 
     /// Fails with one error if a single cause has spoilt the whole search.
-    fn check(&self, findings: &SearchResults) -> Result<()> {
+    fn check(&self, findings: &SearchResults, sources: &[SearchSource]) -> Result<()> {
         let omissions = &findings.omissions;
         if self.request.broker.sso.is_some()
             && let Some(ended) = omissions.errors().find(|error| error.kind == Kind::SignIn)
@@ -150,10 +153,7 @@ impl FleetSearch<'_> {
             return Ok(());
         }
         if omissions.errors().next().is_none() {
-            return Err(Kind::Rejected.error(
-                "you are not assigned that role in any of the accounts",
-                "Give --sso-role a permission set's name, as the access portal spells it",
-            ));
+            return Err(sources::role_nowhere(sources, &self.request, self.host)?);
         }
         omissions.as_one_error().map_or(Ok(()), Err)
     }
@@ -171,6 +171,8 @@ pub struct SearchResults {
     /// The recorded clusters of which EKS says, to their own account, that they do not exist.
     pub gone: Vec<ClusterArn>,
     pub omissions: Omissions,
+    /// Who looked, in words.
+    pub searchers: Vec<String>,
     /// How many regions were listed or found to be off, over all sources.
     pub regions_answered: usize,
 }
@@ -179,6 +181,7 @@ impl SearchResults {
     pub fn extend(&mut self, other: Self) {
         self.clusters.extend(other.clusters);
         self.gone.extend(other.gone);
+        self.searchers.extend(other.searchers);
         self.omissions.extend(other.omissions);
         self.regions_answered += other.regions_answered;
     }

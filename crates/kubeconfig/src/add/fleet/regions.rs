@@ -1,7 +1,9 @@
 //! Searching the regions of one account.
 
+use std::sync::{Mutex, PoisonError};
+
 use ekstoken_args::Options;
-use ekstoken_base::error::{Error, Result};
+use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::names::{ClusterName, Region};
 use ekstoken_broker::{Broker, Cluster, Eks, RegionChoice, enabled_regions, is_opt_in};
@@ -17,7 +19,26 @@ use crate::options::Add;
 /// How many calls are made at once for one source.
 const MAX_CALLS: usize = 4;
 
+/// The regions that have not answered during this search, so that each is waited for only once.
+#[derive(Default)]
+pub struct SilentRegions(Mutex<Vec<(Region, Error)>>);
+
+impl SilentRegions {
+    fn list_clusters(&self, eks: &Eks) -> Result<Vec<ClusterName>> {
+        let silent = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, error)) = silent().iter().find(|(region, _)| region == eks.region()) {
+            return Err(error.clone());
+        }
+        with_backoff(|| cluster_names(eks)).inspect_err(|error| {
+            if error.kind == Kind::Unreachable && error.aws.is_none() {
+                silent().push((eks.region().clone(), error.clone()));
+            }
+        })
+    }
+}
+
 pub struct AccountSearch<'a> {
+    pub silent: &'a SilentRegions,
     pub add: &'a Add,
     pub source: &'a SearchSource,
     /// The options of the entries for this source's clusters.
@@ -42,15 +63,33 @@ impl AccountSearch<'_> {
         let account = self.account().map_err(hinted)?;
         let clients = self.clients().map_err(hinted)?;
         let mut findings = SearchResults::default();
-
-        let lists = in_parallel(&clients, MAX_CALLS, |eks| {
-            with_backoff(|| cluster_names(eks))
+        findings.searchers.push(match self.source {
+            SearchSource::Caller => format!("an identity of account {account}"),
+            source => source.to_string(),
         });
+
+        let silent = self.silent;
+        let lists = in_parallel(&clients, MAX_CALLS, |eks| silent.list_clusters(eks));
+        let may_be_barred =
+            self.add.regions.contains(&RegionChoice::All) && lists.iter().any(Result::is_ok);
         let mut candidates = Vec::new();
         for (eks, list) in clients.iter().zip(lists) {
             let place = SearchPlace::Region(format!("{} in {}", eks.region(), self.source));
             match list {
                 Ok(names) => candidates.extend(self.candidates(eks, names, &account)),
+                Err(error) if may_be_barred && error.is_access_denied() => {
+                    let reason =
+                        "access is denied there, as when an organisation's policy bars a region";
+                    findings.omissions.skip(place, reason);
+                }
+                Err(error)
+                    if is_region_off(&error, eks.region()) && self.is_enabled(eks.region()) =>
+                {
+                    findings
+                        .omissions
+                        .fail(place, rejected_in_enabled_region(error));
+                    continue;
+                }
                 Err(error) if is_region_off(&error, eks.region()) => {
                     let reason = "the account has not enabled the region";
                     findings.omissions.skip(place, reason);
@@ -83,6 +122,11 @@ impl AccountSearch<'_> {
         }
         let identity = with_backoff(|| self.broker.ask_identity(self.signer.credentials()))?;
         Ok(identity.account().to_owned())
+    }
+
+    fn is_enabled(&self, region: &Region) -> bool {
+        let enabled = enabled_regions(self.broker.aws(), self.signer.credentials());
+        enabled.is_ok_and(|enabled| enabled.contains(region))
     }
 
     /// A client for each region to search.
@@ -168,6 +212,15 @@ impl AccountSearch<'_> {
             },
             Err(error) => omissions.fail(place, self.signer.with_cache_hint(error)),
         }
+    }
+}
+
+fn rejected_in_enabled_region(error: Error) -> Error {
+    Error {
+        cause: "the region is enabled but rejects these credentials, as it does a session from STS's global endpoint"
+            .to_owned(),
+        remedy: "Get them from a regional endpoint, with AWS_STS_REGIONAL_ENDPOINTS=regional".to_owned(),
+        ..error
     }
 }
 

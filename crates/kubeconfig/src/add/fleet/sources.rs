@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use ekstoken_base::error::{Kind, Result};
+use ekstoken_args::AccountArg;
+use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::names::{ProfileName, Region};
 use ekstoken_base::os::host::Host;
 use ekstoken_broker::{
@@ -46,7 +47,7 @@ impl SearchSource {
                 request.oidc = None;
             }
             Self::SsoAccount(Account { id, .. }) => {
-                request.options.guard.account = Some(id.clone());
+                request.options.guard.account = Some(AccountArg::Id(id.clone()));
                 request.guard_flags.account = Some(TargetAccount::OfSsoRole(id.clone()));
                 if let Some(sso) = &mut request.broker.sso {
                     sso.account = Some(id.clone());
@@ -113,12 +114,6 @@ fn start_in(region: &Region, request: &mut Request) {
 }
 
 fn sso_accounts(sso: &SsoFlags, portal: &Portal, broker: &Broker) -> Result<Vec<SearchSource>> {
-    if sso.role.is_none() {
-        return Err(Kind::Usage.error(
-            "a search of an SSO session needs the role to use in each account",
-            "Add --sso-role NAME",
-        ));
-    }
     let aws = broker.aws();
     let session = SsoSession::new(portal, aws);
     let mut accounts = with_backoff(|| session.accounts())?;
@@ -134,6 +129,25 @@ fn sso_accounts(sso: &SsoFlags, portal: &Portal, broker: &Broker) -> Result<Vec<
         ));
     }
     Ok(accounts.into_iter().map(SearchSource::SsoAccount).collect())
+}
+
+/// The error for a search in which no account has the SSO role.
+pub fn role_nowhere(sources: &[SearchSource], request: &Request, host: &Host) -> Result<Error> {
+    let broker = Broker::new(host, &request.broker)?;
+    let mut cause = "you are not assigned that role in any of the accounts".to_owned();
+    if let Some(sso) = &request.broker.sso {
+        let portal = Portal::named(&sso.session, broker.settings())?;
+        let accounts: Vec<Account> = sources
+            .iter()
+            .filter_map(SearchSource::account)
+            .cloned()
+            .collect();
+        cause += &format!(
+            "; {}",
+            SsoSession::new(&portal, broker.aws()).describe_roles(&accounts)?
+        );
+    }
+    Ok(Kind::Rejected.error(cause, "Give --sso-role one of those, as it is spelt there"))
 }
 
 /// The profiles that match any of the patterns, in the order of their names.

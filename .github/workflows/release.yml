@@ -75,7 +75,9 @@ jobs:
         if: matrix.target == 'x86_64-unknown-linux-gnu'
         run: .github/scripts/as-root packaging/check built
 
+      # Every public repository on github.com has attestations. A private one needs GitHub Enterprise Cloud.
       - uses: actions/attest-build-provenance@a2bbfa25375fe432b6a289bc6b6cd05ecd0c4c32 # v4.1.0
+        continue-on-error: ${{ github.event.repository.private || github.server_url != 'https://github.com' }}
         with:
           subject-path: target/dist/ekstoken*
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0

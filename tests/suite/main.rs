@@ -35,6 +35,7 @@ mod manual;
 mod mfa;
 mod network;
 mod parity;
+mod pipeline;
 mod providers;
 mod readme;
 mod rollout;

@@ -56,7 +56,7 @@ fn every_link_in_the_manual_leads_to_a_page_and_a_heading() {
 
 #[test]
 fn every_json_field_in_the_transcripts_is_listed_under_its_command() {
-    let reference = include_str!("../../docs/json.md");
+    let reference = include_str!("../../docs/commands.md");
     let cache = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/transcripts/cache.txt");
     let mut commands = vec![("cache list", vec![cache])];
     let check = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/transcripts/check/json.txt");
@@ -66,7 +66,7 @@ fn every_json_field_in_the_transcripts_is_listed_under_its_command() {
         commands.push((command, files(&folder, "txt")));
     }
     for (command, transcripts) in commands {
-        let mut sections = reference.split("\n## ");
+        let mut sections = reference.split("\n### ");
         let section = sections.find(|text| text.starts_with(command)).unwrap();
         let mut fields = 0;
         for transcript in transcripts {

@@ -39,19 +39,12 @@ fn the_refusal_is_the_transcripts() {
 }
 
 #[test]
-fn the_whoami_examples_are_the_transcripts() {
-    for (page, transcript) in [
-        (README, include_str!("../transcripts/whoami/pair.txt")),
-        (
-            include_str!("../../docs/troubleshooting.md"),
-            include_str!("../transcripts/whoami/context.txt"),
-        ),
-    ] {
-        let shown = first_block(page, "console").replace("\\\n    ", "");
-        let (command, output) = shown.split_once('\n').unwrap();
-        let step = format!("{command}\n--- exit code 0\n--- stdout\n{output}\n");
-        assert!(with_sample_values(transcript).contains(&step), "{step}");
-    }
+fn the_whoami_example_is_the_transcripts() {
+    let shown = first_block(include_str!("../../docs/troubleshooting.md"), "console");
+    let (command, output) = shown.split_once('\n').unwrap();
+    let step = format!("{command}\n--- exit code 0\n--- stdout\n{output}\n");
+    let transcript = with_sample_values(include_str!("../transcripts/whoami/context.txt"));
+    assert!(transcript.contains(&step), "{step}");
 }
 
 #[test]

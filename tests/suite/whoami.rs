@@ -235,7 +235,7 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
         .stdout_has("sets AWS_PROFILE");
     rig.run("whoami --kubeconfig one-file")
         .ok()
-        .stdout_has("Context   aws")
+        .says("Context aws")
         .stdout_has("user/p");
     rig.run("whoami --context aws --profile default")
         .ok()

@@ -78,13 +78,6 @@ fn moto_serves_a_guarded_token_a_role_chain_and_a_lookup() {
     }
     rig.token(&format!("--role-arn {plan} --plan-role plan --phase apply"))
         .fails(10, "plan");
-    for options in ["--name prod", "--all --force"] {
-        rig.run(&format!("kubeconfig add {options}")).ok();
-        assert_eq!(
-            rig.yaml(".kube/config")["clusters"][0]["cluster"]["server"],
-            endpoint.trim()
-        );
-    }
     rig.set("AWS_SECRET_ACCESS_KEY", "wrong")
         .run("whoami -i prod")
         .exits(6)

@@ -128,7 +128,7 @@ fn a_mistake_in_the_command_is_an_error_and_not_a_finding() {
 
 #[test]
 fn the_manual_lists_every_field_of_both_reports() {
-    let reference = include_str!("../../../docs/json.md");
+    let reference = include_str!("../../../docs/commands.md");
     let rig = Rig::signed_in();
     let (doctor, whoami) = (
         rig.doctor("-i prod").report,

@@ -66,11 +66,22 @@ fn a_pair_of_roles() {
 }
 
 #[test]
+#[ignore = "needs real programs: run tests/run"]
 fn a_context() {
     let rig = Rig::new();
+    let cluster = crate::rig::Cluster::start(&rig);
     let keys = rig.aws.user("work").as_settings();
     rig.write(".aws/credentials", format!("[work]\n{keys}"));
-    rig.write(".kube/config", super::kubeconfig::KUBECONFIG);
+    rig.write(
+        ".kube/config",
+        super::kubeconfig::KUBECONFIG.replace(
+            "https://prod.example",
+            &format!(
+                "{}\n    certificate-authority: ../cluster/ca.pem",
+                cluster.url
+            ),
+        ),
+    );
     let note = "The context prod runs `aws eks get-token` with the profile work.";
     check("context", &rig, note, "ekstoken whoami --context prod");
 }

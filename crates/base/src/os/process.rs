@@ -107,11 +107,14 @@ impl Process {
 /// A program's name in lower case. It leaves out the folder, `.exe`, and the mark that Linux adds
 /// once the file has been replaced.
 pub fn program_name(path: &str) -> String {
-    let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
-    file.to_ascii_lowercase()
-        .trim_end_matches(" (deleted)")
-        .trim_end_matches(".exe")
-        .to_owned()
+    let separator = memchr::memrchr2(b'/', b'\\', path.as_bytes());
+    let mut name = path[separator.map_or(0, |index| index + 1)..].to_ascii_lowercase();
+    for suffix in [" (deleted)", ".exe"] {
+        if name.ends_with(suffix) {
+            name.truncate(name.len() - suffix.len());
+        }
+    }
+    name
 }
 
 /// Whether a program's name is ours: the usual one, or the one that this copy has been given.

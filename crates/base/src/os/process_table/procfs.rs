@@ -8,6 +8,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::{MAX_ANCESTORS, ProcessEntry, ProcessId};
 use crate::os::env::Environment;
 
+const FIRST_READ: usize = 1024;
+
 /// The fields of `/proc/PID/stat` that we use.
 struct Stat {
     parent: u32,
@@ -67,10 +69,15 @@ fn stat(pid: u32) -> Option<Stat> {
     }
 }
 
-/// These files report no size, so `fs::read` would feel its way with several small reads.
+/// These files report no size, so `fs::read` would feel its way with several small reads. They
+/// fill the buffer unless they end.
 fn read(pid: u32, name: &str) -> io::Result<String> {
-    let file = File::open(format!("/proc/{pid}/{name}"))?;
-    let mut bytes: Vec<u8> = Vec::with_capacity(1024);
-    file.take(u64::MAX).read_to_end(&mut bytes)?;
+    let mut file = File::open(format!("/proc/{pid}/{name}"))?;
+    let mut bytes: Vec<u8> = vec![0; FIRST_READ];
+    let length = file.read(&mut bytes)?;
+    bytes.truncate(length);
+    if length == FIRST_READ {
+        file.read_to_end(&mut bytes)?;
+    }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

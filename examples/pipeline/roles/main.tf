@@ -1,0 +1,138 @@
+# The roles ci-plan and ci-apply, and their access to one cluster. An administrator applies this once.
+
+terraform {
+  required_providers {
+    aws = { source = "hashicorp/aws", version = "~> 6.0" }
+  }
+}
+
+provider "aws" {
+  region = var.region
+}
+
+data "aws_caller_identity" "this" {}
+
+data "aws_partition" "this" {}
+
+locals {
+  issuer       = "token.actions.githubusercontent.com"
+  provider_arn = coalesce(var.oidc_provider_arn, one(aws_iam_openid_connect_provider.github[*].arn))
+  prefix       = "arn:${data.aws_partition.this.partition}"
+  eks          = "${local.prefix}:eks:${var.region}:${data.aws_caller_identity.this.account_id}"
+  bucket       = "${local.prefix}:s3:::${var.state_bucket}"
+
+  # GitHub names a repository in one of two forms. The newer one holds its IDs.
+  repositories = [
+    "repo:${var.repository.owner}/${var.repository.name}",
+    "repo:${var.repository.owner}@${var.repository.owner_id}/${var.repository.name}@${var.repository.id}",
+  ]
+
+  roles = {
+    plan = {
+      jobs          = ["pull_request", "ref:refs/heads/main"]
+      state_actions = ["s3:GetObject"]
+      # AmazonEKSViewPolicy cannot read Secrets, where Helm keeps its releases.
+      access_policy = "AmazonEKSAdminViewPolicy"
+    }
+    apply = {
+      jobs          = ["environment:${var.environment}"]
+      state_actions = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"]
+      access_policy = "AmazonEKSClusterAdminPolicy"
+    }
+  }
+}
+
+resource "aws_iam_openid_connect_provider" "github" {
+  count          = var.oidc_provider_arn == null ? 1 : 0
+  url            = "https://${local.issuer}"
+  client_id_list = ["sts.amazonaws.com"]
+}
+
+data "aws_iam_policy_document" "trust" {
+  for_each = local.roles
+
+  statement {
+    actions = ["sts:AssumeRoleWithWebIdentity"]
+    principals {
+      type        = "Federated"
+      identifiers = [local.provider_arn]
+    }
+    condition {
+      test     = "StringEquals"
+      variable = "${local.issuer}:aud"
+      values   = ["sts.amazonaws.com"]
+    }
+    condition {
+      test     = "StringEquals"
+      variable = "${local.issuer}:sub"
+      values   = [for pair in setproduct(local.repositories, each.value.jobs) : join(":", pair)]
+    }
+  }
+
+  # Pod Identity tags its sessions, and passing the tags on is an action of its own.
+  dynamic "statement" {
+    for_each = var.runner_role_arns[each.key]
+    content {
+      actions = ["sts:AssumeRole", "sts:TagSession"]
+      principals {
+        type        = "AWS"
+        identifiers = [statement.value]
+      }
+    }
+  }
+}
+
+resource "aws_iam_role" "ci" {
+  for_each           = local.roles
+  name               = "ci-${each.key}"
+  assume_role_policy = data.aws_iam_policy_document.trust[each.key].json
+}
+
+# Add whatever else the app manages in AWS: reading it for ci-plan, and changing it for ci-apply.
+data "aws_iam_policy_document" "permissions" {
+  for_each = local.roles
+
+  statement {
+    actions   = ["s3:ListBucket"]
+    resources = [local.bucket]
+  }
+
+  statement {
+    actions   = each.value.state_actions
+    resources = ["${local.bucket}/${var.state_key}", "${local.bucket}/${var.state_key}.tflock"]
+  }
+
+  # The last two let `ekstoken doctor` say why the cluster rejects a role.
+  statement {
+    actions   = ["eks:DescribeCluster", "eks:ListAccessEntries", "eks:ListAssociatedAccessPolicies"]
+    resources = ["${local.eks}:cluster/${var.cluster_name}", "${local.eks}:access-entry/${var.cluster_name}/*"]
+  }
+}
+
+resource "aws_iam_role_policy" "ci" {
+  for_each = local.roles
+  name     = "pipeline"
+  role     = aws_iam_role.ci[each.key].name
+  policy   = data.aws_iam_policy_document.permissions[each.key].json
+}
+
+resource "aws_eks_access_entry" "ci" {
+  for_each      = local.roles
+  cluster_name  = var.cluster_name
+  principal_arn = aws_iam_role.ci[each.key].arn
+}
+
+resource "aws_eks_access_policy_association" "ci" {
+  for_each      = local.roles
+  cluster_name  = var.cluster_name
+  principal_arn = aws_eks_access_entry.ci[each.key].principal_arn
+  policy_arn    = "${local.prefix}:eks::aws:cluster-access-policy/${each.value.access_policy}"
+
+  access_scope {
+    type = "cluster"
+  }
+}
+
+output "role_arns" {
+  value = { for phase, role in aws_iam_role.ci : phase => role.arn }
+}

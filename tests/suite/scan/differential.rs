@@ -271,7 +271,6 @@ fn scan_is_right_or_warns() {
         );
         exact += usize::from(verdict == right);
     }
-    println!("{exact} of {} were worked out exactly", roles.len());
     assert!(
         roles.len() > EXPRESSIONS / 3 && exact > roles.len() / 2,
         "{exact} of {}",

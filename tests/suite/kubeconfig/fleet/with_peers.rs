@@ -13,9 +13,7 @@ fn one_login_and_one_search_give_two_roles_for_25_clusters_and_sync_follows() {
 
     let portal = format!("--sso-start-url {START_URL} --sso-region eu-west-1");
     rig.run(&format!("login --sso-session work {portal}")).ok();
-    rig.run(&format!(
-        "kubeconfig add --all --sso-role Dev --sso-role Admin --regions all --alias {{account_name}}/{{name}}/{{role}}"
-    ))
+    rig.run("kubeconfig add --all --sso-role Dev --sso-role Admin --regions all --alias {account_name}/{name}/{role}")
     .ok();
 
     let contexts = rig.names(CONFIG, "contexts");

@@ -80,7 +80,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     }
     writeln!(
         out,
-        "Under Terraform or OpenTofu there is no variable to set: the phase is read from their command line."
+        "Under Terraform or OpenTofu there is no variable to set: the phase is read from their \
+         command line."
     )?;
     Ok(ExitCode::SUCCESS)
 }

@@ -128,7 +128,8 @@ fn check_authority(
         )),
         Err(error) if error.kind == Kind::Input => Some(error.into()),
         Ok(()) if listed.len() > 1 && !own.is_empty() => Some(Cause::OutgoingAuthority.warns(
-            "EKS lists a certificate authority that the context lacks, so it will fail once the cluster changes to that",
+            "EKS lists a certificate authority that the context lacks, so it will fail once the \
+             cluster changes to that",
             REWRITE_CONTEXT,
         )),
         // The endpoint check reports a server that cannot be reached.

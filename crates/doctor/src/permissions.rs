@@ -154,7 +154,8 @@ impl PermissionChecks<'_> {
         Ok(failure.with_status(Status::Warning))
     }
 
-    /// Unlike Kubernetes' own edit role, the policy gains no rights from the CRDs that are installed.
+    /// Unlike Kubernetes' own edit role, the policy gains no rights from the CRDs that are
+    /// installed.
     fn note_on_custom_resources(&self) -> Option<String> {
         let edit = EksPolicy::Edit.name();
         let has = |name: &str| {

@@ -99,7 +99,8 @@ impl AccessRemedies<'_> {
                 Some(principal) => principal,
                 None => {
                     return format!(
-                        "Ask an administrator of the cluster for an access entry for {who}, under its \
+                        "Ask an administrator of the cluster for an access entry for {who}, \
+                         under its \
                          full ARN with any path"
                     );
                 }

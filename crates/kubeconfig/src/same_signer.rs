@@ -1,4 +1,5 @@
-//! Checking, with no program run and no call, that ekstoken would sign an entry as its program does.
+//! Checking, with no program run and no call, that ekstoken would sign an entry as its program
+//! does.
 //!
 //! The authenticator uses the AWS SDK for Go, which departs from the AWS CLI in many corners.
 //! None of those corners is modelled: a set-up is plain, or its entry is left alone.

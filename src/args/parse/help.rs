@@ -49,30 +49,74 @@ pub fn render(args: &[OsString]) -> Option<String> {
 }
 
 /// What `-h` shows of the commands that take every option of `token`.
-const EVERYDAY_OPTIONS: [(&str, &str); 9] = [
+const EVERYDAY_OPTIONS: &[(&[&str], &[&str])] = &[
     (
-        "token get-token snippet",
-        "cluster-name region profile role-arn plan-role apply-role",
-    ),
-    ("credentials", "profile role-arn oidc plan-role apply-role"),
-    ("whoami", "context profile output"),
-    (
-        "doctor",
-        "context cluster-name region profile namespace output",
-    ),
-    (
-        "login",
-        "sso-session sso-start-url sso-region profile context no-browser force",
+        &["token", "get-token", "snippet"],
+        &[
+            "cluster-name",
+            "region",
+            "profile",
+            "role-arn",
+            "plan-role",
+            "apply-role",
+        ],
     ),
     (
-        "add update-kubeconfig",
-        "cluster-name region profile all regions sso-role alias force",
+        &["credentials"],
+        &["profile", "role-arn", "oidc", "plan-role", "apply-role"],
     ),
-    ("scan check", "plan-role fail-on output exclude"),
-    ("inspect", "cluster-name output"),
+    (&["whoami"], &["context", "profile", "output"]),
     (
-        "convert",
-        "context revert cache-process dry-run plan-role apply-role",
+        &["doctor"],
+        &[
+            "context",
+            "cluster-name",
+            "region",
+            "profile",
+            "namespace",
+            "output",
+        ],
+    ),
+    (
+        &["login"],
+        &[
+            "sso-session",
+            "sso-start-url",
+            "sso-region",
+            "profile",
+            "context",
+            "no-browser",
+            "force",
+        ],
+    ),
+    (
+        &["add", "update-kubeconfig"],
+        &[
+            "cluster-name",
+            "region",
+            "profile",
+            "all",
+            "regions",
+            "sso-role",
+            "alias",
+            "force",
+        ],
+    ),
+    (
+        &["scan", "check"],
+        &["plan-role", "fail-on", "output", "exclude"],
+    ),
+    (&["inspect"], &["cluster-name", "output"]),
+    (
+        &["convert"],
+        &[
+            "context",
+            "revert",
+            "cache-process",
+            "dry-run",
+            "plan-role",
+            "apply-role",
+        ],
     ),
 ];
 
@@ -91,13 +135,14 @@ const RARE_COMMANDS: [&str; 8] = [
 /// Help that fits one screen.
 fn shortened(mut command: Command) -> Command {
     let name = command.get_name().to_owned();
-    let lists = |names: &str, name: &str| names.split(' ').any(|listed| listed == name);
     let everyday = EVERYDAY_OPTIONS
         .iter()
-        .find(|(commands, _)| lists(commands, &name));
+        .find(|(commands, _)| commands.contains(&name.as_str()));
     if let Some((_, options)) = everyday {
         command = command.mut_args(|option| {
-            let is_rare = option.get_long().is_some_and(|long| !lists(options, long));
+            let is_rare = option
+                .get_long()
+                .is_some_and(|long| !options.contains(&long));
             let is_hidden = option.is_hide_set() || is_rare;
             option.hide(is_hidden).help_heading(None)
         });

@@ -137,7 +137,8 @@ fn sign_in_as_signer(
     {
         write!(
             out,
-            "No MFA code was asked for: mfa_serial counts only beside role_arn. {who} signs without one."
+            "No MFA code was asked for: mfa_serial counts only beside role_arn. {who} signs \
+             without one."
         )?;
     } else {
         write!(out, "Signed in as {who}.")?;

@@ -107,10 +107,12 @@ pub fn sign_in_and_add(
         host.clock,
     );
     sign_in(&SsoSession::new(&portal, &aws), login, options, host).map_err(|mut error| {
-        if error.kind == Kind::Rejected {
-            "Check --sso-start-url and --sso-region; nothing was saved"
-                .clone_into(&mut error.remedy);
-        }
+        let remedy = match error.kind {
+            Kind::Rejected => "Check --sso-start-url and --sso-region; nothing was saved",
+            Kind::SignIn => "Run this command again; nothing was saved",
+            _ => return error,
+        };
+        remedy.clone_into(&mut error.remedy);
         error
     })?;
     add(section, Saving::Real, &host.env)?;

@@ -178,7 +178,8 @@ impl FindingReport {
             Level::Stored => (
                 STORED_TOKEN,
                 format!("{file} stores a token in {address}"),
-                "Give the provider an exec block in place of the token; an apply then drops it from the state",
+                "Give the provider an exec block in place of the token; an apply then drops it \
+                 from the state",
             ),
             Level::Warning => (
                 LEFTOVER_TOKEN,

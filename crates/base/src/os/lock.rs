@@ -1,8 +1,8 @@
 //! Taking turns between processes, without letting one that is dead or stuck hold up the rest.
 //!
 //! The system releases the lock of a holder that is killed. A running holder keeps touching the
-//! lock file, so that waiters can tell it from one that is suspended. Every caller can go on without the
-//! lock, at the cost of work that is done twice.
+//! lock file, so that waiters can tell it from one that is suspended. Every caller can go on
+//! without the lock, at the cost of work that is done twice.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Write};

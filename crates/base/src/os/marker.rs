@@ -54,8 +54,8 @@ impl Marker {
         }
     }
 
-    /// Sets the marker with a note, and starts its lifetime again if it was set. Where no folder can
-    /// be written, the fact is forgotten.
+    /// Sets the marker with a note, and starts its lifetime again if it was set. Where no folder
+    /// can be written, the fact is forgotten.
     pub fn write(&self, note: &[u8]) {
         for folder in &self.folders {
             self.remove_expired(folder);

@@ -79,7 +79,8 @@ pub fn unmute() {
     IS_MUTED.store(false, Ordering::Relaxed);
 }
 
-/// Writes one line to stderr, wrapped if that is a terminal, and in one piece so that parallel callers do not interleave.
+/// Writes one line to stderr, wrapped if that is a terminal, and in one piece so that parallel
+/// callers do not interleave.
 pub fn warn(message: &str) {
     if SPARES_FULL_SCREEN.load(Ordering::Relaxed) && io::stderr().is_terminal() && is_full_screen()
     {

@@ -190,7 +190,10 @@ impl Sources<'_> {
             Some(AccountArg::Id(id)) => Some(id),
             Some(AccountArg::Name(name)) => {
                 return Err(Kind::Usage.error(
-                    format!("--account {name} is not an account's ID, and only an SSO session knows names"),
+                    format!(
+                        "--account {name} is not an account's ID, and only an SSO session \
+                     knows names"
+                    ),
                     "Give its 12 digits, or add --sso-session NAME",
                 ));
             }

@@ -147,8 +147,9 @@ impl<'a> Verifier<'a> {
         self.deadline.get().is_none()
     }
 
-    /// By default, only an answer that no healthy set-up could give is a failure. EKS may have named
-    /// another cluster of this name, and a 401 from the provider's own shows in its next call.
+    /// By default, only an answer that no healthy set-up could give is a failure. EKS may have
+    /// named another cluster of this name, and a 401 from the provider's own shows in its next
+    /// call.
     fn is_failure(&self, objection: &Objection, server: &ChosenServer) -> bool {
         let is_certain = match objection {
             Objection::ReleasesForbidden(..) => true,

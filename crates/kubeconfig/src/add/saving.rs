@@ -72,7 +72,8 @@ pub struct Changes<'a> {
     add: &'a Add,
     on_conflict: OnConflict,
     pub wanted: Vec<Wanted>,
-    /// The clusters whose entries are to be pruned, each with the key of the search that wrote them.
+    /// The clusters whose entries are to be pruned, each with the key of the search that wrote
+    /// them.
     pub gone: Vec<(SearchCommand, ClusterArn)>,
     pub omissions: Omissions,
 }

@@ -301,7 +301,8 @@ impl Analysis {
                     rules::UNGUARDED_LOCAL_EXEC,
                     &places.concat(),
                     "configuration",
-                    "a local-exec provisioner reaches the cluster through a command that has no guard",
+                    "a local-exec provisioner reaches the cluster through a command that has no \
+                     guard",
                     "Run ekstoken in place of `aws` or the authenticator, with the same arguments",
                 ));
             }

@@ -245,7 +245,8 @@ impl<'j, 'a> Judge<'j, 'a> {
         has_any
     }
 
-    /// Warns of what the login takes from outside the source, and says whether it names a kubeconfig.
+    /// Warns of what the login takes from outside the source, and says whether it names a
+    /// kubeconfig.
     fn kubeconfig(&mut self, login: &Login) -> bool {
         let has_exec = !login.plugins.is_empty();
         // With an `exec`, the kubectl provider loads no kubeconfig.
@@ -415,7 +416,8 @@ impl<'j, 'a> Judge<'j, 'a> {
             sources.into_iter().find(|it| matches!(it, Source::Made(_)))
         {
             let fault = format!(
-                "takes its cluster from {maker} in the same root, so a plan that changes the cluster can drop \
+                "takes its cluster from {maker} in the same root, so a plan that changes the \
+                 cluster can drop \
                  its releases from the state"
             );
             let remedy =

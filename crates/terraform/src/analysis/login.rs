@@ -12,9 +12,38 @@ use crate::hcl::Place;
 use crate::source::{ProviderBlock, ProviderKind};
 
 /// Words that tie a name, a host or a command to another kind of cluster.
-const OTHER_CLUSTERS: &str = "aks alicloud az azmk8s azuread azurerm civo digitalocean docker_desktop \
-    doctl exoscale gcloud gke google hcloud ibm k3d k3s kind_cluster kubelogin linode microk8s minikube \
-    oci ovh rancher_desktop rke scaleway talos vultr";
+const OTHER_CLUSTERS: &[&str] = &[
+    "aks",
+    "alicloud",
+    "az",
+    "azmk8s",
+    "azuread",
+    "azurerm",
+    "civo",
+    "digitalocean",
+    "docker_desktop",
+    "doctl",
+    "exoscale",
+    "gcloud",
+    "gke",
+    "google",
+    "hcloud",
+    "ibm",
+    "k3d",
+    "k3s",
+    "kind_cluster",
+    "kubelogin",
+    "linode",
+    "microk8s",
+    "minikube",
+    "oci",
+    "ovh",
+    "rancher_desktop",
+    "rke",
+    "scaleway",
+    "talos",
+    "vultr",
+];
 
 /// A provider's configuration as an apply would see it.
 #[derive(Clone)]
@@ -166,7 +195,7 @@ impl Login {
                 .replace(|c: char| !c.is_alphanumeric(), "_")
         );
         let has = |word: &str| words.contains(&format!("_{word}_"));
-        OTHER_CLUSTERS.split(' ').any(has) && !has("eks") && !has("aws")
+        OTHER_CLUSTERS.iter().copied().any(has) && !has("eks") && !has("aws")
     }
 }
 

@@ -112,7 +112,8 @@ impl Judge<'_, '_> {
             .aws_provider(key, "aws")
             .is_some_and(|aws| !assumed_roles(&aws).is_empty())
         {
-            let fault = "signs as the job itself, while the AWS provider assumes a role, which the cluster may \
+            let fault = "signs as the job itself, while the AWS provider assumes a role, which \
+             the cluster may \
                 expect";
             let remedy = "Give the exec that role with --role-arn";
             self.flag(
@@ -202,7 +203,8 @@ impl Judge<'_, '_> {
                 );
                 continue;
             };
-            let remedy = "Give ekstoken both --plan-role and --apply-role in its place, or pass the role in an \
+            let remedy = "Give ekstoken both --plan-role and --apply-role in its place, or pass \
+             the role in an \
                 ephemeral variable";
             if is_certain {
                 let origin = origin.as_deref().unwrap_or("the source");

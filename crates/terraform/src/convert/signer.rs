@@ -9,13 +9,39 @@ use crate::hcl::{Arguments, Block, Code, Dialect, Expression, Form, Node};
 
 /// The AWS provider's settings that are carried over, or that have no bearing on the token. Any
 /// other, a future one included, keeps the token where it is.
-const KNOWN_SETTINGS: &str = "alias allowed_account_ids assume_role default_tags endpoints \
-    forbidden_account_ids ignore_tags max_retries profile region retry_mode s3_force_path_style \
-    s3_us_east_1_regional_endpoint s3_use_path_style skip_credentials_validation \
-    skip_get_ec2_platforms skip_metadata_api_check skip_region_validation \
-    skip_requesting_account_id sts_region tag_policy_compliance token_bucket_rate_limiter_capacity \
-    user_agent version";
-const KNOWN_ROLE_SETTINGS: &str = "duration duration_seconds external_id role_arn session_name";
+const KNOWN_SETTINGS: &[&str] = &[
+    "alias",
+    "allowed_account_ids",
+    "assume_role",
+    "default_tags",
+    "endpoints",
+    "forbidden_account_ids",
+    "ignore_tags",
+    "max_retries",
+    "profile",
+    "region",
+    "retry_mode",
+    "s3_force_path_style",
+    "s3_us_east_1_regional_endpoint",
+    "s3_use_path_style",
+    "skip_credentials_validation",
+    "skip_get_ec2_platforms",
+    "skip_metadata_api_check",
+    "skip_region_validation",
+    "skip_requesting_account_id",
+    "sts_region",
+    "tag_policy_compliance",
+    "token_bucket_rate_limiter_capacity",
+    "user_agent",
+    "version",
+];
+const KNOWN_ROLE_SETTINGS: &[&str] = &[
+    "duration",
+    "duration_seconds",
+    "external_id",
+    "role_arn",
+    "session_name",
+];
 const SIGN_IN_ENDPOINTS: [&str; 3] = ["sts", "sso", "ssooidc"];
 
 const SESSION_NAME_NOTE: &str = "Where assume_role has no session_name, the session is called \
@@ -58,8 +84,8 @@ fn names_in<'b>(context: ProviderContext, block: &'b Block) -> impl Iterator<Ite
         .chain(block.blocks.iter().map(|it| it.name.as_str()))
 }
 
-fn check_settings(context: ProviderContext, block: &Block, known: &str) -> Result<(), Reason> {
-    match names_in(context, block).find(|name| !known.split(' ').any(|it| it == *name)) {
+fn check_settings(context: ProviderContext, block: &Block, known: &[&str]) -> Result<(), Reason> {
+    match names_in(context, block).find(|name| !known.contains(name)) {
         Some(name) => Err(Reason::AwsSetting(name.to_owned())),
         None => Ok(()),
     }
@@ -207,7 +233,8 @@ impl<'a> OnlyInstance<'a> {
         })
     }
 
-    /// A setting of the block's content as it reads outside the block, or null if there is no block.
+    /// A setting of the block's content as it reads outside the block, or null if there is no
+    /// block.
     fn setting(&self, context: ProviderContext<'a>, value: &Expression) -> Result<Code, Reason> {
         let is_item =
             value.text() == format!("{}.value", self.iterator) || value.text() == self.item.text();

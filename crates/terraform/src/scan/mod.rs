@@ -1,4 +1,4 @@
-//! FoundToken tokens in Terraform's and OpenTofu's plans and state, as streams and in bounded memory,
+//! Finding tokens in Terraform's and OpenTofu's plans and state, as streams and in bounded memory,
 //! and working out whom a plan's apply would sign as.
 
 mod archive;

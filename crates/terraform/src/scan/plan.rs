@@ -51,10 +51,13 @@ pub(super) fn judge(scanned: &mut ScannedFile, mut facts: PlanFacts, pipeline: &
             &configuration.declaration(&Address::parse(release)),
             release,
             &format!(
-                "the plan believes that {release} was deleted, and an apply would drop it from the state; most \
-                 likely the planner cannot read Secrets, or the cluster's address was unknown at plan time"
+                "the plan believes that {release} was deleted, and an apply would drop it from \
+                 the state; most \
+                 likely the planner cannot read Secrets, or the cluster's address was unknown at \
+                 plan time"
             ),
-            "If the release is still installed, mend that and plan again; if not, waive this rule above it",
+            "If the release is still installed, mend that and plan again; if not, waive this \
+             rule above it",
         ));
     }
     scanned.waived += findings.extract_if(.., |finding| finding.is_waived).count();

@@ -209,8 +209,8 @@ fn check_lines(path: &Path, text: &str) -> Result<Vec<SectionHeader>> {
     Ok(headers)
 }
 
-/// Fails if a key may have been misread. Such a key would go unnoticed, and it might be a `role_arn`.
-/// Values and section names are checked when they are used.
+/// Fails if a key may have been misread. Such a key would go unnoticed, and it might be a
+/// `role_arn`. Values and section names are checked when they are used.
 fn check_keys_are_ascii(path: &Path, text: &str) -> Result<()> {
     for line in IniLines::new(text) {
         let key = match line.kind {

@@ -29,7 +29,8 @@ impl Page<'_> {
                 "200 OK",
                 FAILED,
                 format!(
-                    "There is no new sign-in to {portal}: {reason}.\nTo try again, go back to your terminal."
+                    "There is no new sign-in to {portal}: {reason}.\nTo try again, go back to \
+                     your terminal."
                 ),
             ),
             Self::Stray => (

@@ -217,9 +217,12 @@ impl AccountSearch<'_> {
 
 fn rejected_in_enabled_region(error: Error) -> Error {
     Error {
-        cause: "the region is enabled but rejects these credentials, as it does a session from STS's global endpoint"
+        cause: "the region is enabled but rejects these credentials, as it does a session from \
+         STS's global endpoint"
             .to_owned(),
-        remedy: "Get them from a regional endpoint, with AWS_STS_REGIONAL_ENDPOINTS=regional".to_owned(),
+        remedy: "Get them from a regional endpoint, with \
+         AWS_STS_REGIONAL_ENDPOINTS=regional"
+            .to_owned(),
         ..error
     }
 }

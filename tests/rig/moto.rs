@@ -23,9 +23,7 @@ impl Moto {
             tools().join("moto/bin/moto_server"),
             &format!("-H 127.0.0.1 -p {}", address.port()),
         );
-        command
-            .env("MOTO_ACCOUNT_ID", crate::simulator::ACCOUNT)
-            .env("MOTO_IAM_LOAD_MANAGED_POLICIES", "true");
+        command.env("MOTO_ACCOUNT_ID", crate::simulator::ACCOUNT);
         let server = command
             .stdout(Stdio::null())
             .stderr(Stdio::null())

@@ -62,7 +62,7 @@ fn a_failure_in_one_region_is_not_shared_with_another() {
     let (rig, options) = rig();
     rig.aws
         .fail_next(1, Fault::Error(403, "RegionDisabledException"));
-    let runs = queue(&rig, &[&format!("{options} --region af-south-1"), &options]);
+    let runs = queue(&rig, &[&format!("{options} --region us-west-2"), &options]);
     runs[0].fails(6, "Activate STS");
     assert_eq!(runs[1].principal(), "role/r");
 }

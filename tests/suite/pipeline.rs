@@ -37,7 +37,9 @@ fn the_roles_validate_and_apply_as_far_as_moto_goes() {
             blocks(guide, "hcl")[0]
         ),
     );
-    rig.shell("cd roles && terraform init && terraform validate && terraform plan")
+    rig.shell("terraform -chdir=roles init").ok();
+    rig.drop_provider_hashes("roles");
+    rig.shell("cd roles && terraform validate && terraform plan")
         .ok()
         .says("9 to add");
     // moto has no access entries.
@@ -137,6 +139,9 @@ fn the_workflows_own_steps_plan_as_one_role_and_apply_as_the_other() {
                 None => format!("set -e; cd app\n{}", step["run"].as_str().unwrap()),
             };
             rig.shell(&script).ok();
+            if script.contains("terraform init") {
+                rig.drop_provider_hashes("app");
+            }
         }
         assert_eq!(seen(&rig), [role_arn(&format!("ci-{name}"))]);
     }

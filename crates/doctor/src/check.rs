@@ -234,7 +234,7 @@ mod tests {
     fn the_manual_names_every_check_status_and_cause() {
         let docs = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
         let mut manual = std::fs::read_to_string(docs.join("troubleshooting.md")).unwrap();
-        manual += &std::fs::read_to_string(docs.join("json.md")).unwrap_or_default();
+        manual += &std::fs::read_to_string(docs.join("commands.md")).unwrap();
 
         let names = [names::<Check>(), names::<Status>(), names::<Cause>()].concat();
         for known in ["read_secrets", "not_run", "plan_role_writes"] {

@@ -142,7 +142,7 @@ pub const ALIKE: &[Case] = &[
           AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE=~/jwt AWS_CONTAINER_AUTHORIZATION_TOKEN=wrong",
          Ok("role/task")),
     case("", "", "AWS_CONTAINER_CREDENTIALS_FULL_URI=AWS/absent AWS_EC2_METADATA_DISABLED=false",
-         Err((6, "container's credentials were refused"))),
+         Err((6, "container's credentials failed"))),
     case("", "", "AWS_EC2_METADATA_DISABLED=false", Ok("role/node")),
     case("", "", "IMDS_V1=404", Ok("role/node")),
     case("", "", "IMDS_V1=400", Err((4, "IMDSv2 token failed (HTTP 400)"))),

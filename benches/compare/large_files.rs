@@ -91,10 +91,6 @@ fn print_targets(medians: &BTreeMap<&str, f64>) {
     );
     let ratio = medians[CHECK_MONOREPO] / medians[GREP_MONOREPO];
     println!("| `terraform check` to `grep -r` | {ratio:.1} | at most 5 |");
-    println!(
-        "| Times as fast as `jq empty` ({}) | {ratio:.1} | at least 3 |",
-        version.trim()
-    );
 }
 
 /// Each context has a cluster with 1,500 bytes of certificate, and a user that runs the AWS CLI.

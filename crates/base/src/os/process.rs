@@ -15,6 +15,15 @@ pub struct Process {
     entry: ProcessEntry,
     /// Read on first use. It is `None` where the system does not show it.
     environment: OnceLock<Option<Environment>>,
+    names: OnceLock<ProgramNames>,
+}
+
+/// The names that a process's program may go by.
+struct ProgramNames {
+    binary: Option<String>,
+    called_by: Option<String>,
+    /// The first argument, if it is a path, with its index.
+    script: Option<(usize, String)>,
 }
 
 /// A program that a process runs.
@@ -30,6 +39,7 @@ impl Process {
         Self {
             entry,
             environment: OnceLock::new(),
+            names: OnceLock::new(),
         }
     }
 
@@ -57,32 +67,38 @@ impl Process {
     /// The program that this process runs, if its name passes `is_wanted`. The name may be the
     /// binary's, the one that it was called by, or that of a script under its interpreter.
     pub fn running(&self, is_wanted: fn(&str) -> bool) -> Option<Invocation<'_>> {
-        let command = self.command();
-        let args = command.get(1..).unwrap_or_default();
-        let called_by = command.first().map(|path| program_name(path));
-        let binary = self.binary().map(file_program_name);
-        for name in [binary, called_by.clone()].into_iter().flatten() {
-            if is_wanted(&name) {
-                return Some(Invocation {
-                    name,
-                    args,
-                    interpreter: None,
-                });
-            }
+        let names = self.names.get_or_init(|| self.find_names());
+        let args = self.command().get(1..).unwrap_or_default();
+        let mut own = [&names.binary, &names.called_by].into_iter().flatten();
+        if let Some(name) = own.find(|name| is_wanted(name)) {
+            return Some(Invocation {
+                name: name.clone(),
+                args,
+                interpreter: None,
+            });
         }
-
-        // An emulator repeats the interpreter's name before the script.
-        let mut operands = args.iter();
-        let script = operands.find(|arg| Some(program_name(arg)) != called_by)?;
-        let name = program_name(script);
-        if !script.contains(std::path::is_separator) || !is_wanted(&name) {
-            return None;
-        }
+        let (index, name) = names.script.as_ref().filter(|(_, name)| is_wanted(name))?;
         Some(Invocation {
-            name,
-            args: operands.as_slice(),
-            interpreter: called_by,
+            name: name.clone(),
+            args: &args[index + 1..],
+            interpreter: names.called_by.clone(),
         })
+    }
+
+    fn find_names(&self) -> ProgramNames {
+        let command = self.command();
+        let called_by = command.first().map(|path| program_name(path));
+        let args = command.get(1..).unwrap_or_default();
+        // An emulator repeats the interpreter's name before the script.
+        let index = args
+            .iter()
+            .position(|arg| Some(program_name(arg)) != called_by);
+        let index = index.filter(|&index| args[index].contains(std::path::is_separator));
+        ProgramNames {
+            binary: self.binary().map(file_program_name),
+            script: index.map(|index| (index, program_name(&args[index]))),
+            called_by,
+        }
     }
 
     /// The program and its arguments, as the process was started.
@@ -142,6 +158,7 @@ impl Process {
         Self {
             entry,
             environment: OnceLock::from(None),
+            names: OnceLock::new(),
         }
     }
 

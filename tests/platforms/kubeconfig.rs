@@ -30,7 +30,11 @@ pub fn kubeconfig(names: &[&str]) -> String {
 
 pub fn converted_users(machine: &Machine, file: &str) -> usize {
     let text = machine.rig.read(file);
-    text.matches("command: ekstoken # slow").count()
+    // Where ekstoken is not on `PATH`, the command is its full path.
+    let commands = text.lines().filter(|line| line.contains("command: "));
+    commands
+        .filter(|line| line.contains("ekstoken") && line.contains(" # slow"))
+        .count()
 }
 
 pub fn convert_and_revert_keep_the_files_form(machine: Machine) {

@@ -59,14 +59,7 @@ fn add_summary(table: &mut Table, report: &WhoamiReport, now: DateTime<Utc>) {
         } else {
             "User"
         };
-        table.field(
-            label,
-            Good.of(format!(
-                "{} in account {}",
-                identity.short_name(),
-                identity.account()
-            )),
-        );
+        table.field(label, Good.of(identity.name_in_account()));
     }
     let person = report.caller.as_ref().filter(|_| report.role_arn.is_some());
     let person = person.map(|caller| {

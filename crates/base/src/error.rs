@@ -112,6 +112,11 @@ impl Error {
         self.aws_code() == Some("ResourceNotFoundException")
     }
 
+    /// Whether the SSO portal says that the person lacks the role in an account.
+    pub fn is_role_unassigned(&self) -> bool {
+        self.aws_code() == Some("ForbiddenException") || self.is_not_found()
+    }
+
     /// Whether AWS does not accept the bearer token that it was given.
     pub fn is_unauthorized(&self) -> bool {
         self.aws.as_ref().is_some_and(|reply| match &reply.code {

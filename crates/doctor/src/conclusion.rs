@@ -11,11 +11,7 @@ impl DoctorReport {
         table.show("Context", Tone::Plain, self.context.clone());
         table.field("Cluster", Tone::Plain.of(self.cluster.as_str()));
         for identity in &self.identities {
-            let name = format!(
-                "{} in account {}",
-                identity.arn.short_name(),
-                identity.arn.account()
-            );
+            let name = identity.arn.name_in_account();
             let label = identity
                 .role
                 .map_or("Identity".to_owned(), |role| format!("As {role}"));

@@ -24,24 +24,24 @@ impl ContextLinks {
                 let Some(settings) = item.get("context") else {
                     continue;
                 };
-                self.0.push(Link {
-                    context: item.get_str("name").unwrap_or_default().to_owned(),
-                    user: settings.get_str("user").unwrap_or_default().to_owned(),
-                    cluster: settings.get_str("cluster").unwrap_or_default().to_owned(),
-                });
+                self.link(
+                    item.get_str("name").unwrap_or_default(),
+                    settings.get_str("user").unwrap_or_default(),
+                    settings.get_str("cluster").unwrap_or_default(),
+                );
             }
         }
     }
 
     /// Adds the contexts of a file that has not been saved.
     pub(super) fn extend_with_data(&mut self, data: &Value) {
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         for item in data["contexts"].as_array().into_iter().flatten() {
-            self.0.push(Link {
-                context: text(&item["name"]),
-                user: text(&item["context"]["user"]),
-                cluster: text(&item["context"]["cluster"]),
-            });
+            let settings = &item["context"];
+            self.link(
+                item["name"].as_str().unwrap_or_default(),
+                settings["user"].as_str().unwrap_or_default(),
+                settings["cluster"].as_str().unwrap_or_default(),
+            );
         }
     }
 

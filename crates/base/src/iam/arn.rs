@@ -72,7 +72,6 @@ impl Identity {
         self.role_arn().unwrap_or_else(|| self.arn.clone())
     }
 
-    /// Whether both are the same user or role, whatever their path, session and letter case.
     /// The name of the role or user. An SSO role goes by its permission set.
     pub fn short_name(&self) -> String {
         let arn = self.canonical_arn();
@@ -83,11 +82,17 @@ impl Identity {
         permission_set.map_or(name, |(name, _)| name).to_owned()
     }
 
+    /// How a report names the identity: `Admin in account 111122223333`.
+    pub fn name_in_account(&self) -> String {
+        format!("{} in account {}", self.short_name(), self.account())
+    }
+
     pub fn is_sso_role(&self) -> bool {
         self.canonical_arn()
             .contains(&format!(":role/{SSO_ROLE_PREFIX}"))
     }
 
+    /// Whether both are the same user or role, whatever their path, session and letter case.
     pub fn is_same_principal(&self, other: &Self) -> bool {
         let ours = &self.principal;
         let theirs = &other.principal;

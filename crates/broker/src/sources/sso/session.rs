@@ -270,7 +270,7 @@ impl<'a> SsoSource<'a> {
         match sso.role_credentials(&self.profile.role, sign_in.access_token()) {
             Ok(issued) => Ok(Entry::Issued(issued)),
             Err(mut error) => {
-                if (error.aws_code() == Some("ForbiddenException") || error.is_not_found())
+                if error.is_role_unassigned()
                     && let Ok(roles) =
                         sso.roles(&self.profile.role.account_id, sign_in.access_token())
                 {

@@ -113,7 +113,7 @@ impl FleetSearch<'_> {
         };
         let mut findings = SearchResults::default();
         let place = SearchPlace::Source(job.source.to_string());
-        if job.source.account().is_some() && is_unassigned(&error) {
+        if job.source.account().is_some() && error.is_role_unassigned() {
             let reason = "you are not assigned that role there";
             findings.omissions.skip(place, reason);
         } else {
@@ -157,11 +157,6 @@ impl FleetSearch<'_> {
         }
         omissions.as_one_error().map_or(Ok(()), Err)
     }
-}
-
-/// Whether the portal says that the person lacks the role in an account.
-fn is_unassigned(error: &Error) -> bool {
-    error.aws_code() == Some("ForbiddenException") || error.is_not_found()
 }
 
 #[derive(Default)]

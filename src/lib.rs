@@ -1,13 +1,8 @@
-//! The command line: arguments, commands, and how a failure reaches the user.
+//! The command line: arguments, the commands for people, and their output.
 
 mod args;
-mod audit;
 mod commands;
 mod completion;
-mod exec_credential;
-mod failure;
-mod notices;
-mod renewal;
 mod run;
 
 pub use self::run::run;

@@ -4,7 +4,9 @@ use clap::{Parser, Subcommand};
 use ekstoken_args::Options;
 use ekstoken_kubeconfig::{Add, Convert, SyncArgs};
 
-use super::identity::{CredentialsArgs, Inspect, Login, Logout, Reporting, Target};
+use ekstoken_plugin::CredentialsArgs;
+
+use super::identity::{Inspect, Login, Logout, Reporting, Target};
 use super::terraform::{CheckArgs, Scan, Snippet, TerraformConvert};
 
 #[derive(Parser)]

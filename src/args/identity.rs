@@ -23,16 +23,6 @@ pub struct Target {
     pub options: Options,
 }
 
-#[derive(Args)]
-pub struct CredentialsArgs {
-    /// Print the secret key and session token even to a terminal
-    #[arg(long)]
-    pub show_secrets: bool,
-
-    #[command(flatten)]
-    pub options: Options,
-}
-
 #[derive(Args, Clone)]
 pub struct Login {
     /// Sign in again even if the session is still good

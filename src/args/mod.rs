@@ -11,7 +11,6 @@ mod terraform;
 pub use self::command::{
     CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TerraformSubcommand,
 };
-pub use self::identity::CredentialsArgs;
 pub use self::identity::Inspect;
 pub use self::identity::ReportFormat;
 pub use self::identity::Target;

@@ -16,7 +16,7 @@ use ekstoken_kubeconfig::{
 };
 
 use crate::commands::Dialect;
-use crate::notices::checked_request;
+use ekstoken_plugin::checked_request;
 
 pub fn add(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
     // The AWS CLI takes these here, and ignores them.

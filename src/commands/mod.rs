@@ -1,7 +1,6 @@
 //! One module for each command, each told from top to bottom.
 
 mod cache;
-mod credentials;
 mod doctor;
 mod gate;
 mod inspect;
@@ -13,7 +12,6 @@ mod scan;
 mod snippet;
 pub mod target;
 mod terraform;
-mod token;
 mod whoami;
 
 use std::io::Write;
@@ -26,11 +24,11 @@ use crate::args::{CacheCommand, Command, EksCommand, KubeconfigCommand, Terrafor
 
 pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
     match command {
-        Command::Token(options) => token::run(options, Dialect::Own, host, out),
+        Command::Token(options) => ekstoken_plugin::token(options, Dialect::Own, host, out),
         Command::Eks(EksCommand::GetToken(options)) => {
-            token::run(options, Dialect::AwsCli, host, out)
+            ekstoken_plugin::token(options, Dialect::AwsCli, host, out)
         }
-        Command::Credentials(args) => credentials::run(args, host, out),
+        Command::Credentials(args) => ekstoken_plugin::credentials(args, host, out),
         Command::Whoami(target) => whoami::run(target, host, out),
         Command::Doctor(target) => doctor::run(target, host, out),
         Command::Inspect(inspect) => inspect::run(inspect, host, out),

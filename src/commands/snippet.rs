@@ -11,7 +11,7 @@ use ekstoken_guard::Job;
 use ekstoken_terraform::hcl::{BlockCode, Code, exec_attributes};
 
 use crate::args::{HostSource, Snippet, SnippetProvider};
-use crate::notices;
+use ekstoken_plugin::checked_request;
 
 /// Where a module gets the cluster's address and certificate authority.
 struct ClusterSource {
@@ -25,7 +25,7 @@ struct ClusterSource {
 pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
     snippet.options.refuse_output_options()?;
     // A module is run by others and elsewhere, so nothing in it comes from this environment.
-    let request = notices::checked_request(
+    let request = checked_request(
         &snippet.options,
         Dialect::Own,
         &Job::outside_terraform(&Environment::default()),

@@ -10,22 +10,34 @@
 //! [`Session::permit`] asks the guard. Its [`Permit`] is the only way to a token or to the keys:
 //!
 //! ```
-//! # use ekstoken_base::{error::Result, names::ClusterName};
+//! # use ekstoken_base::error::Result;
 //! # use ekstoken_broker::*;
-//! fn sign(session: &Session, cluster: &ClusterName) -> Result<SignedToken> {
+//! fn sign(session: &Session) -> Result<SignedToken> {
+//!     session.permit().result?.mint()
+//! }
+//! ```
+//!
+//! A permit serves only the request that was judged, which cannot be changed afterwards:
+//!
+//! ```compile_fail,E0506
+//! # use ekstoken_base::{error::Result, os::host::Host};
+//! # use ekstoken_broker::*;
+//! fn sign(mut request: Request, host: &Host) -> Result<SignedToken> {
+//!     let session = Session::open(&request, host)?;
 //!     let permit = session.permit().result?;
-//!     session.mint(&permit, cluster)
+//!     request.cluster = None;
+//!     permit.mint()
 //! }
 //! ```
 //!
 //! Credentials that the guard has not judged sign no token:
 //!
-//! ```compile_fail,E0308
-//! # use ekstoken_base::{error::Result, names::ClusterName};
+//! ```compile_fail,E0599
+//! # use ekstoken_base::error::Result;
 //! # use ekstoken_broker::*;
-//! fn sign(session: &Session, cluster: &ClusterName) -> Result<SignedToken> {
+//! fn sign(session: &Session) -> Result<SignedToken> {
 //!     let unjudged = session.sign_in().result?.signer;
-//!     session.mint(&unjudged, cluster)
+//!     unjudged.mint()
 //! }
 //! ```
 //!
@@ -33,8 +45,8 @@
 //!
 //! ```compile_fail,E0451
 //! # use ekstoken_broker::*;
-//! fn forge(signer: ResolvedCredentials) -> Permit {
-//!     Permit { signer, withheld_refusal: None }
+//! fn forge<'a>(session: &'a Session<'a>, signer: ResolvedCredentials) -> Permit<'a> {
+//!     Permit { session, signer, withheld_refusal: None }
 //! }
 //! ```
 //!

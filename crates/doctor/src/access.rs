@@ -8,7 +8,6 @@ use ekstoken_broker::{Permit, Request, RoleChoice, Session};
 use ekstoken_guard::Stage;
 
 use crate::access_entry::AccessEntry;
-use crate::api::{ApiError, ApiResult, AuthenticatedClient, ClusterClient, User};
 use crate::aws_auth::AwsAuth;
 use crate::check::{Cause, Check, CheckRecord, CheckResult};
 use crate::credentials::{AdmittedIdentity, RoleUnderTest};
@@ -17,6 +16,7 @@ use crate::mapping::Mapping;
 use crate::permissions::PermissionChecks;
 use crate::rights::RightsScope;
 use crate::target::ResolvedCluster;
+use ekstoken_helm::api::{ApiError, ApiResult, AuthenticatedClient, ClusterClient, User};
 
 pub struct AccessChecks<'a> {
     pub session: &'a Session<'a>,
@@ -125,13 +125,13 @@ impl AccessChecks<'_> {
     }
 
     fn client_for(&self, permit: &Permit) -> Result<AuthenticatedClient> {
-        let signed = self.session.mint(permit, &self.cluster.token_name)?;
+        let signed = permit.mint_for(&self.cluster.token_name)?;
         Ok(self.client.with_token(signed.token))
     }
 
     /// Reads aws-auth as the first identity that may. A rejected one cannot, but the other role of
     /// a pair might, or the caller behind `--role-arn`.
-    pub fn read_aws_auth(&self, roles: &[RoleUnderTest]) -> Option<AwsAuth> {
+    fn read_aws_auth(&self, roles: &[RoleUnderTest]) -> Option<AwsAuth> {
         for role in roles {
             if let Some(signer) = &role.signer
                 && let Ok(aws_auth) = self.read_aws_auth_as(&signer.permit)
@@ -140,11 +140,8 @@ impl AccessChecks<'_> {
             }
         }
         let has_fixed_role = matches!(self.session.role_choice(), RoleChoice::Fixed(..));
-        if has_fixed_role
-            && self.session.request().oidc.is_none()
-            && let Ok(permit) = self.permit_without_role()
-        {
-            return self.read_aws_auth_as(&permit).ok();
+        if has_fixed_role && self.session.request().oidc.is_none() {
+            return self.read_aws_auth_as_caller().ok();
         }
         None
     }
@@ -154,15 +151,17 @@ impl AccessChecks<'_> {
         Ok(client.aws_auth()?.into())
     }
 
-    /// The guard's permit for the same request with no `--role-arn`.
-    fn permit_without_role(&self) -> Result<Permit> {
+    /// Reads it with the guard's permit for the same request with no `--role-arn`.
+    fn read_aws_auth_as_caller(&self) -> ApiResult<AwsAuth> {
         let request = Request {
             role: None,
             default_role: None,
             ..self.session.request().clone()
         };
-        let session = Session::open(&request, self.session.broker().host())?;
-        session.permit().result
+        let session =
+            Session::open(&request, self.session.broker().host()).map_err(ApiError::Other)?;
+        let permit = session.permit().result.map_err(ApiError::Other)?;
+        self.read_aws_auth_as(&permit)
     }
 }
 

@@ -9,20 +9,20 @@ use crate::check::{Cause, Check, CheckRecord, CheckResult, Status};
 use crate::lookup::EksCaller;
 
 /// A role that the checks are run for.
-pub struct RoleUnderTest {
+pub struct RoleUnderTest<'a> {
     /// `None` for an identity that is neither the plan role nor the apply role.
     pub stage: Option<Stage>,
     /// `None` when there are no credentials for it.
-    pub signer: Option<AdmittedIdentity>,
+    pub signer: Option<AdmittedIdentity<'a>>,
 }
 
 /// An identity that STS has confirmed and the guard has let through.
-pub struct AdmittedIdentity {
+pub struct AdmittedIdentity<'a> {
     pub identity: Identity,
-    pub permit: Permit,
+    pub permit: Permit<'a>,
 }
 
-impl AdmittedIdentity {
+impl AdmittedIdentity<'_> {
     pub fn as_eks_caller(&self) -> EksCaller<'_> {
         EksCaller {
             identity: &self.identity,
@@ -34,14 +34,14 @@ impl AdmittedIdentity {
 struct CredentialChecks<'a> {
     session: &'a Session<'a>,
     evidence: &'a Evidence,
-    roles: Vec<RoleUnderTest>,
+    roles: Vec<RoleUnderTest<'a>>,
     records: Vec<CheckRecord>,
     /// Whether AWS has answered, and so shown its time.
     has_aws_reply: bool,
 }
 
 /// Signs in as `token` would, and then as the other role of a declared pair.
-pub fn check(session: &Session) -> (Vec<RoleUnderTest>, Vec<CheckRecord>) {
+pub fn check<'a>(session: &'a Session<'a>) -> (Vec<RoleUnderTest<'a>>, Vec<CheckRecord>) {
     let mut checks = CredentialChecks {
         session,
         evidence: session.guard().evidence(),
@@ -56,7 +56,7 @@ pub fn check(session: &Session) -> (Vec<RoleUnderTest>, Vec<CheckRecord>) {
     (checks.roles, checks.records)
 }
 
-impl CredentialChecks<'_> {
+impl<'a> CredentialChecks<'a> {
     fn check_roles(&mut self) {
         let session = self.session;
         let first = self.sign_in(|| session.permit());
@@ -97,13 +97,13 @@ impl CredentialChecks<'_> {
         }
     }
 
-    fn sign_in(&mut self, permit: impl Fn() -> Traced<Permit>) -> Traced<AdmittedIdentity> {
+    fn sign_in(&mut self, permit: impl Fn() -> Traced<Permit<'a>>) -> Traced<AdmittedIdentity<'a>> {
         let session = self.session;
         session.replacing_rejected(|| self.identify(permit()))
     }
 
     /// Asks STS whatever the cache holds, because the cluster will.
-    fn identify(&mut self, permit: Traced<Permit>) -> Traced<AdmittedIdentity> {
+    fn identify(&mut self, permit: Traced<Permit<'a>>) -> Traced<AdmittedIdentity<'a>> {
         let Traced { result, steps } = permit;
         let result = result.and_then(|permit| {
             let answer = self.session.broker().ask_identity(permit.credentials());
@@ -117,7 +117,7 @@ impl CredentialChecks<'_> {
         Traced { result, steps }
     }
 
-    fn add_sign_in(&mut self, stage: Option<Stage>, sign_in: Traced<AdmittedIdentity>) {
+    fn add_sign_in(&mut self, stage: Option<Stage>, sign_in: Traced<AdmittedIdentity<'a>>) {
         let Traced { result, steps } = sign_in;
         let mut note: Option<String> = None;
         if steps.replace_rejected_session() {
@@ -134,14 +134,19 @@ impl CredentialChecks<'_> {
         }
     }
 
-    fn add(&mut self, stage: Option<Stage>, signer: Option<AdmittedIdentity>, result: CheckResult) {
+    fn add(
+        &mut self,
+        stage: Option<Stage>,
+        signer: Option<AdmittedIdentity<'a>>,
+        result: CheckResult,
+    ) {
         self.records
             .push(Check::Credentials.record_for(stage, result));
         self.roles.push(RoleUnderTest { stage, signer });
     }
 
     /// The stage whose needs an identity is held to: the one it is declared for, else the phase's.
-    fn stage_of(&self, sign_in: &Result<AdmittedIdentity>) -> Option<Stage> {
+    fn stage_of(&self, sign_in: &Result<AdmittedIdentity<'a>>) -> Option<Stage> {
         let policy = self.session.guard().policy();
         match (sign_in, self.evidence.phase()) {
             (Ok(signer), _) if policy.is_plan_role(&signer.identity) => Some(Stage::Plan),

@@ -1,17 +1,18 @@
 //! Which server a token may go to, and whether it can be reached. These checks send no token.
 
 use ekstoken_base::error::{Error, Kind, Result};
-use ekstoken_base::http::{self, Client, Roots, Server};
+use ekstoken_base::http::{Roots, Server};
 use ekstoken_base::names::Endpoint;
-use ekstoken_broker::{Cluster, ClusterAddress};
+use ekstoken_broker::Cluster;
+use ekstoken_helm::server_at;
 use ekstoken_kubeconfig::Context;
 
-use crate::api::ClusterClient;
 use crate::check::{Cause, Check, CheckRecord, CheckResult};
 use crate::kubeconfig::{self, REWRITE_CONTEXT};
 use crate::target::ResolvedCluster;
+use ekstoken_helm::api::{ClusterClient, Dialer};
 
-pub const EXEMPT_FROM_PROXY: &str =
+const EXEMPT_FROM_PROXY: &str =
     "Exempt this host from any proxy that inspects TLS, as with NO_PROXY";
 
 /// What the kubeconfig and endpoint checks learned.
@@ -36,7 +37,7 @@ impl CheckedEndpoint {
 pub fn check(
     cluster: Option<&ResolvedCluster>,
     context: Option<&Context>,
-    http: &Client,
+    dialer: Dialer,
 ) -> CheckedEndpoint {
     let mut checked = CheckedEndpoint::default();
     let Some(cluster) = cluster else {
@@ -54,7 +55,7 @@ pub fn check(
 
     let mut configured = None;
     if let Some(context) = context {
-        let (server, results) = kubeconfig::check(context, from_eks.as_mut(), http);
+        let (server, results) = kubeconfig::check(context, from_eks.as_mut(), dialer);
         configured = server;
         for result in results {
             checked.records.push(Check::Kubeconfig.record(result));
@@ -70,38 +71,24 @@ pub fn check(
     };
 
     checked.url = Some(server.url.clone());
-    let result = match connect(&server, http) {
+    let result = match connect(&server, dialer) {
         Ok(client) => {
             checked.client = Some(client);
             reached(&server, description)
-        }
-        // kubectl takes a route that doctor cannot, so doctor's failure says nothing about kubectl.
-        Err(error) if context.and_then(kubeconfig::unsupported_route).is_some() => {
-            CheckResult::blocked(format!("without the context's own route: {}", error.cause))
         }
         Err(error) => not_reached(error, description),
     };
     checked.ending_in(result)
 }
 
-fn connect(server: &Server, http: &Client) -> Result<ClusterClient> {
-    let client = ClusterClient::new(server, http)?;
+fn connect(server: &Server, dialer: Dialer) -> Result<ClusterClient> {
+    let client = dialer.client(server)?;
     client.reach()?;
     Ok(client)
 }
 
 fn described_server(cluster: &Cluster) -> Result<Server> {
     server_at(cluster.address()?)
-}
-
-/// The server at an address that EKS gave.
-pub fn server_at(address: ClusterAddress) -> Result<Server> {
-    let named_by = "the cluster's certificate authority".to_owned();
-    Ok(Server {
-        url: address.endpoint,
-        roots: http::authority(&address.ca_data, named_by)?,
-        proxy_url: None,
-    })
 }
 
 fn reached(server: &Server, description: Option<&Cluster>) -> CheckResult {
@@ -118,7 +105,7 @@ fn reached(server: &Server, description: Option<&Cluster>) -> CheckResult {
 }
 
 /// Explains a failed connection. `description` is given when the server is the one that EKS names.
-pub fn not_reached(error: Error, description: Option<&Cluster>) -> CheckResult {
+fn not_reached(error: Error, description: Option<&Cluster>) -> CheckResult {
     let cause = &error.cause;
     if error.is_certificate_fault {
         return wrong_certificate(cause, description);

@@ -1,11 +1,11 @@
 //! Where kubectl, following a context, would fare differently from doctor.
 
 use ekstoken_base::error::Kind;
-use ekstoken_base::http::{Client, Roots, Server};
+use ekstoken_base::http::{Roots, Server};
 use ekstoken_kubeconfig::Context;
 
-use crate::api::ClusterClient;
 use crate::check::{Cause, CheckResult};
+use ekstoken_helm::api::{ClusterClient, Dialer};
 
 pub const REWRITE_CONTEXT: &str = "Write the context again with `ekstoken kubeconfig add`";
 
@@ -14,13 +14,13 @@ pub const REWRITE_CONTEXT: &str = "Write the context again with `ekstoken kubeco
 pub fn check(
     context: &Context,
     from_eks: Option<&mut Server>,
-    http: &Client,
+    dialer: Dialer,
 ) -> (Option<Server>, Vec<CheckResult>) {
     let server = match context.server() {
         Ok(server) => server,
         Err(error) => return (None, vec![error.into()]),
     };
-    let client = match ClusterClient::new(&server, http) {
+    let client = match dialer.client(&server) {
         Ok(client) => client,
         Err(error) => return (None, vec![error.into()]),
     };
@@ -32,13 +32,12 @@ pub fn check(
     };
     let mut results = Vec::new();
     if let Some(from_eks) = from_eks {
-        if server.url != from_eks.url && !is_tunnel(&server, from_eks, http) {
-            results.push(endpoint_mismatch(context, &server, from_eks));
+        if server.url != from_eks.url && !is_tunnel(&server, from_eks, dialer) {
+            results.push(endpoint_mismatch(&server, from_eks));
         } else {
             from_eks.url = server.url.clone();
-            if unsupported_route(context).is_none() {
-                results.extend(check_authority(&server, from_eks, &client));
-            }
+            from_eks.tls_server_name.clone_from(&server.tls_server_name);
+            results.extend(check_authority(&server, from_eks, &client));
         }
     }
     results.extend(check_settings(context, &server));
@@ -60,10 +59,6 @@ fn check_settings(context: &Context, server: &Server) -> Vec<CheckResult> {
             REWRITE_CONTEXT,
         ));
     }
-    if let Some(setting) = unsupported_route(context) {
-        let detail = format!("doctor cannot honour the context's {setting}");
-        warnings.push(Cause::UnsupportedSetting.warns(detail, CONFIRM));
-    }
     if let Some(setting) = context.other_identity {
         let detail = format!(
             "the user's `{setting}` makes kubectl act as someone else; doctor checks the exec entry"
@@ -73,22 +68,16 @@ fn check_settings(context: &Context, server: &Server) -> Vec<CheckResult> {
     warnings
 }
 
-fn endpoint_mismatch(context: &Context, configured: &Server, from_eks: &Server) -> CheckResult {
+fn endpoint_mismatch(configured: &Server, from_eks: &Server) -> CheckResult {
     let detail = format!(
         "its server is {}, but EKS says that the cluster is at {}",
         configured.url, from_eks.url
     );
-    let result = match context.tls_server_name() {
-        Some(name) if is_host_of(name, from_eks) => Cause::EndpointMismatch.warns(
+    let result = match url::Url::parse(configured.url.as_str()) {
+        Ok(url) if url.port().is_some() => Cause::EndpointMismatch.fails(
             detail,
-            "None is needed if that server is a tunnel to the cluster",
+            format!("If that is a tunnel, start it. If not: {REWRITE_CONTEXT}"),
         ),
-        _ if url::Url::parse(configured.url.as_str()).is_ok_and(|url| url.port().is_some()) => {
-            Cause::EndpointMismatch.fails(
-                detail,
-                format!("If that is a tunnel, start it. If not: {REWRITE_CONTEXT}"),
-            )
-        }
         _ => Cause::EndpointMismatch
             .fails(detail, REWRITE_CONTEXT)
             .with_note("the cluster was created again, or the context is for another one"),
@@ -97,12 +86,14 @@ fn endpoint_mismatch(context: &Context, configured: &Server, from_eks: &Server) 
 }
 
 /// Whether the cluster's own authority vouches for what answers at the context's address.
-fn is_tunnel(configured: &Server, from_eks: &Server, http: &Client) -> bool {
+fn is_tunnel(configured: &Server, from_eks: &Server, dialer: Dialer) -> bool {
     let server = Server {
         roots: from_eks.roots.clone(),
         ..configured.clone()
     };
-    ClusterClient::new(&server, http).is_ok_and(|client| client.reach().is_ok())
+    dialer
+        .client(&server)
+        .is_ok_and(|client| client.reach().is_ok())
 }
 
 /// A bundle that lacks one of EKS's may still hold the right one, so only a handshake can tell.
@@ -134,29 +125,5 @@ fn check_authority(
         )),
         // The endpoint check reports a server that cannot be reached.
         Ok(()) | Err(_) => None,
-    }
-}
-
-fn is_host_of(name: &str, server: &Server) -> bool {
-    let Ok(url) = url::Url::parse(server.url.as_str()) else {
-        return false;
-    };
-    url.host_str()
-        .is_some_and(|host| host.eq_ignore_ascii_case(name))
-}
-
-/// A setting that changes how kubectl connects, and that ekstoken's client lacks.
-pub fn unsupported_route(context: &Context) -> Option<&'static str> {
-    let Ok(server) = context.server() else {
-        return None;
-    };
-    if let Some(proxy) = &server.proxy_url
-        && proxy.to_ascii_lowercase().starts_with("socks")
-    {
-        return Some("SOCKS proxy-url");
-    }
-    match context.tls_server_name() {
-        Some(name) if !is_host_of(name, &server) => Some("tls-server-name"),
-        _ => None,
     }
 }

@@ -5,9 +5,7 @@ use std::cell::OnceCell;
 use ekstoken_base::error::{Error, Result};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::names::Region;
-use ekstoken_broker::{
-    AwsClient, Credentials, Eks, ResolvedCredentials, Resolver, RoleChoice, Session,
-};
+use ekstoken_broker::{AwsClient, Credentials, Eks, ResolvedCredentials, Resolver, Session};
 
 use crate::check::{Cause, CheckResult};
 use crate::target::TargetCluster;
@@ -108,7 +106,7 @@ impl<'a> EksLookup<'a> {
     }
 
     /// Makes the call as the caller alone. `None` if there is none in the cluster's account.
-    pub fn ask_as_caller<T>(&self, call: impl Fn(&Eks) -> Result<T>) -> Option<Result<T>> {
+    fn ask_as_caller<T>(&self, call: impl Fn(&Eks) -> Result<T>) -> Option<Result<T>> {
         let caller = self.caller.get_or_init(|| self.find_caller()).as_ref()?;
         if caller.identity()?.account() != self.account()? {
             return None;
@@ -127,13 +125,10 @@ impl<'a> EksLookup<'a> {
 
     /// The identified credentials that assume the signers' roles, if any do.
     fn find_caller(&self) -> Option<ResolvedCredentials> {
-        let signs_as_itself = matches!(self.session.role_choice(), RoleChoice::Caller);
-        if signs_as_itself || self.session.request().oidc.is_some() {
-            return None;
-        }
-        let broker = self.session.broker();
-        let mut caller = broker.last_caller()?;
-        Resolver::new(broker).identify(&mut caller).ok()?;
+        let mut caller = self.session.role_assumer()?;
+        Resolver::new(self.session.broker())
+            .identify(&mut caller)
+            .ok()?;
         Some(caller)
     }
 }

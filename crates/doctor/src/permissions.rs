@@ -2,11 +2,11 @@
 
 use ekstoken_guard::Stage;
 
-use crate::api::{Action, ApiError, ApiResult, AuthenticatedClient};
 use crate::check::{Cause, Check, CheckRecord, CheckResult, Status};
 use crate::mapping::Mapping;
 use crate::remedies::{EksPolicy, GRANT_LIST_CRDS, PolicyGrant, Reach};
 use crate::rights::{Rights, RightsScope, Survey, Surveyor, Workload};
+use ekstoken_helm::api::{Action, ApiError, ApiResult, AuthenticatedClient};
 
 pub const LIST_SECRETS: Action = Action::new("list", "", "secrets");
 const LIST_CRDS: Action = Action::new("list", "apiextensions.k8s.io", "customresourcedefinitions");

@@ -12,13 +12,13 @@ use serde::Serialize;
 
 use crate::access::{self, AccessChecks};
 use crate::access_entry::{AccessEntry, AccessPolicy};
-use crate::api::User;
 use crate::check::{CheckRecord, Status};
 use crate::credentials::{self, AdmittedIdentity};
 use crate::lookup::EksLookup;
 use crate::rights::RightsScope;
 use crate::target::TargetCluster;
 use crate::{cluster, endpoint};
+use ekstoken_helm::api::{Dialer, User};
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Serialize)]
@@ -154,8 +154,8 @@ pub fn diagnose(
     let (cluster, records) = cluster::check(target, &lookup);
     checks.extend(records);
 
-    let http = session.broker().aws().http();
-    let endpoint = endpoint::check(cluster.as_ref(), target.context, http);
+    let dialer = Dialer::new(session.broker().aws().http(), &session.broker().host().env);
+    let endpoint = endpoint::check(cluster.as_ref(), target.context, dialer);
     checks.extend(endpoint.records);
 
     let scope = RightsScope::new(namespaces, session.guard());

@@ -6,8 +6,8 @@
 use ekstoken_guard::Guard;
 
 use crate::access_entry::AccessPolicy;
-use crate::api::{Action, ApiResult, AuthenticatedClient};
 use crate::check::Check;
+use ekstoken_helm::api::{Action, ApiResult, AuthenticatedClient};
 
 const MAX_NAMESPACES: usize = 10;
 

@@ -3,8 +3,6 @@
 //! A [`Guard`] holds a [`Policy`], which is the declared roles, and the [`Evidence`] for the
 //! [`Phase`]. Both are read through a [`Job`], so that a module cannot undo what its job set.
 //! [`Guard::judge`] gives the verdict on an identity. The rules are in `decision.rs`.
-//!
-//! A [`Provider`] is the Terraform provider that runs ekstoken, which a failure may have to stop.
 
 mod decision;
 mod evidence;
@@ -12,11 +10,9 @@ mod hcp;
 mod job;
 mod pair;
 mod policy;
-mod provider;
 mod terraform_command;
 
-pub use self::decision::Guard;
-pub use self::decision::Mode;
+pub use self::decision::{Guard, Mode, Verdict};
 pub use self::evidence::{Evidence, Signal};
 pub use self::evidence::{Phase, Stage};
 pub use self::job::{Job, is_under_terraform};
@@ -24,8 +20,3 @@ pub use self::pair::RolePair;
 pub use self::pair::TargetAccount;
 pub use self::policy::{GuardFlags, Policy};
 pub use self::terraform_command::{TerraformCommand, is_provider};
-
-pub use self::decision::Verdict;
-pub use self::provider::{
-    CallHistory, Provider, ProviderCall, is_under_helm_provider, stop, tell_terraform,
-};

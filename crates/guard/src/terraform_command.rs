@@ -143,6 +143,12 @@ impl<'a> TerraformCommand<'a> {
         VerbKind::of(self.verb.as_deref().unwrap_or_default())
     }
 
+    /// Whether its verb can create or update a resource, or is not known.
+    pub fn may_create(&self) -> bool {
+        let only_reads_or_deletes = matches!(self.verb.as_deref(), Some("destroy" | "refresh"));
+        self.verb_kind() != VerbKind::Planning && !only_reads_or_deletes
+    }
+
     /// Such as "`terraform apply` (process 41)". It never holds the other arguments.
     pub fn describe(&self) -> String {
         let program = &self.program;

@@ -2,6 +2,7 @@
 
 use ekstoken_args::{EntryCommand, INSTALL_HINT};
 use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::http::ProxyUrl;
 use ekstoken_base::names::Namespace;
 use ekstoken_base::os::host::ApiVersion;
 use serde_json::{Value, json};
@@ -33,7 +34,7 @@ pub struct Addition {
     pub context: String,
     pub server: String,
     pub authority_data: Option<String>,
-    pub proxy_url: Option<String>,
+    pub proxy_url: Option<ProxyUrl>,
     pub command: EntryCommand,
     pub entry: EntryUpdate,
     /// With none, a context keeps the namespace that it has.
@@ -84,7 +85,7 @@ impl Addition {
         }
         cluster["server"] = json!(self.server);
         if let Some(url) = &self.proxy_url {
-            cluster["proxy-url"] = json!(url);
+            cluster["proxy-url"] = json!(url.expose());
         }
     }
 

@@ -97,12 +97,6 @@ impl Context {
         }
     }
 
-    /// The name that kubectl expects in the server's certificate, in place of the server's own.
-    pub fn tls_server_name(&self) -> Option<&str> {
-        let cluster = self.cluster.as_ref()?;
-        non_empty(&cluster.settings.tls_server_name)
-    }
-
     /// How to reach the cluster's API server.
     ///
     /// [`Self::find`] does not check this, so that a command that needs only the exec entry works
@@ -117,10 +111,16 @@ impl Context {
         let roots = self.roots(cluster)?;
         let url = http::server_url(address.trim())
             .map_err(|rule| self.cluster_error(&format!("has an invalid server: {rule}")))?;
+        let proxy_url = non_empty(&cluster.settings.proxy_url)
+            .map(str::parse)
+            .transpose();
+        let proxy_url = proxy_url
+            .map_err(|rule| self.cluster_error(&format!("has an invalid proxy-url: {rule}")))?;
         Ok(Server {
             url,
             roots,
-            proxy_url: non_empty(&cluster.settings.proxy_url).map(str::to_owned),
+            proxy_url,
+            tls_server_name: non_empty(&cluster.settings.tls_server_name).map(str::to_owned),
         })
     }
 

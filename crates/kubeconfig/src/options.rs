@@ -1,7 +1,6 @@
 //! The arguments of the `kubeconfig` commands: which files to edit, and which command to write.
 
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
@@ -44,10 +43,6 @@ pub struct Add {
     /// Look the cluster up as this role. It does not go into the entry
     #[arg(long, value_name = "ARN")]
     pub assume_role_arn: Option<RoleArn>,
-
-    /// Have clients reach the cluster through this proxy
-    #[arg(long, value_name = "URL")]
-    pub proxy_url: Option<ProxyUrl>,
 
     /// Replace the signer and the flags of contexts that exist
     #[arg(long)]
@@ -119,29 +114,6 @@ pub struct Editing {
     /// Where entries find ekstoken [default: on PATH, or its full path where an entry had one]
     #[arg(long, value_name = "PATH")]
     pub command: Option<Program>,
-}
-
-/// A proxy's address. It has no `Debug`, because it may hold a password.
-#[derive(Clone)]
-pub struct ProxyUrl(String);
-
-impl ProxyUrl {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl FromStr for ProxyUrl {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match url::Url::parse(text) {
-            Ok(url) if matches!(url.scheme(), "http" | "https" | "socks5") => {
-                Ok(Self(text.to_owned()))
-            }
-            _ => Err("a proxy is an http://, https:// or socks5:// URL"),
-        }
-    }
 }
 
 impl Editing {

@@ -13,7 +13,7 @@ use ekstoken_yaml::Node;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::options::{Add, ProxyUrl};
+use crate::options::Add;
 use crate::placement::Placement;
 use crate::store::KubeconfigSet;
 
@@ -67,12 +67,12 @@ impl Add {
         let mut command = self.naming();
         command.append("--regions", &self.regions);
         command.append("--assume-role-arn", self.assume_role_arn.as_slice());
-        command.append(
-            "--proxy-url",
-            self.proxy_url.as_ref().map(ProxyUrl::as_str).as_slice(),
-        );
+        let mut options = self.options.clone();
+        if let Some(url) = options.verify.proxy_url.take() {
+            command.append("--proxy-url", &[url.expose()]);
+        }
         command.append("--command", self.editing.given_command()?.as_slice());
-        for flag in self.options.flags()? {
+        for flag in options.flags()? {
             if self.profiles.is_empty() || flag.name != "--profile" {
                 command.append_flag(flag);
             }

@@ -10,8 +10,5 @@ pub mod check;
 pub mod convert;
 pub mod finding;
 pub mod hcl;
-mod helm_driver;
 pub mod scan;
 pub mod source;
-
-pub use self::helm_driver::HelmDriver;

@@ -19,7 +19,7 @@ use ekstoken_kubeconfig::{Context, SignerCheck, search_path, tilde_warning};
 
 use self::inside::{INSIDE_VARIABLE, must_run_inside};
 use crate::args::Target;
-use crate::notices;
+use ekstoken_plugin::checked_request;
 
 /// Marks the second run, so that there is never a third.
 const RERUN_VARIABLE: &str = "EKSTOKEN_INTERNAL_RERUN";
@@ -66,7 +66,7 @@ pub fn hand_over(command: &mut Command) -> Error {
 /// that command.
 fn resolve(target: &Target, host: &Host) -> Result<Resolution> {
     if target.context.is_none() && target.kubeconfig.is_none() {
-        let request = notices::checked_request(&target.options, Dialect::Own, &Job::of(host))?;
+        let request = checked_request(&target.options, Dialect::Own, &Job::of(host))?;
         return Ok(Resolution::Ready(Box::new(request), None));
     }
     let is_first_run = host.env.get(RERUN_VARIABLE).is_none();
@@ -111,7 +111,7 @@ fn resolve(target: &Target, host: &Host) -> Result<Resolution> {
     }
     context.exec = inner;
     let options = target.options.clone().over(call.options);
-    let request = notices::checked_request(&options, call.dialect, &Job::of(host))?;
+    let request = checked_request(&options, call.dialect, &Job::of(host))?;
     Ok(Resolution::Ready(
         Box::new(request),
         Some(Box::new(context)),

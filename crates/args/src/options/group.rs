@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::ArgExt;
 use clap::{Arg, ArgAction};
 use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::http::ProxyUrl;
 use ekstoken_base::iam::{RoleArn, RolePattern};
 use ekstoken_base::names::{
     ClusterName, Endpoint, ExternalId, Namespace, ProfileName, Region, SessionDuration,
@@ -120,6 +121,12 @@ impl FlagValue for bool {
 impl FlagValue for Timeout {
     fn to_text(&self) -> Result<String> {
         Ok(self.0.as_secs().to_string())
+    }
+}
+
+impl FlagValue for ProxyUrl {
+    fn to_text(&self) -> Result<String> {
+        Ok(self.expose().to_owned())
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use ekstoken_base::error::Result;
+use ekstoken_base::http::ProxyUrl;
 use ekstoken_base::iam::{RoleArn, RolePattern};
 use ekstoken_base::names::{
     ClusterName, Endpoint, ExternalId, Namespace, ProfileName, Region, SessionDuration,
@@ -51,6 +52,11 @@ const ACCOUNT_HELP: CommandHelp = CommandHelp {
     described: &[("add", "Only this account, by its ID or its SSO name")],
 };
 const ARN_ONLY: &str = "A cluster's ARN, to take the region and the account from";
+
+const PROXY_URL_HELP: CommandHelp = CommandHelp {
+    described: &[("add", "Have clients reach the cluster through this proxy")],
+    ..ASKS_NO_CLUSTER
+};
 
 const NAMESPACE_HELP: CommandHelp = CommandHelp {
     unused_by: &["credentials", "whoami", "login"],
@@ -169,6 +175,18 @@ option_group! {
         /// That server's certificate authority, in base64
         #[arg(long, value_name = "BASE64", help_heading = VERIFY, add = ASKS_NO_CLUSTER)]
         pub ca_data: Option<String>,
+
+        /// The name to expect in that server's certificate, as behind a port forward
+        #[arg(long, value_name = "NAME", help_heading = VERIFY, add = ASKS_NO_CLUSTER)]
+        pub tls_server_name: Option<String>,
+
+        /// Reach that server through this HTTP or SOCKS proxy
+        #[arg(long, value_name = "URL", help_heading = VERIFY, add = PROXY_URL_HELP)]
+        pub proxy_url: Option<ProxyUrl>,
+
+        /// Do not check that server's certificate
+        #[arg(long, go_style_switch = "BOOL", help_heading = VERIFY, add = ASKS_NO_CLUSTER)]
+        pub insecure_skip_tls_verify: Option<bool>,
 
         /// Where the helm provider must be able to read its releases. It repeats
         #[arg(short = 'n', long, value_name = "NAME", help_heading = VERIFY, add = NAMESPACE_HELP)]

@@ -188,7 +188,8 @@ mod tests {
             --via arn:aws:iam::111122223333:role/hub \
             --plan-role a --plan-role b* --apply-role c --expect-role d \
             --account 111122223333 --phase plan \
-            --verify=true --server https://k --ca-data AA== --namespace a --namespace b \
+            --verify=true --server https://k --ca-data AA== --tls-server-name k8s \
+            --proxy-url socks5://p:1 --insecure-skip-tls-verify=false --namespace a --namespace b \
             --cache-store file --timeout 5 --ca-bundle ca.pem --token-url http://localhost:1 \
             --config c.yaml";
         let dropped = "--no-verify-ssl --debug --endpoint-url http://localhost:2";

@@ -8,11 +8,14 @@ use std::time::{Duration, Instant};
 use chrono::{DateTime, TimeDelta, Utc};
 use ureq::http::{HeaderMap, Uri};
 use ureq::tls::TlsConfig;
-use ureq::unversioned::transport::DefaultConnector;
+use ureq::unversioned::transport::{
+    ConnectProxyConnector, Connector, SocksConnector, TcpConnector,
+};
 use ureq::{Agent, Proxy, SendBody};
 
 use super::proxy::{HostResolver, Proxies, is_https};
 use super::retry::{self, RetryPolicy, SendResult, backoff, with_resend};
+use super::server::{NamedTls, Server};
 use super::trust::Roots;
 use crate::error::{Error, Kind, Result};
 use crate::os::env::Environment;
@@ -35,6 +38,7 @@ pub struct Client {
     retry_policy: RetryPolicy,
     max_reply: u64,
     roots: Roots,
+    tls_server_name: Option<String>,
     proxies: Proxies,
     clock: Clock,
     tls_agent: Arc<OnceLock<Result<Agent>>>,
@@ -48,6 +52,7 @@ impl Client {
             retry_policy,
             max_reply: MAX_REPLY,
             roots,
+            tls_server_name: None,
             proxies: Proxies::from_env(env),
             clock,
             tls_agent: Arc::default(),
@@ -64,22 +69,19 @@ impl Client {
         }
     }
 
-    /// A client for a cluster, which has its own certificate authority and may have its own proxy.
+    /// A client that reaches a cluster as a Kubernetes client with the variables `env` does.
     pub fn for_cluster(
         &self,
-        roots: Roots,
-        proxy_url: Option<&str>,
+        server: &Server,
+        env: &Environment,
         retry_policy: RetryPolicy,
     ) -> Self {
-        let proxies = match proxy_url {
-            Some(url) => Proxies::of_cluster(url),
-            None => self.proxies.clone(),
-        };
         Self {
             retry_policy,
             max_reply: MAX_CLUSTER_REPLY,
-            roots,
-            proxies,
+            roots: server.roots.clone(),
+            tls_server_name: server.tls_server_name.clone(),
+            proxies: Proxies::of_cluster(server.proxy_url.as_ref(), env),
             tls_agent: Arc::default(),
             ..self.clone()
         }
@@ -151,11 +153,12 @@ impl Client {
     fn agent_for(&self, uri: &Uri, proxy: Option<&Proxy>) -> Result<Agent> {
         let needs_tls = is_https(uri) || proxy.is_some_and(|proxy| is_https(proxy.uri()));
         if !needs_tls {
-            return Ok(new_agent(TlsConfig::default()));
+            return Ok(new_agent(TlsConfig::default(), None));
         }
-        let agent = self
-            .tls_agent
-            .get_or_init(|| self.roots.tls().map(new_agent));
+        let agent = self.tls_agent.get_or_init(|| {
+            let tls = self.roots.tls()?;
+            Ok(new_agent(tls, self.tls_server_name.clone()))
+        });
         agent.clone()
     }
 }
@@ -214,7 +217,7 @@ fn sendable(request: &Request) -> ureq::http::Request<SendBody<'static>> {
     ureq::http::Request::from_parts(head, body)
 }
 
-fn new_agent(tls: TlsConfig) -> Agent {
+fn new_agent(tls: TlsConfig, server_name: Option<String>) -> Agent {
     let config = Agent::config_builder()
         .input_buffer_size(BUFFER_SIZE)
         .output_buffer_size(BUFFER_SIZE)
@@ -225,7 +228,12 @@ fn new_agent(tls: TlsConfig) -> Agent {
         .max_redirects(0)
         .user_agent(concat!("ekstoken/", env!("CARGO_PKG_VERSION")))
         .build();
-    Agent::with_parts(config, DefaultConnector::default(), HostResolver)
+    let connector =
+        ().chain(SocksConnector::default())
+            .chain(ConnectProxyConnector::default())
+            .chain(TcpConnector::default())
+            .chain(NamedTls::new(server_name));
+    Agent::with_parts(config, connector, HostResolver)
 }
 
 fn is_retryable_failure(error: &ureq::Error) -> bool {

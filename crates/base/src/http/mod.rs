@@ -4,13 +4,11 @@
 mod client;
 mod proxy;
 mod retry;
+mod server;
 mod trust;
 
-pub use self::client::Client;
-pub use self::client::ClockSkew;
-pub use self::client::{Request, Response, request};
-pub use self::proxy::Proxies;
-pub use self::retry::TimeBudget;
-pub use self::retry::{RetryPolicy, has_retryable_status};
-pub use self::trust::Roots;
-pub use self::trust::{Server, authority, server_url};
+pub use self::client::{Client, ClockSkew, Request, Response, request};
+pub use self::proxy::{Proxies, ProxyUrl};
+pub use self::retry::{RetryPolicy, TimeBudget, has_retryable_status};
+pub use self::server::{Server, server_url};
+pub use self::trust::{Roots, authority};

@@ -1,7 +1,9 @@
 //! The route to a host: which proxy, if any, and which addresses.
 
+use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::net::{IpAddr, SocketAddr};
+use std::str::FromStr;
 
 use ipnet::IpNet;
 use ureq::Proxy;
@@ -13,6 +15,40 @@ use ureq::unversioned::transport::NextTimeout;
 use crate::error::{Kind, Result};
 use crate::os::env::Environment;
 use crate::os::static_glibc;
+
+/// The hosts to which Go sends nothing through a proxy that a variable names.
+/// <https://pkg.go.dev/net/http#ProxyFromEnvironment>
+const LOOPBACK: &str = "localhost,127.0.0.0/8,::1";
+
+/// The address of a proxy to a cluster.
+#[derive(Clone)]
+pub struct ProxyUrl(String);
+
+impl ProxyUrl {
+    /// The whole URL, which may hold a password.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for ProxyUrl {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match url::Url::parse(text) {
+            Ok(url) if matches!(url.scheme(), "http" | "https" | "socks5") => {
+                Ok(Self(text.to_owned()))
+            }
+            _ => Err("a proxy is an http://, https:// or socks5:// URL".to_owned()),
+        }
+    }
+}
+
+impl fmt::Debug for ProxyUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("[hidden]")
+    }
+}
 
 /// The proxy for each scheme, and the hosts that are reached directly.
 #[derive(Clone, Default, Hash)]
@@ -28,6 +64,14 @@ pub struct Proxies {
 struct ProxySetting {
     named_by: &'static str,
     url: String,
+    destination: Destination,
+}
+
+/// What is behind a proxy. Kubernetes clients speak SOCKS, and the AWS CLI does not.
+#[derive(Clone, Copy, Hash, PartialEq, Eq)]
+enum Destination {
+    Aws,
+    Cluster,
 }
 
 impl Proxies {
@@ -35,20 +79,32 @@ impl Proxies {
     pub fn from_env(env: &Environment) -> Self {
         let (_, no_proxy) = env.first(&["no_proxy", "NO_PROXY"]).unwrap_or_default();
         Self {
-            https: ProxySetting::from_env(env, ["https_proxy", "HTTPS_PROXY"]),
-            http: ProxySetting::from_env(env, ["http_proxy", "HTTP_PROXY"]),
+            https: ProxySetting::from_env(env, ["https_proxy", "HTTPS_PROXY"], Destination::Aws),
+            http: ProxySetting::from_env(env, ["http_proxy", "HTTP_PROXY"], Destination::Aws),
             no_proxy: no_proxy.to_owned(),
         }
     }
 
-    /// The proxy that a kubeconfig gives for its cluster.
-    pub fn of_cluster(url: &str) -> Self {
-        Self {
-            https: Some(ProxySetting {
+    /// The proxy that a Kubernetes client takes: the cluster's own, or else that of the variables
+    /// as Go reads them, where upper-case names win.
+    pub fn of_cluster(own: Option<&ProxyUrl>, env: &Environment) -> Self {
+        if let Some(url) = own {
+            let setting = ProxySetting {
                 named_by: "the cluster's proxy-url",
-                url: url.to_owned(),
-            }),
-            ..Self::default()
+                url: url.expose().to_owned(),
+                destination: Destination::Cluster,
+            };
+            return Self {
+                https: Some(setting),
+                ..Self::default()
+            };
+        }
+        let (_, no_proxy) = env.first(&["NO_PROXY", "no_proxy"]).unwrap_or_default();
+        let variables = ["HTTPS_PROXY", "https_proxy"];
+        Self {
+            https: ProxySetting::from_env(env, variables, Destination::Cluster),
+            http: None,
+            no_proxy: format!("{LOOPBACK},{no_proxy}"),
         }
     }
 
@@ -77,18 +133,26 @@ impl Proxies {
 }
 
 impl ProxySetting {
-    fn from_env(env: &Environment, variables: [&'static str; 2]) -> Option<Self> {
+    fn from_env(
+        env: &Environment,
+        variables: [&'static str; 2],
+        destination: Destination,
+    ) -> Option<Self> {
         let (named_by, url) = env.first(&variables)?;
         Some(Self {
             named_by,
             url: url.trim().to_owned(),
+            destination,
         })
     }
 
     fn proxy(&self) -> Result<Proxy> {
         let is_socks = self.url.to_ascii_lowercase().starts_with("socks");
-        match Proxy::new(&self.url) {
-            Ok(proxy) if !is_socks => Ok(proxy),
+        // Go has a SOCKS proxy look the host up, which matters for a private name. ureq does so
+        // only for `socks5h`.
+        let url = self.url.replacen("socks5://", "socks5h://", 1);
+        match Proxy::new(&url) {
+            Ok(proxy) if !is_socks || self.destination == Destination::Cluster => Ok(proxy),
             _ => Err(Kind::Input.error(
                 format!("{} is not an HTTP proxy's URL", self.named_by),
                 "Write it as http://HOST:PORT",
@@ -196,6 +260,26 @@ mod tests {
                 expected,
                 "{rule} for {url}"
             );
+        }
+    }
+
+    #[test]
+    fn a_cluster_is_reached_as_go_reaches_it() {
+        let env = Environment::from_iter([
+            ("HTTPS_PROXY", "socks5://upper:1"),
+            ("https_proxy", "http://lower:1"),
+        ]);
+        let own: ProxyUrl = "http://own:1".parse().unwrap();
+        for (own, url, expected) in [
+            (None, "https://k8s.example", Some("upper")),
+            (None, "https://127.0.0.1:8443", None),
+            (None, "https://localhost:8443", None),
+            (Some(&own), "https://localhost:8443", Some("own")),
+        ] {
+            let chosen = Proxies::of_cluster(own, &env).for_uri(&url.parse().unwrap());
+            let proxy = chosen.unwrap().map(|(_, proxy)| proxy);
+            assert_eq!(proxy.as_ref().map(Proxy::host), expected, "{url}");
+            assert!(proxy.is_none_or(|proxy| !proxy.resolve_target()));
         }
     }
 

@@ -1,4 +1,4 @@
-//! A server's address, and which certificate authorities are trusted there.
+//! Which certificate authorities are trusted for a server.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,7 +8,6 @@ use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
 
 use crate::encoding::decode;
 use crate::error::{Kind, Result};
-use crate::names::Endpoint;
 use crate::os::env::Environment;
 use crate::os::files::{self, MIB};
 use crate::os::host::Host;
@@ -118,23 +117,6 @@ fn read_certificates(pem: &str) -> Vec<Certificate<'static>> {
         }
     }
     certificates
-}
-
-/// How to reach a cluster. Has no `Debug`: a proxy's URL may hold a password.
-#[derive(Clone)]
-pub struct Server {
-    pub url: Endpoint,
-    pub roots: Roots,
-    pub proxy_url: Option<String>,
-}
-
-/// Reads a server's URL as Kubernetes clients do, which let the scheme be left out.
-pub fn server_url(address: &str) -> Result<Endpoint, String> {
-    if address.contains("://") {
-        address.parse()
-    } else {
-        format!("https://{address}").parse()
-    }
 }
 
 /// Reads a certificate authority as kubeconfigs and EKS give it: PEM, in base64.

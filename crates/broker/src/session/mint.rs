@@ -10,7 +10,7 @@ use ekstoken_base::names::{ClusterName, Endpoint, Region};
 use ekstoken_base::token::{CLUSTER_HEADER, MAX_BYTES, PREFIX, Token};
 use percent_encoding::utf8_percent_encode;
 
-use super::Permit;
+use crate::aws::credentials::Credentials;
 use crate::aws::sigv4::{self, RESERVED, Signing};
 
 /// The cluster takes a token for 15 minutes. Clients use one to its last second, so they are told
@@ -37,15 +37,15 @@ pub struct SignedToken {
     pub expires: DateTime<Utc>,
 }
 
-/// Signs a token with credentials that the guard has let through.
-pub fn mint(
-    permit: &Permit,
+/// Signs a token. Only a [`Permit`](super::Permit) calls this.
+pub(super) fn mint(
+    credentials: &Credentials,
     cluster: &ClusterName,
     sts: &Endpoint,
     region: &Region,
     now: DateTime<Utc>,
 ) -> Result<SignedToken> {
-    let expires = reported_expiry(now, permit.credentials().expires).ok_or_else(|| {
+    let expires = reported_expiry(now, credentials.expires).ok_or_else(|| {
         Kind::SignIn.error(
             "the credentials are about to expire",
             "Sign in again, or get new credentials",
@@ -53,13 +53,11 @@ pub fn mint(
     })?;
 
     // The signer panics on a URL that is far too long, so that case is caught first.
-    if permit.credentials().expose_session_token().len() + permit.credentials().key_id.len()
-        > MAX_BYTES
-    {
+    if credentials.expose_session_token().len() + credentials.key_id.len() > MAX_BYTES {
         return Err(too_long());
     }
     let signing = Signing {
-        credentials: permit.credentials(),
+        credentials,
         service: "sts",
         region,
         now,
@@ -114,8 +112,6 @@ fn reported_expiry(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::aws::credentials::Credentials;
-    use crate::session::Permit;
 
     fn minted(session_token: &str) -> Result<SignedToken> {
         let credentials = Credentials::new(
@@ -124,10 +120,9 @@ mod tests {
             Some(session_token),
             None,
         );
-        let permit = Permit::for_test(credentials);
         let sts = Endpoint::https("sts.eu-west-1.amazonaws.com");
         mint(
-            &permit,
+            &credentials,
             &"prod".parse().unwrap(),
             &sts,
             &"eu-west-1".parse().unwrap(),

@@ -2,39 +2,64 @@
 
 use ekstoken_base::error::{Error, Result};
 use ekstoken_base::iam::Identity;
+use ekstoken_base::names::ClusterName;
 use ekstoken_base::time::timestamp;
 use ekstoken_guard::Guard;
 use serde_json::{Value, json};
 
+use super::Session;
+use super::mint::{SignedToken, mint};
 use crate::aws::credentials::{Credentials, ResolvedCredentials};
 
-/// Credentials that the guard has let through.
-#[derive(Debug)]
-pub struct Permit {
+/// Credentials that the guard has let through. It borrows the session whose guard did so, and so
+/// signs only for that session's request, which cannot change meanwhile.
+pub struct Permit<'a> {
+    session: &'a Session<'a>,
     signer: ResolvedCredentials,
     withheld_refusal: Option<Error>,
 }
 
-impl Permit {
+impl<'a> Permit<'a> {
     /// Gets the guard's verdict on credentials. If a rule needs to know their principal, `identify`
-    /// is called to attach it. Only STS's answer can do that, so `identify` cannot name another.
+    /// is called to attach it.
     pub(super) fn issue(
+        session: &'a Session<'a>,
         guard: &Guard,
         mut signer: ResolvedCredentials,
-        mut identify: impl FnMut(&mut ResolvedCredentials) -> Result<Identity>,
+        identify: impl FnMut(&mut ResolvedCredentials) -> Result<Identity>,
     ) -> Result<Self> {
-        let withheld_refusal = guard.judge(|| {
-            // A replacement that `identify` made must not slip past a rule that has already run.
-            if signer.identity().is_none() {
-                identify(&mut signer)?;
-            }
-            let attached = signer.identity().cloned();
-            attached.ok_or_else(|| Error::internal("the guard was given no identity"))
-        })?;
+        let withheld_refusal = judge(guard, &mut signer, identify)?;
         Ok(Self {
+            session,
             signer,
             withheld_refusal,
         })
+    }
+
+    pub fn session(&self) -> &'a Session<'a> {
+        self.session
+    }
+
+    /// Signs a token for the request's cluster.
+    pub fn mint(&self) -> Result<SignedToken> {
+        self.mint_for(self.session.request().required_cluster()?)
+    }
+
+    /// Signs a token for that cluster under the name that EKS has for it. `doctor` needs this to go
+    /// on when the request has the name wrong.
+    pub fn mint_for(&self, cluster: &ClusterName) -> Result<SignedToken> {
+        let aws = self.session.broker().aws();
+        let url = match self.session.request().token_url() {
+            Some(url) => url.clone(),
+            None => aws.token_endpoint(),
+        };
+        mint(
+            self.credentials(),
+            cluster,
+            &url,
+            aws.signing_region(),
+            aws.now(),
+        )
     }
 
     /// The credentials with their secrets, as a `credential_process` prints them.
@@ -70,14 +95,21 @@ impl Permit {
     }
 }
 
-#[cfg(test)]
-impl Permit {
-    pub fn for_test(credentials: Credentials) -> Self {
-        Self {
-            signer: credentials.into(),
-            withheld_refusal: None,
+/// Fails if the guard refuses the signer, and returns a refusal that it only warns of. The guard
+/// sees the identity that STS attached to the credentials, so `identify` cannot name another.
+fn judge(
+    guard: &Guard,
+    signer: &mut ResolvedCredentials,
+    mut identify: impl FnMut(&mut ResolvedCredentials) -> Result<Identity>,
+) -> Result<Option<Error>> {
+    guard.judge(|| {
+        // A replacement that `identify` made must not slip past a rule that has already run.
+        if signer.identity().is_none() {
+            identify(signer)?;
         }
-    }
+        let attached = signer.identity().cloned();
+        attached.ok_or_else(|| Error::internal("the guard was given no identity"))
+    })
 }
 
 #[cfg(test)]
@@ -109,9 +141,9 @@ mod tests {
             let host = Host::simulated(&variables, vec![Process::typed(parent)]);
             let guard = Guard::new(&GuardFlags::default(), &host).unwrap();
             let credentials = Credentials::new("id", "secret", None, None);
-            let signer = ResolvedCredentials::for_test(credentials, role.map(identity));
+            let mut signer = ResolvedCredentials::for_test(credentials, role.map(identity));
             // This claims an identity that it does not attach.
-            match Permit::issue(&guard, signer, |_| Ok(identity("apply"))) {
+            match judge(&guard, &mut signer, |_| Ok(identity("apply"))) {
                 Ok(_) => 'y',
                 Err(error) if error.kind == Kind::Refused => '-',
                 Err(_) => '?',

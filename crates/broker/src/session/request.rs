@@ -47,7 +47,7 @@ pub struct Request {
 pub enum VerifyMode {
     /// `--verify`: anything but a good answer is a failure.
     Strict,
-    /// Only for the helm provider, briefly, and only a certain no is a failure.
+    /// Only for the helm provider, and only where there is a server to ask.
     Default,
     /// `--verify=false`.
     Off,
@@ -285,26 +285,26 @@ impl Sources<'_> {
         Ok(source.map(|source| (source, Origin::Variable("EKSTOKEN_OIDC"))))
     }
 
-    /// No module turns off the check that the job turned on.
     fn verify_mode(&self) -> Result<VerifyMode> {
+        let flags = &self.options.verify;
+        // With the server unknown at plan time, there may be no cluster to ask yet.
+        let is_server_unknown = matches!(flags.server, Some(ServerArg::Unknown));
+        Ok(match self.verify_switch()? {
+            Some(Switch::Off) => VerifyMode::Off,
+            Some(Switch::On) if !is_server_unknown => VerifyMode::Strict,
+            Some(Switch::On) | None => VerifyMode::Default,
+        })
+    }
+
+    /// No module turns off the check that the job turned on.
+    fn verify_switch(&self) -> Result<Option<Switch>> {
         const VARIABLE: &str = "EKSTOKEN_VERIFY";
         for env in self.job.above() {
             if env.parsed(VARIABLE)? == Some(Switch::On) {
-                return Ok(VerifyMode::Strict);
+                return Ok(Some(Switch::On));
             }
         }
-        let flags = &self.options.verify;
-        let is_server_unknown = matches!(flags.server, Some(ServerArg::Unknown));
-        Ok(
-            match self
-                .env
-                .unless_given(flags.verify.map(Switch::from), VARIABLE)?
-            {
-                Some(Switch::Off) => VerifyMode::Off,
-                Some(Switch::On) if !is_server_unknown => VerifyMode::Strict,
-                Some(Switch::On) | None => VerifyMode::Default,
-            },
-        )
+        self.switch(self.options.verify.verify, VARIABLE)
     }
 
     fn broker_options(&self) -> Result<BrokerOptions> {

@@ -4,12 +4,11 @@
 
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::Identity;
-use ekstoken_base::names::{ClusterName, Switch};
+use ekstoken_base::names::Switch;
 use ekstoken_base::os::host::Host;
 use ekstoken_guard::{Guard, Job};
 
 use super::Permit;
-use super::mint::{SignedToken, mint};
 use super::request::Request;
 use super::sign_in::{RoleChoice, SignInAttempt, SignedIn};
 use crate::aws::Origin;
@@ -52,6 +51,14 @@ impl<'a> Session<'a> {
         &self.broker
     }
 
+    /// The credentials that assumed the signer's role, if the last sign-in had any.
+    pub fn role_assumer(&self) -> Option<ResolvedCredentials> {
+        if matches!(self.role_choice, RoleChoice::Caller) || self.request.oidc.is_some() {
+            return None;
+        }
+        self.broker.last_caller()
+    }
+
     /// Whether exported credentials sign in place of the profile's own.
     pub fn is_profile_shadowed(&self) -> bool {
         let settings = self.broker.settings();
@@ -60,12 +67,12 @@ impl<'a> Session<'a> {
     }
 
     /// Gets the signer's credentials and the guard's verdict on them.
-    pub fn permit(&self) -> Traced<Permit> {
+    pub fn permit(&self) -> Traced<Permit<'_>> {
         self.permit_from(&self.guard)
     }
 
     /// As [`Self::permit`], with an SSO sign-in first if one is needed and a person is there.
-    pub fn permit_with_auto_login(&self) -> Traced<Permit> {
+    pub fn permit_with_auto_login(&self) -> Traced<Permit<'_>> {
         let first = self.permit();
         let Err(error) = &first.result else {
             return first;
@@ -93,23 +100,16 @@ impl<'a> Session<'a> {
     }
 
     /// The guard's verdict on credentials that [`Self::sign_in`] gave.
-    pub fn permit_for(&self, signer: ResolvedCredentials) -> Result<Permit> {
+    pub fn permit_for(&self, signer: ResolvedCredentials) -> Result<Permit<'_>> {
         let mut resolver = Resolver::new(&self.broker);
-        Permit::issue(&self.guard, signer, |signer| resolver.identify(signer))
+        Permit::issue(self, &self.guard, signer, |signer| {
+            resolver.identify(signer)
+        })
     }
 
     /// As [`Self::permit`], as if this were an apply. `source` names what says so.
-    pub fn permit_in_apply(&self, source: &str) -> Traced<Permit> {
+    pub fn permit_in_apply(&self, source: &str) -> Traced<Permit<'_>> {
         self.permit_from(&self.guard.with_apply_signal(source))
-    }
-
-    pub fn mint(&self, permit: &Permit, cluster: &ClusterName) -> Result<SignedToken> {
-        let aws = self.broker.aws();
-        let url = match self.request.token_url() {
-            Some(url) => url.clone(),
-            None => aws.token_endpoint(),
-        };
-        mint(permit, cluster, &url, aws.signing_region(), aws.now())
     }
 
     /// Gets the signer's credentials without a verdict, for a command that signs no token. Like
@@ -179,12 +179,12 @@ impl<'a> Session<'a> {
         Ok(self.sign_in_under(&self.guard).run(resolver)?.signer)
     }
 
-    fn permit_from(&self, guard: &Guard) -> Traced<Permit> {
+    fn permit_from(&self, guard: &Guard) -> Traced<Permit<'_>> {
         let sign_in = self.sign_in_under(guard);
         self.trace(|resolver| {
             sign_in.check_role()?;
             let signer = sign_in.run(resolver)?.signer;
-            Permit::issue(guard, signer, |signer| resolver.identify(signer))
+            Permit::issue(self, guard, signer, |signer| resolver.identify(signer))
         })
     }
 

@@ -7,7 +7,7 @@ use ekstoken_broker::{ResolvedCredentials, Session};
 use ekstoken_kubeconfig::Context;
 use serde::Serialize;
 
-use crate::api::{ApiError, ApiResult, ClusterClient, User};
+use ekstoken_helm::api::{ApiError, ApiResult, Dialer, User};
 
 /// The time for the calls, which with the work around them stays under 2 s.
 const TIME_LIMIT: Duration = Duration::from_millis(1750);
@@ -50,9 +50,10 @@ fn user(
     context: &Context,
 ) -> ApiResult<Option<User>> {
     let connect = || {
-        let client = ClusterClient::new(&context.server()?, session.broker().aws().http())?;
-        let permit = session.permit_for(signer)?;
-        let signed = session.mint(&permit, session.request().required_cluster()?)?;
+        let broker = session.broker();
+        let dialer = Dialer::new(broker.aws().http(), &broker.host().env);
+        let client = dialer.client(&context.server()?)?;
+        let signed = session.permit_for(signer)?.mint()?;
         Ok(client.with_token(signed.token))
     };
     connect().map_err(ApiError::Other)?.user()

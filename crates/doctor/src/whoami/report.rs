@@ -11,7 +11,7 @@ use ekstoken_kubeconfig::Context;
 use serde::Serialize;
 
 use super::cluster::ClusterAnswer;
-use crate::last_failure::LastFailure;
+use ekstoken_plugin::LastFailure;
 
 #[derive(Default, Serialize)]
 pub struct WhoamiReport {

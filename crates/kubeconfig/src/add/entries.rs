@@ -55,6 +55,8 @@ impl Found {
             None => Some(parse_name(&self.cluster.name)?),
         };
         options.identity.cluster_id = id;
+        // The proxy goes into the cluster's entry, and not into the user's.
+        options.verify.proxy_url = None;
         options.identity.region = self.arn().map(|arn| arn.region);
         Ok(options)
     }
@@ -183,11 +185,7 @@ impl<'a> Entries<'a> {
             cluster: cluster.arn.clone(),
             server: cluster.endpoint.clone().unwrap_or_default(),
             authority_data: authority.and_then(|authority| authority.data.clone()),
-            proxy_url: self
-                .add
-                .proxy_url
-                .as_ref()
-                .map(|url| url.as_str().to_owned()),
+            proxy_url: self.add.options.verify.proxy_url.clone(),
             command: self.command.clone(),
             entry: EntryUpdate::New(options.token_arguments()?),
             namespace: options.verify.namespace.first().cloned(),

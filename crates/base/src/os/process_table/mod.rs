@@ -8,6 +8,8 @@ mod procfs;
 use std::fmt;
 use std::path::PathBuf;
 
+use super::env::Environment;
+
 #[cfg(not(target_os = "linux"))]
 pub use self::portable::{ancestors, environment, kill};
 #[cfg(target_os = "linux")]
@@ -39,6 +41,20 @@ pub struct ProcessEntry {
     pub args: Vec<String>,
 }
 
+/// The variables among a process's entries, or `None` if they are hidden. There are no entries if
+/// the process has ended or the system withholds them. A process that sets its own title
+/// overwrites them, which leaves empty entries or no `=` at all.
+fn started_with<'a>(entries: impl Iterator<Item = &'a str>) -> Option<Environment> {
+    let mut variables: Vec<(&str, &str)> = Vec::new();
+    for entry in entries {
+        if entry.is_empty() {
+            return None;
+        }
+        variables.extend(entry.split_once('='));
+    }
+    (!variables.is_empty()).then(|| variables.into_iter().collect())
+}
+
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
     use std::os::unix::process::ExitStatusExt;
@@ -61,6 +77,15 @@ mod tests {
 
         let [ours, theirs] = [procfs::environment, portable::environment].map(|f| f(parent.id));
         assert_eq!(ours.unwrap().get("PATH"), theirs.unwrap().get("PATH"));
+    }
+
+    #[test]
+    fn overwritten_variables_count_as_hidden() {
+        let read = |block: &str| started_with(block.split_terminator('\0'));
+        for block in ["", "\0\0\0\0", "     \0", "title a=b\0\0\0", "\0\0A=b\0"] {
+            assert!(read(block).is_none(), "{block:?}");
+        }
+        assert_eq!(read("odd\0A=b=c\0").unwrap().get("A"), Some("b=c"));
     }
 
     #[test]

@@ -43,14 +43,7 @@ pub fn environment(id: ProcessId) -> Option<Environment> {
     };
     let details = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
     let variables = look_up(&mut system, id.pid, details)?.environ();
-    // The list is empty where the system hides it.
-    if variables.is_empty() {
-        return None;
-    }
-    let pairs = variables
-        .iter()
-        .filter_map(|pair| pair.to_str()?.split_once('='));
-    Some(pairs.collect())
+    super::started_with(variables.iter().filter_map(|entry| entry.to_str()))
 }
 
 pub fn kill(id: ProcessId) -> io::Result<()> {

@@ -40,14 +40,7 @@ pub fn ancestors() -> Vec<ProcessEntry> {
 
 pub fn environment(id: ProcessId) -> Option<Environment> {
     let variables = read(id.pid, "environ").unwrap_or_default();
-    // A process that has ended shows an empty file.
-    if variables.is_empty() {
-        return None;
-    }
-    let pairs = variables
-        .split('\0')
-        .filter_map(|pair| pair.split_once('='));
-    Some(pairs.collect())
+    super::started_with(variables.split_terminator('\0'))
 }
 
 pub fn kill(id: ProcessId) -> io::Result<()> {

@@ -7,7 +7,7 @@ use std::thread::{self, ThreadId};
 use ekstoken_base::error::Error;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal;
-use ekstoken_guard::{Provider, stop};
+use ekstoken_helm::{Provider, stop};
 
 use crate::exec_credential::message_reply;
 

@@ -6,19 +6,18 @@ use chrono::{DateTime, TimeDelta, Utc};
 use clap::ValueEnum;
 use ekstoken_args::{Dialect, Options, OutputFormat};
 use ekstoken_base::error::{Kind, Result};
-use ekstoken_base::names::ClusterName;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::process::Process;
 use ekstoken_base::os::terminal::{self, warn};
 use ekstoken_base::token::SAFE_MAX_BYTES;
-use ekstoken_broker::{Request, Session, SignedToken, Traced};
-use ekstoken_doctor::Candidate;
-use ekstoken_guard::{CallHistory, Job, Provider, ProviderCall};
+use ekstoken_broker::{Session, SignedToken, Steps, Traced};
+use ekstoken_guard::Job;
+use ekstoken_helm::{Check, Provider, Setback};
 use same_file::Handle;
 
 use crate::audit::{self, AuditedCommand, IssuedAccess};
 use crate::exec_credential::{Reply, ReplyFormat};
-use crate::{failure, notices, renewal};
+use crate::{failure, notices};
 
 struct IssuedToken {
     signed: SignedToken,
@@ -39,28 +38,41 @@ impl IssuedToken {
     }
 }
 
-pub fn run(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
+/// Prints a token, if the guard permits one and the check finds nothing against it.
+pub fn token(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
     if !options.output.debug && is_stderr_read_as_reply(host) {
         terminal::mute();
     }
     let request = notices::checked_request(options, dialect, &Job::of(host))?;
-    let helm = Provider::of(host).filter(Provider::drops_releases);
-    let history = helm.map(|provider| CallHistory::of(&provider, host));
-    let call = history.as_ref().map(CallHistory::this_call);
-    let sign = || sign(&request, options, dialect, call, host);
-    let outcome = match call {
-        Some(ProviderCall::Renewal | ProviderCall::PerhapsAfterRejection) => {
-            renewal::with_retries(sign)
+
+    let mut check = Check::new(&request, host);
+    let outcome = check.repeating(|check| {
+        request.required_cluster()?;
+        let session = Session::open(&request, host)?;
+        let reply = choose_reply(options, dialect, &session)?;
+
+        let Traced { result, steps } = session.permit_with_auto_login();
+        if options.output.debug {
+            notices::show_steps(&steps);
         }
-        _ => sign(),
-    };
+        let permit = result?;
+
+        let signed = check.token(&permit, &steps)?;
+        write_warnings(&signed, &session, &steps);
+        let grant = IssuedAccess::new(&permit, &steps);
+        Ok::<_, Setback>(IssuedToken {
+            signed,
+            reply,
+            grant,
+        })
+    });
+
     let grant = outcome.as_ref().map(|issued| &issued.grant);
     audit::record(AuditedCommand::Token, &request, grant, host);
+
     let issued = outcome?;
-    if let Some(history) = history {
-        history.record(issued.used_until(host));
-    }
     failure::claim_outcome();
+    check.record(issued.used_until(host));
     issued.reply.write(&issued.signed, host.api_version(), out)
 }
 
@@ -87,49 +99,18 @@ fn warn_of_shadowed_entry(session: &Session, host: &Host) {
     }
 }
 
-fn sign(
-    request: &Request,
-    options: &Options,
-    dialect: Dialect,
-    call: Option<ProviderCall>,
-    host: &Host,
-) -> Result<IssuedToken> {
-    let cluster = request.required_cluster()?;
-    let session = Session::open(request, host)?;
-    let reply = choose_reply(options, dialect, &session)?;
-    if !reply.is_credential() && Provider::as_parent(host).is_some() {
+fn choose_reply(options: &Options, dialect: Dialect, session: &Session) -> Result<Reply> {
+    let reply = requested_reply(options, dialect, session)?;
+    if !reply.is_credential() && Provider::as_parent(session.broker().host()).is_some() {
         return Err(Kind::Usage.error(
             "a Terraform provider can read only a whole ExecCredential",
             "Drop --query, --token-only and --output from the exec args",
         ));
     }
-
-    let sign_once = || sign_once(&session, cluster, options);
-    let candidate = ekstoken_doctor::verify(&session, cluster, call, sign_once)?;
-    write_warnings(&session, &candidate, host);
-    Ok(IssuedToken {
-        reply,
-        grant: IssuedAccess::new(&session, &candidate.permit, &candidate.steps),
-        signed: candidate.signed,
-    })
+    Ok(reply)
 }
 
-/// Gets credentials and the guard's permit for them, and signs a token.
-fn sign_once(session: &Session, cluster: &ClusterName, options: &Options) -> Result<Candidate> {
-    let Traced { result, steps } = session.permit_with_auto_login();
-    if options.output.debug {
-        notices::show_steps(&steps);
-    }
-    let permit = result?;
-    let signed = session.mint(&permit, cluster)?;
-    Ok(Candidate {
-        signed,
-        permit,
-        steps,
-    })
-}
-
-fn choose_reply(options: &Options, dialect: Dialect, session: &Session) -> Result<Reply> {
+fn requested_reply(options: &Options, dialect: Dialect, session: &Session) -> Result<Reply> {
     if session.request().token_only {
         return Reply::new(Some("status.token"), ReplyFormat::Text);
     }
@@ -151,8 +132,9 @@ fn choose_reply(options: &Options, dialect: Dialect, session: &Session) -> Resul
     Reply::new(query, format)
 }
 
-fn write_warnings(session: &Session, candidate: &Candidate, host: &Host) {
-    let size = candidate.signed.token.expose().len();
+fn write_warnings(signed: &SignedToken, session: &Session, steps: &Steps) {
+    let host = session.broker().host();
+    let size = signed.token.expose().len();
     if size > SAFE_MAX_BYTES {
         warn(&format!(
             "this token has {size} bytes, and a cluster may reject one over {SAFE_MAX_BYTES}. \
@@ -163,5 +145,5 @@ fn write_warnings(session: &Session, candidate: &Candidate, host: &Host) {
         warn("KUBERNETES_EXEC_INFO names no known version, so the reply is v1beta1.");
     }
     warn_of_shadowed_entry(session, host);
-    notices::warn_about_session(session, &candidate.steps);
+    notices::warn_about_session(session, steps);
 }

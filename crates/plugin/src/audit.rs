@@ -13,8 +13,9 @@ use ekstoken_base::os::host::Host;
 use ekstoken_base::os::lock::FileLock;
 use ekstoken_base::os::terminal::{self, warn};
 use ekstoken_base::table::redacted_json;
-use ekstoken_broker::{Permit, Request, ResolvedCredentials, Resolver, Session, Steps};
-use ekstoken_guard::{Job, Phase, Signal, Verdict, tell_terraform};
+use ekstoken_broker::{Permit, Request, ResolvedCredentials, Resolver, Steps};
+use ekstoken_guard::{Job, Phase, Signal, Verdict};
+use ekstoken_helm::tell_terraform;
 use same_file::Handle;
 use serde::Serialize;
 
@@ -54,7 +55,8 @@ struct AuditLine<'a> {
 }
 
 impl IssuedAccess {
-    pub fn new(session: &Session, permit: &Permit, steps: &Steps) -> Self {
+    pub fn new(permit: &Permit, steps: &Steps) -> Self {
+        let session = permit.session();
         let broker = session.broker();
         let mut signer = permit.identity().cloned();
         if signer.is_none() && !session.guard().job().setting(VARIABLE).is_empty() {

@@ -6,12 +6,17 @@ use std::fmt;
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::http::{self, Client, Response, RetryPolicy, Server, has_retryable_status};
 use ekstoken_base::names::Endpoint;
+use ekstoken_base::os::env::Environment;
 use ekstoken_base::redact::redact;
 use ekstoken_base::text::shortened;
 use ekstoken_base::token::Token;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+
+const JSON: &str = "application/json";
+/// Asks for a list without its objects' contents, so that no Secret is read.
+const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 /// Why a call to a cluster failed.
 pub enum ApiError {
@@ -56,7 +61,8 @@ struct ConfigMap {
 
 #[derive(Deserialize)]
 struct List {
-    items: Vec<Item>,
+    /// An empty list of metadata has null here.
+    items: Option<Vec<Item>>,
 }
 
 #[derive(Deserialize)]
@@ -99,6 +105,13 @@ impl Action {
     }
 }
 
+/// Makes clients that take the same route as a Kubernetes client with these variables.
+#[derive(Clone, Copy)]
+pub struct Dialer<'a> {
+    http: &'a Client,
+    env: &'a Environment,
+}
+
 /// A client for one cluster's API server. It holds no token.
 #[derive(Clone)]
 pub struct ClusterClient {
@@ -112,9 +125,13 @@ pub struct AuthenticatedClient {
     token: Token,
 }
 
-impl ClusterClient {
+impl<'a> Dialer<'a> {
+    pub fn new(http: &'a Client, env: &'a Environment) -> Self {
+        Self { http, env }
+    }
+
     /// Takes only an https server, so that no token travels in the clear.
-    pub fn new(server: &Server, client: &Client) -> Result<Self> {
+    pub fn client(self, server: &Server) -> Result<ClusterClient> {
         if !server.url.as_str().starts_with("https://") {
             return Err(Kind::Input.error(
                 format!("{} is not https", server.url),
@@ -124,19 +141,16 @@ impl ClusterClient {
         // A private endpoint is silent from outside, and every attempt would wait for it in full.
         let retry_policy = RetryPolicy {
             attempts: 2,
-            ..client.retry_policy()
+            ..self.http.retry_policy()
         };
-        let client = client.for_cluster(
-            server.roots.clone(),
-            server.proxy_url.as_deref(),
-            retry_policy,
-        );
-        Ok(Self {
-            client,
+        Ok(ClusterClient {
+            client: self.http.for_cluster(server, self.env, retry_policy),
             url: server.url.clone(),
         })
     }
+}
 
+impl ClusterClient {
     /// Connects with no token. A reply of any status proves the route and the certificate.
     pub fn reach(&self) -> Result<()> {
         let request = http::request(&format!("{}/version", self.url), &[], None)?;
@@ -194,26 +208,22 @@ impl AuthenticatedClient {
     }
 
     pub fn namespaces(&self) -> ApiResult<Vec<String>> {
-        let list: List = self.call("/api/v1/namespaces", None)?;
-        Ok(list
-            .items
-            .into_iter()
-            .map(|item| item.metadata.name)
-            .collect())
+        self.names("/api/v1/namespaces")
     }
 
-    /// Whether the identity can see a Helm release that is kept in a ConfigMap, in the namespace or
-    /// with `None` across all of them.
-    pub fn sees_release_in_config_map(&self, namespace: Option<&str>) -> ApiResult<bool> {
-        let scope = namespace
-            .map(|name| format!("/namespaces/{name}"))
-            .unwrap_or_default();
-        let path = format!("/api/v1{scope}/configmaps?labelSelector=owner%3Dhelm&limit=1");
-        match self.call::<List>(&path, None) {
-            Ok(list) => Ok(!list.items.is_empty()),
-            Err(ApiError::Forbidden) => Ok(false),
-            Err(error) => Err(error),
-        }
+    /// Whether any object matches the selector, in the namespace or with `None` across all of them.
+    pub fn has_any(
+        &self,
+        resource: &str,
+        namespace: Option<&str>,
+        selector: &str,
+    ) -> ApiResult<bool> {
+        let scope = match namespace {
+            Some(name) => format!("/namespaces/{name}"),
+            None => String::new(),
+        };
+        let path = format!("/api/v1{scope}/{resource}?labelSelector={selector}&limit=1");
+        Ok(!self.names(&path)?.is_empty())
     }
 
     /// The data of the aws-auth ConfigMap, which is empty if there is none.
@@ -226,9 +236,19 @@ impl AuthenticatedClient {
         }
     }
 
+    fn names(&self, path: &str) -> ApiResult<Vec<String>> {
+        let list: List = self.read_reply(path, self.send(path, METADATA_ONLY, None))?;
+        let items = list.items.into_iter().flatten();
+        Ok(items.map(|item| item.metadata.name).collect())
+    }
+
     /// Makes a GET, or a POST when there is a body.
     fn call<T: DeserializeOwned>(&self, path: &str, body: Option<Value>) -> ApiResult<T> {
-        let reply = self.send(path, body).map_err(ApiError::Other)?;
+        self.read_reply(path, self.send(path, JSON, body))
+    }
+
+    fn read_reply<T: DeserializeOwned>(&self, path: &str, reply: Result<Response>) -> ApiResult<T> {
+        let reply = reply.map_err(ApiError::Other)?;
         let text = String::from_utf8_lossy(reply.body());
         let failure: Failure = serde_json::from_str(&text).unwrap_or_default();
         // Any web server may say 403 or 404. Only a cluster's own shows that it took the token.
@@ -252,13 +272,13 @@ impl AuthenticatedClient {
         )))
     }
 
-    fn send(&self, path: &str, body: Option<Value>) -> Result<Response> {
+    fn send(&self, path: &str, accept: &str, body: Option<Value>) -> Result<Response> {
         let url = format!("{}{path}", self.cluster.url);
         let bearer = format!("Bearer {}", self.token.expose());
         let headers = [
             ("authorization", bearer.as_str()),
-            ("accept", "application/json"),
-            ("content-type", "application/json"),
+            ("accept", accept),
+            ("content-type", JSON),
         ];
         let request = http::request(&url, &headers, body.as_ref().map(Value::to_string))?;
         self.cluster.client.send(&request, has_retryable_status)

@@ -3,6 +3,7 @@
 //! client-go keeps a token for each configuration of a plugin. It runs the plugin again in only two
 //! cases: the token has expired, or the cluster has answered 401. The provider lists `env` in a
 //! random order, and to client-go each order is another configuration.
+//! <https://github.com/kubernetes/client-go/blob/master/plugin/pkg/client/auth/exec/exec.go>
 
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use ekstoken_base::os::process_table::ProcessId;
 use ekstoken_base::text::digest_of;
 use serde::{Deserialize, Serialize};
 
-use super::Provider;
+use crate::provider::Provider;
 
 const SERVED: MarkerKind = MarkerKind {
     folder: "providers",
@@ -28,22 +29,27 @@ const LAST_TOKEN: MarkerKind = MarkerKind {
     // Longer than any token lasts.
     lifetime: Duration::from_secs(15 * 60),
 };
-/// What client-go and shells add to a plugin's variables.
-const NOT_FROM_MODULE: [&str; 5] = [EXEC_INFO_VARIABLE, "PWD", "OLDPWD", "SHLVL", "_"];
 
+/// Why the provider calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProviderCall {
-    /// The provider has had no token. It has written nothing, so it can be stopped at once.
+    /// It has had no token, and so has written nothing.
     First,
     /// It needs another token, and may be in the middle of an install.
     Renewal,
-    /// The cluster has rejected a token that was still good.
+    /// The cluster has answered 401 to a token that was still good.
     AfterRejection,
-    /// The same, unless `env` came in another order, which a wrapper hides. The module seems to set
-    /// at most one variable.
-    LikelyAfterRejection,
-    /// The same, and the module seems to set several.
+    /// The same, unless `env` only came in another order, which a wrapper hides.
     PerhapsAfterRejection,
+}
+
+/// The first token that a provider got. It is the note of the `SERVED` marker.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct FirstToken {
+    /// The provider wrote nothing before this.
+    pub time: DateTime<Utc>,
+    /// Whether the cluster was seen to accept it.
+    pub was_accepted: bool,
 }
 
 /// What one provider has been given so far.
@@ -84,8 +90,6 @@ impl<'a> CallHistory<'a> {
                 configuration.extend([name, value].map(|text| text.as_encoded_bytes().to_vec()));
             }
             ProviderCall::AfterRejection
-        } else if count_set_by_module(variables, provider) <= 1 {
-            ProviderCall::LikelyAfterRejection
         } else {
             ProviderCall::PerhapsAfterRejection
         };
@@ -97,6 +101,13 @@ impl<'a> CallHistory<'a> {
             wrapper: wrapper.map(|process| process.id()),
             repeat,
         }
+    }
+
+    /// `None` if the provider has had no token. A note that cannot be read stands for a token of
+    /// long ago.
+    pub fn first_token(&self) -> Option<FirstToken> {
+        let note = self.served.read()?;
+        Some(serde_json::from_slice(&note).unwrap_or_default())
     }
 
     pub fn this_call(&self) -> ProviderCall {
@@ -113,7 +124,7 @@ impl<'a> CallHistory<'a> {
 
     /// Notes a token that the provider will use until `expires`. Of those that one run of a wrapper
     /// gets, it may pass on any.
-    pub fn record(&self, mut expires: DateTime<Utc>) {
+    pub fn record(&self, mut expires: DateTime<Utc>, was_accepted: bool) {
         if let Some(last) = self.last_token()
             && self.is_from_this_run(&last)
         {
@@ -123,7 +134,12 @@ impl<'a> CallHistory<'a> {
             wrapper: self.wrapper,
             expires,
         };
-        self.served.set();
+        if !self.served.is_set() {
+            let time = self.host.clock.now();
+            let first = FirstToken { time, was_accepted };
+            self.served
+                .write(&serde_json::to_vec(&first).unwrap_or_default());
+        }
         self.last_token
             .write(&serde_json::to_vec(&token).unwrap_or_default());
     }
@@ -141,19 +157,4 @@ impl<'a> CallHistory<'a> {
 fn is_in_original_order(variables: &Environment) -> bool {
     let last = variables.iter().last();
     last.is_some_and(|(name, _)| name == EXEC_INFO_VARIABLE)
-}
-
-/// An entry of `env` that only repeats the job's value cannot be seen.
-fn count_set_by_module(variables: &Environment, provider: &Provider) -> usize {
-    let Some(inherited) = provider.process().environment() else {
-        return usize::MAX;
-    };
-    let mut count = 0;
-    for (name, value) in variables.iter() {
-        let name = name.to_string_lossy();
-        if !NOT_FROM_MODULE.contains(&&*name) && inherited.raw(&name) != Some(value) {
-            count += 1;
-        }
-    }
-    count
 }

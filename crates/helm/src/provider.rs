@@ -1,23 +1,11 @@
 //! The Terraform provider that runs ekstoken as its exec plugin.
-//!
-//! The helm provider, from version 3, takes any credential failure on read or delete for "the
-//! release is gone". It drops the release from state, and Terraform exits 0. Only the provider's
-//! death makes Terraform keep the state and fail.
 
-mod calls;
-
-use std::io;
 use std::path::Path;
 
 use ekstoken_base::os::host::{EXEC_INFO_VARIABLE, Host};
 use ekstoken_base::os::process::{Process, file_program_name};
 use ekstoken_base::os::subprocess::CALLERS_VARIABLE;
-use ekstoken_base::os::terminal;
-use ekstoken_base::text::displayable;
-
-use crate::is_provider;
-
-pub use self::calls::{CallHistory, ProviderCall};
+use ekstoken_guard::is_provider;
 
 /// The helm provider keeps its releases unaided up to this major version.
 const LAST_SAFE_HELM_VERSION: u32 = 2;
@@ -40,7 +28,8 @@ impl<'a> Provider<'a> {
         Self::find(host)
     }
 
-    fn find(host: &'a Host) -> Option<Self> {
+    /// The provider, whatever is done on failure.
+    pub(crate) fn find(host: &'a Host) -> Option<Self> {
         let ancestors = host.ancestors();
         let depth = ancestors
             .iter()
@@ -83,24 +72,24 @@ impl<'a> Provider<'a> {
         self.process().binary().is_some_and(is_faulty_helm_provider)
     }
 
+    /// Whether it is the helm provider, of any version.
+    pub(crate) fn is_helm(&self) -> bool {
+        self.process().running(is_helm).is_some()
+    }
+
     /// The program that the provider started as its plugin, unless that is ekstoken.
-    pub(super) fn wrapper(&self) -> Option<&'a Process> {
+    pub(crate) fn wrapper(&self) -> Option<&'a Process> {
         self.host.ancestors()[..self.depth].last()
     }
 
-    pub(super) fn process(&self) -> &'a Process {
+    pub(crate) fn process(&self) -> &'a Process {
         &self.host.ancestors()[self.depth]
     }
 
     /// The provider's own parent, which is usually Terraform.
-    pub(super) fn parent(&self) -> Option<&'a Process> {
+    pub(crate) fn parent(&self) -> Option<&'a Process> {
         self.host.ancestors().get(self.depth + 1)
     }
-}
-
-/// Whether any version of the helm provider wants this token, whatever is done on failure.
-pub fn is_under_helm_provider(host: &Host) -> bool {
-    Provider::find(host).is_some_and(|provider| provider.process().running(is_helm).is_some())
 }
 
 fn is_helm(name: &str) -> bool {
@@ -133,39 +122,6 @@ fn version_in_folder(binary: &Path) -> Option<u32> {
 fn major_version(version: &str) -> Option<u32> {
     let (major, _) = version.trim_start_matches('v').split_once('.')?;
     major.parse().ok().filter(|&major| major > 0)
-}
-
-/// Shows `reason`, then ends the provider.
-pub fn stop(provider: &Provider, reason: &str) -> io::Result<()> {
-    let text = format!(
-        "{reason} Stopping the helm provider, which would otherwise drop its releases from state.\n"
-    );
-    show(provider, &text);
-    provider.process().kill()
-}
-
-/// Repeats a warning on Terraform's stderr, where that is possible, if a provider hides ours.
-pub fn tell_terraform(message: &str, host: &Host) {
-    let ancestors = host.ancestors().iter();
-    let mut from_provider = ancestors.skip_while(|process| process.running(is_provider).is_none());
-    if let Some(terraform) = from_provider.nth(1) {
-        let line = format!("ekstoken: {}\n", displayable(message));
-        let _ = terminal::write_to_stderr_of(terraform.id(), &line);
-    }
-}
-
-/// A dead provider prints nothing, so the reason needs another way out.
-fn show(provider: &Provider, text: &str) {
-    // Whatever started the provider is Terraform, even under a name that we do not know.
-    if let Some(terraform) = provider.parent()
-        && terminal::write_to_stderr_of(terraform.id(), text).is_ok()
-    {
-        return;
-    }
-    // Terraform prints a dead provider's stderr from a line that starts this way. OpenTofu 1.11
-    // does not, so the terminal is tried as well.
-    let _ = terminal::write_to_stderr_of(provider.process().id(), &format!("\npanic: {text}"));
-    let _ = terminal::write_to_terminal(text);
 }
 
 #[cfg(test)]

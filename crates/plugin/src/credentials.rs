@@ -2,16 +2,16 @@
 
 use std::io::Write;
 
-use ekstoken_args::{Dialect, OutputFormat};
+use clap::Args;
+use ekstoken_args::{Dialect, Options, OutputFormat};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::process::is_this_program;
 use ekstoken_base::os::{subprocess, terminal};
-use ekstoken_broker::{Permit, Request, Session};
+use ekstoken_broker::{Request, Session};
 use ekstoken_guard::Job;
 use serde_json::Value;
 
-use crate::args::CredentialsArgs;
 use crate::audit::{self, AuditedCommand, IssuedAccess};
 use crate::{failure, notices};
 
@@ -19,7 +19,18 @@ use crate::{failure, notices};
 /// helper that clears its variables.
 const MAX_RUNS_ABOVE: usize = 16;
 
-pub fn run(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
+#[derive(Args)]
+pub struct CredentialsArgs {
+    /// Print the secret key and session token even to a terminal
+    #[arg(long)]
+    pub show_secrets: bool,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+/// Prints the signer's credentials, if the guard permits that.
+pub fn credentials(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
     let mut options = args.options.clone();
     options
         .output
@@ -32,9 +43,8 @@ pub fn run(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<(
     let outcome = admit(&request, options.output.debug, host);
     let grant = outcome.as_ref().map(|(_, grant)| grant);
     audit::record(AuditedCommand::Credentials, &request, grant, host);
-    let (permit, _) = outcome?;
 
-    let mut output = permit.process_output();
+    let (mut output, _) = outcome?;
     if terminal::is_stdout_a_terminal() && !args.show_secrets {
         hide_secrets(&mut output);
         terminal::warn("the secrets are hidden on a terminal. Add --show-secrets to see them.");
@@ -43,7 +53,8 @@ pub fn run(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<(
     Ok(writeln!(out, "{output:#}")?)
 }
 
-fn admit(request: &Request, is_debug: bool, host: &Host) -> Result<(Permit, IssuedAccess)> {
+/// Gets the permit. The JSON holds the credentials, with their secrets.
+fn admit(request: &Request, is_debug: bool, host: &Host) -> Result<(Value, IssuedAccess)> {
     let session = Session::open(request, host)?;
     let traced = session.permit();
     if is_debug {
@@ -51,8 +62,8 @@ fn admit(request: &Request, is_debug: bool, host: &Host) -> Result<(Permit, Issu
     }
     let permit = traced.result?;
     notices::warn_about_session(&session, &traced.steps);
-    let grant = IssuedAccess::new(&session, &permit, &traced.steps);
-    Ok((permit, grant))
+    let grant = IssuedAccess::new(&permit, &traced.steps);
+    Ok((permit.process_output(), grant))
 }
 
 fn hide_secrets(output: &mut Value) {

@@ -4,5 +4,6 @@ mod args;
 mod commands;
 mod completion;
 mod run;
+mod table;
 
 pub use self::run::run;

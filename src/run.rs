@@ -8,13 +8,13 @@ use ekstoken_args::{CommandLine, OutputFormat};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::{env, signals, terminal};
-use ekstoken_base::table;
 use ekstoken_helm::{Provider, tell_terraform};
 use ekstoken_plugin::{LastFailure, failure};
 
 use crate::args::{self, Command, Parsed};
 use crate::commands;
 use crate::completion::Completion;
+use crate::table;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {

@@ -6,12 +6,12 @@ use chrono::{DateTime, Utc};
 use ekstoken_args::Store;
 use ekstoken_base::error::Result;
 use ekstoken_base::os::host::Host;
-use ekstoken_base::table::{Table, Tone, write_json};
 use ekstoken_base::time::{relative, timestamp};
 use ekstoken_broker::{Cache, Label, Renewal};
 use serde_json::{Value, json};
 
 use crate::args::ReportFormat;
+use crate::table::{Table, Tone, write_json};
 
 pub fn list(format: ReportFormat, host: &Host, out: &mut dyn Write) -> Result<()> {
     let labels = open(host)?.list()?;

@@ -6,7 +6,6 @@ use std::io::Write;
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal::warn;
-use ekstoken_base::table::{Table, Tone};
 use ekstoken_base::text::printable;
 use ekstoken_broker::ProcessCaching;
 use ekstoken_guard::Job;
@@ -17,6 +16,8 @@ use ekstoken_kubeconfig::{
 
 use crate::commands::Dialect;
 use ekstoken_plugin::checked_request;
+
+use crate::table::{Table, Tone};
 
 pub fn add(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Result<()> {
     // The AWS CLI takes these here, and ignores them.

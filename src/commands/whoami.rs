@@ -6,8 +6,6 @@ use chrono::{DateTime, Utc};
 use ekstoken_args::OutputFormat;
 use ekstoken_base::error::Result;
 use ekstoken_base::os::host::Host;
-use ekstoken_base::table::Tone::{Bad, Good, Plain, Warning};
-use ekstoken_base::table::{Table, write_json};
 use ekstoken_base::time::moment;
 use ekstoken_doctor::{ClusterAnswer, Sourced, WhoamiReport, identify_signer};
 use ekstoken_guard::{Phase, Verdict};
@@ -15,6 +13,8 @@ use ekstoken_kubeconfig::Context;
 
 use super::target;
 use crate::args::Target;
+use crate::table::Tone::{Bad, Good, Plain, Warning};
+use crate::table::{Table, write_json};
 
 /// Prints as much as was learned, even when that ends in a failure.
 pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {

@@ -15,7 +15,6 @@ pub mod names;
 pub mod os;
 pub mod partition;
 pub mod redact;
-pub mod table;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 pub mod text;

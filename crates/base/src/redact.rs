@@ -6,6 +6,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use serde::Serialize;
+use serde_json::Value;
+
 pub const HIDDEN: &str = "[hidden]";
 /// How JWTs, EKS tokens, and GitHub's and GitLab's tokens start.
 const TOKEN_PREFIXES: &[&str] = &[
@@ -231,6 +234,22 @@ fn runs(text: &str, is_member: fn(char) -> bool) -> Vec<(usize, &str)> {
         start += piece.len();
     }
     found
+}
+
+/// The value as JSON, with anything in its strings that looks like a secret hidden.
+pub fn redacted_json(value: &impl Serialize) -> serde_json::Result<Value> {
+    let mut json = serde_json::to_value(value)?;
+    redact_strings(&mut json);
+    Ok(json)
+}
+
+fn redact_strings(json: &mut Value) {
+    match json {
+        Value::String(text) => *text = redact(text).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(redact_strings),
+        Value::Object(fields) => fields.values_mut().for_each(redact_strings),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
 }
 
 #[cfg(test)]

@@ -5,6 +5,9 @@ use std::io;
 
 use ring::digest::{Context, SHA256};
 
+use textwrap::core::Word;
+use textwrap::{Options, WordSeparator, WordSplitter};
+
 use crate::redact::redact;
 
 /// Makes text fit to show: without secrets, and on one line. Every message and table cell passes
@@ -91,6 +94,24 @@ pub fn write_printable(text: &str, out: &mut dyn io::Write) -> io::Result<()> {
         escaped.push('\n');
     }
     out.write_all(escaped.as_bytes())
+}
+
+/// The lines of a text, broken between words. A command in backticks counts as one word.
+pub fn wrapped(text: &str, columns: usize) -> Vec<Cow<'_, str>> {
+    let options = Options::new(columns)
+        .break_words(false)
+        .word_separator(WordSeparator::Custom(words))
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(text, options)
+}
+
+fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    let mut is_in_command = false;
+    let pieces = line.split_inclusive(move |character| {
+        is_in_command ^= character == '`';
+        character == ' ' && !is_in_command
+    });
+    Box::new(pieces.map(Word::from))
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! The checks, and what can come of one. The serialised names are a public contract.
 
 use ekstoken_base::error::{Error, Kind};
-use ekstoken_base::table::Tone;
 use ekstoken_guard::Stage;
 use serde::Serialize;
 
@@ -129,13 +128,12 @@ impl Check {
     }
 }
 
-impl Status {
-    pub fn tone(self) -> Tone {
-        match self {
-            Self::Ok => Tone::Good,
-            Self::Warning => Tone::Warning,
-            Self::Failed => Tone::Bad,
-            Self::NotRun => Tone::Plain,
+impl CheckRecord {
+    /// The check's label, with its role.
+    pub fn label(&self) -> String {
+        match self.role {
+            Some(role) => format!("{} ({role})", self.check.label()),
+            None => self.check.label().to_owned(),
         }
     }
 }

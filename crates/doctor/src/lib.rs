@@ -8,7 +8,6 @@ mod access_entry;
 mod aws_auth;
 mod check;
 mod cluster;
-mod conclusion;
 mod credentials;
 mod endpoint;
 mod kubeconfig;
@@ -21,7 +20,8 @@ mod rights;
 mod target;
 mod whoami;
 
-pub use self::report::diagnose;
+pub use self::check::{Check, CheckRecord, Status};
+pub use self::report::{DoctorReport, diagnose};
 pub use self::target::TargetCluster;
 
 pub use self::whoami::cluster::ClusterAnswer;

@@ -1,11 +1,8 @@
 //! Running every check in order, and the report of them for programs and for people.
 
-use std::io::Write;
-
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::names::{ClusterName, Endpoint, Region};
-use ekstoken_base::table::{Table, Tone, write_paragraph};
 use ekstoken_broker::Session;
 use ekstoken_guard::{Phase, Stage};
 use serde::Serialize;
@@ -24,22 +21,22 @@ use ekstoken_helm::api::{Dialer, User};
 #[derive(Serialize)]
 pub struct DoctorReport {
     /// Whether no check failed.
-    pub(super) ok: bool,
-    pub(super) context: Option<String>,
-    pub(super) cluster: ClusterName,
-    pub(super) region: Option<Region>,
-    pub(super) endpoint: Option<Endpoint>,
-    pub(super) authentication_mode: Option<String>,
-    pub(super) phase: Phase,
-    pub(super) identities: Vec<IdentityReport>,
-    pub(super) checks: Vec<CheckRecord>,
+    pub ok: bool,
+    pub context: Option<String>,
+    pub cluster: ClusterName,
+    pub region: Option<Region>,
+    pub endpoint: Option<Endpoint>,
+    pub authentication_mode: Option<String>,
+    pub phase: Phase,
+    pub identities: Vec<IdentityReport>,
+    pub checks: Vec<CheckRecord>,
 }
 
 /// What was learned about one identity.
 #[derive(Serialize)]
 pub struct IdentityReport {
-    pub(super) role: Option<Stage>,
-    pub(super) arn: Identity,
+    pub role: Option<Stage>,
+    pub arn: Identity,
     role_arn: Option<String>,
     username: Option<String>,
     groups: Option<Vec<String>>,
@@ -73,65 +70,19 @@ impl DoctorReport {
         if self.ok {
             return Ok(());
         }
-        let failed: Vec<String> = self.checks_with(Status::Failed).map(label).collect();
+        let failed: Vec<String> = self
+            .checks_with(Status::Failed)
+            .map(CheckRecord::label)
+            .collect();
         Err(Kind::Finding.error(
             format!("these checks failed: {}", failed.join(", ")),
             "The report has a fix for each",
         ))
     }
 
-    pub fn write(&self, out: &mut dyn Write) -> Result<()> {
-        self.conclusion().write(out)?;
-        writeln!(out)?;
-        let mut table = Table::default();
-        for record in &self.checks {
-            add_rows(&mut table, record);
-        }
-        table.write(out)?;
-
-        let ok = self.checks_with(Status::Ok).count();
-        let failed = self.checks_with(Status::Failed).count();
-        let warned = self.checks_with(Status::Warning).count();
-        let not_run = self.checks_with(Status::NotRun).count();
-        let summary =
-            format!("{ok} ok, {failed} failed, {warned} with a warning, {not_run} not run");
-        writeln!(out)?;
-        Ok(write_paragraph(&summary, 0, out)?)
-    }
-
-    fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckRecord> {
+    pub fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckRecord> {
         let checks = self.checks.iter();
         checks.filter(move |record| record.result.status == status)
-    }
-}
-
-fn add_rows(table: &mut Table, record: &CheckRecord) {
-    let result = &record.result;
-    let tone = result.status.tone();
-    let word = match result.status {
-        Status::Ok => "ok",
-        Status::Warning => "warning",
-        Status::Failed => "FAILED",
-        Status::NotRun => "not run",
-    };
-    table.row([
-        tone.of(word),
-        Tone::Label.of(label(record)),
-        Tone::Plain.of(&result.detail),
-    ]);
-    for note in &result.notes {
-        table.row([Tone::Plain.of(""), Tone::Plain.of(""), Tone::Plain.of(note)]);
-    }
-    if let Some(remedy) = &result.remedy {
-        let fix = tone.of(format!("Fix: {remedy}"));
-        table.row([Tone::Plain.of(""), Tone::Plain.of(""), fix]);
-    }
-}
-
-fn label(record: &CheckRecord) -> String {
-    match record.role {
-        Some(role) => format!("{} ({role})", record.check.label()),
-        None => record.check.label().to_owned(),
     }
 }
 

@@ -1,10 +1,10 @@
 //! The cluster, user and context that `kubeconfig add` writes for one EKS cluster.
 
-use ekstoken_args::{EntryCommand, INSTALL_HINT};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::http::ProxyUrl;
 use ekstoken_base::names::Namespace;
 use ekstoken_base::os::host::ApiVersion;
+use ekstoken_entry::{EntryCommand, INSTALL_HINT};
 use serde_json::{Value, json};
 
 use crate::conversion::without_record;

@@ -4,11 +4,11 @@
 
 use std::path::{Path, PathBuf, is_separator};
 
-use ekstoken_args::{ExecEntry, TokenCall, Unwrapped};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::http::{self, Roots, Server};
 use ekstoken_base::names::ClusterName;
 use ekstoken_base::os::env::Environment;
+use ekstoken_entry::{ExecEntry, TokenCall, Unwrapped};
 use ekstoken_yaml::{Document, Node};
 use serde::Deserialize;
 

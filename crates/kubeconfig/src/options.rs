@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use ekstoken_args::{AccountArg, EntryCommand, Options, Program};
+use ekstoken_args::{AccountArg, Options, Program};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::iam::RoleArn;
 use ekstoken_base::names::ClusterName;
@@ -12,6 +12,7 @@ use ekstoken_base::os::host::Host;
 use ekstoken_base::os::process::file_program_name;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_broker::RegionChoice;
+use ekstoken_entry::EntryCommand;
 
 use crate::{Access, search_path, tilde_warning};
 

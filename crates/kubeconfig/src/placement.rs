@@ -1,7 +1,7 @@
 //! Merging additions into the kubeconfig files, each item where kubectl will find it first.
 
-use ekstoken_args::ExecEntry;
 use ekstoken_base::error::Result;
+use ekstoken_entry::ExecEntry;
 use ekstoken_yaml::ExactTexts;
 use serde_json::{Value, json};
 

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::ops::Range;
 
-use ekstoken_args::{TokenCall, Unwrapped, Word, is_public_variable};
 use ekstoken_base::diff::unified_diff;
 use ekstoken_base::error::{Error, Result};
 use ekstoken_base::lines::{Splice, apply_splices};
 use ekstoken_base::text::{printable, write_printable};
+use ekstoken_entry::{TokenCall, Unwrapped, Word, is_public_variable};
 use ekstoken_yaml::{Document, Node, NodeId};
 
 use crate::store::Revision;

@@ -8,11 +8,12 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 
-use ekstoken_args::{Dialect, ExecEntry, TokenCall, TokenProgram, Unwrapped, VariableChanges};
+use ekstoken_args::Dialect;
 use ekstoken_base::error::{Error, Kind};
 use ekstoken_base::names::ProfileName;
 use ekstoken_base::os::env::Environment;
 use ekstoken_broker::{Chain, Origin, Request, Settings, Source};
+use ekstoken_entry::{ExecEntry, TokenCall, TokenProgram, Unwrapped, VariableChanges};
 use ekstoken_guard::Job;
 
 /// The variables in which a shell exports keys.

@@ -3,12 +3,13 @@
 //! It is kept among the context's `extensions`, which kubectl preserves when it rewrites a file.
 
 use clap::{Args, FromArgMatches};
-use ekstoken_args::{Flag, Options, TokenCall};
+use ekstoken_args::{Flag, Options};
 use ekstoken_base::error::Result;
 use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::names::ProfileName;
 use ekstoken_base::text::shell_word;
 use ekstoken_broker::RegionChoice;
+use ekstoken_entry::TokenCall;
 use ekstoken_yaml::Node;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

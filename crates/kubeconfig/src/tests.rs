@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use ekstoken_args::EntryCommand;
 use ekstoken_base::os::env::Environment;
+use ekstoken_entry::EntryCommand;
 use proptest::prelude::*;
 
 use super::*;

@@ -12,7 +12,7 @@ use ekstoken_base::names::ClusterName;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::lock::FileLock;
 use ekstoken_base::os::terminal::{self, warn};
-use ekstoken_base::table::redacted_json;
+use ekstoken_base::redact::redacted_json;
 use ekstoken_broker::{Permit, Request, ResolvedCredentials, Resolver, Steps};
 use ekstoken_guard::{Job, Phase, Signal, Verdict};
 use ekstoken_helm::tell_terraform;

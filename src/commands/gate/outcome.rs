@@ -6,10 +6,11 @@ use std::path::{MAIN_SEPARATOR, Path};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::user_file::canonical_name;
-use ekstoken_base::table::{Table, Tone, write_paragraph};
 use ekstoken_base::text::{counted, printable};
 use ekstoken_terraform::finding::{Finding, Level};
 use serde::Serialize;
+
+use crate::table::{Table, Tone, write_paragraph};
 
 pub struct GateOutcome {
     /// With the warnings.

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use ekstoken_base::error::Result;
 use ekstoken_base::os::env::Environment;
-use ekstoken_base::table::write_json;
 use ekstoken_terraform::finding::{Finding, Level, Rule};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -14,6 +13,7 @@ use url::Url;
 
 use super::outcome::repository_path;
 use super::{GateOutcome, sentences};
+use crate::table::write_json;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

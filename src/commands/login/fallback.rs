@@ -1,10 +1,11 @@
 //! What `login` signs in to when nothing is named, besides the shell's own profile or in its place.
 
-use ekstoken_args::{Options, Unwrapped};
+use ekstoken_args::Options;
 use ekstoken_base::error::Result;
 use ekstoken_base::names::SsoSessionName;
 use ekstoken_base::os::env::Environment;
 use ekstoken_broker::{Chain, Origin, Request, Settings, Signer, Source};
+use ekstoken_entry::Unwrapped;
 use ekstoken_kubeconfig::Context;
 
 use crate::args::Target;
@@ -38,7 +39,7 @@ impl Fallback {
         let is_idle = settings.chosen_by == Origin::Default && is_idle(&Chain::choose(&settings)?);
         if let Some(context) = Context::current_if_eks(env)
             && let Ok(entry) = Unwrapped::of(&context.exec)
-            && let Ok(signer) = Signer::of_entry(&entry, env)
+            && let Ok(signer) = ekstoken_kubeconfig::signer_of_entry(&entry, env)
             && signer.needs_sign_in()
             && (is_idle || Signer::of(request, env)? != signer)
         {

@@ -6,7 +6,6 @@ use std::path::Path;
 use ekstoken_base::error::Result;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal;
-use ekstoken_base::table::write_json;
 use ekstoken_terraform::analysis::Pipeline;
 use ekstoken_terraform::finding::Level;
 use ekstoken_terraform::scan;
@@ -16,6 +15,7 @@ use super::report::{FileReport, STDIN, ScanReport};
 use super::text::write_text;
 use crate::args::{GateFormat, Scan};
 use crate::commands::gate::{GateOutcome, write_github, write_sarif};
+use crate::table::write_json;
 
 /// Scans every path and writes the report. It goes on past a file that cannot be scanned, and
 /// fails at the end.

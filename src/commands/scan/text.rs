@@ -5,13 +5,13 @@ use std::io::Write;
 
 use chrono::{DateTime, Utc};
 use ekstoken_base::error::Result;
-use ekstoken_base::table::Tone::{Bad, Good, Label, Plain, Warning};
-use ekstoken_base::table::{Cell, Table, write_paragraph};
 use ekstoken_base::time::moment;
 use ekstoken_terraform::finding::{FROZEN_TOKEN, Finding, Level, STORED_TOKEN};
 
 use super::report::{FileReport, FindingReport};
 use crate::commands::gate::{GateOutcome, sentences, write_finding};
+use crate::table::Tone::{Bad, Good, Label, Plain, Warning};
+use crate::table::{Cell, Table, write_paragraph};
 
 const BEFORE_EXEC_BLOCKS: &str =
     "Remove what supplies the token, and put this in the provider block in place of `token`:";

@@ -3,11 +3,11 @@
 
 use std::path::PathBuf;
 
-use ekstoken_args::{Word, Wrapper};
 use ekstoken_base::error::{Error, Kind};
 use ekstoken_base::os::env;
 use ekstoken_base::redact::{HIDDEN, redact};
 use ekstoken_base::text::shell_word;
+use ekstoken_entry::{Word, Wrapper};
 use ekstoken_kubeconfig::Context;
 
 use crate::args::Target;

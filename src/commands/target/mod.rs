@@ -5,15 +5,16 @@ mod inside;
 use std::path::PathBuf;
 use std::process::Command;
 
-use ekstoken_args::{
-    Dialect, EnvVar, ExecEntry, TokenCall, TokenProgram, Unwrapped, VariableChanges, WrapperEffect,
-    not_a_token_request,
-};
+use ekstoken_args::Dialect;
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::env;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_broker::Request;
+use ekstoken_entry::{
+    EnvVar, ExecEntry, TokenCall, TokenProgram, Unwrapped, VariableChanges, WrapperEffect,
+    not_a_token_request,
+};
 use ekstoken_guard::Job;
 use ekstoken_kubeconfig::{Context, SignerCheck, search_path, tilde_warning};
 

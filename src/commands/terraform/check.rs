@@ -4,8 +4,6 @@ use std::io::Write;
 
 use ekstoken_base::error::Result;
 use ekstoken_base::os::host::Host;
-use ekstoken_base::table::Tone::{Bad, Good, Label, Plain, Warning};
-use ekstoken_base::table::{Cell, Table, write_json, write_paragraph};
 use ekstoken_base::text::{counted, printable};
 use ekstoken_terraform::analysis::{Guarding, Method, Pipeline};
 use ekstoken_terraform::check::{self, CheckedSource, ProviderRecord};
@@ -17,6 +15,8 @@ use crate::args::{CheckArgs, GateFormat};
 use crate::commands::gate::{
     GateOutcome, GateVerdict, sentences, write_finding, write_github, write_sarif,
 };
+use crate::table::Tone::{Bad, Good, Label, Plain, Warning};
+use crate::table::{Cell, Table, write_json, write_paragraph};
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Serialize)]

@@ -8,12 +8,12 @@ use ekstoken_args::VerifyOptions;
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::iam::RolePattern;
 use ekstoken_base::os::terminal::warn;
-use ekstoken_base::table::{Cell, Table, Tone};
 use ekstoken_base::text::printable;
 use ekstoken_terraform::convert::{Conversion, ConversionStatus, ConvertOptions, Outcome};
 use ekstoken_terraform::source::Selection;
 
 use crate::args::TerraformConvert;
+use crate::table::{Cell, Table, Tone};
 
 pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
     let for_helm = VerifyOptions {

@@ -13,8 +13,7 @@ use secrecy::SecretString;
 
 use super::process_table::ProcessId;
 use super::subprocess;
-use crate::table::wrapped;
-use crate::text::displayable;
+use crate::text::{displayable, wrapped};
 
 /// Whether [`warn`] leaves a full-screen program's display alone.
 static SPARES_FULL_SCREEN: AtomicBool = AtomicBool::new(false);

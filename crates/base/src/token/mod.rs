@@ -1,17 +1,12 @@
 //! EKS tokens. A token is a presigned `GetCallerIdentity` URL, which the cluster replays to STS.
 
-mod extract;
 pub mod presigned;
-pub mod rules;
 #[cfg(any(test, feature = "testing"))]
 pub mod sample;
 
 use secrecy::{ExposeSecret, SecretString};
 
-pub use self::extract::ExtractedToken;
 pub use self::presigned::Presigned;
-pub use self::rules::Problem;
-pub use self::rules::problems;
 
 pub const PREFIX: &str = "k8s-aws-v1.";
 /// What follows the prefix: the start of `http` in base64.
@@ -25,7 +20,7 @@ pub const MAX_BYTES: usize = 16 * 1024;
 
 /// A bearer token. It has no `Display` or `Serialize`, so it reaches an output only on purpose.
 #[derive(Clone, Debug)]
-pub struct Token(pub(super) SecretString);
+pub struct Token(SecretString);
 
 impl Token {
     pub fn new(text: String) -> Self {
@@ -42,7 +37,7 @@ impl Token {
     }
 
     /// What follows the prefix, or the whole token if it has lost its prefix.
-    pub(super) fn encoded_url(&self) -> &str {
+    pub fn encoded_url(&self) -> &str {
         match self.expose().split_once('.') {
             Some((_prefix, encoded)) => encoded,
             None => self.expose(),

@@ -10,7 +10,7 @@ use crate::partition::StsHost;
 use crate::text::{masked_key, shortened};
 
 /// How long a cluster accepts a token after its `X-Amz-Date`, whatever `X-Amz-Expires` says.
-pub(super) const LIFETIME: TimeDelta = TimeDelta::minutes(15);
+pub const LIFETIME: TimeDelta = TimeDelta::minutes(15);
 
 const MAX_SHOWN_HOST: usize = 100;
 
@@ -34,7 +34,7 @@ pub enum CredentialPart {
 pub struct Presigned {
     pub scheme: String,
     pub authority: String,
-    pub(super) path: String,
+    pub path: String,
     pub query: SecretString,
 }
 
@@ -110,7 +110,7 @@ impl Presigned {
         StsHost::parse(&self.authority)
     }
 
-    pub(super) fn parameters(&self) -> url::form_urlencoded::Parse<'_> {
+    pub fn parameters(&self) -> url::form_urlencoded::Parse<'_> {
         url::form_urlencoded::parse(self.query.expose_secret().as_bytes())
     }
 

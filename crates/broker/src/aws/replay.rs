@@ -5,8 +5,7 @@ use ekstoken_base::http::{self, Client, Response};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::names::{ClusterName, Endpoint};
 use ekstoken_base::token::presigned::CredentialPart;
-use ekstoken_base::token::rules::{self, TokenRule};
-use ekstoken_base::token::{CLUSTER_HEADER, Presigned, Problem};
+use ekstoken_base::token::{CLUSTER_HEADER, Presigned};
 use percent_encoding::utf8_percent_encode;
 use secrecy::ExposeSecret;
 
@@ -22,20 +21,21 @@ const ASKING: Call = Call {
 /// What STS says about a token.
 pub enum StsAnswer {
     Accepted(Identity),
-    Rejected(Problem),
+    Rejected {
+        detail: String,
+        remedy: &'static str,
+    },
     /// The URL breaks a rule that makes it unsafe or impossible to send.
     NotAsked,
 }
 
+/// Sends the token's query to `endpoint`, which the caller has made sure is STS.
 pub fn replay(
     url: &Presigned,
     cluster: &ClusterName,
-    overridden: Option<Endpoint>,
+    endpoint: &Endpoint,
     client: &Client,
 ) -> Result<StsAnswer> {
-    let Some(endpoint) = destination(url, overridden) else {
-        return Ok(StsAnswer::NotAsked);
-    };
     // The signature covers the token's host, wherever an override sends the request.
     let headers = [
         ("host", url.authority.as_str()),
@@ -47,28 +47,14 @@ pub fn replay(
     };
     let reply = client.send(&request, is_retryable)?;
     if !reply.status().is_success() {
-        return rejection(&reply, url, client).map(StsAnswer::Rejected);
+        return rejection(&reply, url, client);
     }
     let identity = ASKING.identity_in(&String::from_utf8_lossy(reply.body()))?;
     Ok(StsAnswer::Accepted(identity))
 }
 
-/// A token is someone else's text. It may choose among STS's own hosts and nothing more, and make
-/// no other call.
-fn destination(url: &Presigned, overridden: Option<Endpoint>) -> Option<Endpoint> {
-    if !rules::is_plain_identity_call(url) {
-        return None;
-    }
-    match url.sts_host() {
-        Some(host) => Some(overridden.unwrap_or(host.endpoint)),
-        // A token for an emulator names the override itself.
-        None => overridden
-            .filter(|endpoint| endpoint.as_str() == format!("{}://{}", url.scheme, url.authority)),
-    }
-}
-
 /// Explains STS's rejection of the token. It fails if the reply says nothing about the token.
-fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Problem> {
+fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<StsAnswer> {
     let secrets = [
         url.parameter("X-Amz-Security-Token"),
         url.parameter("X-Amz-Signature"),
@@ -107,44 +93,8 @@ fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<Probl
         }
         _ => "Run `ekstoken whoami` where the token was made",
     };
-    Ok(Problem {
-        rule: TokenRule::Sts,
+    Ok(StsAnswer::Rejected {
         detail: error.cause,
         remedy,
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use ekstoken_base::token::{Token, sample};
-
-    const HOST: &str = "https://sts.eu-west-1.amazonaws.com";
-    const OVERRIDE: &str = "http://127.0.0.1:4566";
-
-    #[test]
-    fn only_sts_or_the_override_is_a_destination() {
-        for (from, to, usually, overridden) in [
-            (HOST, HOST, Some(HOST), Some(OVERRIDE)),
-            ("https:", "http:", Some(HOST), Some(OVERRIDE)),
-            (HOST, OVERRIDE, None, Some(OVERRIDE)),
-            (HOST, "http://127.0.0.1:4567", None, None),
-            (".com/", ".com.example/", None, None),
-            (".com/", ".com@example/", None, None),
-            (".com/", ".com:8443/", None, None),
-            ("GetCallerIdentity", "AssumeRole", None, None),
-            ("&Version", "&action=AssumeRole&Version", None, None),
-        ] {
-            let url = Token::new(sample::of(&sample::URL.replace(from, to)))
-                .presigned()
-                .unwrap();
-            let chosen =
-                [None, OVERRIDE.parse().ok()].map(|overridden| destination(&url, overridden));
-            assert_eq!(
-                chosen,
-                [usually, overridden].map(|endpoint| endpoint?.parse().ok()),
-                "{to}"
-            );
-        }
-    }
 }

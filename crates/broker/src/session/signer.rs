@@ -1,6 +1,5 @@
 //! Who would sign, worked out with no call and no prompt, so that two requests can be compared.
 
-use ekstoken_args::{TokenCall, Unwrapped};
 use ekstoken_base::error::Result;
 use ekstoken_base::iam::RoleArn;
 use ekstoken_base::os::env::Environment;
@@ -25,14 +24,6 @@ pub struct Signer {
 }
 
 impl Signer {
-    /// The signer of an `exec` entry that a client runs with the variables `inherited`.
-    pub fn of_entry(entry: &Unwrapped, inherited: &Environment) -> Result<Self> {
-        let call = TokenCall::of(&entry.inner)?;
-        let env = entry.expected_variables().applied_to(inherited);
-        let request = Request::new(&call.options, call.dialect, &Job::outside_terraform(&env))?;
-        Self::of(&request, &env)
-    }
-
     pub fn of(request: &Request, env: &Environment) -> Result<Self> {
         let mut signer = match &request.oidc {
             Some((source, _)) => Self::starting_at(source.to_string()),

@@ -1,12 +1,13 @@
 //! From the clusters that were found to their entries, each under a name of its own.
 
-use ekstoken_args::{EntryCommand, OidcSource, Options};
+use ekstoken_args::{OidcSource, Options};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::names::ProfileName;
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::host::Host;
 use ekstoken_broker::{Chain, Cluster, Origin, Request};
+use ekstoken_entry::EntryCommand;
 
 use super::keeping::Wanted;
 use super::lookup::parse_name;

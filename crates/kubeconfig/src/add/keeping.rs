@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use ekstoken_args::{
-    Dialect, ExecEntry, Options, TokenCall, TokenProgram, Unwrapped, VariableChanges,
-};
+use ekstoken_args::{Dialect, Options};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::env::Environment;
 use ekstoken_broker::{Request, Signer};
+use ekstoken_entry::{ExecEntry, TokenCall, TokenProgram, Unwrapped, VariableChanges};
 use ekstoken_guard::Job;
 
 use crate::addition::{Addition, EntryUpdate};

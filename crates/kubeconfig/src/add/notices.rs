@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use ekstoken_args::{CommandLine, ExecEntry, Flag, Options, TokenCall, Unwrapped};
+use ekstoken_args::{CommandLine, Flag, Options};
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_broker::Signer;
+use ekstoken_entry::{ExecEntry, TokenCall, Unwrapped};
 
 use crate::addition::EntryUpdate;
 use crate::{Addition, Placed};
@@ -157,7 +158,7 @@ impl EntrySettings {
         if let Ok(call) = TokenCall::of(&entry.inner) {
             settings.add_flags(&call.options);
             settings.is_plain_call = entry.wrappers.is_empty();
-            settings.signer = Signer::of_entry(&entry, env).ok();
+            settings.signer = crate::signer_of_entry(&entry, env).ok();
         }
         settings
     }

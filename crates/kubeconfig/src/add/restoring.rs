@@ -75,7 +75,7 @@ impl Watch<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use ekstoken_args::EntryCommand;
+    use ekstoken_entry::EntryCommand;
 
     #[test]
     fn entries_that_a_stale_writer_drops_are_put_back() {

@@ -7,9 +7,9 @@ mod user_edit;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use ekstoken_args::EntryCommand;
 use ekstoken_base::error::Result;
 use ekstoken_broker::ProcessCaching;
+use ekstoken_entry::EntryCommand;
 use ekstoken_yaml::{ExactTexts, Node, NodeId};
 use serde_json::Value;
 

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use ekstoken_args::Unwrapped;
+use ekstoken_entry::Unwrapped;
 use ekstoken_yaml::Node;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -8,8 +8,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use ekstoken_args::{EntryCommand, ExecEntry, INSTALL_HINT, TokenCall, Unwrapped, program_of};
 use ekstoken_base::os::host::ApiVersion;
+use ekstoken_entry::{EntryCommand, ExecEntry, INSTALL_HINT, TokenCall, Unwrapped, program_of};
 use ekstoken_yaml::{ExactTexts, Node, NodeId};
 use serde_json::Value;
 

@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use ekstoken_args::ExecEntry;
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::{files, user_file};
+use ekstoken_entry::ExecEntry;
 use ekstoken_yaml::Node;
 
 use self::lock::{KubeconfigLock, LockError};

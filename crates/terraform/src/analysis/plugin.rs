@@ -1,6 +1,6 @@
 //! What an `exec` runs, read as ekstoken would read it at apply.
 
-use ekstoken_args::{ExecEntry, TokenCall, TokenProgram, Unwrapped, WrapperEffect, program_of};
+use ekstoken_entry::{ExecEntry, TokenCall, TokenProgram, Unwrapped, WrapperEffect, program_of};
 
 use super::functions::merge;
 use super::value::{Data, HOLE, Value};

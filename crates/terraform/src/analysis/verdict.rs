@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use ekstoken_args::TokenProgram;
 use ekstoken_base::error::Result;
 use ekstoken_base::iam::RolePattern;
 use ekstoken_base::os::env::Environment;
+use ekstoken_entry::TokenProgram;
 use serde::Serialize;
 
 use crate::finding::{Finding, Location};

@@ -1,7 +1,8 @@
 //! Switching the command of an `exec` that runs the AWS CLI or the authenticator.
 
-use ekstoken_args::{Flag, TokenProgram};
+use ekstoken_args::Flag;
 use ekstoken_base::lines::Splice;
+use ekstoken_entry::TokenProgram;
 
 use super::additions::{given_arguments, verify_arguments};
 use super::draft::{ProviderContext, ProviderDraft};

@@ -1,7 +1,7 @@
 //! Replacing a provider's `token` with an `exec` that signs as the same identity.
 
-use ekstoken_args::TokenProgram;
 use ekstoken_base::lines::Splice;
+use ekstoken_entry::TokenProgram;
 
 use super::additions::{given_arguments, verify_arguments};
 use super::draft::{ProviderContext, ProviderDraft};

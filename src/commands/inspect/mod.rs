@@ -1,5 +1,9 @@
 //! `inspect`: what a token says, which rules it breaks, and who signed it.
 
+mod destination;
+mod extract;
+mod rules;
+
 use std::io::{Read, Write};
 
 use chrono::{DateTime, Utc};
@@ -11,15 +15,18 @@ use ekstoken_base::names::{ClusterName, Region};
 use ekstoken_base::os::files::MIB;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal;
-use ekstoken_base::table::Tone::{self, Bad, Good, Plain, Warning};
-use ekstoken_base::table::{Table, write_json};
 use ekstoken_base::time::moment;
-use ekstoken_base::token::{self, ExtractedToken, Presigned, Problem};
+use ekstoken_base::token::Presigned;
 use ekstoken_broker::{AwsClient, ClientOptions, Service, Settings, StsAnswer, replay};
 use secrecy::ExposeSecret;
 use serde::Serialize;
 
+use self::destination::destination;
+use self::extract::ExtractedToken;
+use self::rules::{Problem, TokenRule};
 use crate::args::{Inspect, ReportFormat};
+use crate::table::Tone::{self, Bad, Good, Plain, Warning};
+use crate::table::{Table, write_json};
 
 const MAX_INPUT: u64 = MIB;
 
@@ -63,7 +70,7 @@ pub fn run(inspect: &Inspect, host: &Host, out: &mut dyn Write) -> Result<()> {
         bytes: extracted.token.expose().len(),
         reported_expires: extracted.reported_expiry,
         cluster: inspect.cluster_name.clone(),
-        problems: token::problems(&extracted.token, now),
+        problems: rules::problems(&extracted.token, now),
         ..InspectReport::default()
     };
     if let Some(url) = &url {
@@ -138,12 +145,10 @@ fn ask_sts(
     let settings = Settings::load(&host.env, inspect.profile.as_ref())?;
     // The client needs no region, because the token names its own host.
     let aws = AwsClient::new(settings, &network, host.clock);
-    replay(
-        url,
-        cluster,
-        aws.endpoint_override(Service::Sts)?,
-        aws.http(),
-    )
+    match destination(url, aws.endpoint_override(Service::Sts)?) {
+        Some(endpoint) => replay(url, cluster, &endpoint, aws.http()),
+        None => Ok(StsAnswer::NotAsked),
+    }
 }
 
 impl InspectReport {
@@ -160,9 +165,13 @@ impl InspectReport {
     fn add_answer(&mut self, answer: StsAnswer) {
         match answer {
             StsAnswer::NotAsked => self.sts = StsStatus::NotAsked,
-            StsAnswer::Rejected(problem) => {
+            StsAnswer::Rejected { detail, remedy } => {
                 self.sts = StsStatus::Rejected;
-                self.problems.push(problem);
+                self.problems.push(Problem {
+                    rule: TokenRule::Sts,
+                    detail,
+                    remedy,
+                });
             }
             StsAnswer::Accepted(identity) => {
                 self.sts = StsStatus::Accepted;

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
+use ekstoken_base::time::{relative, span};
+use ekstoken_base::token::presigned::{CredentialPart, LIFETIME, Presigned};
+use ekstoken_base::token::{CLUSTER_HEADER, PREFIX, SAFE_MAX_BYTES, Token};
 use serde::Serialize;
-
-use super::presigned::{CredentialPart, LIFETIME, Presigned};
-use super::{CLUSTER_HEADER, PREFIX, SAFE_MAX_BYTES, Token};
-use crate::time::{relative, span};
 
 const ALLOWED_PARAMETERS: [&str; 9] = [
     "Action",
@@ -230,7 +229,7 @@ pub struct Problem {
 }
 
 impl TokenRule {
-    pub(super) fn broken(self, detail: impl Into<String>) -> Problem {
+    fn broken(self, detail: impl Into<String>) -> Problem {
         Problem {
             rule: self,
             detail: detail.into(),
@@ -266,11 +265,11 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::token::sample;
+    use ekstoken_base::token::sample;
 
     fn found(token: &str, time: &str) -> Vec<Problem> {
         problems(
-            &Token(token.into()),
+            &Token::new(token.to_owned()),
             format!("2030-01-02T{time}Z").parse().unwrap(),
         )
     }
@@ -295,7 +294,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(ekstoken_base::testing::seeded())]
 
         #[test]
         fn a_token_cut_anywhere_breaks_a_rule(end in 0..sample::token().len()) {
@@ -310,7 +309,7 @@ mod tests {
         ) {
             let rest = sample::URL.get(at + removed..).unwrap_or_default();
             let token = sample::of(&format!("{}{added}{rest}", &sample::URL[..at]));
-            let host = Token(token.as_str().into()).presigned().map(|url| url.host());
+            let host = Token::new(token.as_str().into()).presigned().map(|url| url.host());
             let shown = format!("{:?} {host:?}", found(&token, "03:01:00"));
             for secret in ["hush/hush", "hush%2Fhush", "IOSFODNN7", "0123456789"] {
                 prop_assert!(!shown.contains(secret), "{shown}");

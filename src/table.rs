@@ -9,14 +9,10 @@ use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
+use ekstoken_base::error::{Error, Result};
+use ekstoken_base::redact::redacted_json;
+use ekstoken_base::text::{displayable, wrapped};
 use serde::Serialize;
-use serde_json::Value;
-use textwrap::core::Word;
-use textwrap::{Options, WordSeparator, WordSplitter};
-
-use crate::error::{Error, Result};
-use crate::redact::redact;
-use crate::text::displayable;
 
 /// The spaces between two columns.
 const COLUMN_GAP: usize = 2;
@@ -184,22 +180,6 @@ pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// The value as JSON, with anything in its strings that looks like a secret hidden.
-pub fn redacted_json(value: &impl Serialize) -> serde_json::Result<Value> {
-    let mut json = serde_json::to_value(value)?;
-    redact_strings(&mut json);
-    Ok(json)
-}
-
-fn redact_strings(json: &mut Value) {
-    match json {
-        Value::String(text) => *text = redact(text).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(redact_strings),
-        Value::Object(fields) => fields.values_mut().for_each(redact_strings),
-        Value::Null | Value::Bool(_) | Value::Number(_) => {}
-    }
-}
-
 /// The terminal's columns. It stays unset when stdout is no terminal.
 static WIDTH: OnceLock<usize> = OnceLock::new();
 
@@ -230,22 +210,4 @@ pub fn lines(text: &str, indent: usize) -> Vec<Cow<'_, str>> {
         return vec![Cow::Borrowed(text)];
     }
     wrapped(text, room_after(indent))
-}
-
-/// The lines of a text, broken between words.
-pub fn wrapped(text: &str, columns: usize) -> Vec<Cow<'_, str>> {
-    let options = Options::new(columns)
-        .break_words(false)
-        .word_separator(WordSeparator::Custom(words))
-        .word_splitter(WordSplitter::NoHyphenation);
-    textwrap::wrap(text, options)
-}
-
-fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
-    let mut is_in_command = false;
-    let pieces = line.split_inclusive(move |character| {
-        is_in_command ^= character == '`';
-        character == ' ' && !is_in_command
-    });
-    Box::new(pieces.map(Word::from))
 }

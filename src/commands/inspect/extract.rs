@@ -4,11 +4,10 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
+use ekstoken_base::error::{Kind, Result};
+use ekstoken_base::time::parse_time;
+use ekstoken_base::token::{PREFIX, Token, URL_START};
 use serde_json::Value;
-
-use super::{PREFIX, Token, URL_START};
-use crate::error::{Kind, Result};
-use crate::time::parse_time;
 
 /// A token from any tool, not yet checked.
 pub struct ExtractedToken {
@@ -27,7 +26,7 @@ impl ExtractedToken {
             _ => only_token_in(text)?,
         };
         Ok(Self {
-            token: Token(token.into()),
+            token: Token::new(token.to_owned()),
             reported_expiry: reported_expiry(text),
         })
     }
@@ -100,10 +99,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::token::sample;
+    use ekstoken_base::token::sample;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(ekstoken_base::testing::seeded())]
 
         #[test]
         fn a_token_is_found_in_any_text(before in ".+", after in "([ \"',;}].*)?") {

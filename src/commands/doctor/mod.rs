@@ -1,17 +1,21 @@
 //! `doctor`.
 
+mod checks;
+mod conclusion;
+
 use std::io::Write;
 
-use ekstoken_args::{OutputFormat, TokenCall};
+use ekstoken_args::OutputFormat;
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::os::host::Host;
-use ekstoken_base::table::write_json;
 use ekstoken_broker::{Request, Session};
 use ekstoken_doctor::TargetCluster;
+use ekstoken_entry::TokenCall;
 use ekstoken_kubeconfig::{Context, search_path};
 
 use super::target;
 use crate::args::Target;
+use crate::table::write_json;
 
 pub fn run(args: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
     let mut args = args.clone();
@@ -59,7 +63,11 @@ fn diagnose(
     match options.output.format {
         Some(OutputFormat::Json) => write_json(&report, out)?,
         Some(OutputFormat::Off) => {}
-        _ => report.write(out)?,
+        _ => {
+            conclusion::table(&report).write(out)?;
+            writeln!(out)?;
+            checks::write(&report, out)?;
+        }
     }
     report.verdict()
 }

@@ -2,11 +2,10 @@
 
 use std::ffi::OsString;
 
+use ekstoken_args::{CommandLine, Dialect, Flag, Options};
 use ekstoken_base::error::{Error, Kind, Result};
 
-use crate::command_line::{CommandLine, Dialect};
 use crate::exec_entry::{ExecEntry, program_of};
-use crate::options::{Flag, Options};
 
 const SHELLS: &[&str] = &[
     "sh",

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use ekstoken_args::Dialect;
+use ekstoken_args::{Dialect, ServerArg, VerifyOptions};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::names::ClusterName;
 use ekstoken_base::os::env::Environment;
 use ekstoken_guard::Job;
-use ekstoken_terraform::hcl::{BlockCode, Code, exec_attributes};
+use ekstoken_terraform::hcl::{BlockCode, Code, exec_attributes, presence_check};
 
 use crate::args::{HostSource, Snippet, SnippetProvider};
 use ekstoken_plugin::checked_request;
@@ -55,8 +55,15 @@ pub fn run(snippet: &Snippet, out: &mut dyn Write) -> Result<()> {
         .iter()
         .map(BlockCode::to_string)
         .collect();
-    for provider in providers {
+    for &provider in &providers {
         parts.push(provider_block(provider, &source, snippet)?);
+    }
+    if providers == BTreeSet::from([SnippetProvider::Helm3]) {
+        let command = Code::command(snippet.command.as_str());
+        let check = presence_check(&format!("ekstoken{suffix}"), command);
+        parts.push(format!(
+            "# Run `terraform init` to install the external provider.\n{check}"
+        ));
     }
     Ok(out.write_all(parts.join("\n").as_bytes())?)
 }
@@ -99,13 +106,7 @@ fn provider_block(
     source: &ClusterSource,
     snippet: &Snippet,
 ) -> Result<String> {
-    let mut settings = vec![
-        ("host", source.host.clone()),
-        (
-            "cluster_ca_certificate",
-            Code::source(format!("base64decode({})", source.ca_data)),
-        ),
-    ];
+    let mut settings = route_settings(source, &snippet.options.verify);
     if provider == SnippetProvider::Kubectl {
         settings.push(("load_config_file", Code::source("false")));
     }
@@ -146,8 +147,31 @@ fn provider_block(
     })
 }
 
-/// helm 3.x also drops its releases when the cluster rejects a token, so it gets `--verify`. The
-/// other providers must not get the address: if it is unknown at plan time, they pass no arguments.
+/// A provider's way to its server, which goes through any tunnel that the options name.
+fn route_settings(source: &ClusterSource, given: &VerifyOptions) -> Vec<(&'static str, Code)> {
+    let host = match &given.server {
+        Some(ServerArg::Url(url)) => Code::text(url.as_str()),
+        Some(ServerArg::Unknown) | None => source.host.clone(),
+    };
+    let mut settings = vec![("host", host)];
+    if given.insecure_skip_tls_verify == Some(true) {
+        settings.push(("insecure", Code::source("true")));
+    } else {
+        let pem = Code::source(format!("base64decode({})", source.ca_data));
+        settings.push(("cluster_ca_certificate", pem));
+    }
+    if let Some(name) = &given.tls_server_name {
+        settings.push(("tls_server_name", Code::text(name)));
+    }
+    if let Some(url) = &given.proxy_url {
+        settings.push(("proxy_url", Code::text(url.expose())));
+    }
+    settings
+}
+
+/// helm 3.x drops its releases when the cluster is down or denies access, so ekstoken is told where
+/// to ask. The other providers must not get the address: if it is unknown at plan time, they pass
+/// no arguments.
 fn exec_args(
     provider: SnippetProvider,
     source: &ClusterSource,
@@ -158,9 +182,6 @@ fn exec_args(
     let given = &snippet.options.verify;
     if provider != SnippetProvider::Helm3 || given.verify == Some(false) {
         return Ok(args);
-    }
-    if given.verify.is_none() {
-        args.push(Code::text("--verify"));
     }
     if given.server.is_none() {
         args.extend([Code::text("--server"), source.host.clone()]);

@@ -1,6 +1,6 @@
 //! `terraform check`: the analysis of every module under some paths, with its variables unknown.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -12,11 +12,8 @@ use crate::finding::{Finding, Location, UNFOLLOWED_EXPRESSION};
 use crate::hcl::Place;
 use crate::source::{
     Fault, Folder, Interest, Listing, Module, ProviderKind, Selection, Tool, Unreadable,
-    real_folder,
 };
-
-/// How many calls of local modules are followed from one root.
-const MAX_CALLS: usize = 1_000;
+use crate::tree::ModuleTree;
 
 /// It holds names from the source, and no value but a role's ARN.
 #[derive(Default)]
@@ -51,16 +48,16 @@ pub fn check(paths: &[PathBuf], selection: &mut Selection, pipeline: &Pipeline) 
         let mut root = Root {
             selection,
             listing,
-            folders: BTreeMap::new(),
+            tree: ModuleTree::new(selection),
         };
         let folder = Folder::read(listing, selection, Interest::OnlyClusters);
         report.files += folder.source_files;
-        root.folders.insert(real.clone(), Rc::new(folder));
+        root.tree.folders.insert(real.clone(), Rc::new(folder));
         analyses.extend(
             root.analyse(real, pipeline)
                 .map(|analysis| (real.as_path(), analysis)),
         );
-        for (path, folder) in root.folders {
+        for (path, folder) in root.tree.folders {
             let unreadable = Rc::into_inner(folder)
                 .map(|folder| folder.unreadable)
                 .unwrap_or_default();
@@ -119,8 +116,7 @@ pub fn check(paths: &[PathBuf], selection: &mut Selection, pipeline: &Pipeline) 
 struct Root<'a> {
     selection: &'a Selection,
     listing: &'a Listing,
-    /// By their real paths.
-    folders: BTreeMap<PathBuf, Rc<Folder>>,
+    tree: ModuleTree<'a>,
 }
 
 impl Root<'_> {
@@ -138,14 +134,19 @@ impl Root<'_> {
             Tool::Terramate,
         ] {
             let has_files = |folder: &Rc<Folder>| folder.tools().contains(&tool);
-            if has_files(&self.folders[real])
-                || (tool == Tool::OpenTofu && self.folders.values().any(has_files))
+            if has_files(&self.tree.folders[real])
+                || (tool == Tool::OpenTofu && self.tree.folders.values().any(has_files))
             {
-                let configuration = self.configuration(real, tool);
+                let root = Rc::new(Module::new(&self.tree.folders[real], tool));
+                let configuration = self.tree.configuration(real, root, tool);
                 analyses.push(self.analysis(&configuration, pipeline));
             }
         }
-        let unfollowed = self.folders.values().flat_map(|folder| &folder.unfollowed);
+        let unfollowed = self
+            .tree
+            .folders
+            .values()
+            .flat_map(|folder| &folder.unfollowed);
         analyses[0]
             .others
             .extend(unfollowed.filter(|it| self.is_reported(it)).map(|place| {
@@ -197,52 +198,6 @@ impl Root<'_> {
             .others
             .retain(|finding| is_reported(&finding.location));
         analysis
-    }
-
-    fn configuration(&mut self, real: &Path, tool: Tool) -> Configuration {
-        let child_tool = if tool == Tool::OpenTofu {
-            tool
-        } else {
-            Tool::Terraform
-        };
-        let mut configuration = Configuration::default();
-        let mut children: BTreeMap<PathBuf, Rc<Module>> = BTreeMap::new();
-        let root = Rc::new(Module::new(&self.folders[real], tool));
-        let mut pending = VecDeque::from([(String::new(), vec![real.to_owned()], root)]);
-        while let Some((key, lineage, module)) = pending.pop_front() {
-            for (name, call) in &module.calls {
-                let source = call.literal("source").unwrap_or_default();
-                let folder = real_folder(&lineage[0].join(source));
-                let is_local =
-                    source.starts_with("./") || source.starts_with("../") || source == "..";
-                if is_local
-                    && !lineage.contains(&folder)
-                    && configuration.modules.len() + pending.len() < MAX_CALLS
-                    && let Some(files) = self.folder(&folder)
-                {
-                    let child = children
-                        .entry(folder.clone())
-                        .or_insert_with(|| Rc::new(Module::new(&files, child_tool)));
-                    let key = format!("{key}.{name}").trim_start_matches('.').to_owned();
-                    pending.push_back((
-                        key,
-                        [&[folder], lineage.as_slice()].concat(),
-                        Rc::clone(child),
-                    ));
-                }
-            }
-            configuration.modules.insert(key, module);
-        }
-        configuration
-    }
-
-    fn folder(&mut self, real: &Path) -> Option<Rc<Folder>> {
-        if !self.folders.contains_key(real) {
-            let listing = Listing::of(&self.selection.name_of_folder(real)).ok()?;
-            let folder = Folder::read(&listing, self.selection, Interest::Any);
-            self.folders.insert(real.to_owned(), Rc::new(folder));
-        }
-        self.folders.get(real).cloned()
     }
 }
 

@@ -83,6 +83,8 @@ rules! {
         "The AWS provider assumes a role, and an exec does not";
     CLUSTER_IN_SAME_ROOT = "cluster-in-same-root", Warning,
         "A change to the cluster would drop the Helm releases from the state";
+    NO_SERVER = "no-server", Warning,
+        "The helm provider does not tell ekstoken which server it uses";
     UNFOLLOWED_EXPRESSION = "unfollowed-expression", Warning,
         "An expression could not be followed, so it is not known to be safe";
     UNREAD_FILE = "unread-file", Replayed,

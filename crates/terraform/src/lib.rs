@@ -12,3 +12,4 @@ pub mod finding;
 pub mod hcl;
 pub mod scan;
 pub mod source;
+mod tree;

@@ -17,7 +17,7 @@ use crate::table::{Cell, Table, Tone};
 
 pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
     let for_helm = VerifyOptions {
-        // The strict form is the default, and needs the provider's own address.
+        // `--verify` would stop a role whose rights are in namespaces that cannot be named.
         verify: convert.verify.filter(|verify| !verify),
         namespace: convert.namespace.clone(),
         ..VerifyOptions::default()

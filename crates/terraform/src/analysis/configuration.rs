@@ -41,6 +41,30 @@ impl Configuration {
         std::iter::successors(self.call_of(key), |(parent, _)| self.call_of(parent))
     }
 
+    /// The block that configures what the module with this key calls `address`, there or in a
+    /// module above. It comes with its own module's key.
+    pub(super) fn provider_block<'c>(
+        &'c self,
+        key: &str,
+        address: &str,
+    ) -> Option<(&'c str, &'c ProviderBlock)> {
+        let (key, module) = self.modules.get_key_value(key)?;
+        if let Some(declared) = module.provider(address).filter(|it| !it.is_empty()) {
+            return Some((key, declared));
+        }
+        let (parent, call) = self.call_of(key)?;
+        let passed = match call.get("providers").map(Expression::node) {
+            Some(Node::Object(items)) => items.iter().find(|(name, _)| name.address() == address),
+            _ => None,
+        };
+        match passed {
+            Some((_, provider)) => {
+                self.provider_block(parent, &without_instance(&provider.address()))
+            }
+            None => self.provider_block(parent, address),
+        }
+    }
+
     /// A comment above a call waives a rule in all of its module.
     pub(super) fn calls_above(&self, key: &str) -> Vec<Place> {
         self.calls_to(key)
@@ -138,7 +162,7 @@ impl<'a> Evaluator<'a> {
             .collect()
     }
 
-    fn scopes(&self) -> Vec<Scope<'a>> {
+    pub(super) fn scopes(&self) -> Vec<Scope<'a>> {
         self.configuration
             .modules
             .keys()
@@ -159,29 +183,23 @@ impl<'a> Evaluator<'a> {
 
     /// The provider that the module with this key calls `address`, there or in a module above.
     pub(super) fn aws_provider(&mut self, key: &str, address: &str) -> Option<Provider> {
-        let scope = self.scope(key)?;
-        if let Some(declared) = scope.module.provider(address).filter(|it| !it.is_empty()) {
-            return Some(self.provider(&scope, declared));
-        }
-        let (parent, call) = self.configuration.call_of(key)?;
-        let passed = match call.get("providers").map(Expression::node) {
-            Some(Node::Object(items)) => items.iter().find(|(name, _)| name.address() == address),
-            _ => None,
-        };
-        match passed {
-            Some((_, provider)) => {
-                self.aws_provider(parent, &without_instance(&provider.address()))
-            }
-            None => self.aws_provider(parent, address),
-        }
+        let (key, declared) = self.configuration.provider_block(key, address)?;
+        Some(self.provider(&self.scope(key)?, declared))
     }
 }
 
-/// The address of the provider that a lookup names, such as `aws.east`.
-pub fn provider_address(lookup: &Block) -> String {
-    lookup.get("provider").map_or("aws".to_owned(), |provider| {
-        without_instance(&provider.address())
-    })
+/// The address of the provider that a resource or a lookup uses, such as `aws.east`. Unless it
+/// names one, that is the first word of its type.
+pub fn provider_address(block: &Block) -> String {
+    match block.get("provider") {
+        Some(provider) => without_instance(&provider.address()),
+        None => block
+            .label(0)
+            .split('_')
+            .next()
+            .unwrap_or_default()
+            .to_owned(),
+    }
 }
 
 /// A third name is the key of one of OpenTofu's provider instances.

@@ -138,7 +138,10 @@ impl<'j, 'a> Judge<'j, 'a> {
             self.plugin(login, plugin);
         }
         self.signers(login, is_only_login);
-        self.cluster_address(login);
+        if self.provider.is_helm_3() {
+            self.cluster_address(login);
+            self.server_to_ask(login);
+        }
         let has_password = self.other_credentials(login);
         let has_credential = has_password || !login.tokens.is_empty() || !login.plugins.is_empty();
         let has_kubeconfig = self.kubeconfig(login);
@@ -393,15 +396,28 @@ impl<'j, 'a> Judge<'j, 'a> {
         }
     }
 
+    /// Without `--server`, ekstoken asks the cluster that EKS names, if it may ask EKS at all.
+    fn server_to_ask(&mut self, login: &Login) {
+        let lacks_server = |plugin: &Plugin| {
+            let is_read = plugin.call.is_ok() && plugin.unread.is_none();
+            plugin.method == Method::Ekstoken
+                && is_read
+                && !plugin.has_flag("--server")
+                && !plugin.turns_check_off()
+        };
+        if login.plugins.iter().any(lacks_server) {
+            self.flag(
+                rules::NO_SERVER,
+                &self.place(login, &["exec", "args"]),
+                "gives ekstoken no --server, so a cluster that is down or denies access may go \
+                 unnoticed, and its releases drop from the state",
+                "Run `ekstoken terraform convert`, or add --server and --ca-data",
+            );
+        }
+    }
+
     /// While its cluster's address or name is unknown, helm 3.x takes its releases for deleted.
     fn cluster_address(&mut self, login: &Login) {
-        let Some((_, provider)) = &self.provider.declaration else {
-            return;
-        };
-        let is_version_3 = provider.block.get("kubernetes").is_some();
-        if self.provider.kind != ProviderKind::Helm || !is_version_3 {
-            return;
-        }
         let names = login
             .plugins
             .iter()

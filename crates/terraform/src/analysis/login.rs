@@ -75,6 +75,12 @@ impl Provider {
         Some(provider.block.place_of(path))
     }
 
+    /// Whether it is the helm provider from version 3, which has `kubernetes` as an attribute.
+    pub fn is_helm_3(&self) -> bool {
+        let mut blocks = self.declaration.iter().map(|(_, provider)| &provider.block);
+        self.kind == ProviderKind::Helm && blocks.any(|block| block.get("kubernetes").is_some())
+    }
+
     /// A provider of another kind has only the logins that are plainly for EKS.
     pub fn logins(&self) -> Vec<Login> {
         let mut logins: Vec<Login> = Vec::new();

@@ -13,6 +13,7 @@ mod functions;
 mod judge;
 mod login;
 mod plugin;
+mod resources;
 mod signer;
 #[cfg(test)]
 mod tests;

@@ -104,6 +104,13 @@ impl Plugin {
         flags.map(|(_, value)| value.clone()).collect()
     }
 
+    /// Whether it tells ekstoken not to ask the cluster for the helm provider.
+    pub fn turns_check_off(&self) -> bool {
+        let says =
+            |values: Vec<Value>, word: &str| values.iter().any(|it| it.as_text() == Some(word));
+        says(self.flag("--verify"), "false") || says(self.variable("EKSTOKEN_ON_FAILURE"), "exit")
+    }
+
     /// The values that its `env` can give a variable.
     pub fn variable(&self, name: &str) -> Vec<Value> {
         self.env

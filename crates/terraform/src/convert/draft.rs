@@ -5,10 +5,11 @@ use std::ops::Range;
 use ekstoken_args::Flag;
 use ekstoken_base::lines::Splice;
 
+use super::helm::Surroundings;
 use super::outcome::Reason;
 use crate::analysis::Configuration;
 use crate::hcl::{Block, Code, Dialect, Expression, Form, Node, SourceFile};
-use crate::source::{Module, ProviderBlock};
+use crate::source::{Module, ProviderBlock, ProviderKind};
 
 /// What the user asked for.
 pub struct ConvertOptions<'a> {
@@ -30,6 +31,7 @@ pub struct ProviderContext<'a> {
     pub provider: &'a ProviderBlock,
     /// What holds `host`, `token` and `exec`: the provider's block, or one inside it.
     pub connection: &'a Block,
+    pub surroundings: &'a Surroundings,
     /// Whether source that was not read might override anything.
     pub has_unread_source: bool,
 }
@@ -52,6 +54,10 @@ impl<'a> ProviderContext<'a> {
     /// Whether it is written `exec = { ... }`, as in helm 3.x, and not `exec { ... }`.
     pub fn has_attribute_syntax(self) -> bool {
         matches!(self.connection.form, Form::Object)
+    }
+
+    pub fn is_helm_3(self) -> bool {
+        self.provider.kind == ProviderKind::Helm && self.has_attribute_syntax()
     }
 
     /// Whether a value is always `null` or `""`, which providers take as unset.

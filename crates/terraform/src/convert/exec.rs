@@ -4,12 +4,15 @@ use ekstoken_args::Flag;
 use ekstoken_base::lines::Splice;
 use ekstoken_entry::TokenProgram;
 
-use super::additions::{given_arguments, verify_arguments};
+use super::additions::given_arguments;
 use super::draft::{ProviderContext, ProviderDraft};
+use super::helm::{CheckSettings, add_presence_check};
 use super::layout;
 use super::outcome::Reason;
 use crate::analysis::{Evaluator, Method, Plugin, Value};
 use crate::hcl::{Block, Code, Form, Node};
+
+const UNFOLLOWED_ARGS: Reason = Reason::Unfollowed("exec's args");
 
 /// The provider's `exec` blocks. Each object in `exec = on ? { ... } : null` is one.
 pub fn written_execs(context: ProviderContext) -> Vec<Block> {
@@ -58,36 +61,64 @@ pub fn switch(
 ) -> Result<(), Reason> {
     let (program, plugins) = read(context, exec)?;
     let runs_ekstoken = program == TokenProgram::Ekstoken;
-    if runs_ekstoken && given_arguments(context, &[], draft).is_empty() {
-        return Ok(());
-    }
-    let unfollowed = Reason::Unfollowed("exec's args");
-    let (command, args) = exec
-        .get("command")
-        .zip(exec.get("args"))
-        .ok_or(unfollowed.clone())?;
-    let mut present: Vec<Flag> = Vec::new();
-    for plugin in plugins {
-        if plugin.unread.is_some() {
-            return Err(unfollowed);
-        }
-        let call = plugin.call.map_err(Reason::Arguments)?;
-        if !runs_ekstoken {
-            call.check_shared_with(program).map_err(Reason::Arguments)?;
-        }
-        present.extend(call.flags());
-    }
+    let has_given_flags = !given_arguments(context, &[], draft).is_empty();
+    let written = exec.get("command").zip(exec.written("args"));
+    let present = flags_of(program, &plugins);
+    let ((command, args), present) = match (written, present) {
+        (Some(written), Ok(present)) => (written, present),
+        _ if runs_ekstoken && !has_given_flags => return Ok(()),
+        (None, _) => return Err(UNFOLLOWED_ARGS),
+        (_, Err(reason)) => return Err(reason),
+    };
+
     let mut added = given_arguments(context, &present, draft);
-    if !runs_ekstoken {
-        added.extend(verify_arguments(context, draft));
+    let check = CheckSettings::of(context, &plugins, draft);
+    let new_command = if runs_ekstoken {
+        if !added.is_empty() {
+            draft.changes.push("with the given options".to_owned());
+        }
+        if !check.is_empty() {
+            draft
+                .changes
+                .push("with what the check of its cluster needs".to_owned());
+        }
+        context.copy(command).ok()
+    } else {
         let ours = context.escaped(Code::command(context.options.command));
         draft
             .splices
             .push(Splice::new(command.place().span.clone(), ours.as_str()));
         draft.changes.push(format!("from {}", program.name()));
-    } else if !added.is_empty() {
-        draft.changes.push("with the given options".to_owned());
+        Some(ours)
+    };
+    added.extend(check.arguments);
+    draft.splices.extend(layout::append(&args.value, added));
+    draft
+        .splices
+        .extend(layout::add_to_env(exec, args, &check.variables));
+
+    let written_exec = context.connection.nested("exec");
+    let is_always_there = written_exec
+        .iter()
+        .all(|it| matches!(it.form, Form::Object));
+    if let Some(command) = new_command.filter(|_| is_always_there) {
+        add_presence_check(context, command, draft);
     }
-    draft.splices.extend(layout::append(args, added));
     Ok(())
+}
+
+/// The flags of every command line, if each is a plain request that ekstoken reads the same way.
+fn flags_of(program: TokenProgram, plugins: &[Plugin]) -> Result<Vec<Flag>, Reason> {
+    let mut flags: Vec<Flag> = Vec::new();
+    for plugin in plugins {
+        if plugin.unread.is_some() {
+            return Err(UNFOLLOWED_ARGS);
+        }
+        let call = plugin.call.clone().map_err(Reason::Arguments)?;
+        if program != TokenProgram::Ekstoken {
+            call.check_shared_with(program).map_err(Reason::Arguments)?;
+        }
+        flags.extend(call.flags());
+    }
+    Ok(flags)
 }

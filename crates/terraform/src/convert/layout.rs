@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ekstoken_base::lines::{Splice, line_end};
 
-use crate::hcl::{Code, Expression};
+use crate::hcl::{Attribute, Block, Code, Expression};
 
 const BOM: char = '\u{feff}';
 
@@ -115,6 +115,30 @@ pub fn append(list: &Expression, items: Vec<Code>) -> Vec<Splice> {
         Splice::new(span.start..span.start, "concat("),
         Splice::new(span.end..span.end, format!(", {added})")),
     ])
+}
+
+/// Adds variables to the `env` of an `exec` object. A new `env` goes before `args`.
+pub fn add_to_env(exec: &Block, args: &Attribute, variables: &[(&str, Code)]) -> Vec<Splice> {
+    if variables.is_empty() {
+        return Vec::new();
+    }
+    let added = Code::object(variables);
+    if let Some(env) = exec.written("env") {
+        let span = &env.value.place().span;
+        return vec![
+            Splice::new(span.start..span.start, "merge("),
+            Splice::new(span.end..span.end, format!(", {added})")),
+        ];
+    }
+    let (text, start) = (&args.place.file.text, args.place.span.start);
+    let separator = match margin_at(text, start) {
+        Some(margin) => format!("{}{margin}", line_end(text)),
+        None => ", ".to_owned(),
+    };
+    vec![Splice::new(
+        start..start,
+        format!("env = {added}{separator}"),
+    )]
 }
 
 /// Inserts after the last item of a list or a call: on a new line, if its bracket has one. `None`

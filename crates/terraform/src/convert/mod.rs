@@ -7,6 +7,7 @@ mod additions;
 mod align;
 mod draft;
 mod exec;
+mod helm;
 mod layout;
 mod outcome;
 mod plan;

@@ -1,5 +1,6 @@
 //! Working out every change under some paths, before any is saved.
 
+use std::cell::LazyCell;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
@@ -11,13 +12,18 @@ use ekstoken_base::error::Result;
 use ekstoken_base::os::user_file::follow_links;
 
 use super::draft::{ConvertOptions, ProviderContext};
+use super::helm::Surroundings;
 use super::outcome::{Outcome, Reason};
 use super::provider::Rewrite;
 use super::revision::{Edit, SourceRevision};
-use crate::analysis::{Configuration, Evaluator};
+use crate::analysis::{Configuration, Evaluator, Provider};
 use crate::finding::Location;
 use crate::hcl::{Dialect, Place, SourceFile};
-use crate::source::{AUTH_TYPE, Folder, Interest, Listing, Module, Selection, Unreadable};
+use crate::source::{
+    AUTH_TYPE, Folder, Interest, Listing, Module, ProviderKind, Selection, Tool, Unreadable,
+    real_folder,
+};
+use crate::tree::ModuleTree;
 
 /// Every change to make, and all that the user is told about them.
 #[derive(Default)]
@@ -108,8 +114,8 @@ impl Conversion {
                 options,
                 lacks_includes,
             };
-            for module in folder.modules() {
-                survey.add_module(&visit, Rc::new(module))?;
+            for tool in folder.tools() {
+                survey.add_module(&visit, tool)?;
             }
             let unfollowed = folder
                 .unfollowed
@@ -147,12 +153,21 @@ impl Conversion {
 }
 
 impl ModuleSurvey {
-    fn add_module(&mut self, visit: &Visit, module: Rc<Module>) -> Result<()> {
+    fn add_module(&mut self, visit: &Visit, tool: Tool) -> Result<()> {
+        let module = Rc::new(Module::new(visit.folder, tool));
         let configuration = Configuration {
             modules: BTreeMap::from([(String::new(), Rc::clone(&module))]),
         };
         let mut evaluator = Evaluator::new(&configuration, None);
-        for evaluated in evaluator.declared_providers() {
+        let mut providers = evaluator.declared_providers();
+        // What helm needs depends on which of the others will run ekstoken.
+        providers.sort_by_key(Provider::is_helm_3);
+        let mut other_clients: Vec<String> = Vec::new();
+        let tree = LazyCell::new(|| {
+            let real = real_folder(&visit.listing.folder);
+            ModuleTree::new(visit.selection).configuration(&real, Rc::clone(&module), tool)
+        });
+        for evaluated in providers {
             let logins = evaluated.logins();
             let (Some((_, provider)), Some(login)) = (&evaluated.declaration, logins.first())
             else {
@@ -169,7 +184,15 @@ impl ModuleSurvey {
                 .as_ref()
                 .and_then(|name| provider.block.nested(name).into_iter().next());
             let may_be_included = place.file.dialect == Dialect::Terragrunt && visit.lacks_includes;
+            // Modules that were not read may load a generated or linked file too.
+            let is_own_file =
+                place.file.dialect == Dialect::Native && !place.file.path.is_symlink();
+            let mut surroundings = Surroundings::default();
+            if evaluated.is_helm_3() && is_own_file {
+                surroundings = Surroundings::of(&provider.address(), &other_clients, &tree);
+            }
             let context = ProviderContext {
+                surroundings: &surroundings,
                 options: visit.options,
                 configuration: &configuration,
                 module: &module,
@@ -178,6 +201,9 @@ impl ModuleSurvey {
                 has_unread_source: !module.is_read_whole || may_be_included,
             };
             let rewrite = Rewrite::of(context, visit.obstacle(&place.file))?;
+            if provider.kind != ProviderKind::Helm && rewrite.outcome.reasons.is_empty() {
+                other_clients.push(provider.address());
+            }
             let key = self.keep(place);
             match self.rewrites.entry(key) {
                 Entry::Occupied(mut seen) => seen.get_mut().reconcile(&rewrite),

@@ -7,6 +7,7 @@ use ekstoken_base::lines::apply_splices;
 
 use super::align::realign;
 use super::draft::{ProviderContext, ProviderDraft};
+use super::helm::Surroundings;
 use super::outcome::{Outcome, Reason};
 use super::{exec, token};
 use crate::hcl::Form;
@@ -20,11 +21,25 @@ pub struct Rewrite {
     pub text: Option<String>,
     /// The `token` setting, if the new text is without it.
     pub replaced_token: Option<Range<usize>>,
+    /// The rewrite that suits any module, if this one rests on what else its own module holds.
+    general: Option<Box<Self>>,
 }
 
 impl Rewrite {
     /// `obstacle` is a reason to leave its file alone.
     pub fn of(context: ProviderContext, obstacle: Option<Reason>) -> Result<Self> {
+        let mut rewrite = Self::in_surroundings(context, obstacle.clone())?;
+        if context.is_helm_3() {
+            let anywhere = ProviderContext {
+                surroundings: &Surroundings::default(),
+                ..context
+            };
+            rewrite.general = Some(Box::new(Self::in_surroundings(anywhere, obstacle)?));
+        }
+        Ok(rewrite)
+    }
+
+    fn in_surroundings(context: ProviderContext, obstacle: Option<Reason>) -> Result<Self> {
         let place = &context.provider.block.place;
         let mut reasons: Vec<Reason> = Vec::new();
         let mut draft = draft(context, &mut reasons);
@@ -59,11 +74,18 @@ impl Rewrite {
             span: place.span.clone(),
             text,
             replaced_token: draft.replaced_token,
+            general: None,
         })
     }
 
     /// Takes in the same block as another module loads it. It changes only if they agree.
-    pub fn reconcile(&mut self, other: &Self) {
+    pub fn reconcile(&mut self, mut other: &Self) {
+        if self.text != other.text {
+            other = other.general.as_deref().unwrap_or(other);
+            if let Some(general) = self.general.take() {
+                *self = *general;
+            }
+        }
         if self.text != other.text {
             self.text = None;
             self.replaced_token = None;

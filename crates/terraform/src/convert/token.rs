@@ -3,8 +3,9 @@
 use ekstoken_base::lines::Splice;
 use ekstoken_entry::TokenProgram;
 
-use super::additions::{given_arguments, verify_arguments};
+use super::additions::given_arguments;
 use super::draft::{ProviderContext, ProviderDraft};
+use super::helm::{CheckSettings, add_presence_check};
 use super::outcome::Reason;
 use super::token_source::TokenSource;
 use super::{exec, layout, signer};
@@ -55,17 +56,26 @@ pub fn replace<'a>(
         signer::add_identity(context, aws, &mut arguments, &mut draft.notes)?;
     }
     arguments.push(given_arguments(context, &[], &mut draft));
-    arguments.push(verify_arguments(context, &mut draft));
+    let check = CheckSettings::of(context, &[], &mut draft);
+    arguments.push(check.arguments);
     if source.lookup.get("depends_on").is_some() {
         draft.notes.push(DEPENDS_ON_NOTE);
     }
-    let exec = exec_text(context, &source.conditions, arguments);
+    let command = context.escaped(Code::command(context.options.command));
+    let mut attributes = exec_attributes(command.clone(), arguments.into_code());
+    if !check.variables.is_empty() {
+        attributes.push(("env", Code::object(&check.variables)));
+    }
+    let exec = exec_text(context, &source.conditions, attributes);
     let splices =
         layout::replace_with_section(&context.file().text, token.place.span.clone(), &exec);
     draft.splices.extend(splices.ok_or(Reason::Layout)?);
     draft.changes.push("from a token".to_owned());
     draft.replaced_token = Some(token.place.span.clone());
     remove_idle_execs(context, &source, &mut draft)?;
+    if source.conditions.is_empty() {
+        add_presence_check(context, command, &mut draft);
+    }
     Ok(draft)
 }
 
@@ -135,9 +145,11 @@ fn request<'a>(
 }
 
 /// An `exec` in the provider's own syntax, which is there only when the conditions hold.
-fn exec_text(context: ProviderContext, conditions: &[Code], arguments: Arguments) -> String {
-    let command = context.escaped(Code::command(context.options.command));
-    let attributes = exec_attributes(command, arguments.into_code());
+fn exec_text(
+    context: ProviderContext,
+    conditions: &[Code],
+    attributes: Vec<(&'static str, Code)>,
+) -> String {
     let conditions: Vec<&str> = conditions.iter().map(Code::as_str).collect();
     let condition = conditions.join(" && ");
     match (context.has_attribute_syntax(), conditions.is_empty()) {

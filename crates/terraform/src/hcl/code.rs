@@ -46,6 +46,15 @@ impl Code {
         literal
     }
 
+    /// An object on one line.
+    pub fn object(items: &[(&str, Self)]) -> Self {
+        let items: Vec<String> = items
+            .iter()
+            .map(|(key, value)| format!("{key} = {value}"))
+            .collect();
+        Self(format!("{{ {} }}", items.join(", ")))
+    }
+
     pub fn list(items: Vec<Self>) -> Self {
         let items: Vec<String> = items.into_iter().map(|item| item.0).collect();
         Self(format!("[{}]", items.join(", ")))
@@ -166,6 +175,18 @@ pub fn exec_attributes(command: Code, args: Code) -> Vec<(&'static str, Code)> {
         ("command", command),
         ("args", args),
     ]
+}
+
+/// A data source that runs ekstoken, and so fails the plan on a machine that lacks it. The helm
+/// provider, from version 3, would take the missing plugin for releases that are gone.
+pub fn presence_check(name: &str, command: Code) -> String {
+    let mut program = vec![command];
+    program.extend(["version", "--output", "json"].map(Code::text));
+    let head = format!("data \"external\" \"{name}\"");
+    let block = BlockCode::new(head, [("program", Code::list(program))]);
+    format!(
+        "# Fails the plan if ekstoken is missing. helm would drop its releases from the state.\n{block}"
+    )
 }
 
 #[cfg(test)]

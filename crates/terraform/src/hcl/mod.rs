@@ -13,7 +13,7 @@ mod template;
 mod tests;
 
 pub(crate) use self::code::Arguments;
-pub use self::code::{BlockCode, Code, exec_attributes};
+pub use self::code::{BlockCode, Code, exec_attributes, presence_check};
 pub(crate) use self::json::parse_json;
 pub use self::parser::is_identifier;
 pub(crate) use self::parser::{SyntaxError, parse, parse_body};

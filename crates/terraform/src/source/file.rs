@@ -15,6 +15,11 @@ pub const MAX_FILE: u64 = 2 * MIB;
 /// The type of the data source and the ephemeral resource that sign a token.
 pub const AUTH_TYPE: &str = "aws_eks_cluster_auth";
 
+/// How the types start of the resources that are kept in a cluster.
+const CLUSTER_TYPES: [&str; 3] = ["helm_", "kubernetes_", "kubectl_"];
+/// What is kept of such a resource.
+const PLACING_ATTRIBUTES: [&str; 4] = ["provider", "count", "for_each", "namespace"];
+
 /// A reference to an `aws_eks_cluster_auth`.
 pub struct AuthReference {
     /// Such as `data.aws_eks_cluster_auth.this`.
@@ -31,6 +36,8 @@ pub struct ParsedFile {
     pub blocks: Vec<Block>,
     /// Where each resource is, by an address such as `helm_release.app`.
     pub resources: BTreeMap<String, Place>,
+    /// The resources that are kept in a cluster, with only the attributes that say where.
+    pub cluster_resources: Vec<Block>,
     /// The `command` of each `local-exec` provisioner.
     pub scripts: Vec<Expression>,
     pub auth_references: Vec<AuthReference>,
@@ -67,6 +74,7 @@ impl ParsedFile {
             name: name.to_owned(),
             blocks: Vec::new(),
             resources: BTreeMap::new(),
+            cluster_resources: Vec::new(),
             scripts: Vec::new(),
             auth_references: Vec::new(),
             unfollowed: Vec::new(),
@@ -118,13 +126,25 @@ impl ParsedFile {
         }
     }
 
-    fn add_resource(&mut self, block: Block) {
+    fn add_resource(&mut self, mut block: Block) {
         for provisioner in &block.blocks {
             if provisioner.label(0) == "local-exec" {
                 self.scripts.extend(provisioner.get("command").cloned());
             }
         }
-        self.resources.insert(block.labels.join("."), block.place);
+        self.resources
+            .insert(block.labels.join("."), block.place.clone());
+        if CLUSTER_TYPES
+            .iter()
+            .any(|start| block.label(0).starts_with(start))
+        {
+            block
+                .attributes
+                .retain(|it| PLACING_ATTRIBUTES.contains(&it.name.as_str()));
+            block.attributes.shrink_to_fit();
+            block.blocks = Vec::new();
+            self.cluster_resources.push(block);
+        }
     }
 
     fn add_auth_references(&mut self, attribute: &Attribute) {

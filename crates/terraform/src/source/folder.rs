@@ -9,7 +9,7 @@ use ekstoken_base::os::files::{self, MIB};
 
 use super::error::{Fault, Unreadable};
 use super::file::{ParsedFile, decode};
-use super::module::{Module, Tool};
+use super::module::Tool;
 use super::selection::{Listing, Selection, folder_of};
 use super::terragrunt::Unit;
 use crate::hcl::{Dialect, Place};
@@ -138,11 +138,6 @@ impl Folder {
     pub fn tools(&self) -> BTreeSet<Tool> {
         let owners = self.files.iter().map(|file| Tool::owner_of(file));
         owners.chain([Tool::Terraform]).collect()
-    }
-
-    /// The module as each of those tools loads it.
-    pub fn modules(&self) -> impl Iterator<Item = Module> {
-        self.tools().into_iter().map(|tool| Module::new(self, tool))
     }
 }
 

@@ -1,0 +1,89 @@
+//! What a root module's providers keep in their clusters.
+
+use std::collections::BTreeSet;
+
+use ekstoken_base::names::Namespace;
+
+use super::configuration::provider_address;
+use super::evaluator::{Evaluator, Scope};
+use super::value::Data;
+use crate::hcl::Block;
+
+impl<'a> Evaluator<'a> {
+    /// The namespaces of a helm provider's releases. `None` unless each release is sure to exist,
+    /// and its namespace is known. A role need have no rights where a release is switched off.
+    pub fn release_namespaces(&mut self, provider: &str) -> Option<BTreeSet<String>> {
+        if !self.is_read_whole() {
+            return None;
+        }
+        let mut namespaces: BTreeSet<String> = BTreeSet::new();
+        for (scope, release) in self.resources_of(provider) {
+            if !self.always_exists(&scope, release) {
+                return None;
+            }
+            let name = match release.get("namespace") {
+                Some(setting) => self.value(&scope, setting).as_text()?.to_owned(),
+                None => "default".to_owned(),
+            };
+            namespaces.insert(name.parse::<Namespace>().ok()?.to_string());
+        }
+        Some(namespaces)
+    }
+
+    /// Whether a provider has a resource whatever the variables are, and so is used by every plan.
+    pub fn always_uses(&mut self, provider: &str) -> bool {
+        let resources = self.resources_of(provider);
+        let mut resources = resources.iter();
+        resources.any(|(scope, resource)| self.always_exists(scope, resource))
+    }
+
+    /// The resources, in any module that was read, of the root's provider with this address.
+    fn resources_of(&self, provider: &str) -> Vec<(Scope<'a>, &'a Block)> {
+        let mut found: Vec<(Scope, &Block)> = Vec::new();
+        for scope in self.scopes() {
+            let files = scope.module.files.iter();
+            for resource in files.flat_map(|file| &file.cluster_resources) {
+                let used = self
+                    .configuration
+                    .provider_block(scope.key, &provider_address(resource));
+                if used.is_some_and(|(key, block)| key.is_empty() && block.address() == provider) {
+                    found.push((scope.clone(), resource));
+                }
+            }
+        }
+        found
+    }
+
+    /// Whether every module that is called was read, and no override file changes a resource.
+    fn is_read_whole(&self) -> bool {
+        let modules = &self.configuration.modules;
+        modules.iter().all(|(key, module)| {
+            let is_read =
+                |name| modules.contains_key(format!("{key}.{name}").trim_start_matches('.'));
+            let mut resources = module.files.iter().flat_map(|file| &file.cluster_resources);
+            module.is_read_whole
+                && module.calls.keys().all(is_read)
+                && !resources.any(|resource| resource.is_overridden)
+        })
+    }
+
+    /// Whether a block, and each call that leads to its module, has at least one instance.
+    fn always_exists(&mut self, scope: &Scope<'a>, block: &Block) -> bool {
+        if let Some(repetition) = block.get("count").or(block.get("for_each")) {
+            let value = self.value(scope, repetition);
+            let has_instance = match value.data {
+                Data::Number(count) => count > 0,
+                Data::Map(ref members) => !members.is_empty(),
+                _ => value.items().is_some_and(|items| !items.is_empty()),
+            };
+            if !has_instance {
+                return false;
+            }
+        }
+        let Some((parent, call)) = self.configuration.call_of(scope.key) else {
+            return true;
+        };
+        self.scope(parent)
+            .is_some_and(|parent| self.always_exists(&parent, call))
+    }
+}

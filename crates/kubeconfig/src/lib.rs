@@ -10,6 +10,7 @@ mod context;
 mod conversion;
 mod entry_signer;
 mod options;
+mod patch;
 mod placement;
 mod preview;
 mod same_signer;

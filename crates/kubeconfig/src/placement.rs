@@ -2,11 +2,11 @@
 
 use ekstoken_base::error::Result;
 use ekstoken_entry::ExecEntry;
-use ekstoken_yaml::ExactTexts;
 use serde_json::{Value, json};
 
 use crate::Kubeconfig;
 use crate::addition::{Addition, EntryUpdate};
+use crate::patch::ExactTexts;
 use crate::sharing::{ContextLinks, user_of};
 use crate::store::{KubeconfigSet, Revision};
 

@@ -43,11 +43,11 @@ impl Document {
         (0..self.0.nodes.len()).map(|index| Node::new(&self.0, NodeId::new(index)))
     }
 
-    pub(super) fn is_json(&self) -> bool {
+    pub fn is_json(&self) -> bool {
         self.0.is_json
     }
 
-    pub(super) fn lines(&self) -> &Lines {
+    pub fn lines(&self) -> &Lines {
         self.0.lines()
     }
 }

@@ -1,20 +1,17 @@
-//! YAML, and so JSON: reading it into types, and editing it without disturbing the rest.
+//! YAML, and so JSON: reading it into types, with the place of each node in the text.
 //!
-//! There is one reader. It makes a [`Document`], whose nodes know their place in the text.
-//! [`parse`] turns such nodes into types, and [`rewrite`] edits the text around them.
+//! There is one reader. It makes a [`Document`], and [`parse`] turns its nodes into types. [`emit`]
+//! writes values. The kubeconfig crate edits a text in place with the two.
 
 mod builder;
 mod deserialize;
 mod document;
-mod emit;
+pub mod emit;
 mod node;
-mod patch;
 mod scalar;
 mod tree;
 
 pub use self::deserialize::{from_node, parse};
-pub use self::document::Document;
-pub use self::document::ParseError;
+pub use self::document::{Document, ParseError};
 pub use self::node::Node;
-pub use self::patch::{ExactTexts, rewrite};
-pub use self::tree::NodeId;
+pub use self::tree::{NodeId, Shape};

@@ -221,7 +221,7 @@ impl<'a> Node<'a> {
     }
 
     /// A list's items, with aliases not followed. Empty for anything but a list.
-    pub(super) fn written_items(self) -> impl Iterator<Item = Self> {
+    pub fn written_items(self) -> impl Iterator<Item = Self> {
         self.children_if(Shape::List)
     }
 
@@ -246,7 +246,7 @@ impl<'a> Node<'a> {
     /// The maps, or aliases of maps, that a map's merge keys name. The one that wins is first.
     ///
     /// As in kubectl, a later merge key beats an earlier one, and in a list the first map wins.
-    pub(super) fn merge_sources(self) -> Vec<Self> {
+    pub fn merge_sources(self) -> Vec<Self> {
         let mut sources = Vec::new();
         for (key, value) in self.written_pairs() {
             if !key.is_merge_key() {
@@ -263,25 +263,25 @@ impl<'a> Node<'a> {
         sources
     }
 
-    pub(super) fn is_merge_key(self) -> bool {
+    pub fn is_merge_key(self) -> bool {
         self.source() == MERGE_KEY
     }
 
     /// The name that the node has as a key. A key that is not a string goes by its text.
-    pub(super) fn as_key(self) -> &'a str {
+    pub fn as_key(self) -> &'a str {
         let node = self.resolved();
         node.as_str().unwrap_or(node.source())
     }
 
     /// The node that an alias stands for. Any other node stands for itself.
-    pub(super) fn resolved(self) -> Self {
+    pub fn resolved(self) -> Self {
         match self.shape() {
             Shape::Alias(target) => Self::new(self.tree, target),
             _ => self,
         }
     }
 
-    pub(super) fn parent(self) -> Option<Self> {
+    pub fn parent(self) -> Option<Self> {
         if self.id == NodeId::ROOT {
             return None;
         }
@@ -289,12 +289,12 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the node is a collection in flow style.
-    pub(super) fn is_flow(self) -> bool {
+    pub fn is_flow(self) -> bool {
         self.data().is_flow
     }
 
     /// The style in which a value must be written to take this node's place.
-    pub(super) fn surrounding_style(self) -> Style {
+    pub fn surrounding_style(self) -> Style {
         if self.tree.is_json || self.parent().is_some_and(Self::is_flow) {
             Style::Flow
         } else {
@@ -310,7 +310,7 @@ impl<'a> Node<'a> {
         &self.tree.text[self.span()]
     }
 
-    pub(super) fn shape(self) -> Shape {
+    pub fn shape(self) -> Shape {
         self.data().shape
     }
 

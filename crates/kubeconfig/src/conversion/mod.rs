@@ -10,10 +10,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use ekstoken_base::error::Result;
 use ekstoken_broker::ProcessCaching;
 use ekstoken_entry::EntryCommand;
-use ekstoken_yaml::{ExactTexts, Node, NodeId};
+use ekstoken_yaml::{Node, NodeId};
 use serde_json::Value;
 
 use self::user_edit::UserEdit;
+use crate::patch::ExactTexts;
 use crate::store::Revision;
 use crate::{Kubeconfig, SignerCheck};
 

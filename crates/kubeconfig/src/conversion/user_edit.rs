@@ -10,11 +10,12 @@ use std::path::Path;
 
 use ekstoken_base::os::host::ApiVersion;
 use ekstoken_entry::{EntryCommand, ExecEntry, INSTALL_HINT, TokenCall, Unwrapped, program_of};
-use ekstoken_yaml::{ExactTexts, Node, NodeId};
+use ekstoken_yaml::{Node, NodeId};
 use serde_json::Value;
 
 use super::record::{Field, RevertRecord, without_record};
 use crate::SignerCheck;
+use crate::patch::ExactTexts;
 
 const CACHE_PROCESS: &str = "--cache-process";
 

@@ -7,10 +7,11 @@ use ekstoken_base::encoding::{Decoded, Encoding, decode};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::lines::{Lines, line_end};
 use ekstoken_base::os::{files, user_file};
-use ekstoken_yaml::{Document, ExactTexts, Node, ParseError};
+use ekstoken_yaml::{Document, Node, ParseError};
 use serde_json::Value;
 
 use super::shape::check_shape;
+use crate::patch::{ExactTexts, rewrite};
 
 /// A file that has been read for editing. One that does not exist counts as empty.
 pub struct Kubeconfig {
@@ -118,8 +119,8 @@ impl Kubeconfig {
     ///
     /// If the exact texts do not fit what is around them, the values are written in our own way.
     pub fn revise(&self, wanted: &Value, exact_texts: &ExactTexts) -> Result<Option<Revision<'_>>> {
-        let edited = ekstoken_yaml::rewrite(&self.document, wanted, exact_texts)
-            .or_else(|| ekstoken_yaml::rewrite(&self.document, wanted, &ExactTexts::new()));
+        let edited = rewrite(&self.document, wanted, exact_texts)
+            .or_else(|| rewrite(&self.document, wanted, &ExactTexts::new()));
         let Some(document) = edited else {
             return Err(uneditable(&self.path));
         };

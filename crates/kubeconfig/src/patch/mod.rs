@@ -13,10 +13,10 @@ use std::ops::Range;
 use serde_json::{Map, Value};
 
 use self::layout::{Fate, Layout, WrittenMember};
-use crate::document::Document;
-use crate::emit::Member;
-use crate::node::Node;
-use crate::tree::{NodeId, Shape};
+use ekstoken_yaml::Document;
+use ekstoken_yaml::Node;
+use ekstoken_yaml::emit::Member;
+use ekstoken_yaml::{NodeId, Shape};
 
 /// The exact text to write for some of the nodes that change, in place of our usual way.
 pub type ExactTexts = HashMap<NodeId, String>;

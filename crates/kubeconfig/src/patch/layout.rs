@@ -5,9 +5,9 @@ use std::ops::Range;
 use ekstoken_base::lines::{Splice, apply_splices, line_end};
 use serde_json::Value;
 
-use crate::document::Document;
-use crate::emit::{self, Member, Style};
-use crate::node::Node;
+use ekstoken_yaml::Document;
+use ekstoken_yaml::Node;
+use ekstoken_yaml::emit::{self, Member, Style};
 
 /// An entry of a map, an item of a list, or the root, as it stands in the text.
 #[derive(Clone, Copy)]

@@ -40,9 +40,13 @@ impl Module {
             "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n",
         );
         let module = Self { program };
-        module.run(rig, "init").ok();
-        rig.drop_provider_hashes("module");
+        module.init_again(rig);
         module
+    }
+
+    pub fn init_again(&self, rig: &Rig) {
+        self.run(rig, "init").ok();
+        rig.drop_provider_hashes("module");
     }
 
     /// `args` start with the verb.

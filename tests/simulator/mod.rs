@@ -19,7 +19,7 @@ use std::time::Duration;
 use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
 
 pub use self::http::{Request, Response, serve};
-pub use self::proxy::Proxy;
+pub use self::proxy::{PortForward, Proxy};
 pub use self::tls::Authority;
 pub use self::verifier::token_url;
 

@@ -36,7 +36,6 @@ mod mfa;
 mod network;
 mod parity;
 mod pipeline;
-mod providers;
 mod readme;
 mod rollout;
 mod scan;

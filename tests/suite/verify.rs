@@ -75,9 +75,7 @@ fn a_server_that_cannot_be_used_is_explained() {
         .fails(6, "there is no cluster prod")
         .stderr_has("or give --server");
     rig.aws.cluster(CLUSTER, CLOSED, &other_ca_data());
-    rig.aws.world().eks.clusters.get_mut(CLUSTER).unwrap()["resourcesVpcConfig"] =
-        json!({ "endpointPublicAccess": false });
-    rig.token("--verify").fails(7, "the endpoint is private");
+    rig.token("--verify").fails(7, "any VPN is up");
 }
 
 /// The sample's endpoint is plain http, so that reading it ends in an error that names it.
@@ -251,7 +249,7 @@ fn the_helm_provider_needs_secrets(rig: &Rig, cluster: &Cluster) {
             .stderr_has("with --namespace");
         under(provider, wrapper, "-n default -n kube-system")
             .fails(6, "cannot list Secrets in namespace kube-system")
-            .stderr_has("AmazonEKSAdminViewPolicy");
+            .stderr_has("ekstoken doctor");
     }
     under("kubernetes_v3.1.0", "", "-n kube-system").token();
 
@@ -274,12 +272,16 @@ fn an_access_entry_may_come_late(rig: &Rig, cluster: &Cluster) {
     rig.aws.access_entry(CLUSTER, &role_arn("apply"), &[]);
     let role = rig.aws.role("late");
     let options = format!("-r {role} {}", flags(cluster));
+    rig.aws.world().authenticated.clear();
+    rig.aws.access_entry(CLUSTER, &user_arn("dev"), &[]);
     rig.token(&options)
-        .fails(6, &format!("401 Unauthorized: {role} has no access entry"))
-        .stderr_has("aws eks create-access-entry");
-    rig.aws.world().eks.denied.push("DescribeCluster");
-    rig.token(&options)
-        .fails(6, "401 Unauthorized: the usual cause");
+        .fails(
+            6,
+            &format!("401 Unauthorized to {role}. It may be a passing fault"),
+        )
+        .stderr_has("`ekstoken doctor`");
+    // The caller could get in, and is not tried.
+    assert_eq!(rig.aws.world().authenticated, [""; 0]);
 
     // STS is asked about the cached session only after a 401, and that session is good.
     take_aws_calls(rig);

@@ -232,10 +232,10 @@ mod tests {
                 "unwritten" => facts.writes = Some(Writes::Nothing),
                 "written" => facts.writes = Some(Writes::Found),
                 "unsearchable" => facts.writes = Some(Writes::Unknown),
-                _ if word.ends_with('s') && word.starts_with(char::is_numeric) => {
-                    facts.waited = Duration::from_secs(word.trim_end_matches('s').parse().unwrap());
-                }
-                _ => facts.answer = Some(answer(word)),
+                _ => match word.strip_suffix('s').map(str::parse) {
+                    Some(Ok(seconds)) => facts.waited = Duration::from_secs(seconds),
+                    _ => facts.answer = Some(answer(word)),
+                },
             }
             facts.has_answered_401 |= word.starts_with("401");
         }

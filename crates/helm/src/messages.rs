@@ -2,7 +2,7 @@
 
 use ekstoken_base::error::{Error, Kind};
 use ekstoken_base::http::TimeBudget;
-use ekstoken_broker::Permit;
+use ekstoken_broker::{Permit, VerifyMode};
 
 use crate::calls::ProviderCall;
 use crate::decision::{Answer, Facts, Fault, NamedBy};
@@ -10,6 +10,7 @@ use crate::releases::{Driver, Scope};
 use crate::server::SIDE_CALL_TIME;
 
 const UNAUTHORIZED: &str = "the cluster answered 401 Unauthorized";
+const UNNAMED: &str = "this identity";
 const DOCTOR: &str = "`ekstoken doctor` with the same options";
 const TUNNEL_OPTIONS: &str =
     "Behind a tunnel, give --server and --ca-data, with --tls-server-name or --proxy-url";
@@ -150,9 +151,13 @@ fn signer(permit: &Permit) -> String {
     if let Some(identity) = permit.identity() {
         return identity.canonical_arn();
     }
+    let session = permit.session();
+    if session.request().verify_mode == VerifyMode::Off {
+        return UNNAMED.to_owned();
+    }
     let _budget = TimeBudget::start(SIDE_CALL_TIME);
-    match permit.session().broker().ask_identity(permit.credentials()) {
+    match session.broker().ask_identity(permit.credentials()) {
         Ok(identity) => identity.canonical_arn(),
-        Err(_) => "this identity".to_owned(),
+        Err(_) => UNNAMED.to_owned(),
     }
 }

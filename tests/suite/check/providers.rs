@@ -186,13 +186,18 @@ fn what_the_job_gives_a_provider_comes_before_its_exec() {
 fn every_syntax_of_helm_is_read() {
     for body in [
         r#"kubernetes {; exec {; command = "ekstoken"; args = local.guard; }; }"#,
-        r#"kubernetes = { "exec" : { command = "ekstoken", args = local.guard } }"#,
-        "kubernetes = { exec = local.exec }",
-        "kubernetes = merge({ host = var.any }, { exec = local.exec })",
         r#"kubernetes {; dynamic "exec" {; for_each = [local.exec]; iterator = it
            content {; command = it.value.command; args = it.value.args; }; }; }"#,
     ] {
         judges("helm", body, "[ekstoken] guarded");
+    }
+    // An object is the syntax of 3.x.
+    for body in [
+        r#"kubernetes = { "exec" : { command = "ekstoken", args = local.guard } }"#,
+        "kubernetes = { exec = local.exec }",
+        "kubernetes = merge({ host = var.any }, { exec = local.exec })",
+    ] {
+        judges("helm", body, "[ekstoken] guarded no-server");
     }
     judges(
         "helm",
@@ -215,7 +220,7 @@ fn the_last_of_a_repeated_key_counts() {
         frozen,
     );
     let dropped = r#"kubernetes = { "token" = local.token, "token" = null, exec = local.exec }"#;
-    judges("helm", dropped, "[ekstoken] guarded");
+    judges("helm", dropped, "[ekstoken] guarded no-server");
 }
 
 #[test]

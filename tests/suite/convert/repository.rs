@@ -129,6 +129,8 @@ fn every_converted_root_applies_as_the_identity_that_it_had() {
     rig.tool("terraform", "fmt -check -diff -recursive repository")
         .ok();
 
+    terraform(&rig, "helm-3", "init");
+
     for root in &roots {
         terraform(&rig, root, "plan -out saved");
         let planners = seen(&rig);

@@ -130,7 +130,7 @@ fn eks_decides_where_the_token_goes_when_a_kubeconfig_disagrees() {
         "--cluster-name prod",
     );
     rig.doctor("")
-        .finds(&["kubeconfig warning endpoint_mismatch", SENT])
+        .finds(&["kubeconfig failed endpoint_mismatch", SENT])
         .stdout_has("tunnel");
     assert!(old.log.actions().is_empty());
 }
@@ -141,10 +141,7 @@ fn a_contexts_connection_settings_are_honoured_or_named() {
     rig.write(".kube/certs/ca.pem", &server.ca);
     let no_data =
         |name: &str, value: Value| json!({ "certificate-authority-data": "", name: value });
-    let (invalid, unsupported) = (
-        "kubeconfig failed invalid_configuration",
-        "kubeconfig warning unsupported_setting",
-    );
+    let invalid = "kubeconfig failed invalid_configuration";
     let unverified = "kubeconfig warning unverified_tls";
     // The settings, what is found when EKS describes the cluster, and what when it does not.
     let cases: [(Value, &[&str], &[&str]); 9] = [
@@ -181,13 +178,13 @@ fn a_contexts_connection_settings_are_honoured_or_named() {
         (json!({ "proxy-url": proxy.url }), &[SENT], &[SENT]),
         (
             json!({ "proxy-url": "socks5://127.0.0.1:1" }),
-            &[unsupported],
-            &[unsupported],
+            &["endpoint failed unreachable"],
+            &["endpoint failed unreachable"],
         ),
         (
             json!({ "tls-server-name": "other" }),
-            &[unsupported, SENT],
-            &[unsupported, SENT],
+            &["endpoint failed wrong_certificate"],
+            &["endpoint failed wrong_certificate"],
         ),
     ];
     for (settings, described, undescribed) in cases {

@@ -67,6 +67,7 @@ fn a_converted_module_plans_as_the_reader_and_applies_as_the_writer(stack: &mut 
     stack.use_plugin("aws eks get-token --cluster-name prod");
     let convert = format!("terraform convert module --plan-role {plan} --apply-role {apply}");
     stack.rig.run(&convert).ok();
+    stack.module.init_again(&stack.rig);
     stack
         .rig
         .become_role("runner")

@@ -40,26 +40,17 @@ mod accounts;
 #[cfg(unix)]
 mod emulators;
 #[cfg(unix)]
-mod helm_defaults;
-mod helm_state;
-#[cfg(unix)]
-mod interrupts;
+mod helm;
 #[cfg(unix)]
 mod job;
 mod older_providers;
 #[cfg(unix)]
 mod phases;
-#[cfg(unix)]
-mod renewals;
 mod roles;
 #[cfg(unix)]
 mod stack;
 #[cfg(unix)]
 mod unknown_arguments;
-#[cfg(unix)]
-mod verify;
-#[cfg(unix)]
-mod wrappers;
 
 /// The identities that the cluster has seen since this was last asked.
 pub fn seen(rig: &Rig) -> Vec<String> {

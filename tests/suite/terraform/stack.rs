@@ -95,9 +95,11 @@ impl Stack {
     /// screen, and the release is still in the state and in the cluster.
     #[track_caller]
     pub fn assert_stopped(&self, run: &Run, reason: &str) {
-        assert_eq!(
-            self.module.resources(&self.rig).first().map(String::as_str),
-            Some("helm_release.release"),
+        let resources = self.module.resources(&self.rig);
+        assert!(
+            resources
+                .iter()
+                .any(|address| address == "helm_release.release"),
             "the release left the state: {run}"
         );
         assert_eq!(objects(&self.rig, &self.cluster), 1, "{run}");

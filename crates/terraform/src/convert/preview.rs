@@ -22,6 +22,7 @@ const PUBLIC_SETTINGS: &[&str] = &[
     "kubernetes",
     "load_config_file",
     "name",
+    "program",
     "profile",
     "provider",
     "region",

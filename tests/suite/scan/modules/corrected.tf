@@ -10,8 +10,9 @@ variable "client" {
 }
 
 locals {
-  api  = "client.authentication.k8s.io/v1"
-  args = ["token", "--cluster-name", terraform_data.cluster.output]
+  api    = "client.authentication.k8s.io/v1"
+  args   = ["token", "--cluster-name", terraform_data.cluster.output]
+  server = ["--server", "https://127.0.0.1:1"]
 }
 
 provider "aws" {
@@ -46,7 +47,7 @@ provider "helm" {
     exec = {
       api_version = local.api
       command     = "ekstoken"
-      args        = concat(local.args, ["-r", terraform.applying ? var.apply_role : var.role])
+      args        = concat(local.args, local.server, ["-r", terraform.applying ? var.apply_role : var.role])
     }
   }
 }

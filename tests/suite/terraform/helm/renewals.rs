@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use chrono::{TimeDelta, Utc};
 
-use super::TYPED;
-use super::stack::Stack;
 use crate::rig::{Cluster, Module, Rig, wait_until};
 use crate::simulator::Role;
+use crate::terraform::TYPED;
+use crate::terraform::stack::Stack;
 
 in_both!(a_helpers_outage_is_waited_out_only_at_a_renewal);
 

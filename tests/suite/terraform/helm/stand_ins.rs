@@ -6,8 +6,10 @@ use crate::simulator::{Fault, Role};
 
 const HELM: &str = "terraform-provider-helm_v3.1.2_x5";
 const KUBERNETES: &str = "terraform-provider-kubernetes_v3.1.0_x5";
-/// Put before a command, this makes it the provider's exec plugin.
-const PLUGIN: &str = r#"KUBERNETES_EXEC_INFO='{"apiVersion":"client.authentication.k8s.io/v1"}'"#;
+/// Put before a command, this makes it the provider's exec plugin. Like client-go, `env` puts the
+/// variable last.
+const PLUGIN: &str =
+    r#"env KUBERNETES_EXEC_INFO='{"apiVersion":"client.authentication.k8s.io/v1"}'"#;
 const STOPPING: &str = "Stopping the helm provider";
 
 /// The provider runs `script`, and then says how that exited, if it lives to.
@@ -162,6 +164,55 @@ fn a_second_call_tells_of_a_401_only_while_the_token_is_good() {
     assert_eq!(
         in_terraform(&rig, "apply", HELM, &renewal).principal(),
         "user/dev"
+    );
+}
+
+#[test]
+fn the_jobs_verify_asks_nothing_of_a_cluster_that_is_not_there_yet() {
+    let mut rig = Rig::signed_in();
+    rig.set("EKSTOKEN_VERIFY", "true");
+    let run = under(
+        &rig,
+        HELM,
+        "ekstoken token -i prod --server '' --ca-data ''",
+    );
+    assert_eq!(run.stderr_has("survived 0").principal(), "user/dev");
+}
+
+#[test]
+fn a_silent_server_stops_the_helm_provider_only_before_its_first_token() {
+    let rig = Rig::signed_in();
+    let token = format!("{PLUGIN} ekstoken token -i prod");
+    let dead = format!("{token} --server https://127.0.0.1:1 --timeout 1");
+    assert_stopped(
+        in_terraform(&rig, "destroy", HELM, &dead),
+        "cannot reach 127.0.0.1:1",
+    );
+    for verify in ["", "--verify"] {
+        let renewal = format!("{token} >/dev/null; {dead} {verify}");
+        assert_eq!(
+            in_terraform(&rig, "apply", HELM, &renewal).principal(),
+            "user/dev"
+        );
+    }
+    assert_eq!(
+        in_terraform(&rig, "destroy", KUBERNETES, &dead).principal(),
+        "user/dev"
+    );
+}
+
+#[test]
+fn with_no_cluster_to_ask_a_late_401_stops_only_what_installs_nothing() {
+    let rig = Rig::signed_in();
+    let token = format!("{PLUGIN} ekstoken token -i prod");
+    let late = format!("{token} >/dev/null; sleep 5.1; {token}");
+    assert_eq!(
+        in_terraform(&rig, "apply", HELM, &late).principal(),
+        "user/dev"
+    );
+    assert_stopped(
+        in_terraform(&rig, "destroy", HELM, &late),
+        "401 Unauthorized",
     );
 }
 

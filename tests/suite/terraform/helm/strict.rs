@@ -1,8 +1,8 @@
 //! `--verify`, for a cluster that turns down a good token. The helm provider takes that too for a
 //! release that is gone.
 
-use super::stack::Stack;
 use crate::simulator::role_arn;
+use crate::terraform::stack::Stack;
 
 in_both!(a_cluster_that_denies_access_drops_no_release);
 
@@ -62,6 +62,7 @@ fn the_snippet_verifies_and_waits_for_a_new_access_entry(stack: &mut Stack) {
         .rig
         .run("snippet -i prod --provider helm3 --host-from variables");
     stack.rig.write("module/providers.tf", &snippet.ok().stdout);
+    stack.module.init_again(&stack.rig);
     stack
         .rig
         .become_role("stranger")

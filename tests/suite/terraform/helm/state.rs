@@ -1,7 +1,7 @@
 //! A failure of ours leaves the helm provider's releases in state.
 
-use super::{GUARDED, REFUSAL, RELEASE, objects};
 use crate::rig::{Cluster, Module, Rig};
+use crate::terraform::{GUARDED, REFUSAL, RELEASE, objects};
 
 in_both!(no_failure_drops_a_helm_release);
 

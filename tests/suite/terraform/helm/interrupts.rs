@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::stack::Stack;
 use crate::rig::wait_until;
 use crate::simulator::Fault;
+use crate::terraform::stack::Stack;
 
 in_both!(ctrl_c_during_a_wait_drops_no_release);
 

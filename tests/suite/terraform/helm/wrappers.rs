@@ -1,8 +1,8 @@
 //! Programs that stand between a provider and ekstoken.
 
-use super::stack::{GUARDED_PLUGIN, Stack, exec_attributes};
-use super::{REFUSAL, STOPPING, TYPED};
 use crate::rig::tool;
+use crate::terraform::stack::{GUARDED_PLUGIN, Stack, exec_attributes};
+use crate::terraform::{REFUSAL, STOPPING, TYPED};
 
 in_both!(only_the_helm_providers_own_plugin_stops_it);
 

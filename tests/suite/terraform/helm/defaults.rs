@@ -2,9 +2,9 @@
 
 use std::net::TcpListener;
 
-use super::stack::{Stack, exec_attributes};
-use super::{REFUSAL, STOPPING, objects};
 use crate::simulator::role_arn;
+use crate::terraform::stack::{Stack, exec_attributes};
+use crate::terraform::{REFUSAL, STOPPING, objects};
 
 in_both!(a_denied_run_is_stopped_and_a_healthy_one_never);
 
@@ -57,13 +57,16 @@ fn a_401_stops_it_with_or_without_the_lookup(stack: &mut Stack) {
     stack.use_plugin(PLUGIN);
     let run = stack.run("destroy -auto-approve");
     stack.assert_stopped(&run, UNAUTHORIZED);
-    run.says("role/stranger has no access entry");
+    run.says("role/stranger. It may be a passing fault")
+        .says("ekstoken doctor");
+    // After a wrapper that reorders the variables, it takes the cluster's own 401.
+    stack.use_plugin(&format!("sh -c 'exec {PLUGIN}'"));
+    stack.assert_stopped(&stack.run("destroy -auto-approve"), UNAUTHORIZED);
 
     deny_the_lookup(stack);
     for exec in [
         format!("{}\n{SEVERAL_VARIABLES}", exec_attributes(PLUGIN)),
         exec_attributes(&format!("sh -c '{PLUGIN}; exit $?'")),
-        exec_attributes(&format!("sh -c 'exec {PLUGIN}'")),
     ] {
         stack.use_exec(&exec);
         stack.assert_stopped(&stack.run("destroy -auto-approve"), UNAUTHORIZED);
@@ -84,7 +87,7 @@ fn the_view_policy_stops_it(stack: &mut Stack) {
     stack.use_plugin(PLUGIN);
     let run = stack.run("destroy -auto-approve");
     stack.assert_stopped(&run, "role/viewer cannot list Secrets in any namespace");
-    run.says("AmazonEKSEditPolicy");
+    run.says("ekstoken doctor");
 
     // With the asking off, the provider takes the release for gone.
     stack.use_plugin(&format!("{PLUGIN} --verify=false"));
@@ -111,7 +114,15 @@ fn it_is_found_behind_a_shim_and_hidden_variables(stack: &mut Stack) {
         "export -p >\"$HOME/variables\"\n\
          exec env -i /bin/sh -c '. \"$0\"; \"$@\"; exit $?' \"$HOME/variables\" \"$@\"",
     );
-    for wrapper in [format!("{shim} 300"), hiding] {
+    // One that sets its own title overwrites them with NULs.
+    let titled = stack.script(
+        "titled",
+        "exec perl -e 'my %kept = %ENV; open my $memory, \"+<\", \"/proc/self/mem\" or die; \
+         open my $stat, \"<\", \"/proc/self/stat\"; my ($from, $to) = (split \" \", <$stat>)[49, 50]; \
+         %ENV = %kept; sysseek $memory, $from, 0; syswrite $memory, \"\\0\" x ($to - $from) or die; \
+         exit(system(@ARGV) >> 8)' \"$@\"",
+    );
+    for wrapper in [format!("{shim} 300"), hiding, titled] {
         stack.use_plugin(&format!("{wrapper} {PLUGIN} --plan-role plan"));
         stack.assert_stopped(&stack.run("destroy -auto-approve"), REFUSAL);
     }
@@ -131,6 +142,13 @@ fn a_cluster_that_cannot_be_asked_gets_the_token(stack: &mut Stack) {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let private = format!("https://{}", silent.local_addr().unwrap());
     stack.rig.aws.world().eks.clusters.get_mut("prod").unwrap()["endpoint"] = private.into();
+    stack.rig.run("cache clear").ok();
+    stack.use_plugin(&format!("{PLUGIN} --timeout 2"));
+    let run = stack.run("destroy -auto-approve");
+    stack.assert_stopped(&run, "timed out");
+    run.says("Behind a tunnel, give --server and --ca-data");
+    let (server, ca_data) = (&stack.cluster.url, stack.cluster.ca_data());
+    stack.use_plugin(&format!("{PLUGIN} --server {server} --ca-data {ca_data}"));
     assert_healthy(stack);
     stack.rig.aws.world().eks.clusters.get_mut("prod").unwrap()["endpoint"] =
         stack.cluster.url.as_str().into();
@@ -171,15 +189,33 @@ fn the_config_map_driver_needs_no_secrets(stack: &mut Stack) {
     };
 
     stack.rig.become_role("mapper");
-    use_config_maps(stack, &format!("{PLUGIN} --verify"));
+    use_config_maps(
+        stack,
+        &format!("env HELM_DRIVER=configmap {PLUGIN} --verify"),
+    );
     stack.run("apply -auto-approve").ok().says("1 added");
     use_config_maps(stack, PLUGIN);
     assert_healthy(stack);
     assert_eq!(objects(&stack.rig, &stack.cluster), 1);
 
     stack.rig.become_role("team");
-    use_config_maps(stack, &format!("{PLUGIN} --verify"));
+    use_config_maps(
+        stack,
+        &format!("env HELM_DRIVER=configmap {PLUGIN} --verify"),
+    );
     let run = stack.run("destroy -auto-approve");
     stack.assert_stopped(&run, "cannot list ConfigMaps across all namespaces");
-    run.says("releases. Name each release's namespace with --namespace");
+    run.says("name each with --namespace");
+}
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn a_variable_that_repeats_the_jobs_is_not_taken_for_a_401() {
+    let stack = Stack::new("terraform");
+    stack.script("get-token", &format!("exec {PLUGIN} --verify=false"));
+    stack.use_exec("command = \"get-token\"\nenv = { AWS_REGION = \"eu-west-1\", OTHER = \"x\" }");
+    let releases = "resource \"helm_release\" \"many\" {\n\
+        count = 8\nname = \"r${count.index}\"\nchart = \"./chart\"\n}\n";
+    stack.rig.write("module/main.tf", releases);
+    stack.run("apply -auto-approve").ok().says("8 added");
 }

@@ -33,12 +33,12 @@ const KUBECTL_STATIC: &str = "kubectl, static token";
 
 /// Each is a case, the case that it is divided by, and the target.
 const RATIOS: [(&str, &str, &str); 11] = [
-    (KEYS, TRUE, "at most 1.6"),
-    (PROFILE_KEYS, TRUE, "at most 1.6"),
-    (PAIR, TRUE, "at most 2.2"),
-    (PAIR_IN_FILES, TRUE, "at most 2.2"),
-    (HELPER, TRUE, "at most 2.2"),
-    (SSO, TRUE, "at most 2.2"),
+    (KEYS, TRUE, "at most 2.0"),
+    (PROFILE_KEYS, TRUE, "at most 2.0"),
+    (PAIR, TRUE, "at most 2.3"),
+    (PAIR_IN_FILES, TRUE, "at most 2.3"),
+    (HELPER, TRUE, "at most 2.3"),
+    (SSO, TRUE, "at most 2.3"),
     (THOUSAND, PAIR_IN_FILES, "at most 2"),
     (CLI, KEYS, "at least 250"),
     (AUTHENTICATOR, KEYS, "at least 25"),

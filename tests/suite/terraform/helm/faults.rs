@@ -1,5 +1,6 @@
 //! Each fault at each moment of a run, once with the AWS CLI as the plugin and once after
 //! `convert`. ekstoken never leaves more releases pending, or out of state, than the CLI does.
+#![expect(clippy::print_stdout, reason = "--show-output gives the comparison")]
 
 use std::time::Duration;
 
@@ -25,7 +26,7 @@ spec: { containers: [{ name: app, image: app }] }
 /// With a gate, one release is read before it, and two after it.
 const RELEASES: &str = r#"
 variable "hold" { default = false }
-variable "finalizer" { default = false }
+variable "finalizer" { type = bool }
 variable "timeout" { default = 180 }
 
 locals {
@@ -354,7 +355,7 @@ fn a_dead_server_drops_no_release() {
     compare("tofu", Fault::DeadServer, Moment::BeforeFirstRequest);
 }
 
-/// These take a quarter of an hour, and belong to a release.
+/// These take ten minutes, and belong to a release.
 mod every_helm_fault {
     macro_rules! at_every_moment {
         ($($name:ident: $fault:ident),*) => {$(

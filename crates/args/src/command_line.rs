@@ -72,7 +72,7 @@ impl CommandLine {
             return Err(Kind::Usage.error(
                 "no arguments were given, which under Terraform means that a value in the exec \
                  args was unknown at plan time",
-                format!("{UNKNOWN_AT_PLAN_TIME}; by hand, see `ekstoken --help`"),
+                UNKNOWN_AT_PLAN_TIME,
             ));
         }
         for flag in ["--cluster-name", "--cluster-id", "-i"] {

@@ -107,6 +107,14 @@ impl Error {
         )
     }
 
+    /// Whether AWS does not know the keys, or says that they have expired.
+    pub fn rejects_keys(&self) -> bool {
+        let code = self.aws_code().unwrap_or_default();
+        code.starts_with("ExpiredToken")
+            || code.contains("Signature")
+            || matches!(code, "InvalidClientTokenId" | "UnrecognizedClientException")
+    }
+
     /// Whether AWS says that the thing asked about does not exist.
     pub fn is_not_found(&self) -> bool {
         self.aws_code() == Some("ResourceNotFoundException")

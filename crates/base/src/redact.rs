@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::path::Path;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -106,6 +107,9 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     for (start, word) in runs(text, |c| !c.is_whitespace()) {
         let in_word = secrets_in_word(word).into_iter();
         secrets.extend(in_word.map(|range| start + range.start..start + range.end));
+        let random = random_runs(word).into_iter();
+        let random = random.map(|range| start + range.start..start + range.end);
+        secrets.extend(random.filter(|range| !is_in_existing_path(text, range)));
     }
     if secrets.is_empty() {
         return Cow::Borrowed(text);
@@ -152,8 +156,7 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
 fn secrets_in_word(word: &str) -> Vec<Range<usize>> {
     let mut secrets: Vec<Range<usize>> = Vec::new();
     secrets.extend(url_password(word));
-    // The random parts of a sign-in page's address are public, and it is useless without them.
-    if word.starts_with("http") && word.contains("/authorize?response_type=code&") {
+    if is_sign_in_page(word) {
         return secrets;
     }
     for (start, run) in runs(word, |c| is_base64(c) || c == '.') {
@@ -161,15 +164,49 @@ fn secrets_in_word(word: &str) -> Vec<Range<usize>> {
             secrets.push(start + at..start + run.trim_end_matches('.').len());
         }
     }
-    // Generated names, such as those of SSO roles, can look random.
-    if !word.contains("arn:") {
-        for (start, run) in runs(word, is_base64) {
-            if run.as_bytes().windows(KEY_LENGTH).any(looks_random) {
-                secrets.push(start..start + run.len());
-            }
-        }
-    }
     secrets
+}
+
+/// The random parts of such an address are public, and it is useless without them.
+fn is_sign_in_page(word: &str) -> bool {
+    word.starts_with("http") && word.contains("/authorize?response_type=code&")
+}
+
+fn random_runs(word: &str) -> Vec<Range<usize>> {
+    // Generated names, such as those of SSO roles, can look random.
+    if word.contains("arn:") || is_sign_in_page(word) {
+        return Vec::new();
+    }
+    let mut found = runs(word, is_base64);
+    found.retain(|(_, run)| run.as_bytes().windows(KEY_LENGTH).any(looks_random));
+    let ranges = found
+        .into_iter()
+        .map(|(start, run)| start..start + run.len());
+    ranges.collect()
+}
+
+/// Whether a part of a text is in the name of a file or folder that exists. A path may hold spaces
+/// and dots, so the nearest few places at which it could start and end are tried.
+fn is_in_existing_path(text: &str, part: &Range<usize>) -> bool {
+    const PLACES: usize = 8;
+    let is_boundary = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && !"/\\-_".contains(c);
+    // A run may start with `NAME=`, which is then too short to hold a key.
+    let name_length = text[part.clone()]
+        .find('=')
+        .filter(|&at| at < KEY_LENGTH / 2);
+    let first = part.start + name_length.map_or(0, |length| length + 1);
+    let starts = text[..first]
+        .rmatch_indices(is_boundary)
+        .map(|(at, _)| at + 1);
+    let ends = text[part.end..]
+        .match_indices(is_boundary)
+        .map(|(at, _)| part.end + at);
+    let ends: Vec<usize> = ends.take(PLACES).chain([text.len()]).collect();
+    let mut starts = starts.take(PLACES).chain([0]);
+    starts.any(|start| {
+        ends.iter()
+            .any(|&end| Path::new(&text[start..end]).exists())
+    })
 }
 
 /// The user name and password of a URL. A token is often given as the user name.

@@ -219,6 +219,10 @@ fn own_source(
     } else if let Some((keys, setting)) = keys::from_section(&profile.in_config)? {
         (Source::Keys(keys), setting)
     } else {
+        // As in the AWS CLI, a session alone gives no credentials, but it must exist.
+        if let Some(reference) = profile.get("sso_session") {
+            settings.files.referred("sso-session", reference)?;
+        }
         return Ok(None);
     };
     Ok(Some(Chain::new(source, profile.origin(setting))))

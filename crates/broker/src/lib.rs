@@ -79,6 +79,7 @@
 //! ```
 
 mod aws;
+mod batch;
 mod cache;
 mod chain;
 mod exchange;
@@ -88,6 +89,7 @@ mod setup;
 mod sources;
 mod steps;
 
+pub use self::batch::begin_batch;
 pub use self::chain::{Chain, Source};
 pub use self::exchange::AddressCache;
 pub use self::exchange::OnDenied;

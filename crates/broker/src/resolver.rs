@@ -254,7 +254,10 @@ impl<'a> Resolver<'a> {
             Some(skew) => {
                 Kind::SignIn.error(format!("{cause}; {skew}"), "Correct this machine's clock")
             }
-            None => Kind::SignIn.error(cause, "Sign in again, or get new credentials"),
+            None => {
+                let way_round = origin.how_to_choose_another();
+                Kind::SignIn.error(cause, format!("Get new credentials{way_round}"))
+            }
         })
     }
 }
@@ -265,12 +268,19 @@ const INSTANCE_ROLE: &str = "the instance's role";
 fn instance_role(broker: &Broker, tried_first: &str) -> Result<Credentials> {
     let reason = match broker.instance_credentials()? {
         RoleLookup::Found(credentials) => return Ok(credentials),
+        // The service is there, and is only busy.
+        RoleLookup::Failed(error) if error.kind == Kind::Unreachable && error.aws.is_some() => {
+            let cause = format!("instance metadata gave no credentials: {}", error.cause);
+            return Err(Error { cause, ..error });
+        }
         RoleLookup::Failed(error) => error.cause,
         RoleLookup::Disabled => "turned off by AWS_EC2_METADATA_DISABLED".to_owned(),
     };
     let remedy = if is_under_terraform(broker.host()) {
         "The AWS provider block's credentials are not inherited: export them for Terraform, \
          or add --profile or --oidc to the exec args"
+    } else if broker.settings().chosen_by != Origin::Default {
+        "Give that profile credentials, or choose another with --profile"
     } else {
         "Export keys, choose a profile with --profile, or in CI add --oidc"
     };

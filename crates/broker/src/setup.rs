@@ -6,7 +6,7 @@ use std::time::Duration;
 use ekstoken_args::Store;
 use ekstoken_base::error::{Error, Result};
 use ekstoken_base::iam::Identity;
-use ekstoken_base::names::{ProfileName, Region, SessionName};
+use ekstoken_base::names::{ProfileName, Region, SessionName, Switch};
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::subprocess::Terminal;
@@ -20,7 +20,7 @@ use crate::cache::{Cache, Renewal};
 use crate::sources::instance::{InstanceMetadata, RoleLookup};
 use crate::sources::process::Interaction;
 use crate::sources::process_cache::ProcessCaching;
-use crate::sources::sso::{SsoProfile, SsoSource, auto_login};
+use crate::sources::sso::{SsoProfile, SsoSession, SsoSource, auto_login};
 use crate::steps::Steps;
 
 /// How long to wait for a person, or for a helper program that may itself be waiting for one.
@@ -35,6 +35,8 @@ pub struct BrokerOptions {
     pub process_caching: ProcessCaching,
     pub store: Store,
     pub renewal: Renewal,
+    /// Whether a person may be asked to sign in to SSO. They may, unless this is off.
+    pub auto_login: Option<Switch>,
     /// For the roles that a profile assumes, where it names no session itself.
     pub default_session_name: Option<SessionName>,
     pub network: ClientOptions,
@@ -58,6 +60,7 @@ pub struct Broker<'a> {
     cache: Cache,
     process_caching: ProcessCaching,
     prompt_timeout: Duration,
+    auto_login: Option<Switch>,
     /// The client that was asked for the region, which remembers what went unanswered.
     metadata: Option<InstanceMetadata>,
     pub(super) last_caller: RefCell<Option<ResolvedCredentials>>,
@@ -93,6 +96,7 @@ impl<'a> Broker<'a> {
             prompt_timeout: options
                 .timeout
                 .map_or(DEFAULT_PROMPT_TIMEOUT, |timeout| timeout.0),
+            auto_login: options.auto_login,
             metadata,
             last_caller: RefCell::default(),
         })
@@ -136,8 +140,26 @@ impl<'a> Broker<'a> {
     }
 
     /// Has the person sign in, where that may be asked. If not, `needed` comes back.
-    pub fn auto_login(&self, profile: &SsoProfile, needed: Error) -> Result<()> {
-        auto_login::sign_in(&self.sso(profile), needed, self.prompt_timeout, self.host)
+    pub fn auto_login(
+        &self,
+        session: &SsoSession,
+        is_signed_in: impl FnOnce() -> Result<bool>,
+        needed: Error,
+    ) -> Result<()> {
+        let is_wanted = match self.auto_login {
+            Some(switch) => switch == Switch::On,
+            None => auto_login::is_person_there(self.host),
+        };
+        if !is_wanted {
+            return Err(needed);
+        }
+        auto_login::sign_in(
+            session,
+            is_signed_in,
+            needed,
+            self.prompt_timeout,
+            self.host,
+        )
     }
 
     /// Where the cache keeps its entries, in words.

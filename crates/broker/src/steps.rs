@@ -72,13 +72,18 @@ impl Steps {
         self.entries_used().next().is_some()
     }
 
-    /// Adds the way out to a denial that may be due to a cached session. AWS denies a revoked
-    /// session in the same words as one that lacks a permission.
-    pub fn with_cache_hint(&self, mut error: Error) -> Error {
+    /// Adds where rejected credentials came from, and the way out. AWS denies a revoked session in
+    /// the same words as one that lacks a permission.
+    pub fn with_source(&self, mut error: Error) -> Error {
         let mut statuses = self.iter().filter_map(|step| step.cache.as_ref());
         let used_session = statuses.any(|status| status.entry_used().is_some());
         if used_session && (error.is_access_denied() || error.may_be_bad_credentials()) {
             error.remedy += ". If the cached session was revoked, run `ekstoken cache clear`";
+        } else if let Some(Step { origin, .. }) = self.steps.first()
+            && error.rejects_keys()
+        {
+            error.cause += &format!("; the credentials come from {origin}");
+            error.remedy += origin.how_to_choose_another();
         }
         error
     }

@@ -1,6 +1,7 @@
 //! A user's `exec` entry: the command that a client runs to get a token.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use ekstoken_base::os::process::program_name;
 use serde::{Deserialize, Deserializer};
@@ -80,6 +81,12 @@ impl EntryCommand {
             } if !is_on_path || old.contains(['/', '\\']) => full_path,
             Self::Default { .. } => "ekstoken",
         }
+    }
+
+    /// Whether an entry may keep its command, which runs a copy of ekstoken of the user's choice.
+    pub fn is_served_by(&self, old: &str) -> bool {
+        let is_there = !old.contains(['/', '\\']) || Path::new(old).exists();
+        matches!(self, Self::Default { .. }) && program_of(old) == "ekstoken" && is_there
     }
 
     /// The command for a wrapper that searches another `PATH` than the client's.

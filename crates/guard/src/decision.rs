@@ -32,15 +32,6 @@ impl<'a> Guard<'a> {
         })
     }
 
-    /// The same guard, enforcing and with one more signal that says apply. With a pair, that
-    /// chooses the role that writes.
-    pub fn with_apply_signal(&self, source: &str) -> Self {
-        let mut guard = self.clone();
-        guard.mode = Mode::Enforce;
-        guard.evidence.add_apply_signal(source);
-        guard
-    }
-
     pub fn job(&self) -> &Job<'a> {
         &self.job
     }
@@ -129,7 +120,7 @@ impl FromStr for Mode {
 /// Why the run counts as an apply, and what a refused user can do about it.
 struct ApplyReason {
     description: String,
-    remedy: &'static str,
+    remedy: String,
 }
 
 /// Applies every rule. The identity may cost a call to STS, so a rule asks for it only when its
@@ -140,7 +131,7 @@ pub fn judge(
     mut identity: impl FnMut() -> Result<Identity>,
 ) -> Result<()> {
     if policy.depends_on_phase()
-        && let Some(reason) = apply_reason(evidence)
+        && let Some(reason) = apply_reason(evidence, policy)
     {
         check_may_apply(policy, &identity()?, &reason)?;
     }
@@ -151,12 +142,11 @@ pub fn judge(
 }
 
 /// An unknown phase is judged like an apply.
-fn apply_reason(evidence: &Evidence) -> Option<ApplyReason> {
+fn apply_reason(evidence: &Evidence, policy: &Policy) -> Option<ApplyReason> {
     if let Some(signal) = evidence.apply_signal() {
         return Some(ApplyReason {
             description: format!("this is an apply, going by {}", signal.source),
-            remedy: "Run the job as the apply role, or give one full ARN each to --plan-role and \
-                     --apply-role, and no --role-arn",
+            remedy: format!("Run the job as the apply role, or {}", policy.how_to_pair()),
         });
     }
     if evidence.phase() != Phase::Unknown {
@@ -169,7 +159,7 @@ fn apply_reason(evidence: &Evidence) -> Option<ApplyReason> {
     };
     Some(ApplyReason {
         description: format!("this may be an apply: {reason}"),
-        remedy: "Set EKSTOKEN_PHASE to plan or apply in the job's environment",
+        remedy: "Set EKSTOKEN_PHASE to plan or apply in the job's environment".to_owned(),
     })
 }
 
@@ -182,7 +172,7 @@ fn check_may_apply(policy: &Policy, identity: &Identity, reason: &ApplyReason) -
         return Ok(());
     };
     let objection = format!("{objection} and {}", reason.description);
-    Err(refusal(identity, &objection, reason.remedy))
+    Err(refusal(identity, &objection, &reason.remedy))
 }
 
 fn check_is_expected(policy: &Policy, identity: &Identity) -> Result<()> {
@@ -193,7 +183,7 @@ fn check_is_expected(policy: &Policy, identity: &Identity) -> Result<()> {
     Err(refusal(
         identity,
         &format!("is not the expected role ({expected})"),
-        "Sign in as that role, or run `ekstoken whoami` to see where this identity comes from",
+        "Sign in as that role, or choose it with --profile or --role-arn",
     ))
 }
 

@@ -85,14 +85,6 @@ impl Evidence {
         })
     }
 
-    pub(super) fn add_apply_signal(&mut self, source: &str) {
-        self.signals.push(Signal {
-            says: Phase::Apply,
-            source: source.to_owned(),
-            authority: Authority::Observed,
-        });
-    }
-
     pub fn signals(&self) -> &[Signal] {
         &self.signals
     }

@@ -17,6 +17,8 @@ pub struct RolePair {
 pub enum NoPair {
     /// No role of this stage is given as a full ARN.
     NoArn(Stage),
+    /// The ARNs have `*` for the account, and no account is given.
+    NoAccount,
     /// Both stages have a full ARN, and this one has several.
     SeveralArns(Stage),
     /// The variables hold an apply role's ARN, and the flag asks for another role by name.
@@ -103,7 +105,7 @@ fn full_arns(patterns: &[RolePattern], account: Option<&TargetAccount>) -> Vec<R
 impl NoPair {
     /// Whether the user gave ARNs for both stages, and so probably expects the phase to choose.
     pub fn is_unexpected(self) -> bool {
-        !matches!(self, Self::NoArn(_))
+        !matches!(self, Self::NoArn(_) | Self::NoAccount)
     }
 }
 
@@ -111,6 +113,9 @@ impl fmt::Display for NoPair {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoArn(stage) => write!(f, "no {stage} role is given as a full ARN"),
+            Self::NoAccount => {
+                f.write_str("an ARN has * for the account, and there is no --account")
+            }
             Self::SeveralArns(stage) => write!(f, "several {stage} roles are given as full ARNs"),
             Self::ApplyRoleReplaced => {
                 f.write_str("--apply-role replaces EKSTOKEN_APPLY_ROLE, and gives no full ARN")

@@ -44,10 +44,17 @@ impl Policy {
         let apply = nearest(&flags.apply_roles, job, APPLY_VARIABLE)?;
         // Beside the flag, this variable can only supply an ARN, so a mistake in it is no error.
         let runner_apply = nearest(&[], job, APPLY_VARIABLE).unwrap_or_default();
+        let plan = plan_layers.concat();
+        let mut pair =
+            RolePair::choose(&plan_layers, &apply, &runner_apply, flags.account.as_ref());
+        let could_pick = flags.account.is_none() && has_role_arn(&plan) && has_role_arn(&apply);
+        if could_pick && matches!(pair, Err(NoPair::NoArn(_))) {
+            pair = Err(NoPair::NoAccount);
+        }
         Ok(Self {
-            pair: RolePair::choose(&plan_layers, &apply, &runner_apply, flags.account.as_ref()),
+            pair,
             account: flags.account.clone(),
-            plan: plan_layers.concat(),
+            plan,
             hcp_plan: job.environments().flat_map(hcp::plan_roles).collect(),
             apply,
             expected: nearest(&flags.expected_roles, job, "EKSTOKEN_EXPECT_ROLE")?,
@@ -86,6 +93,14 @@ impl Policy {
         }
     }
 
+    /// What it takes for the phase to choose the role, as the end of a sentence.
+    pub fn how_to_pair(&self) -> &'static str {
+        match self.pair {
+            Err(NoPair::NoAccount) => "add --account ID, which fills in the * of the roles' ARNs",
+            _ => "give one full ARN each to --plan-role and --apply-role, and no --role-arn",
+        }
+    }
+
     /// Fails if an account asks for a pair of roles, and the declared ones do not hold exactly one.
     pub fn require_pair_for_account(&self) -> Result<()> {
         let (Some(account), Err(reason)) = (&self.account, &self.pair) else {
@@ -97,7 +112,7 @@ impl Policy {
         }
         let (amount, stage) = match *reason {
             NoPair::NoArn(stage) => ("no", stage),
-            NoPair::ApplyRoleReplaced => ("no", Stage::Apply),
+            NoPair::NoAccount | NoPair::ApplyRoleReplaced => ("no", Stage::Apply),
             NoPair::SeveralArns(stage) => ("more than one", stage),
         };
         let declared = match stage {

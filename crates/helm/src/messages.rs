@@ -129,7 +129,7 @@ fn forbidden(driver: Driver, scope: &Scope, permit: &Permit) -> Error {
         ),
         Scope::SomeNamespace => (
             "in any namespace".to_owned(),
-            "If this provider has no release, add --verify=false",
+            "Only if this provider has no release in state, add --verify=false",
         ),
     };
     let mut remedy =

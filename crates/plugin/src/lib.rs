@@ -11,6 +11,7 @@ mod exec_credential;
 pub mod failure;
 mod last_failure;
 mod notices;
+mod recent_outage;
 mod token;
 
 pub use self::credentials::{CredentialsArgs, credentials};

@@ -17,7 +17,7 @@ use same_file::Handle;
 
 use crate::audit::{self, AuditedCommand, IssuedAccess};
 use crate::exec_credential::{Reply, ReplyFormat};
-use crate::{failure, notices};
+use crate::{failure, notices, recent_outage};
 
 struct IssuedToken {
     signed: SignedToken,
@@ -46,12 +46,12 @@ pub fn token(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Wri
     let request = notices::checked_request(options, dialect, &Job::of(host))?;
 
     let mut check = Check::new(&request, host);
-    let outcome = check.repeating(|check| {
+    let attempt = |check: &mut Check| {
         request.required_cluster()?;
         let session = Session::open(&request, host)?;
         let reply = choose_reply(options, dialect, &session)?;
 
-        let Traced { result, steps } = session.permit_with_auto_login();
+        let Traced { result, steps } = session.with_auto_login(|| session.permit());
         if options.output.debug {
             notices::show_steps(&steps);
         }
@@ -65,7 +65,8 @@ pub fn token(options: &Options, dialect: Dialect, host: &Host, out: &mut dyn Wri
             reply,
             grant,
         })
-    });
+    };
+    let outcome = recent_outage::unless_just_failed(host, || check.repeating(attempt));
 
     let grant = outcome.as_ref().map(|issued| &issued.grant);
     audit::record(AuditedCommand::Token, &request, grant, host);

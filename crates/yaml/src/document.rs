@@ -38,6 +38,11 @@ impl Document {
         Node::new(&self.0, NodeId::ROOT)
     }
 
+    /// `id` must be that of one of this document's nodes.
+    pub fn node(&self, id: NodeId) -> Node<'_> {
+        Node::new(&self.0, id)
+    }
+
     /// Every node, in the order of the text.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
         (0..self.0.nodes.len()).map(|index| Node::new(&self.0, NodeId::new(index)))

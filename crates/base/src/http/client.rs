@@ -140,8 +140,8 @@ impl Client {
                 Err(error) => is_retryable_failure(error),
             };
             let pause = backoff(count);
-            let is_last_attempt =
-                count >= self.retry_policy.attempts || Instant::now() + pause >= attempt.deadline;
+            let is_last_attempt = count >= self.retry_policy.attempts_after(&result)
+                || Instant::now() + pause >= attempt.deadline;
             if !may_retry || is_last_attempt {
                 return result;
             }

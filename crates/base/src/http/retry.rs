@@ -15,6 +15,8 @@ use super::client::{Request, Response};
 use crate::time::Timeout;
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(20);
+const DEFAULT_ATTEMPTS: u32 = 5;
+const MIN_ATTEMPTS_WHEN_ANSWERED: u32 = 3;
 const MIN_RESEND_DELAY: Duration = Duration::from_secs(10);
 
 /// The limits on one call.
@@ -22,6 +24,7 @@ const MIN_RESEND_DELAY: Duration = Duration::from_secs(10);
 pub struct RetryPolicy {
     /// The time for all attempts together.
     pub deadline: Duration,
+    /// How often a request that gets no reply is sent.
     pub attempts: u32,
     /// The time that one attempt may take to connect.
     pub connect: Duration,
@@ -37,10 +40,20 @@ impl RetryPolicy {
         let deadline = timeout.map_or(DEFAULT_DEADLINE, |timeout| timeout.0);
         Self {
             deadline,
-            attempts: 5,
+            attempts: DEFAULT_ATTEMPTS,
             connect: Duration::from_secs(5),
             read: deadline,
             resend_after: MIN_RESEND_DELAY.max(deadline / 2),
+        }
+    }
+
+    /// How many attempts there may be, when the last one ended like this. AWS throttles with a
+    /// client error, which passes, and so is retried for as long as the deadline allows.
+    pub(super) fn attempts_after(&self, result: &SendResult) -> u32 {
+        match result {
+            Ok(reply) if reply.status().is_client_error() => u32::MAX,
+            Ok(_) => self.attempts.max(MIN_ATTEMPTS_WHEN_ANSWERED),
+            Err(_) => self.attempts,
         }
     }
 }

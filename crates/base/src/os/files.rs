@@ -142,18 +142,24 @@ pub fn overwrite(file: &mut File, bytes: &[u8]) -> io::Result<()> {
     file.sync_all()
 }
 
-/// A file that is mounted by itself cannot be replaced, so its draft is copied into it. If that
-/// fails half-way, the draft stays.
+/// A file that is mounted by itself cannot be replaced, so its draft is copied into it. If its
+/// volume is full, its old contents are put back, in the space that they had.
 fn copy_into_mount(draft: NamedTempFile, path: &Path) -> io::Result<()> {
-    let bytes = fs::read(draft.path())?;
+    let (old, new) = (fs::read(path)?, fs::read(draft.path())?);
     let mut file = File::options().write(true).open(path)?;
-    overwrite(&mut file, &bytes).or_else(|error| {
-        let (_, kept) = draft.keep()?;
-        Err(io::Error::other(format!(
-            "{error}; its new contents are in {}",
-            kept.display()
-        )))
-    })
+    let Err(error) = overwrite(&mut file, &new) else {
+        return Ok(());
+    };
+    if overwrite(&mut file, &old).is_ok() {
+        return Err(error);
+    }
+    // Under a draft's name, the next edit would clear it away.
+    let kept = path.with_added_extension("rescued");
+    draft.persist(&kept)?;
+    let kept = kept.display();
+    Err(io::Error::other(format!(
+        "{error}; its new contents are in {kept}"
+    )))
 }
 
 /// Renames a draft to `path`. Windows refuses while another program has the old file open, as

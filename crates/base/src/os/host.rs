@@ -73,7 +73,14 @@ impl Host {
     /// a terminal that they lack.
     pub fn is_interactive(&self) -> bool {
         let is_allowed = self.exec.is_none_or(|exec| exec.interactive);
-        is_allowed && terminal::is_stdin_a_terminal()
+        is_allowed && terminal::is_stdin_a_terminal() && !self.is_completing()
+    }
+
+    /// Whether the client was started by a shell's Tab key, and so holds up the line being typed.
+    /// <https://github.com/spf13/cobra/blob/main/completions.go>
+    fn is_completing(&self) -> bool {
+        let mut args = self.client().into_iter().flat_map(Process::args);
+        args.any(|arg| arg == "__complete" || arg == "__completeNoDesc")
     }
 
     /// Where the cache and the record of the last failure live.

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, RwLock};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use signal_hook::consts::signal;
@@ -27,25 +27,39 @@ static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 static IS_CATCHING: AtomicBool = AtomicBool::new(false);
 
-/// Held for reading by work that no signal may cut short.
-static DEFERRAL: RwLock<()> = RwLock::new(());
+/// How many deferrals there are.
+static DEFERRALS: Mutex<usize> = Mutex::new(0);
 
-/// Runs `work` to its end. A signal that arrives meanwhile takes effect afterwards.
-pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
-    let deferral = DEFERRAL.read();
+/// While one exists, no signal ends the process. One that arrives takes effect when the last goes.
+#[must_use]
+pub struct Deferral(());
+
+pub fn defer() -> Deferral {
+    *deferrals() += 1;
     if !IS_CATCHING.load(Ordering::SeqCst) {
         // If signals cannot be caught, the work is still better done than not.
         let _ = on_termination(|_| {
             let _ = emulate_default_handler(RECEIVED.load(Ordering::SeqCst) as c_int);
         });
     }
-    let outcome = work();
-    drop(deferral);
-    // The signal's thread ends the process.
-    while received().is_some() {
-        std::thread::park();
+    Deferral(())
+}
+
+impl Drop for Deferral {
+    fn drop(&mut self) {
+        let mut count = deferrals();
+        *count -= 1;
+        let was_last = *count == 0;
+        drop(count);
+        // The signal's thread ends the process.
+        while was_last && received().is_some() {
+            std::thread::park();
+        }
     }
-    outcome
+}
+
+fn deferrals() -> MutexGuard<'static, usize> {
+    DEFERRALS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The name of the signal that [`on_termination`] has caught, if it has caught one.
@@ -63,8 +77,11 @@ pub fn on_termination(handle: impl FnOnce(&str) + Send + 'static) -> io::Result<
     std::thread::Builder::new().spawn(move || {
         loop {
             if let Some(signal) = received() {
-                let _no_work_is_deferring = DEFERRAL.write();
-                return handle(signal);
+                // The lock keeps any further deferral from starting.
+                let count = deferrals();
+                if *count == 0 {
+                    return handle(signal);
+                }
             }
             std::thread::sleep(POLL_INTERVAL);
         }

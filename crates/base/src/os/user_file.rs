@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::files::{self, DRAFT_PREFIX, MIB};
+use super::signals::{self, Deferral};
 
 const MAX_FILE_BYTES: u64 = 64 * MIB;
 /// How much of a file is read at a time to compare it.
@@ -83,6 +84,8 @@ pub struct Draft<'a> {
     file: NamedTempFile,
     path: &'a Path,
     old: Option<&'a [u8]>,
+    /// It comes last, so that the file is gone by the time that a signal takes effect.
+    _deferral: Deferral,
 }
 
 /// Does all of a replacement that can be done without changing the file, which holds `old`.
@@ -105,6 +108,7 @@ pub fn prepare<'a>(path: &'a Path, old: Option<&'a [u8]>, new: &[u8]) -> io::Res
         )));
     }
 
+    let deferral = signals::defer();
     let mut draft = create_draft(folder, name)?;
     draft.as_file_mut().write_all(new)?;
     if let Some(metadata) = &old_metadata {
@@ -121,6 +125,7 @@ pub fn prepare<'a>(path: &'a Path, old: Option<&'a [u8]>, new: &[u8]) -> io::Res
         file: draft,
         path,
         old,
+        _deferral: deferral,
     })
 }
 

@@ -15,6 +15,7 @@ use super::key::{CacheKey, Label};
 use super::seal::{EntryCipher, EntryId};
 use super::wrapping_key::WrappingKey;
 use crate::aws::AwsClient;
+use crate::batch;
 
 /// An entry with less time left than this is renewed. A token's reported expiry is a minute
 /// before that of its credentials, so clients get four minutes or more.
@@ -93,9 +94,18 @@ impl Slot<'_> {
         if let Some(wrapping_key) = self.wrapping_key {
             wrapping_key.extend_life();
         }
-        self.folder.prune(self.clock.now());
+        let sweeps = batch::claim_sweep();
+        if sweeps {
+            self.folder.prune(self.clock.now());
+        }
         let error = match fetch() {
-            Ok(entry) => return Ok(self.store(entry)),
+            Ok(entry) => {
+                let cached = self.store(entry);
+                if sweeps {
+                    self.folder.trim(&self.cipher.id);
+                }
+                return Ok(cached);
+            }
             Err(error) => error,
         };
         if let Some(lock) = lock
@@ -126,7 +136,6 @@ impl Slot<'_> {
             Ok(()) => CacheStatus::Stored,
             Err(_) => CacheStatus::NotStored,
         };
-        self.folder.trim(&self.cipher.id);
         Cached { entry, status }
     }
 }

@@ -24,11 +24,10 @@ impl<'a> Permit<'a> {
     /// is called to attach it.
     pub(super) fn issue(
         session: &'a Session<'a>,
-        guard: &Guard,
         mut signer: ResolvedCredentials,
         identify: impl FnMut(&mut ResolvedCredentials) -> Result<Identity>,
     ) -> Result<Self> {
-        let withheld_refusal = judge(guard, &mut signer, identify)?;
+        let withheld_refusal = judge(session.guard(), &mut signer, identify)?;
         Ok(Self {
             session,
             signer,

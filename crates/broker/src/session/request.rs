@@ -34,8 +34,6 @@ pub struct Request {
     pub session_name: Option<SessionName>,
     pub forward_session_name: bool,
     pub oidc: Option<(OidcSource, Origin)>,
-    /// Whether `token` may have a person sign in to SSO. It may, unless this is off.
-    pub auto_login: Option<Switch>,
     pub guard_flags: GuardFlags,
     pub verify_mode: VerifyMode,
     pub token_only: bool,
@@ -146,7 +144,6 @@ impl Sources<'_> {
             session_name: session_name.or(file.session_name.clone()),
             forward_session_name,
             oidc: self.oidc()?,
-            auto_login: self.switch(flags.auto_login, "EKSTOKEN_AUTO_LOGIN")?,
             guard_flags: guard_flags(self.options, self.account()?),
             verify_mode: self.verify_mode()?,
             token_only: self.options.output.token_only.unwrap_or(file.token_only),
@@ -227,7 +224,7 @@ impl Sources<'_> {
             if !flags.sso_role.is_empty() {
                 return Err(Kind::Usage.error(
                     "--sso-role names a role of an SSO session, and none is given",
-                    "Add --sso-session NAME",
+                    SharedFiles::load(self.env)?.how_to_name_session(),
                 ));
             }
             return Ok(None);
@@ -332,6 +329,7 @@ impl Sources<'_> {
             process_caching: self.process_caching()?,
             store: store.unwrap_or_default(),
             renewal: Renewal::WhenDue,
+            auto_login: self.switch(options.identity.auto_login, "EKSTOKEN_AUTO_LOGIN")?,
             default_session_name: self.session_name_variable()?,
             network: ClientOptions {
                 ca_bundle: options.network.ca_bundle.clone(),

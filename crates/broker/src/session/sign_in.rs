@@ -16,6 +16,9 @@ use crate::{OnDenied, Resolver};
 /// The AWS CLI's name for this session. Trust policies and audit rules may depend on it.
 const DEFAULT_SESSION_NAME: &str = "EKSGetTokenAuth";
 
+const NOT_FOR_A_PLAN_JOB: &str =
+    "A plan job is not meant to assume the apply role: run this in the job that applies";
+
 /// Credentials that the guard has not yet judged.
 pub struct SignedIn {
     /// Who assumed the signer's role, when that is someone else.
@@ -51,6 +54,25 @@ impl SignInAttempt<'_> {
     }
 
     pub fn run(&self, resolver: &mut Resolver) -> Result<SignedIn> {
+        let outcome = self.reach_signer(resolver);
+        outcome.map_err(|error| self.explain_apply_role_denial(error))
+    }
+
+    /// A job that is kept from the apply role is the design working, and no trust policy to widen.
+    fn explain_apply_role_denial(&self, mut error: Error) -> Error {
+        if let Ok((role, Origin::ApplyRole)) = self.final_role()
+            && error.is_access_denied()
+            && error.cause.contains(role.as_str())
+        {
+            error.remedy = format!(
+                "{NOT_FOR_A_PLAN_JOB}. Only if this is that job: {}",
+                error.remedy
+            );
+        }
+        error
+    }
+
+    fn reach_signer(&self, resolver: &mut Resolver) -> Result<SignedIn> {
         if let Some((source, origin)) = &self.request.oidc {
             return self.with_oidc(resolver, source, origin);
         }
@@ -75,7 +97,10 @@ impl SignInAttempt<'_> {
                 Some(role) => Ok((role, Origin::Variable("AWS_ROLE_ARN"))),
                 None => Err(Kind::Usage.error(
                     "an OIDC sign-in needs a role",
-                    "Give --role-arn, or one full ARN each to --plan-role and --apply-role",
+                    format!(
+                        "Give --role-arn, or else {}",
+                        self.guard.policy().how_to_pair()
+                    ),
                 )),
             },
         }
@@ -136,8 +161,7 @@ impl SignInAttempt<'_> {
             Ok(None) => Err(denial),
             Err(refusal) => Err(Error {
                 cause: format!("{}, and it may not assume {role}", refusal.cause),
-                remedy: "Run the job as the apply role, or as an identity that may assume it"
-                    .to_owned(),
+                remedy: NOT_FOR_A_PLAN_JOB.to_owned(),
                 ..refusal
             }),
         }
@@ -246,7 +270,7 @@ impl RoleChoice {
         {
             return Err(Kind::Usage.error(
                 format!("{origin} names roles to pass through, but there is none to end at"),
-                "Give --role-arn, or a plan and an apply role for the phase to choose between",
+                format!("Give --role-arn, or else {}", policy.how_to_pair()),
             ));
         }
         Ok(Self::Caller)

@@ -4,7 +4,6 @@
 
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::Identity;
-use ekstoken_base::names::Switch;
 use ekstoken_base::os::host::Host;
 use ekstoken_guard::{Guard, Job};
 
@@ -13,7 +12,6 @@ use super::request::Request;
 use super::sign_in::{RoleChoice, SignInAttempt, SignedIn};
 use crate::aws::Origin;
 use crate::aws::credentials::ResolvedCredentials;
-use crate::sources::sso::auto_login;
 use crate::{Broker, Chain, Resolver, Source, Steps, Traced};
 
 /// One request, with the guard and the broker that serve it.
@@ -68,30 +66,35 @@ impl<'a> Session<'a> {
 
     /// Gets the signer's credentials and the guard's verdict on them.
     pub fn permit(&self) -> Traced<Permit<'_>> {
-        self.permit_from(&self.guard)
+        self.trace(|resolver| {
+            self.attempt().check_role()?;
+            let signer = self.attempt().run(resolver)?.signer;
+            Permit::issue(self, signer, |signer| resolver.identify(signer))
+        })
     }
 
-    /// As [`Self::permit`], with an SSO sign-in first if one is needed and a person is there.
-    pub fn permit_with_auto_login(&self) -> Traced<Permit<'_>> {
-        let first = self.permit();
+    /// Runs `attempt`, and again after an SSO sign-in if one is needed and a person is there.
+    pub fn with_auto_login<T>(&self, attempt: impl Fn() -> Traced<T>) -> Traced<T> {
+        let first = attempt();
         let Err(error) = &first.result else {
             return first;
         };
         // After the source's own step, it is an MFA code or a role's session that is wanting.
         let needs_sign_in = error.kind == Kind::SignIn && first.steps.iter().next().is_none();
-        let is_wanted = match self.request.auto_login {
-            Some(switch) => switch == Switch::On,
-            None => needs_sign_in && auto_login::is_person_there(self.broker.host()),
-        };
-        if !is_wanted || !needs_sign_in || self.request.oidc.is_some() {
+        if !needs_sign_in || self.request.oidc.is_some() {
             return first;
         }
         let source = Chain::choose(self.broker.settings()).map(|chain| chain.source);
         let Ok(Source::Sso(profile)) = source else {
             return first;
         };
-        match self.broker.auto_login(&profile, error.clone()) {
-            Ok(()) => self.permit(),
+        let source = self.broker.sso(&profile);
+        let is_signed_in = || source.is_signed_in();
+        match self
+            .broker
+            .auto_login(source.session(), is_signed_in, error.clone())
+        {
+            Ok(()) => attempt(),
             Err(error) => Traced {
                 result: Err(error),
                 steps: first.steps,
@@ -102,20 +105,13 @@ impl<'a> Session<'a> {
     /// The guard's verdict on credentials that [`Self::sign_in`] gave.
     pub fn permit_for(&self, signer: ResolvedCredentials) -> Result<Permit<'_>> {
         let mut resolver = Resolver::new(&self.broker);
-        Permit::issue(self, &self.guard, signer, |signer| {
-            resolver.identify(signer)
-        })
-    }
-
-    /// As [`Self::permit`], as if this were an apply. `source` names what says so.
-    pub fn permit_in_apply(&self, source: &str) -> Traced<Permit<'_>> {
-        self.permit_from(&self.guard.with_apply_signal(source))
+        Permit::issue(self, signer, |signer| resolver.identify(signer))
     }
 
     /// Gets the signer's credentials without a verdict, for a command that signs no token. Like
     /// `permit`, it assumes no role that the guard would refuse.
     pub fn sign_in(&self) -> Traced<SignedIn> {
-        let sign_in = self.sign_in_under(&self.guard);
+        let sign_in = self.attempt();
         self.trace(|resolver| {
             sign_in.check_role()?;
             sign_in.run(resolver)
@@ -148,7 +144,7 @@ impl<'a> Session<'a> {
 
     /// Fails if the role that was asked for would be refused. It makes no call.
     pub fn check_role(&self) -> Result<()> {
-        let sign_in = self.sign_in_under(&self.guard);
+        let sign_in = self.attempt();
         self.trace(|_| sign_in.check_role()).result
     }
 
@@ -176,30 +172,21 @@ impl<'a> Session<'a> {
         if request.oidc.is_none() && request.via.is_empty() && !has_account {
             return resolver.caller();
         }
-        Ok(self.sign_in_under(&self.guard).run(resolver)?.signer)
+        Ok(self.attempt().run(resolver)?.signer)
     }
 
-    fn permit_from(&self, guard: &Guard) -> Traced<Permit<'_>> {
-        let sign_in = self.sign_in_under(guard);
-        self.trace(|resolver| {
-            sign_in.check_role()?;
-            let signer = sign_in.run(resolver)?.signer;
-            Permit::issue(self, guard, signer, |signer| resolver.identify(signer))
-        })
-    }
-
-    fn sign_in_under<'s>(&'s self, guard: &'s Guard) -> SignInAttempt<'s> {
+    fn attempt(&self) -> SignInAttempt<'_> {
         SignInAttempt {
             request: self.request,
             choice: &self.role_choice,
-            guard,
+            guard: &self.guard,
             env: &self.broker.host().env,
         }
     }
 
     fn trace<T>(&self, work: impl FnOnce(&mut Resolver) -> Result<T>) -> Traced<T> {
         let Traced { result, steps } = Resolver::trace(&self.broker, work);
-        let result = result.map_err(|error| self.explain(steps.with_cache_hint(error), &steps));
+        let result = result.map_err(|error| self.explain(steps.with_source(error), &steps));
         Traced { result, steps }
     }
 

@@ -146,8 +146,8 @@ impl MetadataService {
     }
 
     fn get_without_token(&self, url: &str, no_token: &Error) -> Result<String> {
-        // This status says that the service knows IMDSv2, and found fault with the request.
-        if status(no_token) == Some(400) {
+        // These say that the service knows IMDSv2, and found fault with the request or is busy.
+        if matches!(status(no_token), Some(400 | 429)) {
             return Err(no_token.clone());
         }
         if self.is_v1_disabled {

@@ -106,7 +106,7 @@ pub fn from_legacy_files(env: &Environment) -> Result<Option<(Credentials, PathB
     };
     for path in boto_paths {
         let file = Ini::load(env.expand(path))?;
-        if let Some(section) = file.section(|name| name == "Credentials")
+        if let Some(section) = file.section("Credentials", |name| name == "Credentials")
             && let Some((keys, _)) = from_section(&section)?
         {
             return Ok(Some((keys, file.path().to_owned())));

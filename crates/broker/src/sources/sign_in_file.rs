@@ -70,6 +70,7 @@ impl Reservation {
     }
 
     pub fn save(self, sign_in: &impl StoredSignIn) -> Result<()> {
+        let _deferral = signals::defer();
         let Self { mut draft, target } = self;
         let text = Value::Object(sign_in.json().clone()).to_string();
         let saved = files::overwrite(draft.as_file_mut(), text.as_bytes());
@@ -102,6 +103,15 @@ pub fn with_reason(mut ended: Error, refusal: &Error) -> Error {
     ended
 }
 
+/// A reply that is not from AWS, such as a captive portal's page, says nothing of the sign-in.
+fn as_network_fault(mut error: Error) -> Error {
+    if error.kind == Kind::Rejected && error.aws.is_none() {
+        error.kind = Kind::Unreachable;
+        error.remedy = "Check the network and any proxy, and try again".to_owned();
+    }
+    error
+}
+
 /// Refreshing spends the refresh token. So it starts only if the result can be saved, and no signal
 /// ends the process before that is done.
 fn refresh_and_save<T: StoredSignIn>(
@@ -112,15 +122,14 @@ fn refresh_and_save<T: StoredSignIn>(
     if !path.exists() {
         return Err(signed_out());
     }
-    signals::deferred(|| {
-        let reservation = Reservation::make(path)?;
-        let refreshed = refresh()?;
-        if !path.exists() {
-            return Err(signed_out());
-        }
-        reservation.save(&refreshed)?;
-        Ok(refreshed)
-    })
+    let _deferral = signals::defer();
+    let reservation = Reservation::make(path)?;
+    let refreshed = refresh().map_err(as_network_fault)?;
+    if !path.exists() {
+        return Err(signed_out());
+    }
+    reservation.save(&refreshed)?;
+    Ok(refreshed)
 }
 
 /// Replaces a sign-in that is due, with another process's refresh or else with what `refresh`

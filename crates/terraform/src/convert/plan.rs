@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use ekstoken_base::error::Result;
+use ekstoken_base::os::signals;
 use ekstoken_base::os::user_file::follow_links;
 
 use super::draft::{ConvertOptions, ProviderContext};
@@ -141,8 +142,9 @@ impl Conversion {
     }
 
     /// Saves the providers before any data source goes, so that every module stays valid if a write
-    /// fails or the run is killed.
+    /// fails or the run is killed. Any other signal waits for the end.
     pub fn save(&self) -> Result<()> {
+        let _deferral = signals::defer();
         self.revisions
             .iter()
             .try_for_each(SourceRevision::save_providers)?;

@@ -2,10 +2,10 @@
 //! differ from it on comments, indentation and duplicates, in ways that can select another
 //! identity.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ekstoken_base::encoding::{Decoded, Encoding, decode};
 use ekstoken_base::error::{Error, Kind, Result};
@@ -22,12 +22,14 @@ const DEFAULT_SECTION: &str = "DEFAULT";
 /// A whole file, checked. Values are copied out only for the sections that are asked for, so that
 /// a file of thousands of profiles costs one pass. Has no `Debug`: it holds keys.
 pub struct Ini {
-    path: Rc<Path>,
+    path: Arc<Path>,
     text: String,
     encoding: Encoding,
     /// Whether some bytes were not valid. Whatever is used of such a file must be ASCII.
     had_errors: bool,
     headers: Vec<SectionHeader>,
+    /// The positions in `headers`, by the whole header and by each of its endings.
+    index: Option<HashMap<String, Vec<usize>>>,
 }
 
 struct SectionHeader {
@@ -69,6 +71,7 @@ impl Ini {
             encoding,
             had_errors,
             headers,
+            index: None,
         };
         ini.check_no_section_repeats()?;
         Ok(ini)
@@ -83,7 +86,8 @@ impl Ini {
     }
 
     pub(super) fn has_default_section(&self) -> bool {
-        self.section_names().count() < self.headers.len()
+        self.headers_like(DEFAULT_SECTION)
+            .any(|header| header == DEFAULT_SECTION)
     }
 
     /// A digest of the whole text, which tells whether the file has changed.
@@ -97,14 +101,50 @@ impl Ini {
         names.filter(|&name| name != DEFAULT_SECTION)
     }
 
-    /// The last section whose name passes `is_wanted`, with what it inherits from `[DEFAULT]`.
-    pub fn section(&self, is_wanted: impl Fn(&str) -> bool) -> Option<IniSection> {
-        let wanted = self.headers.iter().rfind(|header| {
+    /// The same file, in which finding a section no longer takes a pass over them all.
+    pub(crate) fn indexed(mut self) -> Self {
+        let mut index: HashMap<String, Vec<usize>> = HashMap::new();
+        for (position, header) in self.headers.iter().enumerate() {
+            let name = self.name(header);
+            let unquoted = shlex::split(name).and_then(|mut words| words.pop());
+            let bare = name.replace(['"', '\'', '\\'], "");
+            let bare = bare.trim();
+            let gaps = bare.match_indices([' ', '\t']);
+            let mut keys: HashSet<&str> = gaps.map(|(at, _)| &bare[at + 1..]).collect();
+            keys.extend([name, bare].into_iter().chain(unquoted.as_deref()));
+            for key in keys {
+                index.entry(key.to_owned()).or_default().push(position);
+            }
+        }
+        self.index = Some(index);
+        self
+    }
+
+    /// The headers that may be or end in `name`, in the file's order.
+    fn candidates(&self, name: &str) -> Vec<&SectionHeader> {
+        let Some(index) = &self.index else {
+            return self.headers.iter().collect();
+        };
+        let positions = index.get(name).into_iter().flatten();
+        positions.map(|&position| &self.headers[position]).collect()
+    }
+
+    /// Includes every header that is `name` or ends in it, whatever its quotes.
+    pub(super) fn headers_like(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.candidates(name)
+            .into_iter()
+            .map(|header| self.name(header))
+    }
+
+    /// The last section whose header passes `is_wanted`, with what it inherits from `[DEFAULT]`.
+    /// Such a header is `name`, or ends in it.
+    pub fn section(&self, name: &str, is_wanted: impl Fn(&str) -> bool) -> Option<IniSection> {
+        let wanted = self.candidates(name).into_iter().rfind(|header| {
             let name = self.name(header);
             name != DEFAULT_SECTION && is_wanted(name)
         })?;
         let mut settings = self.settings(wanted);
-        for header in &self.headers {
+        for header in self.candidates(DEFAULT_SECTION) {
             if self.name(header) == DEFAULT_SECTION {
                 settings.extend(self.settings(header));
             }
@@ -151,7 +191,7 @@ impl Ini {
                 (LineKind::Pair(key, value), _) => settings.push(IniSetting {
                     key: key.to_lowercase(),
                     value: value.to_owned(),
-                    path: Rc::clone(&self.path),
+                    path: Arc::clone(&self.path),
                     line: header.line + line.number - 1,
                     is_in_invalid_file: self.had_errors,
                 }),
@@ -245,7 +285,7 @@ mod tests {
     fn value(text: &str, key: &str) -> Option<String> {
         let ini = Ini::parse("config".into(), text.as_bytes()).unwrap();
         Some(
-            ini.section(|name| name == "a")?
+            ini.section("a", |name| name == "a")?
                 .get(key)?
                 .whole()
                 .to_owned(),
@@ -300,7 +340,7 @@ mod tests {
         ) {
             match Ini::parse("config".into(), text.as_bytes()) {
                 Ok(ini) => {
-                    let IniSection(settings) = ini.section(|_| true).unwrap_or_default();
+                    let IniSection(settings) = ini.section("", |_| true).unwrap_or_default();
                     prop_assert!(settings.iter().all(|setting| !setting.key.is_empty()));
                 }
                 Err(error) => prop_assert!(error.cause.starts_with("config, line ")),

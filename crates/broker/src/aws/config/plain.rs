@@ -105,7 +105,7 @@ fn check_headers(file: &Ini, name: &str, usual: &[&str]) -> Result<(), String> {
             "{path} has a byte order mark or a [DEFAULT] section"
         ));
     }
-    let mut headers = file.section_names().filter(|header| {
+    let mut headers = file.headers_like(name).filter(|header| {
         let unquoted = header.replace(['"', '\'', '\\'], "");
         let bare = unquoted.trim();
         bare == name || (bare.starts_with("profile") && bare.ends_with(&format!(" {name}")))

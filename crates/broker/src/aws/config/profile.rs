@@ -1,19 +1,22 @@
 //! Profiles, which span the config file and the credentials file.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use ekstoken_base::error::Result;
 use ekstoken_base::names::{ProfileName, SsoSessionName};
 use ekstoken_base::os::env::Environment;
+use ekstoken_base::text::shell_word;
 
 use super::ini::Ini;
 use super::section::{IniSection, IniSetting};
 use super::settings::Origin;
+use crate::batch;
 
 /// AWS's config file and credentials file.
 pub struct SharedFiles {
-    pub config: Ini,
-    pub credentials: Ini,
+    pub config: Arc<Ini>,
+    pub credentials: Arc<Ini>,
 }
 
 /// A profile's section in each file. It is empty in a file that lacks the profile.
@@ -57,12 +60,12 @@ fn name_in(header: &str, kind: &str) -> Option<String> {
 
 /// Loads the file that `variable` names. An empty variable names no file, and does not fall back
 /// to the default one.
-fn load_file(env: &Environment, variable: &str, default_path: &str) -> Result<Ini> {
+fn load_file(env: &Environment, variable: &str, default_path: &str) -> Result<Arc<Ini>> {
     let path = match env.raw(variable) {
         Some(path) => env.expand(&path.to_string_lossy()),
         None => env.expand(default_path),
     };
-    Ini::load(path)
+    batch::load_ini(path)
 }
 
 /// The section for `name`, whose header passes `is_wanted`. A name beyond ASCII that is not found
@@ -73,7 +76,7 @@ fn find_section(
     name: &str,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Option<IniSection>> {
-    let section = file.section(is_wanted);
+    let section = file.section(name, is_wanted);
     if section.is_none() && !name.is_ascii() {
         file.check_names_are_utf8()?;
     }
@@ -142,6 +145,33 @@ impl SharedFiles {
         }
     }
 
+    /// The profiles that have an SSO role.
+    pub fn sso_profiles(&self) -> Vec<Profile> {
+        let names = self.profile_names().into_iter();
+        let profiles = names.filter_map(|name| self.profile(&name.parse().ok()?).ok()?);
+        profiles
+            .filter(|it| it.get("sso_role_name").is_some())
+            .collect()
+    }
+
+    /// The remedy for a command that needs `--sso-session`.
+    pub fn how_to_name_session(&self) -> String {
+        let names = self.sso_session_names();
+        if !names.is_empty() {
+            return format!("Add --sso-session with one of {}", names.join(", "));
+        }
+        let profile = self.sso_profiles().into_iter().next();
+        let value = |key: &str, stand_in: &'static str| {
+            let setting = profile.as_ref().and_then(|profile| profile.get(key));
+            setting.map_or(stand_in.into(), |setting| shell_word(setting.whole()))
+        };
+        format!(
+            "Make one with `ekstoken login --sso-session work --sso-start-url {} --sso-region {}`",
+            value("sso_start_url", "URL"),
+            value("sso_region", "REGION")
+        )
+    }
+
     fn names_of(&self, kind: &str) -> BTreeSet<String> {
         let headers = self.config.section_names();
         headers.filter_map(|header| name_in(header, kind)).collect()
@@ -195,8 +225,12 @@ mod tests {
         let config = "[DEFAULT]\n[profile b]\n[default]\n[profile 'my team']\n[profile x y]\n\
                       [bare]\n[profile]\n[sso-session work]\n[services s]";
         let files = SharedFiles {
-            config: Ini::parse("config".into(), config.as_bytes()).unwrap(),
-            credentials: Ini::parse("credentials".into(), b"[b]\n[a]").unwrap(),
+            config: Ini::parse("config".into(), config.as_bytes())
+                .unwrap()
+                .into(),
+            credentials: Ini::parse("credentials".into(), b"[b]\n[a]")
+                .unwrap()
+                .into(),
         };
         assert_eq!(files.profile_names(), ["a", "b", "default", "my team"]);
         assert_eq!(files.sso_session_names(), ["work"]);

@@ -1,8 +1,8 @@
 //! The settings of one section of an INI file.
 
 use std::path::Path;
-use std::rc::Rc;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use ekstoken_base::error::{Error, Kind, Result};
 
@@ -16,7 +16,7 @@ pub struct IniSetting {
     /// In lower case.
     pub key: String,
     pub(super) value: String,
-    pub path: Rc<Path>,
+    pub path: Arc<Path>,
     pub(super) line: usize,
     pub(super) is_in_invalid_file: bool,
 }

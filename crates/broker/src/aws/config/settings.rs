@@ -191,6 +191,18 @@ pub enum Origin {
     Default,
 }
 
+impl Origin {
+    /// A sentence to follow the remedy for credentials from here that do not work.
+    pub fn how_to_choose_another(&self) -> &'static str {
+        match self {
+            Self::Variable(_) => {
+                ". Exported credentials beat every sign-in, so unset them to use one"
+            }
+            _ => ". --profile chooses another source",
+        }
+    }
+}
+
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -176,8 +176,8 @@ mod tests {
             let new = section.appended_to(old.as_bytes()).unwrap();
             prop_assert!(new.starts_with(old.as_bytes()));
             let files = SharedFiles {
-                config: Ini::parse("config".into(), &new).unwrap(),
-                credentials: Ini::parse("credentials".into(), b"").unwrap(),
+                config: Ini::parse("config".into(), &new).unwrap().into(),
+                credentials: Ini::parse("credentials".into(), b"").unwrap().into(),
             };
             prop_assert_eq!(section.is_in(&files), Ok(true));
             prop_assert_eq!(files.sso_session_names(), [name]);

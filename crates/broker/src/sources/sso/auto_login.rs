@@ -18,7 +18,7 @@ use ekstoken_guard::is_under_terraform;
 
 use super::approval::{Flow, Invitation};
 use super::browser::is_in_ci;
-use super::session::{SsoSession, SsoSource};
+use super::session::SsoSession;
 use super::token_file;
 use crate::sources::mfa::FailedPrompt;
 
@@ -44,8 +44,14 @@ const SILENT_WAIT: Duration = Duration::from_secs(5);
 
 /// Signs in, or waits while another process does. `needed` is the error that called for a sign-in,
 /// and comes back with the reason if none is offered. The person has `limit` to approve.
-pub fn sign_in(source: &SsoSource, needed: Error, limit: Duration, host: &Host) -> Result<()> {
-    let portal = source.session().portal();
+pub fn sign_in(
+    session: &SsoSession,
+    is_signed_in: impl FnOnce() -> Result<bool>,
+    needed: Error,
+    limit: Duration,
+    host: &Host,
+) -> Result<()> {
+    let portal = session.portal();
     let flow = Flow::usual(portal, &host.env);
     if let Some(reason) = why_not_here(flow, host) {
         return Err(not_offered(needed, reason));
@@ -53,18 +59,16 @@ pub fn sign_in(source: &SsoSource, needed: Error, limit: Duration, host: &Host) 
     let offered = Marker::named(&OFFERED, &token_file::stem(portal), host);
     let unapproved = FailedPrompt::of_kind(&UNAPPROVED, host);
 
-    let _turn = wait_for_turn(source.session(), &offered, limit, host);
+    let _turn = wait_for_turn(session, &offered, limit, host);
     if offered.is_set() || unapproved.is_recent() {
         let reason = "the sign-in that it last offered was not completed";
         return Err(not_offered(needed, reason));
     }
-    if source.is_signed_in()? {
+    if is_signed_in()? {
         return Ok(());
     }
     let invite = |invitation: &Invitation| invite(invitation, needed, host);
-    let outcome = while_marked(&offered, || {
-        source.session().sign_in(flow, Some(limit), invite)
-    });
+    let outcome = while_marked(&offered, || session.sign_in(flow, Some(limit), invite));
     match outcome {
         Ok(()) => offered.clear(),
         Err(_) => unapproved.record(),

@@ -2,11 +2,11 @@
 
 use clap::{Parser, Subcommand};
 use ekstoken_args::Options;
-use ekstoken_kubeconfig::{Add, Convert, SyncArgs};
+use ekstoken_kubeconfig::{Add, Convert, Remove, SyncArgs};
 
 use ekstoken_plugin::CredentialsArgs;
 
-use super::identity::{Inspect, Login, Logout, Reporting, Target};
+use super::identity::{Doctor, Inspect, Login, Logout, Reporting, Target};
 use super::terraform::{CheckArgs, Scan, Snippet, TerraformConvert};
 
 #[derive(Parser)]
@@ -46,7 +46,7 @@ pub enum Command {
 
     /// Find out what you can do there, or why access fails
     #[command(after_help = "Example:\n  ekstoken doctor --cluster-name prod --region eu-west-1")]
-    Doctor(Target),
+    Doctor(Doctor),
 
     /// End SSO sign-ins, and remove the cached sessions
     #[command(after_help = "Example:\n  ekstoken logout --sso-session work")]
@@ -134,6 +134,11 @@ pub enum KubeconfigCommand {
     /// Repeat the searches that wrote the contexts, adding and pruning
     #[command(after_help = "Example:\n  ekstoken kubeconfig sync --dry-run")]
     Sync(SyncArgs),
+
+    /// Remove contexts, so that sync does not bring them back
+    #[command(after_help = "Example:\n  ekstoken kubeconfig remove 'sandbox/*' --dry-run")]
+    Remove(Remove),
+
     /// Switch `aws eks get-token` and aws-iam-authenticator entries to ekstoken, or back
     #[command(after_help = "Example:\n  ekstoken kubeconfig convert --context prod --dry-run")]
     Convert(Convert),

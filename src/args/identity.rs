@@ -23,6 +23,16 @@ pub struct Target {
     pub options: Options,
 }
 
+#[derive(Args)]
+pub struct Doctor {
+    /// Show every check on a terminal too, and not only the verdict
+    #[arg(long)]
+    pub verbose: bool,
+
+    #[command(flatten)]
+    pub target: Target,
+}
+
 #[derive(Args, Clone)]
 pub struct Login {
     /// Sign in again even if the session is still good

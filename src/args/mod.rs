@@ -14,7 +14,7 @@ pub use self::command::{
 pub use self::identity::Inspect;
 pub use self::identity::ReportFormat;
 pub use self::identity::Target;
-pub use self::identity::{Login, Logout};
+pub use self::identity::{Doctor, Login, Logout};
 pub use self::parse::{Parsed, parse};
 pub use self::terraform::CheckArgs;
 pub use self::terraform::GateFormat;

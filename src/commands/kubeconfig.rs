@@ -7,7 +7,7 @@ use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_base::text::printable;
-use ekstoken_broker::ProcessCaching;
+use ekstoken_broker::{ProcessCaching, begin_batch};
 use ekstoken_guard::Job;
 use ekstoken_kubeconfig::{
     Add, Convert, Direction, FileSwitch, Kubeconfig, KubeconfigSet, SignerCheck, UserOutcome,
@@ -30,6 +30,7 @@ pub fn add(add: &Add, dialect: Dialect, host: &Host, out: &mut dyn Write) -> Res
 }
 
 pub fn convert(convert: &Convert, host: &Host, out: &mut dyn Write) -> Result<()> {
+    begin_batch();
     let editing = &convert.editing;
     let command = editing.entry_command(host)?;
     let direction = if convert.revert {
@@ -99,7 +100,7 @@ impl<'a> Selection<'a> {
         files.retain(|file| file.exists());
         if files.is_empty() {
             return Err(Kind::Input.error(
-                format!("there is no kubeconfig at {}", list_paths(kubeconfigs)),
+                format!("there is no kubeconfig at {}", kubeconfigs.list_paths()),
                 "Name one with --kubeconfig, or run `ekstoken kubeconfig add`",
             ));
         }
@@ -132,17 +133,9 @@ impl<'a> Selection<'a> {
 
 fn not_found(what: &str, kubeconfigs: &KubeconfigSet) -> Error {
     Kind::Input.error(
-        format!("there is no {what} in {}", list_paths(kubeconfigs)),
+        format!("there is no {what} in {}", kubeconfigs.list_paths()),
         "Choose one of `kubectl config get-contexts`",
     )
-}
-
-fn list_paths(kubeconfigs: &KubeconfigSet) -> String {
-    let mut paths = Vec::new();
-    for file in &kubeconfigs.files {
-        paths.push(file.path.display().to_string());
-    }
-    paths.join(" or ")
 }
 
 /// A context that was asked for by name must be switched, or the command fails.

@@ -1,12 +1,12 @@
 //! The cluster, user and context that `kubeconfig add` writes for one EKS cluster.
 
 use ekstoken_base::error::{Kind, Result};
-use ekstoken_base::http::ProxyUrl;
 use ekstoken_base::names::Namespace;
 use ekstoken_base::os::host::ApiVersion;
 use ekstoken_entry::{EntryCommand, INSTALL_HINT};
 use serde_json::{Value, json};
 
+use crate::cluster_settings::ClusterUpdate;
 use crate::conversion::without_record;
 use crate::search_record::{SearchCommand, SearchRecord};
 use crate::sharing::user_of;
@@ -32,9 +32,7 @@ pub struct Addition {
     /// The user's name, unless other contexts depend on a user of that name.
     pub user: String,
     pub context: String,
-    pub server: String,
-    pub authority_data: Option<String>,
-    pub proxy_url: Option<ProxyUrl>,
+    pub cluster_update: ClusterUpdate,
     pub command: EntryCommand,
     pub entry: EntryUpdate,
     /// With none, a context keeps the namespace that it has.
@@ -70,23 +68,10 @@ impl Addition {
         let name = context.get("context")?.get_str("cluster")?;
         let (_, cluster) = kubeconfigs.find("clusters", name)?;
         let server = cluster.get("cluster")?.get_str("server")?;
-        if name == self.cluster || server.eq_ignore_ascii_case(&self.server) {
+        if name == self.cluster || server.eq_ignore_ascii_case(&self.cluster_update.endpoint) {
             return None;
         }
         Some(name)
-    }
-
-    pub(super) fn fill_cluster(&self, cluster: &mut Value) {
-        if let Some(data) = &self.authority_data {
-            cluster["certificate-authority-data"] = json!(data);
-            // kubectl refuses either of these beside `certificate-authority-data`.
-            remove_key(cluster, "certificate-authority");
-            remove_key(cluster, "insecure-skip-tls-verify");
-        }
-        cluster["server"] = json!(self.server);
-        if let Some(url) = &self.proxy_url {
-            cluster["proxy-url"] = json!(url.expose());
-        }
     }
 
     pub(super) fn fill_context(&self, context: &mut Value, user: &str) {
@@ -125,7 +110,9 @@ impl Addition {
             exec["apiVersion"] = json!(ApiVersion::V1Beta1.as_str());
         }
         let old_command = exec["command"].as_str().unwrap_or_default();
-        exec["command"] = json!(self.command.replacing(old_command));
+        if !keeps_signer || !self.command.is_served_by(old_command) {
+            exec["command"] = json!(self.command.replacing(old_command));
+        }
         exec["args"] = json!(args);
         if keeps_signer {
             return Ok(());
@@ -160,7 +147,7 @@ fn chooses_identity(variable: &Value) -> bool {
     IDENTITY_VARIABLES.contains(&name)
 }
 
-fn remove_key(map: &mut Value, key: &str) {
+pub(crate) fn remove_key(map: &mut Value, key: &str) {
     if let Value::Object(entries) = map {
         entries.shift_remove(key);
     }

@@ -8,6 +8,7 @@ use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::http::{self, Roots, Server};
 use ekstoken_base::names::ClusterName;
 use ekstoken_base::os::env::Environment;
+use ekstoken_base::os::host::ApiVersion;
 use ekstoken_entry::{ExecEntry, TokenCall, Unwrapped};
 use ekstoken_yaml::{Document, Node};
 use serde::Deserialize;
@@ -25,8 +26,26 @@ pub struct Context {
     /// A setting of its user that makes kubectl act as someone other than the exec entry does.
     pub other_identity: Option<&'static str>,
     cluster: Option<ClusterInFile>,
+    user: String,
+    protocol: ExecProtocol,
     /// The file that holds its user.
     user_file: PathBuf,
+}
+
+/// The settings of an exec entry that only the client reads.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ExecProtocol {
+    api_version: Option<String>,
+    interactive_mode: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ExecSettings {
+    #[serde(flatten)]
+    entry: ExecEntry,
+    #[serde(flatten)]
+    protocol: ExecProtocol,
 }
 
 /// A cluster's settings, and the file that its relative paths start from.
@@ -53,7 +72,8 @@ impl Context {
             return Err(not_found(&format!("context {name}"), paths));
         };
 
-        let (user, user_file) = find_user(&config, &settings.user.unwrap_or_default())?;
+        let user_name = settings.user.unwrap_or_default();
+        let (user, user_file) = find_user(&config, &user_name)?;
         let other_identity = user.other_identity();
         let Some(exec) = user.exec else {
             let what = format!("exec entry for the user of context {name}");
@@ -64,13 +84,61 @@ impl Context {
         let cluster = find_cluster(&config, &cluster_entry)?;
         Ok(Self {
             name: name.to_owned(),
-            exec,
+            exec: exec.entry,
+            protocol: exec.protocol,
+            user: user_name,
             namespace: non_empty(&settings.namespace).map(str::to_owned),
             cluster_entry,
             other_identity,
             cluster,
             user_file: user_file.to_owned(),
         })
+    }
+
+    /// Why kubectl would not run its entry at all, if it would not.
+    /// <https://github.com/kubernetes/client-go/blob/master/tools/clientcmd/validation.go>
+    pub fn refusal(&self) -> Option<Error> {
+        let version = non_empty(&self.protocol.api_version);
+        let has_mode = non_empty(&self.protocol.interactive_mode).is_some();
+        let problem = match ApiVersion::named(&version.into()) {
+            Some(ApiVersion::V1Beta1) => return None,
+            Some(ApiVersion::V1) if has_mode => return None,
+            Some(ApiVersion::V1) => "asks for v1 and has no interactiveMode".to_owned(),
+            _ => format!("has the apiVersion {:?}", version.unwrap_or_default()),
+        };
+        Some(Kind::Input.error(
+            format!(
+                "kubectl refuses the exec entry of user {}, which {problem}",
+                self.user
+            ),
+            format!(
+                "In {}, set its apiVersion to {}",
+                self.user_file.display(),
+                ApiVersion::V1Beta1.as_str()
+            ),
+        ))
+    }
+
+    /// The names of the contexts that reach its cluster as another user.
+    pub fn others_for_cluster(&self, paths: &[PathBuf]) -> Vec<String> {
+        let files = MergedConfig::read(paths).map(|config| config.files);
+        let mut names = Vec::new();
+        for (_, document) in files.iter().flatten() {
+            for item in document
+                .root()
+                .get("contexts")
+                .into_iter()
+                .flat_map(Node::items)
+            {
+                let setting = |key| item.get("context")?.get_str(key);
+                if setting("cluster") == Some(&self.cluster_entry)
+                    && setting("user") != Some(&self.user)
+                {
+                    names.extend(item.get_str("name").map(str::to_owned));
+                }
+            }
+        }
+        names
     }
 
     /// Whether its entry signs for this cluster. With `None`, any will do.
@@ -264,7 +332,7 @@ pub struct ContextSettings {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct UserSettings {
-    pub exec: Option<ExecEntry>,
+    exec: Option<ExecSettings>,
     token: Option<String>,
     #[serde(rename = "tokenFile")]
     token_file: Option<String>,

@@ -45,7 +45,7 @@ pub struct Add {
     #[arg(long, value_name = "ARN")]
     pub assume_role_arn: Option<RoleArn>,
 
-    /// Replace the signer and the flags of contexts that exist
+    /// Replace the signer, the flags and the address of contexts that exist
     #[arg(long)]
     pub force: bool,
     /// Also show what was written, with secrets masked
@@ -82,6 +82,21 @@ pub struct SyncArgs {
     pub verbose: bool,
     #[command(flatten)]
     pub editing: Editing,
+}
+
+#[derive(Args)]
+pub struct Remove {
+    /// The contexts' names, in which * and ? are wildcards
+    #[arg(required = true, value_name = "GLOB")]
+    pub patterns: Vec<String>,
+
+    /// The file to change [default: those in KUBECONFIG, else ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+
+    /// Show what would be removed, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Args)]

@@ -1,5 +1,7 @@
 //! Merging additions into the kubeconfig files, each item where kubectl will find it first.
 
+use std::collections::{HashMap, HashSet};
+
 use ekstoken_base::error::Result;
 use ekstoken_entry::ExecEntry;
 use serde_json::{Value, json};
@@ -15,6 +17,8 @@ pub struct Placement<'a> {
     kubeconfigs: &'a KubeconfigSet,
     /// The data that each file is to hold, or `None` for a file that has not been touched.
     wanted: Vec<Option<Value>>,
+    /// Where each item is in `wanted`, by its file and list, and then by its name.
+    positions: HashMap<(usize, &'static str), HashMap<String, usize>>,
     /// The contexts in these files and in the further ones, and those placed so far.
     links: ContextLinks,
     /// The contexts of the further files alone.
@@ -24,6 +28,7 @@ pub struct Placement<'a> {
 /// Where an addition went, and what it replaced.
 pub struct Placed {
     pub context_file: usize,
+    pub effect: Effect,
     /// The name of the context's user.
     pub user: String,
     /// The context because of which the user could not have the name that was asked for.
@@ -33,6 +38,25 @@ pub struct Placed {
     /// The settings of the user that the context had, or else of the user that is overwritten.
     old_user: Option<Value>,
     new_user: Value,
+}
+
+/// What an addition does to its context, counting the context's cluster and user.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Added,
+    Updated,
+    Unchanged,
+}
+
+/// A context that is to go, by its file and its name.
+pub type ContextPlace = (usize, String);
+
+/// Which of the users that no context is left to refer to go as well.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnusedUsers {
+    All,
+    /// Those that have nothing but an entry that runs `token`.
+    AsWritten,
 }
 
 impl Placed {
@@ -72,6 +96,7 @@ impl<'a> Placement<'a> {
         Self {
             kubeconfigs,
             wanted: vec![None; kubeconfigs.files.len()],
+            positions: HashMap::new(),
             links,
             other_links,
         }
@@ -109,6 +134,7 @@ impl<'a> Placement<'a> {
 
         Ok(Placed {
             context_file,
+            effect: self.effect(addition, &user),
             user,
             name_kept_for,
             also_redirected,
@@ -125,6 +151,7 @@ impl<'a> Placement<'a> {
         let old_user = self.user_settings(user);
         Placed {
             context_file: self.file_with("contexts", &addition.context).unwrap_or(0),
+            effect: self.effect(addition, user),
             user: user.to_owned(),
             name_kept_for: None,
             also_redirected,
@@ -133,11 +160,41 @@ impl<'a> Placement<'a> {
         }
     }
 
+    fn effect(&self, addition: &Addition, user: &str) -> Effect {
+        if self.file_with("contexts", &addition.context).is_none() {
+            return Effect::Added;
+        }
+        let items = [
+            ("clusters", addition.cluster.as_str()),
+            ("contexts", &addition.context),
+            ("users", user),
+        ];
+        for (list, name) in items {
+            let stored = self.kubeconfigs.find(list, name).map(|(_, item)| item);
+            if let Some(wanted) = self.touched_item(list, name)
+                && !stored.is_some_and(|stored| stored.holds(wanted))
+            {
+                return Effect::Updated;
+            }
+        }
+        Effect::Unchanged
+    }
+
+    /// The item as it is to be, if anything in its list has been touched.
+    fn touched_item(&self, list: &'static str, name: &str) -> Option<&Value> {
+        let own_file = self.file_with(list, name);
+        let mut files = (0..self.wanted.len()).filter(|&it| own_file.is_none_or(|own| own == it));
+        files.find_map(|file| {
+            let position = *self.positions.get(&(file, list))?.get(name)?;
+            Some(&self.wanted[file].as_ref()?[list][position])
+        })
+    }
+
     /// Fills in the cluster. If that moves it, returns another context that uses it.
     fn place_cluster(&mut self, addition: &Addition, file: usize) -> Option<String> {
         let cluster = &mut self.item(file, "clusters", &addition.cluster)["cluster"];
         let old = cluster.clone();
-        addition.fill_cluster(cluster);
+        addition.cluster_update.fill(cluster);
         let is_in_place = ["server", "proxy-url"]
             .iter()
             .all(|key| old[key] == cluster[key]);
@@ -185,16 +242,7 @@ impl<'a> Placement<'a> {
 
     /// A user's settings, with the changes so far.
     fn user_settings(&self, name: &str) -> Option<Value> {
-        let file = self.file_with("users", name);
-        let changed = self
-            .wanted
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| file.is_none_or(|it| it == *index));
-        let mut users = changed
-            .filter_map(|(_, data)| data.as_ref()?["users"].as_array())
-            .flatten();
-        if let Some(item) = users.find(|item| item["name"] == name) {
+        if let Some(item) = self.touched_item("users", name) {
             return Some(item["user"].clone()).filter(|user| !user.is_null());
         }
         let (_, item) = self.kubeconfigs.find("users", name)?;
@@ -240,7 +288,7 @@ impl<'a> Placement<'a> {
     }
 
     /// The contexts that there will be once the changes are saved.
-    pub(super) fn remaining_links(&self) -> ContextLinks {
+    fn remaining_links(&self) -> ContextLinks {
         let mut links = self.other_links.clone();
         for (file, wanted) in self.kubeconfigs.files.iter().zip(&self.wanted) {
             match wanted {
@@ -251,9 +299,49 @@ impl<'a> Placement<'a> {
         links
     }
 
-    pub(super) fn remove(&mut self, file: usize, list: &str, name: &str) {
-        if let Some(Value::Array(items)) = self.data(file).get_mut(list) {
-            items.retain(|item| item["name"] != name);
+    pub(super) fn remove_contexts(&mut self, contexts: &[ContextPlace]) {
+        let places = contexts.iter().map(|(file, name)| (*file, name.as_str()));
+        self.remove("contexts", &places.collect());
+    }
+
+    /// Removes the clusters and users that these contexts had, unless some context still has them.
+    pub(super) fn remove_unused(&mut self, contexts: &[ContextPlace], unused_users: UnusedUsers) {
+        let (mut clusters, mut users) = (HashSet::new(), HashSet::new());
+        for (file, name) in contexts {
+            let Some(item) = self.kubeconfigs.item_in(*file, "contexts", name) else {
+                continue;
+            };
+            let setting = |key| item.get("context").and_then(|it| it.get_str(key));
+            clusters.extend(setting("cluster"));
+            users.extend(setting("user"));
+        }
+        let links = self.remaining_links();
+        clusters.retain(|cluster| !links.has_cluster(cluster));
+        users.retain(|user| {
+            !links.has_user(user) && (unused_users == UnusedUsers::All || self.is_as_written(user))
+        });
+        for (list, names) in [("clusters", clusters), ("users", users)] {
+            let places = names
+                .into_iter()
+                .filter_map(|name| Some((self.file_with(list, name)?, name)));
+            self.remove(list, &places.collect());
+        }
+    }
+
+    fn is_as_written(&self, user: &str) -> bool {
+        let user = self.user_settings(user).unwrap_or_default();
+        let has_only_exec = user.as_object().is_some_and(|fields| fields.len() == 1);
+        has_only_exec && user["exec"]["args"][0] == "token"
+    }
+
+    /// Removes items from a list, each given by its file and its name.
+    fn remove(&mut self, list: &'static str, places: &HashSet<(usize, &str)>) {
+        let files: HashSet<usize> = places.iter().map(|&(file, _)| file).collect();
+        for file in files {
+            if let Some(Value::Array(items)) = self.data(file).get_mut(list) {
+                items.retain(|item| !places.contains(&(file, name_of(item))));
+            }
+            self.positions.remove(&(file, list));
         }
     }
 
@@ -263,28 +351,33 @@ impl<'a> Placement<'a> {
     }
 
     /// The data that a file is to hold, for changing.
-    fn data(&mut self, file: usize) -> &mut Value {
+    pub(super) fn data(&mut self, file: usize) -> &mut Value {
         let kubeconfig = &self.kubeconfigs.files[file];
         self.wanted[file].get_or_insert_with(|| data_with_header(kubeconfig))
     }
 
     /// The item of this name in one of a file's lists. It is appended if it is not there.
-    pub(super) fn item(&mut self, file: usize, list: &str, name: &str) -> &mut Value {
-        let list = &mut self.data(file)[list];
-        let mut items = match list.take() {
+    pub(super) fn item(&mut self, file: usize, list: &'static str, name: &str) -> &mut Value {
+        let mut items = match self.data(file)[list].take() {
             Value::Array(items) => items,
             _ => Vec::new(),
         };
-        let index = match items.iter().position(|item| item["name"] == name) {
-            Some(index) => index,
-            None => {
-                items.push(json!({ "name": name }));
-                items.len() - 1
-            }
-        };
+        let positions = self.positions.entry((file, list)).or_insert_with(|| {
+            let names = items.iter().map(|item| name_of(item).to_owned());
+            names.zip(0..).collect()
+        });
+        let position = *positions.entry(name.to_owned()).or_insert(items.len());
+        if position == items.len() {
+            items.push(json!({ "name": name }));
+        }
+        let list = &mut self.data(file)[list];
         *list = Value::Array(items);
-        &mut list[index]
+        &mut list[position]
     }
+}
+
+fn name_of(item: &Value) -> &str {
+    item["name"].as_str().unwrap_or_default()
 }
 
 fn has_current_context(file: &Kubeconfig) -> bool {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::options::Add;
-use crate::placement::Placement;
+use crate::placement::{ContextPlace, Placement, UnusedUsers};
 use crate::store::KubeconfigSet;
 
 const EXTENSION_NAME: &str = "ekstoken/search";
@@ -24,7 +24,7 @@ const VERSION: u64 = 2;
 const COMMAND_START: &str = "kubeconfig add --all";
 
 /// A search, as a command line.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SearchCommand(pub String);
 
 impl SearchCommand {
@@ -152,12 +152,31 @@ pub struct RecordedContext {
     pub file: usize,
     pub cluster: ClusterArn,
     pub search: Add,
+    /// That search's key.
+    pub key: SearchCommand,
     /// The profile that its entry names.
     pub profile: Option<ProfileName>,
     record: SearchRecord,
 }
 
+/// What one search found as one profile. It tells a context from any other, whatever its name.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Find {
+    pub search: SearchCommand,
+    /// The cluster's ARN.
+    pub cluster: String,
+    pub profile: Option<String>,
+}
+
 impl RecordedContext {
+    pub fn find(&self) -> Find {
+        Find {
+            search: self.key.clone(),
+            cluster: self.record.cluster.clone(),
+            profile: self.profile.as_ref().map(ToString::to_string),
+        }
+    }
+
     fn of(item: Node, file: usize, kubeconfigs: &KubeconfigSet) -> Option<Self> {
         let record = SearchRecord::of(item)?;
         let cluster: ClusterArn = record.cluster.parse().ok()?;
@@ -184,6 +203,7 @@ impl RecordedContext {
             name: item.get_str("name")?.to_owned(),
             file,
             cluster,
+            key: search.key(),
             search,
             profile,
             record,
@@ -209,38 +229,20 @@ pub fn recorded_contexts(kubeconfigs: &KubeconfigSet) -> Vec<RecordedContext> {
 /// Removes these contexts, and those of their clusters and users that no other context refers to.
 /// A context that the placement has given to another cluster stays, and is not returned.
 pub fn prune(placement: &mut Placement, stale: Vec<RecordedContext>) -> Vec<RecordedContext> {
-    let mut removed = Vec::new();
-    let mut clusters = Vec::new();
-    let mut users = Vec::new();
-    for context in stale {
-        clusters.push(context.record.cluster.clone());
-        users.push(context.record.user.clone());
+    let all = places_of(&stale);
+    let mut removed = stale;
+    removed.retain(|context| {
         let item = placement.item(context.file, "contexts", &context.name);
-        if item["context"]["cluster"] == context.record.cluster {
-            placement.remove(context.file, "contexts", &context.name);
-            removed.push(context);
-        }
-    }
-
-    let links = placement.remaining_links();
-    clusters.retain(|cluster| !links.has_cluster(cluster));
-    users.retain(|user| !links.has_user(user) && is_as_written(user, placement));
-    for (list, names) in [("clusters", clusters), ("users", users)] {
-        for name in names {
-            if let Some(file) = placement.file_with(list, &name) {
-                placement.remove(file, list, &name);
-            }
-        }
-    }
+        item["context"]["cluster"] == context.record.cluster
+    });
+    placement.remove_contexts(&places_of(&removed));
+    placement.remove_unused(&all, UnusedUsers::AsWritten);
     removed
 }
 
-/// Whether a user still has nothing but the exec entry that a search gave it.
-fn is_as_written(name: &str, placement: &mut Placement) -> bool {
-    let Some(file) = placement.file_with("users", name) else {
-        return false;
-    };
-    let user = &placement.item(file, "users", name)["user"];
-    let has_only_exec = user.as_object().is_some_and(|fields| fields.len() == 1);
-    has_only_exec && user["exec"]["args"][0] == "token"
+fn places_of(contexts: &[RecordedContext]) -> Vec<ContextPlace> {
+    contexts
+        .iter()
+        .map(|it| (it.file, it.name.clone()))
+        .collect()
 }

@@ -1,18 +1,36 @@
 //! Which contexts depend on a user or a cluster, so that an addition can leave them as they are.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use ekstoken_base::os::host::Host;
 use serde_json::Value;
 
-use crate::store::KubeconfigSet;
+use crate::options::Editing;
+use crate::search_path;
+use crate::store::{Access, KubeconfigSet};
 
 /// The user and the cluster that each context refers to.
 #[derive(Clone, Default)]
-pub struct ContextLinks(Vec<Link>);
+pub struct ContextLinks {
+    by_user: Dependants,
+    by_cluster: Dependants,
+}
 
-#[derive(Clone)]
-struct Link {
-    context: String,
-    user: String,
-    cluster: String,
+/// The contexts that refer to each name.
+#[derive(Clone, Default)]
+struct Dependants(HashMap<String, Vec<String>>);
+
+impl Dependants {
+    fn add(&mut self, name: &str, context: &str) {
+        let contexts = self.0.entry(name.to_owned()).or_default();
+        contexts.push(context.to_owned());
+    }
+
+    fn other_than(&self, name: &str, context: &str) -> Option<&str> {
+        let mut contexts = self.0.get(name)?.iter().map(String::as_str);
+        contexts.find(|&other| other != context)
+    }
 }
 
 impl ContextLinks {
@@ -46,35 +64,26 @@ impl ContextLinks {
     }
 
     pub(super) fn link(&mut self, context: &str, user: &str, cluster: &str) {
-        self.0.push(Link {
-            context: context.to_owned(),
-            user: user.to_owned(),
-            cluster: cluster.to_owned(),
-        });
+        self.by_user.add(user, context);
+        self.by_cluster.add(cluster, context);
     }
 
     pub(super) fn has_user(&self, user: &str) -> bool {
-        self.0.iter().any(|link| link.user == user)
+        self.by_user.0.contains_key(user)
     }
 
     pub(super) fn has_cluster(&self, cluster: &str) -> bool {
-        self.0.iter().any(|link| link.cluster == cluster)
+        self.by_cluster.0.contains_key(cluster)
     }
 
     /// A context other than `context` that refers to this user, whether or not the user exists.
     pub(super) fn other_with_user(&self, user: &str, context: &str) -> Option<&str> {
-        let link = self.others(context).find(|link| link.user == user)?;
-        Some(&link.context)
+        self.by_user.other_than(user, context)
     }
 
     /// A context other than `context` that refers to this cluster.
     pub(super) fn other_with_cluster(&self, cluster: &str, context: &str) -> Option<&str> {
-        let link = self.others(context).find(|link| link.cluster == cluster)?;
-        Some(&link.context)
-    }
-
-    fn others<'a>(&'a self, context: &str) -> impl Iterator<Item = &'a Link> {
-        self.0.iter().filter(move |link| link.context != context)
+        self.by_cluster.other_than(cluster, context)
     }
 }
 
@@ -82,4 +91,26 @@ impl ContextLinks {
 pub(super) fn user_of<'a>(context: &str, kubeconfigs: &'a KubeconfigSet) -> Option<&'a str> {
     let (_, item) = kubeconfigs.find("contexts", context)?;
     item.get("context")?.get_str("user")
+}
+
+/// The contexts of the other files in `KUBECONFIG`, if `--kubeconfig` names one in that list. A
+/// file that cannot be read has none.
+pub fn links_of_other_files(editing: &Editing, paths: &[PathBuf], host: &Host) -> ContextLinks {
+    let mut links = ContextLinks::default();
+    if editing.kubeconfig.is_none() || host.env.get("KUBECONFIG").is_none() {
+        return links;
+    }
+    let mut is_listed = false;
+    for path in search_path(None, &host.env) {
+        match KubeconfigSet::open(&[path], Access::Read) {
+            Ok(file) if file.includes(&paths[0]) => is_listed = true,
+            Ok(file) => links.extend(&file),
+            Err(_) => {}
+        }
+    }
+    if is_listed {
+        links
+    } else {
+        ContextLinks::default()
+    }
 }

@@ -98,9 +98,10 @@ fn take(step: &Step, paths: &[PathBuf]) {
                 cluster: "k".to_owned(),
                 user: user.to_owned(),
                 context: context.to_owned(),
-                server: "https://k".to_owned(),
-                authority_data: None,
-                proxy_url: None,
+                cluster_update: crate::ClusterUpdate {
+                    endpoint: "https://k".to_owned(),
+                    ..Default::default()
+                },
                 command: command.clone(),
                 entry: crate::EntryUpdate::New(arguments(profile)),
                 namespace: None,

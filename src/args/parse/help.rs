@@ -74,6 +74,7 @@ const EVERYDAY_OPTIONS: &[(&[&str], &[&str])] = &[
             "region",
             "profile",
             "namespace",
+            "verbose",
             "output",
         ],
     ),

@@ -1,6 +1,8 @@
 //! From the clusters that were found to their entries, each under a name of its own.
 
-use ekstoken_args::{OidcSource, Options};
+use std::collections::HashMap;
+
+use ekstoken_args::{OidcSource, Options, ServerArg};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::names::ProfileName;
@@ -14,6 +16,7 @@ use super::lookup::parse_name;
 use super::template::{Placeholder, Template};
 use crate::Addition;
 use crate::addition::EntryUpdate;
+use crate::cluster_settings::{ClusterUpdate, Replaces};
 use crate::options::{Add, absolute};
 use crate::search_record::SearchCommand;
 
@@ -56,8 +59,12 @@ impl Found {
             None => Some(parse_name(&self.cluster.name)?),
         };
         options.identity.cluster_id = id;
-        // The proxy goes into the cluster's entry, and not into the user's.
+        // The way to the cluster goes into the cluster's entry. Only --verify needs it in the user's.
         options.verify.proxy_url = None;
+        if options.verify.verify != Some(true) {
+            options.verify.server = None;
+            options.verify.tls_server_name = None;
+        }
         options.identity.region = self.arn().map(|arn| arn.region);
         Ok(options)
     }
@@ -137,12 +144,15 @@ impl<'a> Entries<'a> {
 
     pub fn wanted(&self, clusters: &[Found]) -> Result<Vec<Wanted>> {
         let mut all: Vec<Wanted> = Vec::new();
+        let mut first_with_user: HashMap<String, usize> = HashMap::new();
         for found in clusters {
             let options = found.token_options()?;
             let addition = self.addition(found, &options)?;
-            let mut earlier = all.iter().map(|wanted| &wanted.addition);
-            if let Some(other) =
-                earlier.find(|it| it.user == addition.user && it.context != addition.context)
+            let first = *first_with_user
+                .entry(addition.user.clone())
+                .or_insert(all.len());
+            if let Some(other) = all.get(first).map(|wanted| &wanted.addition)
+                && other.context != addition.context
             {
                 return Err(same_user(other, &addition));
             }
@@ -169,6 +179,26 @@ impl<'a> Entries<'a> {
         search.command()
     }
 
+    fn cluster_update(&self, cluster: &Cluster) -> ClusterUpdate {
+        let route = &self.add.options.verify;
+        let authority = cluster.certificate_authority.as_ref();
+        ClusterUpdate {
+            endpoint: cluster.endpoint.clone().unwrap_or_default(),
+            authority_data: authority.and_then(|authority| authority.data.clone()),
+            tunnel: match &route.server {
+                Some(ServerArg::Url(url)) if !self.add.all => Some(url.to_string()),
+                _ => None,
+            },
+            tls_server_name: route.tls_server_name.clone(),
+            proxy_url: route.proxy_url.clone(),
+            replaces: match (self.add.all, self.add.force) {
+                (_, true) => Replaces::Everything,
+                (false, false) => Replaces::Trust,
+                (true, false) => Replaces::WhatEksGave,
+            },
+        }
+    }
+
     fn addition(&self, found: &Found, options: &Options) -> Result<Addition> {
         let cluster = &found.cluster;
         let user = match &self.user_name {
@@ -179,14 +209,11 @@ impl<'a> Entries<'a> {
             Some(name) => name.fill(|placeholder| found.value_of(placeholder))?,
             None => user.clone(),
         };
-        let authority = cluster.certificate_authority.as_ref();
         Ok(Addition {
             context,
             user,
             cluster: cluster.arn.clone(),
-            server: cluster.endpoint.clone().unwrap_or_default(),
-            authority_data: authority.and_then(|authority| authority.data.clone()),
-            proxy_url: self.add.options.verify.proxy_url.clone(),
+            cluster_update: self.cluster_update(cluster),
             command: self.command.clone(),
             entry: EntryUpdate::New(options.token_arguments()?),
             namespace: options.verify.namespace.first().cloned(),

@@ -1,5 +1,6 @@
 //! Fitting what was found to the contexts that exist, so that none changes its signer unasked.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use ekstoken_args::{Dialect, Options};
@@ -9,13 +10,14 @@ use ekstoken_broker::{Request, Signer};
 use ekstoken_entry::{ExecEntry, TokenCall, TokenProgram, Unwrapped, VariableChanges};
 use ekstoken_guard::Job;
 
+use crate::SignerCheck;
 use crate::addition::{Addition, EntryUpdate};
 use crate::conversion::refuse_wrapper_script;
 use crate::options::Add;
-use crate::search_record::SearchCommand;
+use crate::removed::RemovedContext;
+use crate::search_record::{Find, SearchCommand};
 use crate::sharing::user_of;
 use crate::store::KubeconfigSet;
-use crate::{RecordedContext, SignerCheck};
 
 /// The entries for a cluster, as they would be written into an empty kubeconfig.
 pub struct Wanted {
@@ -26,20 +28,37 @@ pub struct Wanted {
     pub search: Option<SearchCommand>,
 }
 
-/// What to do when two identities would get one new context.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OnConflict {
-    Stop,
-    /// Leave that context out, and report it as a failure.
-    Skip,
+impl Wanted {
+    fn find(&self) -> Option<Find> {
+        Some(Find {
+            search: self.search.clone()?,
+            cluster: self.addition.cluster.clone(),
+            profile: self
+                .options
+                .identity
+                .profile
+                .as_ref()
+                .map(ToString::to_string),
+        })
+    }
+
+    /// The context as `kubeconfig remove` would record it.
+    pub fn as_removed(&self) -> RemovedContext {
+        RemovedContext {
+            name: self.addition.context.clone(),
+            cluster: self.addition.cluster.clone(),
+            found: self.find(),
+        }
+    }
 }
 
 /// The contexts that exist.
 pub struct Existing<'a> {
     pub store: &'a KubeconfigSet,
-    pub recorded: &'a [RecordedContext],
-    /// The contexts that this run prunes.
-    pub stale: &'a [RecordedContext],
+    /// The names of the contexts that searches wrote.
+    pub recorded: HashMap<Find, Vec<String>>,
+    /// The names of the contexts that this run prunes.
+    pub stale: HashSet<String>,
     pub add: &'a Add,
     pub env: &'a Environment,
 }
@@ -48,9 +67,11 @@ impl Existing<'_> {
     /// One addition for each context, and the conflicts that keep others from being written.
     pub fn settle(&self, wanted: &[Wanted]) -> (Vec<Addition>, Vec<(String, Error)>) {
         let mut by_context: Vec<(String, Vec<&Wanted>)> = Vec::new();
+        let mut positions: HashMap<String, usize> = HashMap::new();
         for wanted in wanted {
             let name = self.name_of(wanted);
-            match by_context.iter_mut().find(|(other, _)| *other == name) {
+            let position = *positions.entry(name.clone()).or_insert(by_context.len());
+            match by_context.get_mut(position) {
                 Some((_, rivals)) => rivals.push(wanted),
                 None => by_context.push((name, vec![wanted])),
             }
@@ -69,18 +90,14 @@ impl Existing<'_> {
     /// The name of the context, which the user may have changed since this search wrote it.
     fn name_of(&self, wanted: &Wanted) -> String {
         let usual = &wanted.addition.context;
-        let is_its_own = |context: &&RecordedContext| {
-            context.cluster.to_string() == wanted.addition.cluster
-                && context.profile == wanted.options.identity.profile
-                && Some(context.search.key()) == wanted.search
-        };
-        let own: Vec<&RecordedContext> = self.recorded.iter().filter(is_its_own).collect();
-        match own.first() {
-            Some(renamed) if own.iter().all(|context| context.name != *usual) => {
-                renamed.name.clone()
-            }
+        match wanted.find().and_then(|find| self.recorded.get(&find)) {
+            Some(names) if !names.contains(usual) => names[0].clone(),
             _ => usual.clone(),
         }
+    }
+
+    pub fn has_context_for(&self, wanted: &Wanted) -> bool {
+        self.store.find("contexts", &self.name_of(wanted)).is_some()
     }
 
     fn settle_context(&self, name: &str, rivals: &[&Wanted]) -> Result<Addition> {
@@ -117,7 +134,7 @@ impl Existing<'_> {
         let mut addition = wanted.addition.clone();
         name.clone_into(&mut addition.context);
         let is_search = wanted.search.is_some();
-        let is_pruned = self.stale.iter().any(|context| context.name == name);
+        let is_pruned = self.stale.contains(name);
         if is_pruned || self.store.find("contexts", name).is_none() {
             return Ok(addition);
         }

@@ -22,11 +22,12 @@ pub struct LookupCaller {
 
 impl LookupCaller {
     pub fn obtain(add: &Add, session: &Session) -> Result<Self> {
-        let Traced { result, steps } =
-            Resolver::trace(session.broker(), |resolver| sign_in(add, session, resolver));
+        let Traced { result, steps } = session.with_auto_login(|| {
+            Resolver::trace(session.broker(), |resolver| sign_in(add, session, resolver))
+        });
         match result {
             Ok(resolved) => Ok(Self { resolved, steps }),
-            Err(error) => Err(steps.with_cache_hint(error)),
+            Err(error) => Err(steps.with_source(error)),
         }
     }
 
@@ -40,11 +41,11 @@ impl LookupCaller {
     }
 
     /// Adds the way out to a denial that may be due to a cached session.
-    pub fn with_cache_hint(&self, error: Error) -> Error {
+    pub fn with_source(&self, error: Error) -> Error {
         if error.is_not_found() {
             return error;
         }
-        self.steps.with_cache_hint(error)
+        self.steps.with_source(error)
     }
 }
 
@@ -66,7 +67,7 @@ pub fn named_cluster(add: &Add, session: &Session) -> Result<Cluster> {
              --assume-role-arn for a role: --role-arn only goes into the entry"
                 .clone_into(&mut error.remedy);
         }
-        caller.with_cache_hint(error)
+        caller.with_source(error)
     })
 }
 

@@ -16,19 +16,17 @@ use std::io::Write;
 
 use ekstoken_args::{CommandLine, Dialect};
 use ekstoken_base::error::{Kind, Result};
-use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::os::env;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_base::text::shortened;
-use ekstoken_broker::{Request, Session};
+use ekstoken_broker::{Request, Session, begin_batch};
 use ekstoken_guard::Job;
 
 use self::entries::{Entries, Found, entry_options};
 use self::fleet::SearchResults;
-use self::keeping::OnConflict;
 use self::omissions::SearchPlace;
-use self::saving::{Changes, Files};
+use self::saving::{Changes, Files, Occasion};
 use crate::RecordedContext;
 use crate::options::{Add, SyncArgs};
 use crate::search_record::SearchCommand;
@@ -43,12 +41,13 @@ pub fn add_clusters(
     host: &Host,
     out: &mut dyn Write,
 ) -> Result<()> {
+    begin_batch();
     let first = &adds[0];
     if first.all && first.regions.is_empty() {
         notices::warn_of_several_regions(&CommandLine::new(env::arguments()));
     }
     let files = Files::new(&first.editing, host);
-    let mut changes = Changes::new(first, OnConflict::Stop);
+    let mut changes = Changes::new(first, Occasion::Add);
     for add in adds {
         gather(add, dialect, &files, host, &mut changes)?;
     }
@@ -57,6 +56,7 @@ pub fn add_clusters(
 
 /// Repeats the searches that the contexts record, adding and pruning.
 pub fn sync(sync: &SyncArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
+    begin_batch();
     let files = Files::new(&sync.editing, host);
     let searches = distinct_searches(sync, &files)?;
     let Some(first) = searches.first() else {
@@ -65,7 +65,7 @@ pub fn sync(sync: &SyncArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
             "Run `ekstoken kubeconfig add --all` first",
         ));
     };
-    let mut changes = Changes::new(first, OnConflict::Skip);
+    let mut changes = Changes::new(first, Occasion::Sync);
     for search in &searches {
         if let Err(error) = gather(search, Dialect::Own, &files, host, &mut changes) {
             let place = SearchPlace::Source(format!("with `{}`", search.key().0));
@@ -78,8 +78,8 @@ pub fn sync(sync: &SyncArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
 /// The recorded searches, each once. Those that differ only in `--regions` become one.
 fn distinct_searches(sync: &SyncArgs, files: &Files) -> Result<Vec<Add>> {
     let mut searches: BTreeMap<SearchCommand, Add> = BTreeMap::new();
-    for context in files.recorded_contexts()? {
-        let mut search = context.search;
+    for context in files.recorded_contexts()?.values().flatten() {
+        let mut search = context.search.clone();
         let regions = std::mem::take(&mut search.regions);
         let merged = searches.entry(search.command()?).or_insert(search);
         for region in regions {
@@ -112,14 +112,15 @@ fn gather(
         ..add.clone()
     };
     let entries = Entries::new(&recorded, host)?;
-    let mut prunable: Vec<RecordedContext> = Vec::new();
-    if add.prune {
-        prunable = files.recorded_contexts()?;
-        prunable.retain(|context| context.search.key() == recorded.key());
+    let key = recorded.key();
+    let mut prunable: &[RecordedContext] = &[];
+    if add.prune
+        && let Some(contexts) = files.recorded_contexts()?.get(&key)
+    {
+        prunable = contexts;
     }
     let findings = if add.all {
-        let clusters: Vec<ClusterArn> = prunable.iter().map(|it| it.cluster.clone()).collect();
-        fleet::search(add, request, &clusters, host)?
+        fleet::search(add, request, prunable, host)?
     } else {
         let found = Found {
             cluster: lookup::named_cluster(add, &Session::open(&request, host)?)?,
@@ -131,7 +132,7 @@ fn gather(
             ..SearchResults::default()
         }
     };
-    if add.all && findings.clusters.is_empty() && findings.gone.is_empty() {
+    if add.all && findings.clusters.is_empty() && prunable.is_empty() {
         warn(&format!(
             "found no cluster as {}. To look elsewhere, give --regions, --profile or --sso-role.",
             shortened(&findings.searchers.join(", "), 300)
@@ -139,7 +140,9 @@ fn gather(
     }
     changes.wanted.extend(entries.wanted(&findings.clusters)?);
     let gone = findings.gone.into_iter();
-    changes.gone.extend(gone.map(|arn| (recorded.key(), arn)));
+    changes
+        .gone
+        .extend(gone.map(|arn| (key.clone(), arn.to_string())));
     changes.omissions.extend(findings.omissions);
     Ok(())
 }

@@ -9,6 +9,7 @@ use ekstoken_broker::Signer;
 use ekstoken_entry::{ExecEntry, TokenCall, Unwrapped};
 
 use crate::addition::EntryUpdate;
+use crate::placement::Effect;
 use crate::{Addition, Placed};
 
 const GUARD_FLAGS: &[&str] = &[
@@ -80,7 +81,7 @@ pub fn warn_of_changes(additions: &[Addition], placed: &[Placed], env: &Environm
     let mut written = additions
         .iter()
         .zip(placed)
-        .filter(|(it, _)| it.entry != EntryUpdate::Kept);
+        .filter(|(it, placed)| it.entry != EntryUpdate::Kept && placed.effect != Effect::Unchanged);
     if let Some((addition, _)) =
         written.find(|(_, it)| EntrySettings::of(it.new_entry(), env).identity.is_empty())
     {

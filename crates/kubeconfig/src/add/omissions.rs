@@ -27,6 +27,8 @@ pub struct Omissions {
     skipped: Vec<(SearchPlace, String)>,
     /// The places that could not be read, and so may hold anything.
     failed: Vec<(SearchPlace, Error)>,
+    /// The places whose listing is denied. They fail a search only if no other place answers.
+    denied: Vec<(SearchPlace, Error)>,
 }
 
 impl Omissions {
@@ -38,9 +40,26 @@ impl Omissions {
         self.failed.push((place, error));
     }
 
+    pub fn deny(&mut self, place: SearchPlace, error: Error) {
+        self.denied.push((place, error));
+    }
+
+    /// For a search in which some place has answered.
+    pub fn skip_denied(&mut self) {
+        for (place, _) in std::mem::take(&mut self.denied) {
+            self.skip(place, "that identity may not list clusters there");
+        }
+    }
+
+    /// For a search in which none has.
+    pub fn fail_denied(&mut self) {
+        self.failed.append(&mut self.denied);
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.skipped.extend(other.skipped);
         self.failed.extend(other.failed);
+        self.denied.extend(other.denied);
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Error> {
@@ -65,7 +84,13 @@ impl Omissions {
                 listed(&group, max_places)
             ));
         }
-        for group in groups(&self.failed, is_same_failure) {
+        let failures = groups(&self.failed, is_same_failure);
+        if let [group] = failures.as_slice()
+            && group[0].1.kind == Kind::SignIn
+        {
+            return Err(failure(group, max_places));
+        }
+        for group in failures {
             warn(&failure(&group, max_places).to_string());
         }
         let kinds = self.errors().map(|error| error.kind);
@@ -106,6 +131,10 @@ fn groups<T>(items: &[T], is_alike: impl Fn(&T, &T) -> bool) -> Vec<Vec<&T>> {
 /// The first error of a group, which stands for them all.
 fn failure(group: &[&(SearchPlace, Error)], max_places: usize) -> Error {
     let (_, first) = group[0];
+    // It is the sign-in that is wanting, wherever it was to be used.
+    if first.kind == Kind::SignIn && first.aws.is_none() {
+        return first.clone();
+    }
     let places = listed(group, max_places);
     Error {
         cause: format!("cannot search {places}: {}", first.cause),

@@ -81,16 +81,13 @@ mod tests {
     fn entries_that_a_stale_writer_drops_are_put_back() {
         let folder = tempfile::tempdir().unwrap();
         let paths = [folder.path().join("config")];
-        let [cluster, user, context, server, command] =
-            ["c", "u", "ours", "s", "ekstoken"].map(str::to_owned);
+        let [cluster, user, context, command] = ["c", "u", "ours", "ekstoken"].map(str::to_owned);
         let additions = [Addition {
             cluster,
             user,
             context,
-            server,
+            cluster_update: crate::ClusterUpdate::default(),
             command: EntryCommand::Given(command),
-            authority_data: None,
-            proxy_url: None,
             entry: crate::EntryUpdate::New(vec![]),
             namespace: None,
             search: None,

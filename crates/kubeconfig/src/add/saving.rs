@@ -1,32 +1,40 @@
 //! Writing what `add` found into the kubeconfig files, or showing what would be written.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::Write;
 use std::path::PathBuf;
 
 use ekstoken_args::Dialect;
 use ekstoken_base::error::Result;
-use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_base::text::{counted, printable};
 
-use super::keeping::{Existing, OnConflict, Wanted};
+use super::keeping::{Existing, Wanted};
 use super::omissions::{Omissions, SearchPlace};
 use super::{notices, restoring};
 use crate::addition::EntryUpdate;
 use crate::options::{Add, Editing, warn_if_not_installed};
+use crate::placement::Effect;
+use crate::removed::{self, ContextSet};
+use crate::search_record::Find;
+use crate::sharing::links_of_other_files;
 use crate::{
     Access, Addition, ContextLinks, KubeconfigSet, Placed, Placement, RecordedContext,
-    SearchCommand, prune, recorded_contexts, search_path, write_diff, write_masked,
+    SearchCommand, prune, recorded_contexts, write_diff, write_masked,
 };
 
 /// The files to edit, and the contexts in other files that may depend on their entries.
 pub struct Files {
     paths: Vec<PathBuf>,
     other_links: ContextLinks,
+    recorded: OnceCell<Result<RecordedContexts>>,
 }
+
+/// The contexts that searches wrote, by the key of their search.
+type RecordedContexts = BTreeMap<SearchCommand, Vec<RecordedContext>>;
 
 impl Files {
     pub fn new(editing: &Editing, host: &Host) -> Self {
@@ -34,47 +42,39 @@ impl Files {
         Self {
             other_links: links_of_other_files(editing, &paths, host),
             paths,
+            recorded: OnceCell::new(),
         }
     }
 
-    pub fn recorded_contexts(&self) -> Result<Vec<RecordedContext>> {
-        Ok(recorded_contexts(&KubeconfigSet::open(
-            &self.paths,
-            Access::Read,
-        )?))
+    pub fn recorded_contexts(&self) -> Result<&RecordedContexts> {
+        let recorded = self.recorded.get_or_init(|| {
+            let mut by_key = RecordedContexts::new();
+            for context in recorded_contexts(&KubeconfigSet::open(&self.paths, Access::Read)?) {
+                by_key.entry(context.key.clone()).or_default().push(context);
+            }
+            Ok(by_key)
+        });
+        recorded.as_ref().map_err(Clone::clone)
     }
 }
 
-/// The contexts of the other files in `KUBECONFIG`, if `--kubeconfig` names one in that list. A
-/// file that cannot be read has none.
-fn links_of_other_files(editing: &Editing, paths: &[PathBuf], host: &Host) -> ContextLinks {
-    let mut links = ContextLinks::default();
-    if editing.kubeconfig.is_none() || host.env.get("KUBECONFIG").is_none() {
-        return links;
-    }
-    let mut is_listed = false;
-    for path in search_path(None, &host.env) {
-        match KubeconfigSet::open(&[path], Access::Read) {
-            Ok(file) if file.includes(&paths[0]) => is_listed = true,
-            Ok(file) => links.extend(&file),
-            Err(_) => {}
-        }
-    }
-    if is_listed {
-        links
-    } else {
-        ContextLinks::default()
-    }
+/// What the user ran.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    /// It stops at a conflict, and brings back what was removed.
+    Add,
+    /// It leaves out a context that is in conflict, and those that were removed.
+    Sync,
 }
 
 /// What one run is to write and remove.
 pub struct Changes<'a> {
     add: &'a Add,
-    on_conflict: OnConflict,
+    occasion: Occasion,
     pub wanted: Vec<Wanted>,
-    /// The clusters whose entries are to be pruned, each with the key of the search that wrote
+    /// The ARNs of the clusters whose entries are to be pruned, each with the key of the search that wrote
     /// them.
-    pub gone: Vec<(SearchCommand, ClusterArn)>,
+    pub gone: HashSet<(SearchCommand, String)>,
     pub omissions: Omissions,
 }
 
@@ -89,13 +89,26 @@ struct PlacedChanges {
     lost_current_context: Option<String>,
 }
 
+impl PlacedChanges {
+    fn total(&self) -> String {
+        let count = |effect| self.placed.iter().filter(|it| it.effect == effect).count();
+        format!(
+            "{} added, {} updated, {} removed, {} unchanged.",
+            counted(count(Effect::Added), "context"),
+            count(Effect::Updated),
+            self.removed.len(),
+            count(Effect::Unchanged)
+        )
+    }
+}
+
 impl<'a> Changes<'a> {
-    pub fn new(add: &'a Add, on_conflict: OnConflict) -> Self {
+    pub fn new(add: &'a Add, occasion: Occasion) -> Self {
         Self {
             add,
-            on_conflict,
+            occasion,
             wanted: Vec::new(),
-            gone: Vec::new(),
+            gone: HashSet::new(),
             omissions: Omissions::default(),
         }
     }
@@ -111,7 +124,7 @@ impl<'a> Changes<'a> {
         if self.add.editing.dry_run {
             self.preview(files, dialect, host, out)?;
         } else {
-            self.save(files, host, out)?;
+            self.save(files, dialect, host, out)?;
         }
         self.omissions.report(self.add.verbose)
     }
@@ -153,15 +166,27 @@ impl<'a> Changes<'a> {
         Ok(())
     }
 
-    fn save(&mut self, files: &Files, host: &Host, out: &mut dyn Write) -> Result<()> {
+    fn save(
+        &mut self,
+        files: &Files,
+        dialect: Dialect,
+        host: &Host,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         if self.wanted.is_empty() && self.gone.is_empty() {
             return Ok(());
         }
         // The report is printed last, so that a slow reader cannot keep the files locked.
-        let (report, outcome) = self.write(files, host)?;
-        let mut written = outcome.additions.clone();
-        written.retain(|addition| addition.entry != EntryUpdate::Kept);
-        restoring::watch(&written, &files.paths, &files.other_links)?;
+        let (report, outcome) = self.write(files, dialect, host)?;
+        let mut written: Vec<Addition> = Vec::new();
+        for (addition, placed) in outcome.additions.iter().zip(&outcome.placed) {
+            if addition.entry != EntryUpdate::Kept && placed.effect != Effect::Unchanged {
+                written.push(addition.clone());
+            }
+        }
+        if !written.is_empty() {
+            restoring::watch(&written, &files.paths, &files.other_links)?;
+        }
         self.warn_of_effects(&outcome, host);
         let placed = outcome.additions.iter().zip(&outcome.placed);
         let changed = placed.filter(|(addition, _)| addition.entry != EntryUpdate::Kept);
@@ -174,7 +199,12 @@ impl<'a> Changes<'a> {
     }
 
     /// Saves the changes under the files' locks, and returns the report to print.
-    fn write(&mut self, files: &Files, host: &Host) -> Result<(Vec<u8>, PlacedChanges)> {
+    fn write(
+        &mut self,
+        files: &Files,
+        dialect: Dialect,
+        host: &Host,
+    ) -> Result<(Vec<u8>, PlacedChanges)> {
         KubeconfigSet::create_folder(&files.paths[0])?;
         let store = KubeconfigSet::open(&files.paths, Access::Write)?;
         let (placement, outcome) = self.place(&store, files, &host.env)?;
@@ -186,13 +216,18 @@ impl<'a> Changes<'a> {
             outcome.additions.iter().zip(&outcome.placed)
         {
             let path = store.files[placed.context_file].path.display();
-            let line = match store.find("contexts", context) {
-                Some(_) if *entry == EntryUpdate::Kept => {
+            let line = match placed.effect {
+                Effect::Added => format!("Added new context {context} to {path}"),
+                Effect::Unchanged if self.add.all => continue,
+                _ if *entry == EntryUpdate::Kept && !self.add.all => {
                     let signer = notices::signer_in_words(placed, &host.env);
                     format!("Kept context {context} in {path}, which signs with {signer}")
                 }
-                Some(_) => format!("Updated context {context} in {path}"),
-                None => format!("Added new context {context} to {path}"),
+                // Scripts may look for the AWS CLI's words, which it prints either way.
+                Effect::Unchanged if dialect == Dialect::Own => continue,
+                Effect::Updated | Effect::Unchanged => {
+                    format!("Updated context {context} in {path}")
+                }
             };
             writeln!(report, "{}", printable(&line))?;
         }
@@ -200,6 +235,9 @@ impl<'a> Changes<'a> {
             let path = store.files[context.file].path.display();
             let line = format!("Removed context {} from {path}", context.name);
             writeln!(report, "{}", printable(&line))?;
+        }
+        if dialect == Dialect::Own {
+            writeln!(report, "{}", outcome.total())?;
         }
         if self.add.verbose {
             for revision in &revisions {
@@ -210,29 +248,41 @@ impl<'a> Changes<'a> {
     }
 
     /// Decides where each addition goes, and what is removed. The first new context becomes the
-    /// current one, except that `--all` keeps a current context that is set.
+    /// current one, except that `--all` keeps a current context that is set, and `sync` chooses none.
     fn place<'s>(
         &mut self,
         store: &'s KubeconfigSet,
         files: &Files,
         env: &Environment,
     ) -> Result<(Placement<'s>, PlacedChanges)> {
-        let recorded = recorded_contexts(store);
-        let mut stale = recorded.clone();
-        stale.retain(|context| {
-            self.gone
-                .contains(&(context.search.key(), context.cluster.clone()))
-        });
+        let mut recorded: HashMap<Find, Vec<String>> = HashMap::new();
+        let mut stale: Vec<RecordedContext> = Vec::new();
+        for context in recorded_contexts(store) {
+            let find = context.find();
+            let is_gone = self
+                .gone
+                .contains(&(find.search.clone(), find.cluster.clone()));
+            recorded.entry(find).or_default().push(context.name.clone());
+            if is_gone {
+                stale.push(context);
+            }
+        }
         let existing = Existing {
             store,
-            recorded: &recorded,
-            stale: &stale,
+            recorded,
+            stale: stale.iter().map(|context| context.name.clone()).collect(),
             add: self.add,
             env,
         };
+        if self.occasion == Occasion::Sync {
+            let removed = ContextSet::removed_from(store);
+            self.wanted.retain(|wanted| {
+                existing.has_context_for(wanted) || !removed.contains(&wanted.as_removed())
+            });
+        }
         let (additions, conflicts) = existing.settle(&self.wanted);
         for (context, error) in conflicts {
-            if self.on_conflict == OnConflict::Stop {
+            if self.occasion == Occasion::Add {
                 return Err(error);
             }
             self.omissions
@@ -244,8 +294,13 @@ impl<'a> Changes<'a> {
         for addition in &additions {
             placed.push(placement.add(addition)?);
         }
+        if self.occasion == Occasion::Add {
+            let added = self.wanted.iter().map(Wanted::as_removed).collect();
+            removed::forget(&added, store, &mut placement);
+        }
         let mut first_current_context = None;
         if let Some(first) = additions.first()
+            && self.occasion == Occasion::Add
             && (!self.add.all || placement.current_context().is_none())
         {
             placement.select(&first.context, placed[0].context_file);
@@ -272,7 +327,7 @@ impl<'a> Changes<'a> {
             .iter()
             .filter(|it| it.entry == EntryUpdate::Kept)
             .count();
-        if kept > 0 && self.on_conflict == OnConflict::Stop {
+        if kept > 0 && self.occasion == Occasion::Add {
             warn(&format!(
                 "kept the signer of {}. To replace it, add --force.",
                 counted(kept, "context")

@@ -163,7 +163,7 @@ fn uneditable(path: &Path) -> Error {
             "cannot change {} safely: its YAML is laid out in a way that ekstoken cannot edit",
             path.display()
         ),
-        "Have kubectl rewrite it, as `kubectl config view --raw` prints it, and try again",
+        "Keep a copy, have kubectl rewrite it with `kubectl config use-context NAME`, and try again",
     )
 }
 

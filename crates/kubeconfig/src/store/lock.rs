@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use ekstoken_base::os::files::DRAFT_PREFIX;
+use ekstoken_base::os::signals::{self, Deferral};
 use tempfile::NamedTempFile;
 
 /// How our lock files start. A random number follows, which tells one from another.
@@ -24,6 +25,8 @@ pub struct KubeconfigLock {
     path: PathBuf,
     /// The operating system's lock lasts while this is open.
     _file: File,
+    /// Ctrl-C takes effect only once the lock file is gone.
+    _deferral: Deferral,
 }
 
 pub enum LockError {
@@ -38,9 +41,16 @@ impl KubeconfigLock {
     pub fn take(kubeconfig: &Path) -> Result<Self, LockError> {
         let path = kubeconfig.with_added_extension("lock");
         let started = Instant::now();
+        let deferral = signals::defer();
         loop {
             match create(&path) {
-                Ok(file) => return Ok(Self { path, _file: file }),
+                Ok(file) => {
+                    return Ok(Self {
+                        path,
+                        _file: file,
+                        _deferral: deferral,
+                    });
+                }
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 Err(error) => return Err(LockError::CannotCreate(error)),
             }
@@ -49,10 +59,11 @@ impl KubeconfigLock {
                     return Ok(Self {
                         path,
                         _file: ours.file,
+                        _deferral: deferral,
                     });
                 }
                 None if is_abandoned(&path) => break,
-                _ if started.elapsed() > MAX_WAIT => break,
+                _ if started.elapsed() > MAX_WAIT || signals::received().is_some() => break,
                 _ => std::thread::sleep(Duration::from_millis(fastrand::u64(5..30))),
             }
         }

@@ -4,18 +4,20 @@ mod file;
 mod lock;
 mod shape;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::{files, user_file};
 use ekstoken_entry::ExecEntry;
-use ekstoken_yaml::Node;
+use ekstoken_yaml::{Node, NodeId};
 
 use self::lock::{KubeconfigLock, LockError};
+use crate::context::LISTS;
 
 pub use self::file::{Kubeconfig, Revision, read_document};
+pub use self::shape::decode_data;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -31,6 +33,8 @@ type Locks = BTreeMap<PathBuf, io::Result<KubeconfigLock>>;
 pub struct KubeconfigSet {
     /// In the order of the search path, and each only once.
     pub files: Vec<Kubeconfig>,
+    /// The file and the node of each item that kubectl would use, by its list and its name.
+    items: HashMap<&'static str, HashMap<String, (usize, NodeId)>>,
     locks: Locks,
 }
 
@@ -48,7 +52,12 @@ impl KubeconfigSet {
                 files.push(Kubeconfig::load(path, target)?);
             }
         }
-        Ok(Self { files, locks })
+        let items = LISTS.map(|(list, _)| (list, index(&files, list))).into();
+        Ok(Self {
+            files,
+            items,
+            locks,
+        })
     }
 
     /// Creates the folder of a file that may not exist yet, so that its lock has somewhere to go.
@@ -62,14 +71,18 @@ impl KubeconfigSet {
 
     /// The item of this name that kubectl would use, with the index of its file in [`Self::files`].
     pub fn find(&self, list: &str, name: &str) -> Option<(usize, Node<'_>)> {
-        for (index, file) in self.files.iter().enumerate() {
-            for item in file.items(list) {
-                if item.get_str("name") == Some(name) {
-                    return Some((index, item));
-                }
-            }
+        let &(file, id) = self.items.get(list)?.get(name)?;
+        Some((file, self.files[file].document.node(id)))
+    }
+
+    /// The item of this name in one file, even if an earlier file hides it.
+    pub fn item_in(&self, file: usize, list: &str, name: &str) -> Option<Node<'_>> {
+        match self.find(list, name)? {
+            (first, item) if first == file => Some(item),
+            _ => self.files[file]
+                .items(list)
+                .find(|item| item.get_str("name") == Some(name)),
         }
-        None
     }
 
     /// A user's exec entry, with the path of its file.
@@ -77,6 +90,15 @@ impl KubeconfigSet {
         let (file, item) = self.find("users", user)?;
         let exec = item.get("user")?.get("exec")?.value();
         Some((&self.files[file].path, serde_json::from_value(exec).ok()?))
+    }
+
+    /// "A or B", for messages.
+    pub fn list_paths(&self) -> String {
+        let paths = self
+            .files
+            .iter()
+            .map(|file| file.path.display().to_string());
+        paths.collect::<Vec<String>>().join(" or ")
     }
 
     /// Whether one of the files is the one at `path`, by whatever name.
@@ -139,6 +161,18 @@ impl KubeconfigSet {
         }
         contents
     }
+}
+
+fn index(files: &[Kubeconfig], list: &str) -> HashMap<String, (usize, NodeId)> {
+    let mut items = HashMap::new();
+    for (position, file) in files.iter().enumerate() {
+        for item in file.items(list) {
+            if let Some(name) = item.get_str("name") {
+                items.entry(name.to_owned()).or_insert((position, item.id));
+            }
+        }
+    }
+    items
 }
 
 fn lock_all(paths: &[PathBuf]) -> Result<Locks> {

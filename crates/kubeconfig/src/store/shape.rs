@@ -3,6 +3,9 @@
 
 use std::collections::HashSet;
 
+use base64::Engine;
+use base64::alphabet::STANDARD;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use ekstoken_yaml::{Node, ParseError};
 
 use crate::context::LISTS;
@@ -72,6 +75,8 @@ fn check_settings(settings: Node, kind: &str) -> Checked {
             | ("cluster", "insecure-skip-tls-verify" | "disable-compression") => {
                 expect_bool(value)?;
             }
+            ("cluster", "certificate-authority-data")
+            | ("user", "client-certificate-data" | "client-key-data") => expect_base64(value)?,
             _ if text_keys(kind).contains(&key) => expect_text(value)?,
             _ => {}
         }
@@ -85,7 +90,6 @@ fn text_keys(kind: &str) -> &'static [&'static str] {
             "server",
             "tls-server-name",
             "certificate-authority",
-            "certificate-authority-data",
             "proxy-url",
         ],
         "context" => &["cluster", "user", "namespace"],
@@ -93,9 +97,7 @@ fn text_keys(kind: &str) -> &'static [&'static str] {
             "token",
             "tokenFile",
             "client-certificate",
-            "client-certificate-data",
             "client-key",
-            "client-key-data",
             "as",
             "as-uid",
             "username",
@@ -131,6 +133,21 @@ fn expect_text(node: Node) -> Checked {
     } else {
         Err(node.error("a single value is expected here"))
     }
+}
+
+fn expect_base64(node: Node) -> Checked {
+    expect_text(node)?;
+    match decode_data(node.as_str().unwrap_or_default()) {
+        Some(_) => Ok(()),
+        None => Err(node.error("kubectl refuses this value, which is not whole base64")),
+    }
+}
+
+/// The bytes of a `-data` setting. Go's decoder passes over line breaks and trailing bits.
+pub fn decode_data(text: &str) -> Option<Vec<u8>> {
+    const ENGINE: GeneralPurpose =
+        GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
+    ENGINE.decode(text.replace(['\r', '\n'], "")).ok()
 }
 
 fn expect_bool(node: Node) -> Checked {

@@ -1,8 +1,10 @@
 //! Searching many accounts and regions for clusters.
 
-mod pace;
+mod parallel;
 mod regions;
 mod sources;
+
+use std::collections::{BTreeMap, HashSet};
 
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::ClusterArn;
@@ -10,29 +12,44 @@ use ekstoken_base::os::host::Host;
 use ekstoken_broker::{Request, Session};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use self::pace::{in_parallel, with_backoff};
+use self::parallel::in_parallel;
 use self::regions::{AccountSearch, SilentRegions};
 use self::sources::SearchSource;
 use super::entries::{Found, entry_options};
 use super::lookup::LookupCaller;
 use super::omissions::{Omissions, SearchPlace};
+use crate::RecordedContext;
 use crate::options::Add;
 
 /// How many sources are searched at once. The SSO portal throttles a caller that asks much faster.
 const MAX_SOURCES: usize = 8;
 
-/// Searches every source. `recorded` are the clusters to ask about even if they are not listed.
+/// The contexts that an earlier run of a search wrote, by their cluster's account.
+type RecordedClusters<'a> = BTreeMap<&'a str, Vec<&'a RecordedContext>>;
+
+/// Searches every source. The clusters of `contexts` are asked about even if they are not listed.
 pub fn search(
     add: &Add,
     mut request: Request,
-    recorded: &[ClusterArn],
+    contexts: &[RecordedContext],
     host: &Host,
 ) -> Result<SearchResults> {
-    let sources = sources::list(add, &mut request, host)?;
+    let mut recorded = RecordedClusters::new();
+    for context in contexts {
+        recorded
+            .entry(&context.cluster.account)
+            .or_default()
+            .push(context);
+    }
+    let mut findings = SearchResults::default();
+    let sources = sources::list(add, &mut request, &recorded, &mut findings.omissions, host)?;
+    if sources.is_empty() {
+        return Ok(findings);
+    }
     let search = FleetSearch {
         add,
         request,
-        recorded,
+        recorded: &recorded,
         host,
         silent: SilentRegions::default(),
     };
@@ -46,19 +63,20 @@ pub fn search(
     });
     progress.finish_and_clear();
 
-    let mut findings = SearchResults::default();
     for result in results {
         findings.extend(result);
     }
+    if findings.regions_answered > 0 {
+        findings.omissions.skip_denied();
+    } else {
+        findings.omissions.fail_denied();
+    }
     search.check(&findings, &sources)?;
     // Two sources of one account can disagree while a cluster is being replaced.
-    findings.gone.retain(|arn| {
-        let arn = arn.to_string();
-        findings
-            .clusters
-            .iter()
-            .all(|found| found.cluster.arn != arn)
-    });
+    let present: HashSet<&String> = findings.clusters.iter().map(|it| &it.cluster.arn).collect();
+    findings
+        .gone
+        .retain(|arn| !present.contains(&arn.to_string()));
     Ok(findings)
 }
 
@@ -74,7 +92,7 @@ fn progress_bar(length: usize) -> Result<ProgressBar> {
 struct FleetSearch<'a> {
     add: &'a Add,
     request: Request,
-    recorded: &'a [ClusterArn],
+    recorded: &'a RecordedClusters<'a>,
     host: &'a Host,
     silent: SilentRegions,
 }
@@ -95,15 +113,11 @@ impl FleetSearch<'_> {
             if jobs.is_empty() || source.may_use_terminal(self.host) {
                 let request = source.request(&self.request);
                 let session = Session::open(&request, self.host);
-                signer = Some(session.and_then(|session| self.sign_in(&session)));
+                signer = Some(session.and_then(|session| LookupCaller::obtain(self.add, &session)));
             }
             jobs.push(SourceJob { source, signer });
         }
         jobs
-    }
-
-    fn sign_in(&self, session: &Session) -> Result<LookupCaller> {
-        with_backoff(|| LookupCaller::obtain(self.add, session))
     }
 
     fn findings_of(&self, job: &SourceJob) -> SearchResults {
@@ -127,7 +141,7 @@ impl FleetSearch<'_> {
         let session = Session::open(&request, self.host)?;
         let signer = match &job.signer {
             Some(signer) => signer.clone()?,
-            None => self.sign_in(&session)?,
+            None => LookupCaller::obtain(self.add, &session)?,
         };
         let search = AccountSearch {
             add: self.add,

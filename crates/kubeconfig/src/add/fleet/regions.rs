@@ -8,9 +8,9 @@ use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::names::{ClusterName, Region};
 use ekstoken_broker::{Broker, Cluster, Eks, RegionChoice, enabled_regions, is_opt_in};
 
-use super::SearchResults;
-use super::pace::{in_parallel, with_backoff};
+use super::parallel::in_parallel;
 use super::sources::SearchSource;
+use super::{RecordedClusters, SearchResults};
 use crate::add::entries::Found;
 use crate::add::lookup::{LookupCaller, cluster_names};
 use crate::add::omissions::SearchPlace;
@@ -29,7 +29,7 @@ impl SilentRegions {
         if let Some((_, error)) = silent().iter().find(|(region, _)| region == eks.region()) {
             return Err(error.clone());
         }
-        with_backoff(|| cluster_names(eks)).inspect_err(|error| {
+        cluster_names(eks).inspect_err(|error| {
             if error.kind == Kind::Unreachable && error.aws.is_none() {
                 silent().push((eks.region().clone(), error.clone()));
             }
@@ -45,8 +45,8 @@ pub struct AccountSearch<'a> {
     pub options: Options,
     pub broker: &'a Broker<'a>,
     pub signer: &'a LookupCaller,
-    /// The clusters that an earlier run wrote, of every account.
-    pub recorded: &'a [ClusterArn],
+    /// The clusters that an earlier run wrote, by account.
+    pub recorded: &'a RecordedClusters<'a>,
 }
 
 /// A cluster to describe.
@@ -59,10 +59,17 @@ struct ListedCluster<'a> {
 
 impl AccountSearch<'_> {
     pub fn run(&self) -> Result<SearchResults> {
-        let hinted = |error| self.signer.with_cache_hint(error);
+        let hinted = |error| self.signer.with_source(error);
         let account = self.account().map_err(hinted)?;
-        let clients = self.clients().map_err(hinted)?;
         let mut findings = SearchResults::default();
+        let clients = match self.clients().map_err(hinted) {
+            Err(error) if error.is_access_denied() => {
+                let place = SearchPlace::Source(self.source.to_string());
+                findings.omissions.deny(place, error);
+                return Ok(findings);
+            }
+            clients => clients?,
+        };
         findings.searchers.push(match self.source {
             SearchSource::Caller => format!("an identity of account {account}"),
             source => source.to_string(),
@@ -70,17 +77,14 @@ impl AccountSearch<'_> {
 
         let silent = self.silent;
         let lists = in_parallel(&clients, MAX_CALLS, |eks| silent.list_clusters(eks));
-        let may_be_barred =
-            self.add.regions.contains(&RegionChoice::All) && lists.iter().any(Result::is_ok);
         let mut candidates = Vec::new();
         for (eks, list) in clients.iter().zip(lists) {
             let place = SearchPlace::Region(format!("{} in {}", eks.region(), self.source));
             match list {
                 Ok(names) => candidates.extend(self.candidates(eks, names, &account)),
-                Err(error) if may_be_barred && error.is_access_denied() => {
-                    let reason =
-                        "access is denied there, as when an organisation's policy bars a region";
-                    findings.omissions.skip(place, reason);
+                Err(error) if error.is_access_denied() => {
+                    findings.omissions.deny(place, hinted(error));
+                    continue;
                 }
                 Err(error)
                     if is_region_off(&error, eks.region()) && self.is_enabled(eks.region()) =>
@@ -103,7 +107,7 @@ impl AccountSearch<'_> {
         }
 
         let replies = in_parallel(&candidates, MAX_CALLS, |candidate| {
-            with_backoff(|| candidate.eks.describe_cluster(&candidate.name))
+            candidate.eks.describe_cluster(&candidate.name)
         });
         for (candidate, reply) in candidates.iter().zip(replies) {
             self.note(candidate, reply, &mut findings);
@@ -120,7 +124,7 @@ impl AccountSearch<'_> {
         if let Some(account) = self.source.account() {
             return Ok(account.id.to_string());
         }
-        let identity = with_backoff(|| self.broker.ask_identity(self.signer.credentials()))?;
+        let identity = self.broker.ask_identity(self.signer.credentials())?;
         Ok(identity.account().to_owned())
     }
 
@@ -142,7 +146,7 @@ impl AccountSearch<'_> {
             match choice {
                 RegionChoice::Named(region) => wanted.push(region.clone()),
                 RegionChoice::All => {
-                    wanted.extend(with_backoff(|| enabled_regions(aws, credentials))?);
+                    wanted.extend(enabled_regions(aws, credentials)?);
                 }
             }
         }
@@ -167,15 +171,22 @@ impl AccountSearch<'_> {
         mut names: Vec<ClusterName>,
         account: &str,
     ) -> Vec<ListedCluster<'s>> {
-        let mut recorded: Vec<&ClusterArn> = self.recorded.iter().collect();
-        recorded.retain(|arn| arn.account == account && arn.region == *eks.region());
+        let mut recorded: Vec<&ClusterArn> = Vec::new();
+        let in_account = self.recorded.get(account).into_iter().flatten();
+        recorded.extend(
+            in_account
+                .map(|it| &it.cluster)
+                .filter(|arn| arn.region == *eks.region()),
+        );
+        recorded.sort_by_key(|arn| arn.name.as_str());
         names.extend(recorded.iter().map(|arn| arn.name.clone()));
         names.sort_by(|a, b| a.as_str().cmp(b.as_str()));
         names.dedup();
 
         let mut candidates = Vec::new();
         for name in names {
-            let recorded = recorded.iter().copied().find(|arn| arn.name == name);
+            let position = recorded.binary_search_by_key(&name.as_str(), |arn| arn.name.as_str());
+            let recorded = position.ok().map(|position| recorded[position]);
             candidates.push(ListedCluster {
                 eks,
                 name,
@@ -210,7 +221,7 @@ impl AccountSearch<'_> {
                 Some(arn) => findings.gone.push(arn.clone()),
                 None => omissions.skip(place, "the cluster was deleted during the search"),
             },
-            Err(error) => omissions.fail(place, self.signer.with_cache_hint(error)),
+            Err(error) => omissions.fail(place, self.signer.with_source(error)),
         }
     }
 }

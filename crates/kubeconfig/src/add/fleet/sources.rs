@@ -1,6 +1,6 @@
 //! The identities that a search looks through: profiles, or one SSO role in each account.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use ekstoken_args::AccountArg;
@@ -14,7 +14,8 @@ use ekstoken_broker::{
 use ekstoken_guard::TargetAccount;
 use wildmatch::WildMatch;
 
-use super::pace::with_backoff;
+use super::RecordedClusters;
+use crate::add::omissions::{Omissions, SearchPlace};
 use crate::options::Add;
 
 pub enum SearchSource {
@@ -79,11 +80,18 @@ impl SearchSource {
     }
 }
 
-/// The sources of a search, in a fixed order. There is at least one.
+/// The sources of a search, in a fixed order. There are none only if the one account that was
+/// asked for has left the portal, and has contexts.
 ///
 /// With `--regions` and no `--region`, it also gives the request a region to call STS and EC2 in,
 /// which no account can have turned off: the portal's, us-east-1 in its place, or the first named.
-pub fn list(add: &Add, request: &mut Request, host: &Host) -> Result<Vec<SearchSource>> {
+pub fn list(
+    add: &Add,
+    request: &mut Request,
+    recorded: &RecordedClusters,
+    omissions: &mut Omissions,
+    host: &Host,
+) -> Result<Vec<SearchSource>> {
     if let Some(sso) = request.broker.sso.clone() {
         let portal = Portal::named(&sso.session, &request.broker.settings(&host.env)?)?;
         if !add.regions.is_empty() {
@@ -92,7 +100,12 @@ pub fn list(add: &Add, request: &mut Request, host: &Host) -> Result<Vec<SearchS
             }
             start_in(&Region::us_east_1(), request);
         }
-        return sso_accounts(&sso, &portal, &Broker::new(host, &request.broker)?);
+        let accounts = portal_accounts(&portal, &Broker::new(host, &request.broker)?)?;
+        let has_departed = note_departed(recorded, &accounts, omissions);
+        return match wanted_accounts(&sso, accounts) {
+            Err(_) if has_departed => Ok(Vec::new()),
+            sources => sources,
+        };
     }
     for choice in &add.regions {
         if let RegionChoice::Named(region) = choice
@@ -113,10 +126,46 @@ fn start_in(region: &Region, request: &mut Request) {
     }
 }
 
-fn sso_accounts(sso: &SsoFlags, portal: &Portal, broker: &Broker) -> Result<Vec<SearchSource>> {
-    let aws = broker.aws();
-    let session = SsoSession::new(portal, aws);
-    let mut accounts = with_backoff(|| session.accounts())?;
+fn portal_accounts(portal: &Portal, broker: &Broker) -> Result<Vec<Account>> {
+    let session = SsoSession::new(portal, broker.aws());
+    match session.accounts() {
+        Err(needed) if needed.kind == Kind::SignIn => {
+            broker.auto_login(&session, || session.is_signed_in(), needed)?;
+            session.accounts()
+        }
+        accounts => accounts,
+    }
+}
+
+/// Names the contexts of accounts that the portal no longer lists, and says whether there are any.
+/// They stay, since their clusters may still exist.
+fn note_departed(
+    recorded: &RecordedClusters,
+    listed: &[Account],
+    omissions: &mut Omissions,
+) -> bool {
+    let listed: HashSet<&str> = listed.iter().map(|account| account.id.as_str()).collect();
+    let departed = recorded
+        .iter()
+        .filter(|(account, _)| !listed.contains(*account));
+    let mut has_departed = false;
+    for (account, contexts) in departed {
+        has_departed = true;
+        for context in contexts {
+            let reason = format!(
+                "the portal no longer lists account {account}. If that is for good, run \
+                 `ekstoken kubeconfig remove` with those names"
+            );
+            omissions.skip(
+                SearchPlace::Cluster(format!("context {}", context.name)),
+                reason,
+            );
+        }
+    }
+    has_departed
+}
+
+fn wanted_accounts(sso: &SsoFlags, mut accounts: Vec<Account>) -> Result<Vec<SearchSource>> {
     let mut wanted = "account".to_owned();
     if let Some(id) = &sso.account {
         accounts.retain(|account| account.id == *id);

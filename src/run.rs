@@ -8,6 +8,7 @@ use ekstoken_args::{CommandLine, OutputFormat};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::{env, signals, terminal};
+use ekstoken_guard::is_under_terraform;
 use ekstoken_helm::{Provider, tell_terraform};
 use ekstoken_plugin::{LastFailure, failure};
 
@@ -39,7 +40,7 @@ pub fn run() -> ExitCode {
         args.push("-h".into());
     }
     let line = CommandLine::new(args);
-    let parsed = args::parse(&line);
+    let parsed = refuse_client_with_no_arguments(&line, host).and_then(|()| args::parse(&line));
     let purpose = purpose(&parsed, &line, host);
     catch_signals(purpose, host);
     if purpose == Purpose::Token && host.exec.is_some() {
@@ -62,6 +63,17 @@ pub fn run() -> ExitCode {
     }
 }
 
+/// Under Terraform there is another cause, which the parser explains.
+fn refuse_client_with_no_arguments(line: &CommandLine, host: &Host) -> Result<()> {
+    if !line.words.is_empty() || !line.rest.is_empty() || is_under_terraform(host) {
+        return Ok(());
+    }
+    Err(Kind::Usage.error(
+        "no arguments were given: the program that ran ekstoken passed none",
+        "Give its exec entry `token --cluster-name NAME` as args; by hand, see `ekstoken --help`",
+    ))
+}
+
 fn is_run_by_hand(host: &Host) -> bool {
     host.exec.is_none() && !host.is_under_provider() && terminal::is_stdout_a_terminal()
 }
@@ -69,9 +81,9 @@ fn is_run_by_hand(host: &Host) -> bool {
 /// Whether the command prints what it finds, if it is one that looks for problems.
 fn prints_report(parsed: &Parsed) -> bool {
     if let Parsed::Command(command) = parsed
-        && let Command::Doctor(target) = &**command
+        && let Command::Doctor(doctor) = &**command
     {
-        return target.options.output.format != Some(OutputFormat::Off);
+        return doctor.target.options.output.format != Some(OutputFormat::Off);
     }
     true
 }

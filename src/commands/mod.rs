@@ -9,6 +9,7 @@ mod login;
 mod logout;
 mod manuals;
 mod scan;
+mod sign_ins;
 mod snippet;
 pub mod target;
 mod terraform;
@@ -30,7 +31,7 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         }
         Command::Credentials(args) => ekstoken_plugin::credentials(args, host, out),
         Command::Whoami(target) => whoami::run(target, host, out),
-        Command::Doctor(target) => doctor::run(target, host, out),
+        Command::Doctor(args) => doctor::run(args, host, out),
         Command::Inspect(inspect) => inspect::run(inspect, host, out),
         Command::Scan(scan) => scan::run(scan, host, out),
         Command::Terraform(TerraformSubcommand::Check(check)) => terraform::check(check, host, out),
@@ -48,6 +49,9 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         }
         Command::Kubeconfig(KubeconfigCommand::Sync(sync)) => {
             ekstoken_kubeconfig::sync(sync, host, out)
+        }
+        Command::Kubeconfig(KubeconfigCommand::Remove(remove)) => {
+            ekstoken_kubeconfig::remove(remove, host, out)
         }
         Command::Snippet(snippet) => snippet::run(snippet, out),
         Command::Login(login) => login::run(login, host, out),

@@ -5,12 +5,14 @@ use std::io::Write;
 use chrono::{DateTime, Utc};
 use ekstoken_args::OutputFormat;
 use ekstoken_base::error::Result;
+use ekstoken_base::iam::Identity;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::time::moment;
 use ekstoken_doctor::{ClusterAnswer, Sourced, WhoamiReport, identify_signer};
 use ekstoken_guard::{Phase, Verdict};
 use ekstoken_kubeconfig::Context;
 
+use super::sign_ins::{self, Purpose};
 use super::target;
 use crate::args::Target;
 use crate::table::Tone::{Bad, Good, Plain, Warning};
@@ -30,7 +32,7 @@ pub fn run(target: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
             Some(OutputFormat::Off) => {}
             _ => table(&report, host.clock.now()).write(out)?,
         }
-        outcome
+        outcome.map_err(|error| sign_ins::suggest(error, Purpose::Use, &request, host))
     })
 }
 
@@ -59,15 +61,22 @@ fn add_summary(table: &mut Table, report: &WhoamiReport, now: DateTime<Utc>) {
         } else {
             "User"
         };
-        table.field(label, Good.of(identity.name_in_account()));
+        let (name, account) = (identity.short_name(), identity.account());
+        let text = match &report.account_name {
+            Some(account_name) => format!("{name} in account {account_name} ({account})"),
+            None => identity.name_in_account(),
+        };
+        table.field(label, Good.of(text));
     }
-    let person = report.caller.as_ref().filter(|_| report.role_arn.is_some());
-    let person = person.map(|caller| {
-        caller
-            .session_name()
-            .map_or(caller.short_name(), str::to_owned)
-    });
-    table.show("Person", Plain, person);
+    let session = report.arn.as_ref().and_then(Identity::session_name);
+    table.show("Session", Plain, session.map(str::to_owned));
+    if report.caller != report.arn {
+        table.show(
+            "Caller",
+            Plain,
+            report.caller.as_ref().map(ToString::to_string),
+        );
+    }
     table.show(
         "Expires",
         Plain,
@@ -158,17 +167,12 @@ fn add_chain(table: &mut Table, report: &WhoamiReport) {
 }
 
 fn add_identity(table: &mut Table, report: &WhoamiReport) {
-    let caller = report
-        .caller
-        .as_ref()
-        .filter(|_| report.caller != report.arn);
-    table.show("Caller", Plain, caller.map(ToString::to_string));
-    table.show(
-        "Signs as",
-        Plain,
-        report.arn.as_ref().map(ToString::to_string),
-    );
-    table.show("In aws-auth", Plain, report.role_arn.clone());
+    let seen_as = match &report.cluster_answer {
+        Some(ClusterAnswer::Accepted { username, .. }) => username.as_ref(),
+        _ => None,
+    };
+    let arn = report.arn.as_ref().map(Identity::canonical_arn);
+    table.show("ARN", Plain, arn.filter(|arn| Some(arn) != seen_as));
     table.show("Cache", Plain, report.cache.clone());
     if report.cache_evicted {
         table.field(

@@ -8,12 +8,13 @@ use ekstoken_broker::{Permit, Request, RoleChoice, Session};
 use ekstoken_guard::Stage;
 
 use crate::access_entry::AccessEntry;
+use crate::apply_role;
 use crate::aws_auth::AwsAuth;
-use crate::check::{Cause, Check, CheckRecord, CheckResult};
+use crate::check::{Cause, Check, CheckRecord, CheckResult, Status};
 use crate::credentials::{AdmittedIdentity, RoleUnderTest};
 use crate::lookup::EksLookup;
 use crate::mapping::Mapping;
-use crate::permissions::PermissionChecks;
+use crate::permissions::{PermissionChecks, Standing};
 use crate::rights::RightsScope;
 use crate::target::ResolvedCluster;
 use ekstoken_helm::api::{ApiError, ApiResult, AuthenticatedClient, ClusterClient, User};
@@ -30,6 +31,7 @@ pub struct AccessChecks<'a> {
 pub struct CheckedAccess {
     pub user: Option<User>,
     pub entry: Option<AccessEntry>,
+    pub is_read_only: Option<bool>,
     pub records: Vec<CheckRecord>,
 }
 
@@ -61,9 +63,17 @@ impl AccessChecks<'_> {
         let aws_auth = LazyCell::new(|| self.read_aws_auth(roles));
         let mut checked = Vec::new();
         for role in roles {
-            checked.push(match &role.signer {
-                Some(signer) => self.check(role.stage, signer, scope, &aws_auth),
-                None => skip(role, scope),
+            checked.push(match (&role.signer, &role.unassumed) {
+                (Some(signer), _) => self.check(role.stage, signer, scope, &aws_auth),
+                (None, Some(apply_role)) => {
+                    let mapping = self.mapping_of(apply_role.identity());
+                    CheckedAccess {
+                        records: apply_role::check(&mapping, scope, || self.read_aws_auth(roles)),
+                        entry: mapping.entry().cloned(),
+                        ..CheckedAccess::default()
+                    }
+                }
+                (None, None) => skip(role, scope),
             });
         }
         checked
@@ -77,7 +87,7 @@ impl AccessChecks<'_> {
         aws_auth: &LazyCell<Option<AwsAuth>, impl FnOnce() -> Option<AwsAuth>>,
     ) -> CheckedAccess {
         let answer = self.authenticate(&signer.permit);
-        let mapping = Mapping::look_up(&signer.identity, self.session, self.cluster, self.lookup);
+        let mapping = self.mapping_of(&signer.identity);
         let (authentication, mapped) = match &answer {
             Ok((_, user)) => (accepted(user.as_ref()), mapping.explain_acceptance()),
             Err(ApiError::Other(error)) => (
@@ -88,13 +98,14 @@ impl AccessChecks<'_> {
                 rejected_for_token_url(),
                 CheckResult::blocked("needs a token for STS"),
             ),
-            Err(_) => (
-                rejected(&signer.identity),
-                mapping.explain_rejection(aws_auth.as_ref()),
-            ),
+            Err(_) => {
+                let mapped = mapping.explain_rejection(aws_auth.as_ref());
+                (self.rejected(&signer.identity, &mapped), mapped)
+            }
         };
         let mut checked = CheckedAccess {
             user: None,
+            is_read_only: None,
             entry: mapping.entry().cloned(),
             records: vec![
                 Check::Authentication.record_for(stage, authentication),
@@ -112,10 +123,50 @@ impl AccessChecks<'_> {
             stage,
             scope,
             mapping: &mapping,
+            standing: self.standing(&signer.identity, user.as_ref(), mapping.entry()),
         };
-        checked.records.extend(permissions.run());
+        let rights = permissions.run();
+        checked.records.extend(rights.records);
+        checked.is_read_only = rights.is_read_only;
         checked.user = user;
         checked
+    }
+
+    fn mapping_of<'m>(&'m self, identity: &'m Identity) -> Mapping<'m> {
+        Mapping::look_up(identity, self.session, self.cluster, self.lookup)
+    }
+
+    fn standing(
+        &self,
+        identity: &Identity,
+        user: Option<&User>,
+        entry: Option<&AccessEntry>,
+    ) -> Standing {
+        let mut groups = user.iter().flat_map(|user| &user.groups);
+        if entry.is_some_and(AccessEntry::is_for_nodes) || groups.any(|it| it == "system:nodes") {
+            Standing::Node
+        } else if self.session.guard().policy().is_plan_role(identity) {
+            Standing::PlanRole
+        } else {
+            Standing::Other
+        }
+    }
+
+    /// `mapped` is the mapping check's result, which has the cause if EKS could be asked.
+    fn rejected(&self, identity: &Identity, mapped: &CheckResult) -> CheckResult {
+        let who = identity.canonical_arn();
+        let cluster = &self.cluster.name;
+        let next = match mapped.status {
+            Status::NotRun => format!(
+                "send this to an administrator of the cluster: \"Cluster {cluster} answers 401 to \
+                 {who}. Does it have an access entry, or a line in aws-auth?\""
+            ),
+            _ => "see the mapping check".to_owned(),
+        };
+        Cause::Unauthorized.fails(
+            format!("the cluster answers 401 Unauthorized to {who}, whose credentials STS accepts"),
+            format!("If you meant another identity, give --profile or --role-arn. If not, {next}"),
+        )
     }
 
     fn authenticate(&self, permit: &Permit) -> ApiResult<(AuthenticatedClient, Option<User>)> {
@@ -174,15 +225,6 @@ fn accepted(user: Option<&User>) -> CheckResult {
         "accepted as {}, in the groups {groups}",
         user.username
     ))
-}
-
-fn rejected(identity: &Identity) -> CheckResult {
-    let who = identity.canonical_arn();
-    Cause::Unauthorized.fails(
-        format!("the cluster answers 401 Unauthorized to {who}, whose credentials STS accepts"),
-        "If that is the identity that you meant, see the mapping check; if not, run \
-         `ekstoken whoami`",
-    )
 }
 
 fn rejected_for_token_url() -> CheckResult {

@@ -20,6 +20,25 @@ pub struct AccessEntry {
     pub principal: Identity,
     /// `None` when they could not be read.
     pub policies: Option<Vec<AccessPolicy>>,
+    /// `None` when they could not be read.
+    pub details: Option<EntryDetails>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EntryDetails {
+    r#type: Option<String>,
+    #[serde(default)]
+    pub kubernetes_groups: Vec<String>,
+}
+
+impl AccessEntry {
+    /// Every type but STANDARD is for nodes.
+    /// <https://docs.aws.amazon.com/eks/latest/userguide/creating-access-entries.html>
+    pub fn is_for_nodes(&self) -> bool {
+        let kind = self.details.as_ref().and_then(|it| it.r#type.as_deref());
+        kind.is_some_and(|kind| kind != "STANDARD")
+    }
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -71,6 +90,31 @@ impl AccessPolicy {
         self.arn.rsplit('/').next().unwrap_or_default()
     }
 
+    /// Whether it lets its holder change workloads.
+    pub fn allows_writing(&self) -> bool {
+        matches!(
+            self.name(),
+            "AmazonEKSEditPolicy" | "AmazonEKSAdminPolicy" | "AmazonEKSClusterAdminPolicy"
+        )
+    }
+
+    /// A namespace in a policy's scope may end in `*`.
+    pub fn covers(&self, namespace: &str) -> bool {
+        let matches = |listed: &String| match listed.strip_suffix('*') {
+            Some(start) => namespace.starts_with(start),
+            None => listed == namespace,
+        };
+        self.namespaces().is_empty() || self.namespaces().iter().any(matches)
+    }
+
+    /// Its name, and where it applies.
+    pub fn describe(&self) -> String {
+        match self.namespaces() {
+            [] => format!("{} on the cluster", self.name()),
+            namespaces => format!("{} in {}", self.name(), namespaces.join(", ")),
+        }
+    }
+
     /// The namespaces that it applies in. The list is empty if it applies to the whole cluster.
     pub fn namespaces(&self) -> &[String] {
         self.scope.namespaces.as_deref().unwrap_or_default()
@@ -102,9 +146,12 @@ pub fn search(identity: &Identity, cluster: &ResolvedCluster, lookup: &EksLookup
             && identity.is_same_principal(&principal)
         {
             let policies = list_policies(&principal, cluster, lookup);
+            let path = ["clusters", cluster.name.as_str(), "access-entries", &arn];
+            let details = lookup.ask(|eks| eks.get("DescribeAccessEntry", &path, "accessEntry"));
             return EntrySearch::Exists(AccessEntry {
                 principal,
                 policies,
+                details: details.ok(),
             });
         }
     }

@@ -76,6 +76,7 @@ pub enum Cause {
 
     Forbidden,
     PlanRoleWrites,
+    NodeRole,
 }
 
 /// What one check found. Its texts are sentences without their full stops, like an error's.
@@ -156,6 +157,20 @@ impl Cause {
     pub fn prevents(self, detail: impl Into<String>, remedy: impl Into<String>) -> CheckResult {
         self.fails(detail, remedy).with_status(Status::NotRun)
     }
+
+    /// A warning that may be just as the user wants it, and so has no remedy.
+    pub fn remarks(self, detail: impl Into<String>) -> CheckResult {
+        CheckResult {
+            status: Status::Warning,
+            cause: Some(self),
+            ..CheckResult::ok(detail)
+        }
+    }
+
+    /// The result of a check that is not meant to run here.
+    pub fn excludes(self, detail: impl Into<String>) -> CheckResult {
+        self.remarks(detail).with_status(Status::NotRun)
+    }
 }
 
 impl CheckResult {
@@ -176,6 +191,10 @@ impl CheckResult {
             cause: Some(Cause::Blocked),
             ..Self::ok(detail)
         }
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.cause == Some(Cause::Blocked)
     }
 
     pub fn with_status(self, status: Status) -> Self {

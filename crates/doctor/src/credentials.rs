@@ -1,11 +1,11 @@
 //! The first checks: who signs in each phase, and whether this machine's clock is right.
 
 use ekstoken_base::error::{Error, Kind, Result};
-use ekstoken_base::iam::Identity;
+use ekstoken_base::iam::{Identity, RoleArn};
 use ekstoken_broker::{Permit, RoleChoice, Session, Traced};
 use ekstoken_guard::{Evidence, Mode, Phase, Stage};
 
-use crate::check::{Cause, Check, CheckRecord, CheckResult, Status};
+use crate::check::{Cause, Check, CheckRecord, CheckResult};
 use crate::lookup::EksCaller;
 
 /// A role that the checks are run for.
@@ -14,6 +14,8 @@ pub struct RoleUnderTest<'a> {
     pub stage: Option<Stage>,
     /// `None` when there are no credentials for it.
     pub signer: Option<AdmittedIdentity<'a>>,
+    /// The apply role, when this run does not sign as it. EKS can still be asked about it.
+    pub unassumed: Option<RoleArn>,
 }
 
 /// An identity that STS has confirmed and the guard has let through.
@@ -40,7 +42,7 @@ struct CredentialChecks<'a> {
     has_aws_reply: bool,
 }
 
-/// Signs in as `token` would, and then as the other role of a declared pair.
+/// Signs in as `token` would, and as nobody else. The other role of a declared pair is listed too.
 pub fn check<'a>(session: &'a Session<'a>) -> (Vec<RoleUnderTest<'a>>, Vec<CheckRecord>) {
     let mut checks = CredentialChecks {
         session,
@@ -60,7 +62,6 @@ impl<'a> CredentialChecks<'a> {
     fn check_roles(&mut self) {
         let session = self.session;
         let first = self.sign_in(|| session.permit());
-        // A sign-in that failed would only fail, or prompt, a second time.
         let has_failed = first.result.as_ref().is_err_and(|error| !is_denial(error));
         let first_stage = self.stage_of(&first.result);
         self.add_sign_in(first_stage, first);
@@ -73,27 +74,19 @@ impl<'a> CredentialChecks<'a> {
             if Some(stage) == first_stage {
                 continue;
             }
-            if has_failed {
-                self.add(Some(stage), None, CheckResult::blocked("needs a sign-in"));
-            } else if stage == Stage::Apply && self.is_role_chosen_by_phase() {
-                self.check_apply_role();
+            let result = if has_failed {
+                CheckResult::blocked("needs a sign-in")
             } else {
-                self.add(Some(stage), None, self.unavailable(stage));
-            }
-        }
-    }
-
-    /// Signs in as an apply would. With a pair, that assumes the role that writes.
-    fn check_apply_role(&mut self) {
-        let session = self.session;
-        let sign_in = self.sign_in(|| session.permit_in_apply("doctor's check of the apply role"));
-        match &sign_in.result {
-            // A job that plans is often kept from the apply role on purpose.
-            Err(error) if is_denial(error) => {
-                let result = CheckResult::from(error.clone()).with_status(Status::NotRun);
-                self.add(Some(Stage::Apply), None, result);
-            }
-            _ => self.add_sign_in(Some(Stage::Apply), sign_in),
+                self.unavailable(stage)
+            };
+            self.records
+                .push(Check::Credentials.record_for(Some(stage), result));
+            let pair = policy.pair().filter(|_| stage == Stage::Apply);
+            self.roles.push(RoleUnderTest {
+                stage: Some(stage),
+                signer: None,
+                unassumed: pair.map(|pair| pair.apply.clone()),
+            });
         }
     }
 
@@ -107,7 +100,7 @@ impl<'a> CredentialChecks<'a> {
         let Traced { result, steps } = permit;
         let result = result.and_then(|permit| {
             let answer = self.session.broker().ask_identity(permit.credentials());
-            let identity = answer.map_err(|error| steps.with_cache_hint(error))?;
+            let identity = answer.map_err(|error| steps.with_source(error))?;
             Ok(AdmittedIdentity { identity, permit })
         });
         self.has_aws_reply |= match &result {
@@ -142,7 +135,11 @@ impl<'a> CredentialChecks<'a> {
     ) {
         self.records
             .push(Check::Credentials.record_for(stage, result));
-        self.roles.push(RoleUnderTest { stage, signer });
+        self.roles.push(RoleUnderTest {
+            stage,
+            signer,
+            unassumed: None,
+        });
     }
 
     /// The stage whose needs an identity is held to: the one it is declared for, else the phase's.
@@ -164,28 +161,23 @@ impl<'a> CredentialChecks<'a> {
 
     /// Why these options would never sign as that stage's role here.
     fn unavailable(&self, stage: Stage) -> CheckResult {
-        if stage == Stage::Plan
-            && let Some(signal) = self.evidence.apply_signal()
-        {
-            let source = &signal.source;
-            return Cause::RoleUnavailable.prevents(
-                format!(
-                    "this is an apply, going by {source}, and a plan role gets no token in one"
-                ),
-                "Run doctor outside the apply",
-            );
-        }
-        if self.is_role_chosen_by_phase() {
-            return Cause::RoleUnavailable.prevents(
-                "the caller is the apply role, which signs as itself in a plan too",
-                "Run doctor in the plan job as well",
-            );
-        }
-        Cause::RoleUnavailable.prevents(
-            format!("these options do not sign as the {stage} role"),
-            "Run doctor as that role too, or give one full ARN each to --plan-role and \
-             --apply-role, and no --role-arn",
-        )
+        let detail = match (stage, self.evidence.apply_signal()) {
+            (Stage::Plan, Some(signal)) => format!(
+                "this is an apply, going by {}, and a plan role gets no token in one",
+                signal.source
+            ),
+            _ if !self.is_role_chosen_by_phase() => format!(
+                "these options do not sign as the {stage} role; for the phase to choose, {}",
+                self.session.guard().policy().how_to_pair()
+            ),
+            (Stage::Plan, None) => {
+                "the caller is the apply role, which signs as itself in a plan too".to_owned()
+            }
+            (Stage::Apply, _) => "only an apply assumes this role: `doctor --phase apply` checks \
+                                  it in full, in the job that applies"
+                .to_owned(),
+        };
+        Cause::RoleUnavailable.excludes(detail)
     }
 
     fn check_guard(&mut self) {
@@ -216,7 +208,7 @@ impl<'a> CredentialChecks<'a> {
             let profile = &self.session.broker().settings().profile.name;
             let result = Cause::ProfileShadowed.warns(
                 format!("exported credentials shadow the profile {profile}"),
-                "Unset them, or use --profile",
+                "If the profile is meant to sign, unset them or use --profile",
             );
             self.records.push(Check::Credentials.record(result));
         }

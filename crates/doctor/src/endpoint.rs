@@ -76,9 +76,16 @@ pub fn check(
             checked.client = Some(client);
             reached(&server, description)
         }
+        Err(error) if server.proxy_url.is_some() && is_silence(&error) => {
+            Cause::Unreachable.fails(error.cause, "Start the proxy that proxy-url names")
+        }
         Err(error) => not_reached(error, description),
     };
     checked.ending_in(result)
+}
+
+fn is_silence(error: &Error) -> bool {
+    error.kind == Kind::Unreachable && !error.is_certificate_fault
 }
 
 fn connect(server: &Server, dialer: Dialer) -> Result<ClusterClient> {
@@ -122,16 +129,14 @@ fn not_reached(error: Error, description: Option<&Cluster>) -> CheckResult {
     if cluster.is_private() {
         return Cause::PrivateEndpoint.fails(
             format!("the endpoint is private, and this machine {cause}"),
-            "Run inside the VPC, or through a VPN or a proxy into it, and allow port 443 in the \
-             cluster's security group",
+            "Run inside the VPC, or through a VPN or a tunnel into it",
         );
     }
     if let Some(ranges) = cluster.restricted_to() {
         let ranges = ranges.join(", ");
         return Cause::RestrictedEndpoint.fails(
             format!("the endpoint admits only {ranges}, and this machine {cause}"),
-            "Connect from one of those ranges, or add this machine's public address to \
-             publicAccessCidrs",
+            "Connect from one of those ranges, as through your organisation's VPN",
         );
     }
     Cause::Unreachable.fails(cause, "Check DNS, firewalls and HTTPS_PROXY")

@@ -2,7 +2,7 @@
 
 use ekstoken_base::error::Kind;
 use ekstoken_base::http::{Roots, Server};
-use ekstoken_kubeconfig::Context;
+use ekstoken_kubeconfig::{Context, host_of, region_of_endpoint};
 
 use crate::check::{Cause, CheckResult};
 use ekstoken_helm::api::{ClusterClient, Dialer};
@@ -32,12 +32,12 @@ pub fn check(
     };
     let mut results = Vec::new();
     if let Some(from_eks) = from_eks {
-        if server.url != from_eks.url && !is_tunnel(&server, from_eks, dialer) {
-            results.push(endpoint_mismatch(&server, from_eks));
-        } else {
-            from_eks.url = server.url.clone();
-            from_eks.tls_server_name.clone_from(&server.tls_server_name);
-            results.extend(check_authority(&server, from_eks, &client));
+        match route_to_cluster(&server, from_eks, dialer) {
+            Ok(route) => {
+                *from_eks = route;
+                results.extend(check_authority(&server, from_eks, &client));
+            }
+            Err(mismatch) => results.push(mismatch),
         }
     }
     results.extend(check_settings(context, &server));
@@ -53,10 +53,15 @@ pub fn check(
 fn check_settings(context: &Context, server: &Server) -> Vec<CheckResult> {
     const CONFIRM: &str = "Confirm with `kubectl auth whoami`";
     let mut warnings = Vec::new();
+    if let Some(refusal) = context.refusal() {
+        warnings.push(refusal.into());
+    }
     if matches!(server.roots, Roots::Unverified) {
-        warnings.push(Cause::UnverifiedTls.warns(
-            "insecure-skip-tls-verify hands tokens to whoever answers at that address",
-            REWRITE_CONTEXT,
+        let remark = Cause::UnverifiedTls
+            .remarks("insecure-skip-tls-verify hands tokens to whoever answers at that address");
+        warnings.push(remark.with_note(
+            "the cluster's certificate authority can take its place, with tls-server-name behind \
+             a port forward",
         ));
     }
     if let Some(setting) = context.other_identity {
@@ -68,32 +73,55 @@ fn check_settings(context: &Context, server: &Server) -> Vec<CheckResult> {
     warnings
 }
 
+/// The way that the context takes, with the cluster's own authority to vouch for what answers
+/// there. The error is the failed check, if that is not the cluster.
+fn route_to_cluster(
+    configured: &Server,
+    from_eks: &Server,
+    dialer: Dialer,
+) -> Result<Server, CheckResult> {
+    let answers = |server: &Server| dialer.client(server).is_ok_and(|it| it.reach().is_ok());
+    let route = Server {
+        roots: from_eks.roots.clone(),
+        ..configured.clone()
+    };
+    if configured.url == from_eks.url || answers(&route) {
+        return Ok(route);
+    }
+    let host = host_of(from_eks.url.as_str()).unwrap_or_default();
+    let named = Server {
+        tls_server_name: Some(host.clone()),
+        ..route
+    };
+    if !answers(&named) {
+        return Err(endpoint_mismatch(configured, from_eks));
+    }
+    if matches!(configured.roots, Roots::Unverified) {
+        return Ok(named);
+    }
+    Err(Cause::WrongCertificate.fails(
+        format!("its server is a tunnel to the cluster, whose certificate is for {host}"),
+        format!("Set the cluster's tls-server-name to {host}"),
+    ))
+}
+
 fn endpoint_mismatch(configured: &Server, from_eks: &Server) -> CheckResult {
     let detail = format!(
         "its server is {}, but EKS says that the cluster is at {}",
         configured.url, from_eks.url
     );
-    let result = match url::Url::parse(configured.url.as_str()) {
-        Ok(url) if url.port().is_some() => Cause::EndpointMismatch.fails(
-            detail,
-            format!("If that is a tunnel, start it. If not: {REWRITE_CONTEXT}"),
-        ),
-        _ => Cause::EndpointMismatch
+    let result = if region_of_endpoint(configured.url.as_str()).is_some() {
+        Cause::EndpointMismatch
             .fails(detail, REWRITE_CONTEXT)
-            .with_note("the cluster was created again, or the context is for another one"),
+            .with_note("the cluster was created again, or the context is for another one")
+    } else {
+        Cause::EndpointMismatch.fails(
+            detail,
+            "If that is a tunnel, start it. To drop that address, write the context again with \
+             `ekstoken kubeconfig add --force`",
+        )
     };
     result.with_note("doctor goes on with the cluster's own endpoint")
-}
-
-/// Whether the cluster's own authority vouches for what answers at the context's address.
-fn is_tunnel(configured: &Server, from_eks: &Server, dialer: Dialer) -> bool {
-    let server = Server {
-        roots: from_eks.roots.clone(),
-        ..configured.clone()
-    };
-    dialer
-        .client(&server)
-        .is_ok_and(|client| client.reach().is_ok())
 }
 
 /// A bundle that lacks one of EKS's may still hold the right one, so only a handshake can tell.

@@ -5,6 +5,7 @@
 
 mod access;
 mod access_entry;
+mod apply_role;
 mod aws_auth;
 mod check;
 mod cluster;
@@ -21,7 +22,7 @@ mod target;
 mod whoami;
 
 pub use self::check::{Check, CheckRecord, Status};
-pub use self::report::{DoctorReport, diagnose};
+pub use self::report::{DoctorReport, IdentityReport, diagnose};
 pub use self::target::TargetCluster;
 
 pub use self::whoami::cluster::ClusterAnswer;

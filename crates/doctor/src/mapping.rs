@@ -6,7 +6,7 @@ use ekstoken_broker::{Chain, RoleChoice, Session, Source};
 
 use crate::access_entry::{self, AccessEntry, AccessPolicy, AuthenticationMode, EntrySearch};
 use crate::aws_auth::{AwsAuth, AwsAuthListing};
-use crate::check::{Cause, CheckResult};
+use crate::check::{Cause, CheckResult, Status};
 use crate::lookup::EksLookup;
 use crate::remedies::{AccessRemedies, PolicyGrant};
 use crate::target::ResolvedCluster;
@@ -87,7 +87,7 @@ impl<'a> Mapping<'a> {
                 "its policies were not read, which takes eks:ListAssociatedAccessPolicies",
             ),
             Some([]) => result.with_note("it has no access policy, so only RBAC gives it rights"),
-            Some(policies) => result.with_notes(policies.iter().map(describe_policy)),
+            Some(policies) => result.with_notes(policies.iter().map(AccessPolicy::describe)),
         }
     }
 
@@ -100,6 +100,36 @@ impl<'a> Mapping<'a> {
             _ => self.rejection_with_aws_auth(listing),
         };
         result.with_notes(self.mode.map(AuthenticationMode::explanation))
+    }
+
+    /// Says what would let in an identity whose token the cluster has not been shown.
+    pub fn predict(&self, aws_auth: impl FnOnce() -> Option<AwsAuth>) -> CheckResult {
+        let who = self.identity.canonical_arn();
+        match &self.search {
+            EntrySearch::Exists(_) => return self.explain_acceptance(),
+            EntrySearch::Unknown(result) => {
+                let detail = format!("its access entry could not be read: {}", result.detail);
+                return CheckResult {
+                    detail,
+                    ..result.clone()
+                };
+            }
+            EntrySearch::Absent if self.mode == Some(AuthenticationMode::Api) => {
+                let detail = format!("{who} has no access entry, so an apply would get a 401");
+                return Cause::NoAccessEntry.fails(detail, self.how_to_admit());
+            }
+            EntrySearch::Absent => {}
+        }
+        match aws_auth().map(|aws_auth| aws_auth.listing(self.identity)) {
+            Some(Ok(AwsAuthListing::Exact)) => CheckResult::ok(format!("aws-auth lists {who}")),
+            // In these modes the cluster's creator gets in without being listed anywhere.
+            Some(listing) => self
+                .rejection_with_aws_auth(Some(listing))
+                .with_status(Status::Warning),
+            None => Cause::NoPermission.excludes(format!(
+                "{who} has no access entry, and aws-auth could not be read"
+            )),
+        }
     }
 
     /// What to suspect when the entries cannot be listed.
@@ -218,19 +248,14 @@ fn has_path(role: &RoleArn) -> bool {
     role.as_str().matches('/').count() > 1
 }
 
-fn describe_policy(policy: &AccessPolicy) -> String {
-    match policy.namespaces() {
-        [] => format!("{} on the cluster", policy.name()),
-        namespaces => format!("{} in {}", policy.name(), namespaces.join(", ")),
-    }
-}
-
 fn stale_entry(entry: &AccessEntry) -> CheckResult {
     Cause::StaleAccessEntry.fails(
         format!(
             "{} has an access entry, but one stops working when its role or user is created again",
             entry.principal
         ),
-        "If the entry is only seconds old, wait; otherwise delete it and create it again",
+        "A new entry and a fault at STS both pass, so run doctor again in a minute. Only if the \
+         role or user was created again, have an administrator create the entry again, with the \
+         policies and groups that it has now",
     )
 }

@@ -1,11 +1,14 @@
 //! What an identity may do, against what its phase needs.
+//!
+//! A grant is offered only for a need that a phase or a role declares, or to an identity that can
+//! read nothing. Any other lack may be intended, and is only stated.
 
 use ekstoken_guard::Stage;
 
 use crate::check::{Cause, Check, CheckRecord, CheckResult, Status};
 use crate::mapping::Mapping;
-use crate::remedies::{EksPolicy, GRANT_LIST_CRDS, PolicyGrant, Reach};
-use crate::rights::{Rights, RightsScope, Survey, Surveyor, Workload};
+use crate::remedies::{EksPolicy, PolicyGrant, Reach};
+use crate::rights::{Rights, RightsScope, Survey, Surveyor};
 use ekstoken_helm::api::{Action, ApiError, ApiResult, AuthenticatedClient};
 
 pub const LIST_SECRETS: Action = Action::new("list", "", "secrets");
@@ -36,21 +39,35 @@ pub struct PermissionChecks<'a> {
     pub stage: Option<Stage>,
     pub scope: &'a RightsScope,
     pub mapping: &'a Mapping<'a>,
+    pub standing: Standing,
+}
+
+/// What is known of an identity beyond its stage.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// It is declared as a plan role, so no apply depends on its rights.
+    PlanRole,
+    /// It belongs to the cluster's nodes, which would all share any grant.
+    Node,
+    Other,
+}
+
+pub struct CheckedRights {
+    pub records: Vec<CheckRecord>,
+    /// `None` if the cluster did not say.
+    pub is_read_only: Option<bool>,
 }
 
 /// Explains why the cluster did not say whether an action is allowed.
 pub fn review_failed(error: ApiError) -> CheckResult {
     match error {
         ApiError::Other(error) => error.into(),
-        refusal => Cause::NoPermission.prevents(
-            format!("{refusal} to a SelfSubjectAccessReview"),
-            "Restore the system:basic-user binding, which lets everyone ask",
-        ),
+        refusal => Cause::NoPermission.excludes(format!("{refusal} to a SelfSubjectAccessReview")),
     }
 }
 
 impl PermissionChecks<'_> {
-    pub fn run(&self) -> Vec<CheckRecord> {
+    pub fn run(&self) -> CheckedRights {
         let mut answers = vec![
             (Check::Read, self.read()),
             (Check::ReadSecrets, self.read_secrets()),
@@ -58,13 +75,18 @@ impl PermissionChecks<'_> {
         if self.scope.checks().contains(&Check::ListCrds) {
             answers.push((Check::ListCrds, self.list_crds()));
         }
-        answers.push((Check::Write, self.write()));
+        let writes = self.survey(&WRITES);
+        let is_read_only = writes.as_ref().ok().map(|it| it.most.allowed.is_empty());
+        answers.push((Check::Write, writes.map(|survey| self.write(&survey))));
 
         let mut records = Vec::new();
         for (check, answer) in answers {
             records.push(check.record_for(self.stage, answer.unwrap_or_else(review_failed)));
         }
-        records
+        CheckedRights {
+            records,
+            is_read_only,
+        }
     }
 
     fn read(&self) -> ApiResult<CheckResult> {
@@ -76,7 +98,14 @@ impl PermissionChecks<'_> {
         } = &survey.assured;
         if allowed.is_empty() {
             let detail = format!("cannot {} {place}", listed(denied));
-            return Ok(self.forbidden(detail, EksPolicy::View, &survey));
+            let mut failure = self.forbidden(detail, EksPolicy::View, &survey);
+            if self.stage.is_none() && self.standing != Standing::Node {
+                let grant = failure.remedy.unwrap_or_default();
+                failure.remedy = Some(format!(
+                    "If it works in another namespace, give that with --namespace. If not: {grant}"
+                ));
+            }
+            return Ok(failure);
         }
         Ok(CheckResult::ok(format!("can {} {place}", listed(allowed))))
     }
@@ -89,11 +118,10 @@ impl PermissionChecks<'_> {
         }
         let (view, admin_view) = (EksPolicy::View.name(), EksPolicy::AdminView.name());
         let detail = format!("cannot {} {place}", listed(denied));
-        if self.scope.workload == Workload::Kubectl {
-            let warning = self
-                .forbidden(detail, EksPolicy::AdminView, &survey)
-                .with_status(Status::Warning);
-            return Ok(warning.with_note("`helm list` needs that, and most of kubectl does not"));
+        if self.stage.is_none() {
+            return Ok(Cause::Forbidden.remarks(detail).with_note(
+                "Helm needs that, and most of kubectl does not; --phase plan declares the need",
+            ));
         }
         let mut note = format!("{view} cannot read Secrets, and {admin_view} can");
         let policies = self.mapping.policies();
@@ -110,48 +138,42 @@ impl PermissionChecks<'_> {
         if self.client.can_i(LIST_CRDS, None)? {
             return Ok(CheckResult::ok("can list CustomResourceDefinitions"));
         }
-        let failure = Cause::Forbidden.fails(
-            "cannot list CustomResourceDefinitions, which kubernetes_manifest needs",
-            GRANT_LIST_CRDS,
-        );
-        Ok(self.warning_unless_plan(failure))
+        let remark = Cause::Forbidden.remarks("cannot list CustomResourceDefinitions");
+        Ok(remark.with_note("only kubernetes_manifest needs that"))
     }
 
-    fn write(&self) -> ApiResult<CheckResult> {
-        let survey = self.survey(&WRITES)?;
-        if self.stage == Some(Stage::Plan) && !survey.most.allowed.is_empty() {
+    fn write(&self, survey: &Survey) -> CheckResult {
+        if self.standing == Standing::PlanRole && !survey.most.allowed.is_empty() {
             let most = EksPolicy::AdminView.name();
-            return Ok(Cause::PlanRoleWrites.warns(
+            return Cause::PlanRoleWrites.warns(
                 describe_writes(&survey.most),
                 format!("A plan only reads: leave the plan role no more than {most}"),
-            ));
+            );
         }
         let rights = &survey.assured;
         let detail = describe_writes(rights);
         if rights.denied.is_empty() {
-            return Ok(CheckResult::ok(detail).with_notes(self.note_on_custom_resources()));
+            return CheckResult::ok(detail).with_notes(self.note_on_custom_resources());
         }
         match self.stage {
-            Some(Stage::Plan) => {
-                return Ok(CheckResult::ok(format!(
-                    "only reads {}, as a plan role should",
-                    rights.place
-                )));
+            Some(Stage::Plan) if rights.allowed.is_empty() => CheckResult::ok(format!(
+                "only reads {}, as a plan role should",
+                rights.place
+            )),
+            Some(Stage::Plan) => CheckResult::ok(detail),
+            None => Cause::Forbidden
+                .remarks(detail)
+                .with_note("if it is meant to write, --phase apply declares the need"),
+            Some(Stage::Apply) => {
+                let failure = self.forbidden(detail, EksPolicy::Edit, survey).with_note(
+                    "a module that makes namespaces, CRDs or RBAC needs more than this fix",
+                );
+                if rights.allowed.is_empty() {
+                    return failure;
+                }
+                failure.with_status(Status::Warning)
             }
-            None => {
-                return Ok(self
-                    .forbidden(detail, EksPolicy::Edit, &survey)
-                    .with_status(Status::Warning));
-            }
-            Some(Stage::Apply) => {}
         }
-        let failure = self
-            .forbidden(detail, EksPolicy::Edit, &survey)
-            .with_note("a module that makes namespaces, CRDs or RBAC needs more than this fix");
-        if rights.allowed.is_empty() {
-            return Ok(failure);
-        }
-        Ok(failure.with_status(Status::Warning))
     }
 
     /// Unlike Kubernetes' own edit role, the policy gains no rights from the CRDs that are
@@ -187,6 +209,12 @@ impl PermissionChecks<'_> {
     }
 
     fn forbidden(&self, detail: String, policy: EksPolicy, survey: &Survey) -> CheckResult {
+        if self.standing == Standing::Node {
+            return Cause::NodeRole.fails(
+                format!("{detail}, since this is the role of the cluster's nodes"),
+                "Use another identity, with --profile or --role-arn",
+            );
+        }
         let reach = self.least_reach(survey);
         let failure = Cause::Forbidden.fails(
             detail,
@@ -222,7 +250,7 @@ impl PermissionChecks<'_> {
         Reach::Namespaces(namespaces)
     }
 
-    /// A plan needs the right. A person with kubectl, or the apply of a simple module, may not.
+    /// A plan needs the right. The apply of a simple module may not.
     fn warning_unless_plan(&self, failure: CheckResult) -> CheckResult {
         match self.stage {
             Some(Stage::Plan) => failure,

@@ -9,11 +9,6 @@ use ekstoken_base::text::shell_word;
 use crate::access_entry::{AccessEntry, AuthenticationMode};
 use crate::target::ResolvedCluster;
 
-/// The access policies that list CRDs would have to cover the cluster, and so all of its Secrets.
-pub const GRANT_LIST_CRDS: &str = "If a module uses kubernetes_manifest, run `kubectl create \
-    clusterrole list-crds --verb list --resource customresourcedefinitions.apiextensions.k8s.io`, \
-    and bind that role to this identity's user or group";
-
 const SSO_PATH: &str = "aws-reserved/sso.amazonaws.com";
 
 /// The access policies that remedies name, from the least to the most.
@@ -89,8 +84,8 @@ impl AccessRemedies<'_> {
         let who = identity.canonical_arn();
         if AuthenticationMode::of(self.cluster) == Some(AuthenticationMode::ConfigMap) {
             return format!(
-                "Add {who} to aws-auth, or set the mode to API_AND_CONFIG_MAP and create an \
-                 access entry"
+                "If it is meant to have access, have an administrator of the cluster add {who} \
+                 to aws-auth"
             );
         }
         let principal = match given_role {
@@ -100,15 +95,14 @@ impl AccessRemedies<'_> {
                 None => {
                     return format!(
                         "Ask an administrator of the cluster for an access entry for {who}, \
-                         under its \
-                         full ARN with any path"
+                         under its full ARN with any path"
                     );
                 }
             },
         };
         let command = self.command("create-access-entry", &principal);
         format!(
-            "{} `{command}`, and then `ekstoken doctor` says how to grant rights",
+            "{} `{command}`, if it is meant to have access. That gives it no rights yet",
             self.administrator()
         )
     }

@@ -1,21 +1,21 @@
 //! Running every check in order, and the report of them for programs and for people.
 
 use ekstoken_base::error::{Kind, Result};
-use ekstoken_base::iam::Identity;
+use ekstoken_base::iam::{Identity, RoleArn};
 use ekstoken_base::names::{ClusterName, Endpoint, Region};
 use ekstoken_broker::Session;
 use ekstoken_guard::{Phase, Stage};
 use serde::Serialize;
 
-use crate::access::{self, AccessChecks};
-use crate::access_entry::{AccessEntry, AccessPolicy};
-use crate::check::{CheckRecord, Status};
+use crate::access::{self, AccessChecks, CheckedAccess};
+use crate::access_entry::AccessPolicy;
+use crate::check::{Check, CheckRecord, Status};
 use crate::credentials::{self, AdmittedIdentity};
 use crate::lookup::EksLookup;
 use crate::rights::RightsScope;
 use crate::target::TargetCluster;
 use crate::{cluster, endpoint};
-use ekstoken_helm::api::{Dialer, User};
+use ekstoken_helm::api::Dialer;
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Serialize)]
@@ -42,24 +42,23 @@ pub struct IdentityReport {
     groups: Option<Vec<String>>,
     access_entry: Option<Identity>,
     access_policies: Option<Vec<AccessPolicy>>,
+    /// `None` if the cluster did not say.
+    pub read_only: Option<bool>,
 }
 
 impl IdentityReport {
-    pub fn new(
-        role: Option<Stage>,
-        identity: &Identity,
-        user: Option<User>,
-        entry: Option<AccessEntry>,
-    ) -> Self {
-        let (username, groups) = user.map(|user| (user.username, user.groups)).unzip();
+    fn new(role: Option<Stage>, identity: &Identity, access: &CheckedAccess) -> Self {
+        let user = access.user.as_ref();
+        let entry = access.entry.as_ref();
         Self {
             role,
             arn: identity.clone(),
             role_arn: identity.role_arn(),
-            username,
-            groups,
-            access_entry: entry.as_ref().map(|entry| entry.principal.clone()),
-            access_policies: entry.and_then(|entry| entry.policies),
+            username: user.map(|user| user.username.clone()),
+            groups: user.map(|user| user.groups.clone()),
+            access_entry: entry.map(|entry| entry.principal.clone()),
+            access_policies: entry.and_then(|entry| entry.policies.clone()),
+            read_only: access.is_read_only,
         }
     }
 }
@@ -78,6 +77,11 @@ impl DoctorReport {
             format!("these checks failed: {}", failed.join(", ")),
             "The report has a fix for each",
         ))
+    }
+
+    /// Whether the cluster accepted a token.
+    pub fn is_accepted(&self) -> bool {
+        is_accepted(&self.checks)
     }
 
     pub fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckRecord> {
@@ -127,16 +131,15 @@ pub fn diagnose(
     };
     let mut identities = Vec::new();
     for (role, access) in roles.iter().zip(accesses) {
-        if let Some(signer) = &role.signer {
-            let (user, entry) = (access.user, access.entry);
-            identities.push(IdentityReport::new(
-                role.stage,
-                &signer.identity,
-                user,
-                entry,
-            ));
+        let signer = role.signer.as_ref().map(|signer| &signer.identity);
+        let unassumed = role.unassumed.as_ref().map(RoleArn::identity);
+        if let Some(identity) = signer.or(unassumed) {
+            identities.push(IdentityReport::new(role.stage, identity, &access));
         }
         checks.extend(access.records);
+    }
+    if is_accepted(&checks) {
+        drop_remedies_of_checks_not_run(&mut checks);
     }
 
     let authentication_mode = cluster
@@ -154,5 +157,19 @@ pub fn diagnose(
         phase: session.guard().phase(),
         identities,
         checks,
+    }
+}
+
+fn is_accepted(checks: &[CheckRecord]) -> bool {
+    let mut checks = checks.iter();
+    checks.any(|it| it.check == Check::Authentication && it.result.status == Status::Ok)
+}
+
+/// An identity that works needs no more permissions just so that doctor can see more.
+fn drop_remedies_of_checks_not_run(checks: &mut [CheckRecord]) {
+    for record in checks {
+        if record.result.status == Status::NotRun {
+            record.result.remedy = None;
+        }
     }
 }

@@ -2,9 +2,8 @@
 
 use ekstoken_base::iam::ClusterArn;
 use ekstoken_base::names::{ClusterName, Region};
-use ekstoken_base::partition::Partition;
 use ekstoken_broker::{AccessConfig, Cluster};
-use ekstoken_kubeconfig::Context;
+use ekstoken_kubeconfig::{Context, region_of_endpoint};
 
 /// The cluster that the user means. A context often says more about it than the options do.
 pub struct TargetCluster<'a> {
@@ -50,7 +49,7 @@ impl<'a> TargetCluster<'a> {
         if target.region.is_none()
             && let Ok(server) = context.server()
         {
-            target.region = region_in_host(server.url.as_str());
+            target.region = region_of_endpoint(server.url.as_str());
         }
         target
     }
@@ -68,68 +67,5 @@ impl ResolvedCluster {
 
     pub fn arn(&self) -> Option<ClusterArn> {
         self.description.as_ref()?.arn.parse().ok()
-    }
-}
-
-/// The region in a host that ends in `REGION.eks.DOMAIN` or `REGION.DUAL_STACK_DOMAIN`.
-fn region_in_host(url: &str) -> Option<Region> {
-    let Ok(url) = url::Url::parse(url) else {
-        return None;
-    };
-    let mut rest = url.host_str()?.trim_end_matches('.');
-    while let Some((label, domain)) = rest.split_once('.') {
-        if let Ok(region) = label.parse::<Region>() {
-            let partition = Partition::of(&region);
-            if domain == partition.dual_stack_domain
-                || domain.strip_prefix("eks.") == Some(partition.domain)
-            {
-                return Some(region);
-            }
-        }
-        rest = domain;
-    }
-    None
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_endpoint_names_its_region() {
-        for (url, region) in [
-            (
-                "https://0a1b.gr7.eu-west-1.eks.amazonaws.com",
-                Some("eu-west-1"),
-            ),
-            (
-                "https://0a1b.yl4.cn-north-1.eks.amazonaws.com.cn",
-                Some("cn-north-1"),
-            ),
-            (
-                "https://0a1b.eks-cluster.us-east-2.api.aws",
-                Some("us-east-2"),
-            ),
-            (
-                "https://0A1B.eks-cluster.cn-northwest-1.api.amazonwebservices.com.cn:443",
-                Some("cn-northwest-1"),
-            ),
-            (
-                "https://0a1b.eks-cluster.eusc-de-east-1.api.amazonwebservices.eu",
-                Some("eusc-de-east-1"),
-            ),
-            (
-                "https://0a1b.gr7.us-iso-east-1.eks.c2s.ic.gov",
-                Some("us-iso-east-1"),
-            ),
-            ("https://k8s.team.api.aws.example.com", None),
-            ("https://127.0.0.1:6443", None),
-        ] {
-            assert_eq!(
-                region_in_host(url).as_ref().map(Region::as_str),
-                region,
-                "{url}"
-            );
-        }
     }
 }

@@ -102,9 +102,9 @@ data "aws_iam_policy_document" "permissions" {
     resources = ["${local.bucket}/${var.state_key}", "${local.bucket}/${var.state_key}.tflock"]
   }
 
-  # The last two let `ekstoken doctor` say why the cluster rejects a role.
+  # The last three let `ekstoken doctor` check the apply role before approval, and explain a 401.
   statement {
-    actions   = ["eks:DescribeCluster", "eks:ListAccessEntries", "eks:ListAssociatedAccessPolicies"]
+    actions   = ["eks:DescribeCluster", "eks:ListAccessEntries", "eks:DescribeAccessEntry", "eks:ListAssociatedAccessPolicies"]
     resources = ["${local.eks}:cluster/${var.cluster_name}", "${local.eks}:access-entry/${var.cluster_name}/*"]
   }
 }

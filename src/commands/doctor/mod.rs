@@ -8,17 +8,30 @@ use std::io::Write;
 use ekstoken_args::OutputFormat;
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::os::host::Host;
+use ekstoken_base::os::terminal::is_stdout_a_terminal;
 use ekstoken_broker::{Request, Session};
 use ekstoken_doctor::TargetCluster;
 use ekstoken_entry::TokenCall;
 use ekstoken_kubeconfig::{Context, search_path};
 
 use super::target;
-use crate::args::Target;
-use crate::table::write_json;
+use crate::args::{Doctor, Target};
+use crate::table::{Tone, write_json};
 
-pub fn run(args: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let mut args = args.clone();
+/// How much of the report a person gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    Verdict,
+    EveryCheck,
+}
+
+pub fn run(doctor: &Doctor, host: &Host, out: &mut dyn Write) -> Result<()> {
+    let extent = if doctor.verbose || !is_stdout_a_terminal() {
+        Extent::EveryCheck
+    } else {
+        Extent::Verdict
+    };
+    let mut args = doctor.target.clone();
     let names_cluster =
         args.options.cluster().is_some() || args.options.authenticator.config.is_some();
     let uses_current_context =
@@ -33,12 +46,13 @@ pub fn run(args: &Target, host: &Host, out: &mut dyn Write) -> Result<()> {
                 "Add --cluster-name NAME or --context NAME",
             ));
         }
-        diagnose(&args, &request, context, host, out)
+        diagnose(&args, extent, &request, context, host, out)
     })
 }
 
 fn diagnose(
     args: &Target,
+    extent: Extent,
     request: &Request,
     context: Option<Context>,
     host: &Host,
@@ -64,9 +78,17 @@ fn diagnose(
         Some(OutputFormat::Json) => write_json(&report, out)?,
         Some(OutputFormat::Off) => {}
         _ => {
-            conclusion::table(&report).write(out)?;
-            writeln!(out)?;
-            checks::write(&report, out)?;
+            let paths = search_path(args.kubeconfig.as_deref(), &host.env);
+            let others = cluster_context.map(|context| context.others_for_cluster(&paths));
+            let mut table = conclusion::table(&report, &others.unwrap_or_default());
+            if extent == Extent::Verdict {
+                table.field("", Tone::Plain.of("--verbose shows every check"));
+            }
+            table.write(out)?;
+            if extent == Extent::EveryCheck {
+                writeln!(out)?;
+                checks::write(&report, out)?;
+            }
         }
     }
     report.verdict()

@@ -18,6 +18,7 @@ use ekstoken_broker::{
 };
 
 use self::fallback::{DefaultProfile, Fallback, names_a_role};
+use super::sign_ins::{self, Purpose};
 use super::target;
 use crate::args::Login;
 
@@ -61,7 +62,8 @@ fn log_in(mut request: Request, login: &Login, host: &Host, out: &mut dyn Write)
             Err(target::hand_over(command.arg(format!("--context={name}"))))
         }
         Some(Fallback::SsoSession(name)) => sso::run(&name, login, &request.broker, host, out),
-        None => sign_in_as_signer(&request, login, host, out).map_err(suggest_what_to_name),
+        None => sign_in_as_signer(&request, login, host, out)
+            .map_err(|error| sign_ins::suggest(error, Purpose::SignIn, &request, host)),
     }
 }
 
@@ -81,14 +83,6 @@ fn new_section(login: &Login) -> Result<Option<SsoSection<'_>>> {
         start_url,
         region,
     }))
-}
-
-fn suggest_what_to_name(mut error: Error) -> Error {
-    if error.kind == Kind::NoCredentials {
-        error.remedy += ". To sign in with SSO, give --sso-session NAME, and the first time also \
-                         --sso-start-url URL and --sso-region REGION";
-    }
-    error
 }
 
 /// Goes the whole way to the credentials that would sign a token, and says whose they are.
@@ -197,7 +191,7 @@ fn confirm(
     broker: &Broker,
 ) -> Result<(ResolvedCredentials, Identity)> {
     let lookup = Resolver::trace(broker, |resolver| resolver.identify(&mut signer));
-    let identity = lookup.result?;
+    let identity = lookup.result.map_err(|error| steps.with_source(error))?;
     if steps.used_cache() || lookup.steps.used_cache() {
         match broker.ask_identity(signer.credentials()) {
             Ok(_) => {}

@@ -3,14 +3,19 @@
 pub mod cluster;
 pub mod report;
 
+use std::time::Duration;
+
 use ekstoken_base::error::{Error, Result};
+use ekstoken_base::http::TimeBudget;
 use ekstoken_base::iam::Identity;
 use ekstoken_base::os::host::Host;
-use ekstoken_broker::{Request, Session, SignedIn, Traced};
+use ekstoken_broker::{Chain, Request, Session, SignedIn, Source, Traced};
 use ekstoken_kubeconfig::Context;
 
 use self::cluster::ClusterAnswer;
 use self::report::WhoamiReport;
+
+const NAME_TIME_LIMIT: Duration = Duration::from_secs(1);
 
 /// The report holds as much as was learned, even when the outcome is a failure.
 pub fn identify_signer(
@@ -39,6 +44,7 @@ fn investigate(
     let (signed_in, identity) = answer.result?;
     let signer = signed_in.signer.clone();
     report.record_identity(&session, signed_in, &identity);
+    report.account_name = account_name(&session, &identity);
     let withheld_refusal = session.check(&identity, &answer.steps)?;
     if let Some(context) = context.filter(|context| context.is_for(request.options.cluster())) {
         report.cluster_answer = Some(ClusterAnswer::ask(&session, signer, context));
@@ -50,10 +56,23 @@ fn investigate(
 fn ask_sts(session: &Session) -> Traced<(SignedIn, Identity)> {
     let Traced { result, steps } = session.sign_in();
     let result = result.and_then(|signed_in| {
-        let identity = session
+        let answer = session
             .broker()
-            .ask_identity(signed_in.signer.credentials())?;
+            .ask_identity(signed_in.signer.credentials());
+        let identity = answer.map_err(|error| steps.with_source(error))?;
         Ok((signed_in, identity))
     });
     Traced { result, steps }
+}
+
+/// The name that the access portal has for the signer's account, if it says so quickly.
+fn account_name(session: &Session, identity: &Identity) -> Option<String> {
+    let broker = session.broker();
+    let Source::Sso(profile) = Chain::choose(broker.settings()).ok()?.source else {
+        return None;
+    };
+    let _budget = TimeBudget::start(NAME_TIME_LIMIT);
+    let mut accounts = broker.sso(&profile).session().accounts().ok()?.into_iter();
+    let account = accounts.find(|account| account.id.as_str() == identity.account())?;
+    Some(account.name)
 }

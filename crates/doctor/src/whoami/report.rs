@@ -25,6 +25,8 @@ pub struct WhoamiReport {
     pub chain: Vec<ChainStep>,
     pub caller: Option<Identity>,
     pub account: Option<String>,
+    /// Known only for an account that the signer's access portal lists.
+    pub account_name: Option<String>,
     pub arn: Option<Identity>,
     pub role_arn: Option<String>,
     pub expires: Option<DateTime<Utc>>,

@@ -1,4 +1,4 @@
-//! The cases of `benches/run`. Arguments choose among the parts: token, fleet and files.
+//! The cases of `benches/run`. Arguments choose among the parts: token, fleet, growth and files.
 #![allow(
     dead_code,
     unused_imports,
@@ -17,6 +17,8 @@ mod simulator;
 #[cfg(target_os = "linux")]
 mod fleet;
 #[cfg(target_os = "linux")]
+mod growth;
+#[cfg(target_os = "linux")]
 mod homes;
 #[cfg(target_os = "linux")]
 mod large_files;
@@ -28,9 +30,10 @@ mod token;
 #[cfg(target_os = "linux")]
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).collect();
-    let parts: [(&str, fn()); 3] = [
+    let parts: [(&str, fn()); 4] = [
         ("token", token::run),
         ("fleet", fleet::run),
+        ("growth", growth::run),
         ("files", large_files::run),
     ];
     for (name, run) in parts {

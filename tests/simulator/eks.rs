@@ -40,6 +40,8 @@ pub struct AccessEntry {
     pub policies: Vec<(String, Option<String>)>,
     /// Its role has been deleted and created again, which leaves the entry pointing at nobody.
     pub is_stale: bool,
+    /// `None` is STANDARD.
+    pub kind: Option<&'static str>,
 }
 
 impl State {
@@ -55,10 +57,13 @@ impl State {
     /// The clusters that a caller sees in a region, each with its name.
     fn visible(&self, region: &str, caller: &str) -> Vec<(&str, &Value)> {
         let mut clusters = Vec::new();
-        for (key, cluster) in &self.clusters {
+        // Keys that are ARNs sort together, so a large fleet is not gone through for each call.
+        let own = format!("arn:aws:eks:{region}:{}:", account_of(caller));
+        let range = |from: &str, to: &str| self.clusters.range(from.to_owned()..to.to_owned());
+        let by_name = range("", "arn:").chain(range("arn;", "\u{10ffff}"));
+        for (key, cluster) in by_name.chain(range(&own, &format!("{own}\u{10ffff}"))) {
             let arn = cluster["arn"].as_str().unwrap();
-            let is_in_account = key != arn || account_of(arn) == account_of(caller);
-            if is_in_account && arn.split(':').nth(3) == Some(region) {
+            if arn.split(':').nth(3) == Some(region) {
                 clusters.push((key.rsplit('/').next().unwrap(), cluster));
             }
         }
@@ -143,7 +148,7 @@ impl Simulator {
         };
         let entry = AccessEntry {
             policies: policies.iter().map(split).collect(),
-            is_stale: false,
+            ..AccessEntry::default()
         };
         self.world()
             .eks
@@ -274,6 +279,14 @@ fn answer(
                 ),
             };
             ("ListAccessEntries", cluster(name).map(reply))
+        }
+        [name, "access-entries", arn] => {
+            let entry = cluster(name).and(entries(name).find(|(listed, _)| *listed == arn));
+            let reply = entry.map(|(_, entry)| {
+                let kind = entry.kind.unwrap_or("STANDARD");
+                Response::json(json!({ "accessEntry": { "type": kind, "kubernetesGroups": [] } }))
+            });
+            ("DescribeAccessEntry", reply)
         }
         [name, "access-entries", arn, "access-policies"] => {
             let entry = cluster(name).and(entries(name).find(|(listed, _)| *listed == arn));

@@ -63,7 +63,7 @@ fn five_calls_run_a_helper_once_under_the_kernel_keyring() {
     run.ok()
         .stdout_has("1 1 1 2 ")
         .stdout_has("credential_process helper  kernel keyring")
-        .stdout_has("helper/run1")
+        .stdout_has("Session  run1")
         .stdout_has("(cache: hit)")
         .leaks_nothing();
     assert!(run.stdout.ends_with("\n3 "), "{run}");

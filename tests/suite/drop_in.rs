@@ -173,7 +173,7 @@ fn the_authenticators_variables_and_file_are_read() {
 fn what_is_not_supported_is_a_usage_error() {
     let rig = Rig::signed_in();
     for (line, words) in [
-        ("", "unknown at plan time"),
+        ("", "passed none"),
         ("token --cluster-name ''", "unknown at plan time"),
         (
             "eks get-token --role-arn '' --cluster-name=",

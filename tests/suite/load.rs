@@ -44,7 +44,10 @@ fn queue<'a>(rig: &'a Rig, options: &[&str]) -> Vec<Run<'a>> {
 
 #[test]
 fn waiting_callers_share_a_failure_and_a_later_one_tries_afresh() {
-    for (status, code, attempts, exit) in [(403, "AccessDenied", 1, 6), (400, "Throttling", 5, 7)] {
+    for (status, code, attempts, exit) in [
+        (403, "AccessDenied", 1, 6),
+        (503, "ServiceUnavailable", 5, 7),
+    ] {
         let (rig, options) = rig();
         rig.aws.fail_next(attempts, Fault::Error(status, code));
         for run in queue(&rig, &[options.as_str(); 12]) {

@@ -16,6 +16,8 @@ mod simulator;
 
 mod accounts;
 mod action;
+mod advice;
+mod busy_aws;
 mod cache;
 mod cache_process;
 mod check;
@@ -23,6 +25,7 @@ mod clients;
 mod convert;
 mod corpus;
 mod credentials;
+mod cut_short;
 mod doctor;
 mod drop_in;
 mod encodings;

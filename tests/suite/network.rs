@@ -177,8 +177,9 @@ fn throttling_and_server_faults_are_retried_and_denials_are_not() {
         ("role/r".into(), 3)
     );
 
-    rig.aws.fail_next(5, Fault::Error(400, "Throttling"));
-    rig.token(&options).fails(7, "Throttling");
+    rig.aws
+        .fail_next(5, Fault::Error(503, "ServiceUnavailable"));
+    rig.token(&options).fails(7, "ServiceUnavailable");
     for (code, exit, words) in [
         ("AccessDenied", 6, "trust policy"),
         ("ExpiredToken", 5, "Sign in again"),

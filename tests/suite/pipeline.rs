@@ -96,6 +96,13 @@ fn the_workflows_own_steps_plan_as_one_role_and_apply_as_the_other() {
     .set("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "made-up");
     let cluster = Cluster::start(&rig);
     rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
+    for (role, policy) in [("ci-plan", "AdminView"), ("ci-apply", "ClusterAdmin")] {
+        rig.aws.access_entry(
+            "prod",
+            &role_arn(role),
+            &[&format!("AmazonEKS{policy}Policy")],
+        );
+    }
     cluster.bind(&rig, &role_arn("ci-plan"), "reader");
     cluster.bind(&rig, &role_arn("ci-apply"), "cluster-admin");
     Module::init(&mut rig, "terraform", "");

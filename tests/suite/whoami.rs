@@ -11,7 +11,7 @@ fn with_no_arguments_it_always_asks_sts() {
     for _ in 0..2 {
         let run = rig.run("whoami");
         run.ok()
-            .stdout_has(&format!("\nSigns as  {}\n", user_arn("dev")))
+            .stdout_has(&format!("\nARN     {}\n", user_arn("dev")))
             .stdout_has("from AWS_ACCESS_KEY_ID")
             .lacks("Verdict")
             .leaks_nothing();
@@ -115,7 +115,7 @@ fn a_profile_shadowed_by_exported_keys_is_pointed_out() {
     rig.set("AWS_PROFILE", "work")
         .run("whoami")
         .ok()
-        .stdout_has("work, from AWS_PROFILE\n          shadowed by exported credentials")
+        .stdout_has("work, from AWS_PROFILE\n         shadowed by exported credentials")
         .stdout_has("user/dev");
     rig.run("whoami --profile work")
         .ok()
@@ -242,7 +242,7 @@ fn a_context_supplies_the_options_and_variables_of_any_of_the_three_programs() {
         .stdout_has("user/default");
     rig.run("whoami --context authenticator")
         .ok()
-        .stdout_has("assumed-role/r/");
+        .stdout_has(":role/r\n");
     rig.run("whoami --context ekstoken")
         .exits(10)
         .stderr_has("user/entry is not the expected role")

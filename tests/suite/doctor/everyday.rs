@@ -10,8 +10,8 @@ const PERSON: &str = "AWSReservedSSO_Dev_0123456789abcdef";
 
 /// Runs the `aws` command of doctor's next step with the real AWS CLI, which checks it against
 /// EKS's model, and gives the request that it makes.
-fn follow_next_step(rig: &Rig) -> crate::simulator::Request {
-    let report = rig.run("doctor").stdout;
+fn follow_next_step(rig: &Rig, options: &str) -> crate::simulator::Request {
+    let report = rig.run(&format!("doctor {options}")).stdout;
     let step = report
         .lines()
         .find(|line| line.starts_with("Next step"))
@@ -38,6 +38,11 @@ fn an_sso_user_is_led_from_a_401_to_the_right_to_write() {
     let rig = crate::sso::rig();
     rig.sso_sign_in("work", 3600);
     let cluster = Cluster::start_unused(&rig);
+    rig.aws
+        .world()
+        .portal
+        .accounts
+        .insert(ACCOUNT.into(), "shop".into());
     rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
     rig.aws
         .access_entry("prod", &crate::simulator::role_arn("other"), &[]);
@@ -48,13 +53,13 @@ fn an_sso_user_is_led_from_a_401_to_the_right_to_write() {
 
     let run = rig.run("whoami");
     run.ok()
-        .says("Context prod Role Dev in account 111122223333 Person person Expires in");
+        .says("Context prod Role Dev in account shop (111122223333) Session person Expires in");
     run.says("the cluster rejects this identity")
         .lacks("Verdict")
         .lacks("Phase");
     let principal =
         format!("arn:aws:iam::{ACCOUNT}:role/aws-reserved/sso.amazonaws.com/eu-west-1/{PERSON}");
-    assert_eq!(follow_next_step(&rig).json()["principalArn"], principal);
+    assert_eq!(follow_next_step(&rig, "").json()["principalArn"], principal);
 
     cluster
         .admin(
@@ -79,7 +84,7 @@ fn an_sso_user_is_led_from_a_401_to_the_right_to_write() {
             .any(|line| line.starts_with("ok") && line.contains("cannot")),
         "{report}"
     );
-    let grant = follow_next_step(&rig).json();
+    let grant = follow_next_step(&rig, "--phase apply").json();
     assert_eq!(
         grant["accessScope"],
         json!({ "type": "namespace", "namespaces": ["shop"] })

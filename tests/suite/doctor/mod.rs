@@ -2,6 +2,7 @@
 
 mod access;
 mod everyday;
+mod healthy;
 mod namespaces;
 mod rights;
 mod route;
@@ -22,7 +23,7 @@ struct Diagnosis<'a> {
 }
 
 impl Rig {
-    /// Every run is held to the contract: no secret, a remedy for each finding, and exit 11 just
+    /// Every run is held to the contract: no secret, a remedy for each failure, and exit 11 just
     /// when one failed.
     #[track_caller]
     fn doctor(&self, options: &str) -> Diagnosis<'_> {
@@ -38,7 +39,7 @@ impl Rig {
         );
         for check in diagnosis
             .checks()
-            .filter(|check| check["status"] != "ok" && check["cause"] != "blocked")
+            .filter(|check| check["status"] == "failed")
         {
             assert!(check["remedy"].is_string(), "{check}");
         }
@@ -57,8 +58,11 @@ impl Rig {
 
     /// Writes `~/.kube/config` with one context, `test`, whose user runs `aws eks get-token ARGS`.
     fn write_context(&self, entry: &str, cluster: Value, args: &str) {
-        let exec =
-            json!({ "command": "aws", "args": shlex::split(&format!("eks get-token {args}")) });
+        let exec = json!({
+            "apiVersion": "client.authentication.k8s.io/v1beta1",
+            "command": "aws",
+            "args": shlex::split(&format!("eks get-token {args}")),
+        });
         let config = json!({
             "current-context": "test",
             "contexts": [{ "name": "test", "context": { "cluster": entry, "user": "me" } }],

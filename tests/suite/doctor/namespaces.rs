@@ -66,7 +66,6 @@ fn a_developer_in_one_namespace_is_healthy_and_is_never_sent_past_it() {
     let team = "type=namespace,namespaces=team";
     let admin_view = "AmazonEKSAdminViewPolicy";
     for options in [
-        "",
         "--phase plan",
         "-n team --phase plan",
         "-n team --plan-role viewer",
@@ -74,7 +73,6 @@ fn a_developer_in_one_namespace_is_healthy_and_is_never_sent_past_it() {
         rig.doctor_as("viewer", options)
             .grants("read_secrets", admin_view, team)
             .run
-            .stdout_has("kubectl create clusterrole list-crds")
             .lacks("type=cluster");
     }
     rig.doctor_as("viewer", "-n team --phase apply")
@@ -86,11 +84,11 @@ fn a_developer_in_one_namespace_is_healthy_and_is_never_sent_past_it() {
     rig.doctor_as("wide", "--phase plan")
         .grants("read_secrets", admin_view, "type=cluster");
 
-    // The remedy for CRDs works as it is printed.
-    let plan = rig.doctor_as("viewer", "--phase plan");
-    let check = plan.checks().find(|check| check["check"] == "list_crds");
-    let remedy = check.unwrap()["remedy"].as_str().unwrap();
-    let command = remedy.split('`').nth(1).unwrap();
+    // The manual's grant for CRDs works as it is printed.
+    let mut quoted = super::MANUAL.split('`');
+    let command = quoted
+        .find(|text| text.starts_with("kubectl create clusterrole"))
+        .unwrap();
     cluster
         .admin(&rig, command.strip_prefix("kubectl ").unwrap())
         .ok();

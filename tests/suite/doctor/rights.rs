@@ -6,6 +6,7 @@ use super::access::{ADMIN, ADMIN_VIEW, VIEW, start};
 use crate::rig::{CLUSTER, Rig};
 use crate::simulator::{ACCOUNT, role_arn};
 
+const NOT_ASSUMED: &str = "credentials/apply not_run role_unavailable";
 const EDIT_TEAM: &str = "AmazonEKSEditPolicy@team";
 
 #[test]
@@ -54,11 +55,10 @@ fn rights_are_held_against_the_phase() {
     let before = stored();
 
     let healthy = rig.doctor(&pair("reader", "admin"));
-    assert!(
-        healthy.checks().all(|check| check["status"] == "ok") && healthy.checks().count() == 17,
-        "{}",
-        healthy.run
-    );
+    healthy
+        .finds(&[NOT_ASSUMED])
+        .stdout_has("may write, going by");
+    assert_eq!(healthy.checks().count(), 17);
     let policy = json!({
         "arn": format!("arn:aws:eks::aws:cluster-access-policy/{ADMIN_VIEW}"),
         "scope": { "type": "cluster", "namespaces": [] },
@@ -68,18 +68,19 @@ fn rights_are_held_against_the_phase() {
         "arn": format!("arn:aws:sts::{ACCOUNT}:assumed-role/reader/EKSGetTokenAuth"),
         "role_arn": role_arn("reader"),
         "username": role_arn("reader"), "groups": [ADMIN_VIEW, "system:authenticated"],
-        "access_entry": role_arn("reader"), "access_policies": [policy],
+        "access_entry": role_arn("reader"), "access_policies": [policy], "read_only": true,
     });
     assert_eq!(healthy.report["identities"][0], plan);
     assert_eq!(
-        healthy.report["identities"][1]["username"],
+        healthy.report["identities"][1]["access_entry"],
         role_arn("admin")
     );
 
     rig.doctor(&pair("admin", "reader"))
         .finds(&[
+            NOT_ASSUMED,
             "write/plan warning plan_role_writes",
-            "write/apply failed forbidden",
+            "write/apply warning forbidden",
         ])
         .stdout_has(&format!(
             "{} --policy-arn arn:aws:eks::aws:cluster-access-policy/AmazonEKSEditPolicy \
@@ -88,8 +89,9 @@ fn rights_are_held_against_the_phase() {
         ));
     rig.doctor(&pair("viewer", "admin"))
         .finds(&[
+            NOT_ASSUMED,
             "read_secrets/plan failed forbidden",
-            "list_crds/plan failed forbidden",
+            "list_crds/plan warning forbidden",
         ])
         .stdout_has("its AmazonEKSViewPolicy cannot read Secrets, and AmazonEKSAdminViewPolicy can")
         .stdout_has("kubernetes_manifest");

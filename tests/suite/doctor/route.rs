@@ -166,9 +166,9 @@ fn a_contexts_connection_settings_are_honoured_or_named() {
             &[invalid],
         ),
         (
-            json!({ "certificate-authority-data": "?" }),
+            json!({ "certificate-authority-data": "Q0E=" }),
             &[invalid, SENT],
-            &[invalid],
+            &["endpoint failed invalid_configuration"],
         ),
         (
             json!({ "certificate-authority-data": Server::start().ca_data() }),
@@ -255,6 +255,7 @@ users:
   user:
     token: static
     exec:
+      apiVersion: client.authentication.k8s.io/v1beta1
       command: aws-iam-authenticator
       args: [token, -i, prod]
       env: [{name: AWS_PROFILE, value: café}]"

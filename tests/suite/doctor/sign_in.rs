@@ -121,7 +121,7 @@ fn a_role_that_cannot_be_had_here_is_not_run() {
         .stdout_has("the caller is the apply role");
     rig.become_role("plan")
         .doctor(&pair)
-        .finds(&["credentials/apply not_run refused", ABSENT]);
+        .finds(&["credentials/apply not_run role_unavailable", ABSENT]);
     rig.doctor(&format!("{pair} --phase apply"))
         .finds(&["credentials/apply failed refused", no_plan[0]]);
     let by_name = "-i prod --plan-role plan --apply-role apply";
@@ -132,7 +132,7 @@ fn a_role_that_cannot_be_had_here_is_not_run() {
     rig.set("TF_PLUGIN_MAGIC_COOKIE", "1");
     rig.doctor(&pair).finds(&[
         "credentials/plan failed refused",
-        "credentials/apply not_run refused",
+        "credentials/apply not_run role_unavailable",
     ]);
 }
 

@@ -70,7 +70,7 @@ fn the_manual_quotes_what_the_real_programs_print() {
     );
     rig.doctor("--phase plan").finds(&[
         "read_secrets/plan failed forbidden",
-        "list_crds/plan failed forbidden",
+        "list_crds/plan warning forbidden",
     ]);
 
     rig.become_role("stranger");
@@ -138,6 +138,10 @@ fn the_manual_quotes_what_the_real_programs_print() {
         kubectl_with("io/v1", "io/v1alpha1"),
         &["exec plugin: invalid apiVersion"],
     );
+    let refused = ["kubeconfig failed invalid_configuration"];
+    rig.doctor("").finds(&refused).stdout_has("v1alpha1");
+    kubectl_with("interactiveMode", "unused").says("interactiveMode must be specified");
+    rig.doctor("").finds(&refused);
     std::fs::remove_file(rig.path("bin/ekstoken")).unwrap();
     shows(
         kubectl_with("", ""),

@@ -52,6 +52,7 @@ fn a_new_file_is_private_and_adding_again_changes_nothing() {
     assert_eq!(
         run.ok().stdout,
         format!("Added new context {arn} to {}\n", native(&rig.path(CONFIG)))
+            + "1 context added, 0 updated, 0 removed, 0 unchanged.\n"
     );
     run.stderr_has("names no identity");
     let exec = json!({

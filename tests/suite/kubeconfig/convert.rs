@@ -242,7 +242,7 @@ fn a_dry_run_shows_a_diff_with_every_secret_masked() {
         )
         .replace(
             "x-owner: team",
-            &format!("client-key-data: |\n      {secret}\n      {secret}"),
+            &format!("token: |\n      {secret}\n      {secret}"),
         )
         .replace("exec, p", &format!("--password, {secret}"));
     let one_line = holding(&yaml).yaml(CONFIG).to_string();

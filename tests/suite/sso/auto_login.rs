@@ -192,3 +192,28 @@ fn kubectl_signs_in_once_after_expiry() {
     started.finish().ok().says("AWSReservedSSO_Dev");
     assert_eq!(rig.aws.count(REGISTER), 2);
 }
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn the_tab_key_opens_no_browser() {
+    let (rig, terminal) = morning();
+    let cluster = Cluster::start(&rig);
+    cluster.use_exec(&rig, "v1", "token -i prod");
+    let line = format!("{} __complete get ns k", tool("kubectl").display());
+    start(&rig, &terminal, &line).finish().ok();
+    assert_eq!(rig.aws.count(REGISTER), 0);
+}
+
+#[test]
+fn sync_offers_a_sign_in() {
+    let rig = super::browser::rig();
+    rig.sso_sign_in("work", 3600);
+    rig.aws.fleet(&["eu-west-1"], "https://any.example", "Q0E=");
+    rig.run("kubeconfig add --all --sso-role Dev --account team-00")
+        .ok();
+    rig.shell("rm -r .aws/sso").ok();
+    let terminal = Terminal::open();
+    let started = start(&rig, &terminal, "ekstoken kubeconfig sync");
+    desktop::visit(&desktop::tab(&rig, 1));
+    started.finish().ok().stdout_has("1 unchanged");
+}

@@ -230,7 +230,7 @@ fn bare_login_tries_the_default_profile_the_context_and_then_the_only_session() 
     rig.sign_out();
     let second = SECTION.replace("work", "home");
     rig.write(".aws/config", format!("{config}\n{second}"));
-    rig.run("login").fails(4, "give --sso-session NAME");
+    rig.run("login").fails(4, "are home, work. Choose one");
 }
 
 #[test]

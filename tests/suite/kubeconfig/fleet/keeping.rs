@@ -45,8 +45,7 @@ fn a_second_role_gets_only_the_contexts_that_are_new() {
     rig.aws.world().portal.unassigned.clear();
     rig.run(&search("Admin", ""))
         .ok()
-        .stdout_has("Kept context prod in")
-        .stdout_has("--sso-role ReadOnly")
+        .stdout_has("1 context added, 0 updated, 0 removed, 1 unchanged")
         .stderr_has("kept the signer of 1 context. To replace it, add --force");
     assert!(arguments(&rig, "prod").contains("--sso-session work --sso-role ReadOnly"));
     assert!(arguments(&rig, "lab").contains("Admin"));
@@ -277,8 +276,7 @@ fn barred_regions_are_named_and_a_rejected_session_is_a_failure() {
         .ok()
         .stderr_has("skipped us-west-2 in team-0");
     assert_eq!(rig.names(CONFIG, "contexts"), [arn(0, REGION, "a")]);
-    rig.run(&format!("{SEARCH} --regions {REGION},us-west-2"))
-        .exits(6);
+    rig.run(&format!("{SEARCH} --regions us-west-2")).exits(6);
     rig.aws.world().eks.regions_rejecting = vec!["af-south-1"];
     rig.run(&everywhere)
         .exits(6)

@@ -5,6 +5,7 @@ mod names;
 mod profiles;
 mod prune;
 mod search;
+mod tidy;
 mod with_peers;
 
 use crate::rig::Rig;

@@ -32,16 +32,13 @@ fn each_matching_profile_is_searched_in_its_own_region_and_pinned() {
     assert_eq!(rig.names(CONFIG, "clusters")[0], arn(1, "us-east-1", "a"));
     rig.run("whoami --context dev-a")
         .ok()
-        .stdout_has(&format!("{}:assumed-role", account(1)));
+        .stdout_has(&format!("{}:role/", account(1)));
     rig.run("kubeconfig add --all --profiles 'test-?'")
         .fails(3, "matches test-?");
 
     rig.aws.world().sso.access_tokens.clear();
     rig.run("kubeconfig add --all --profiles * --cache-store none")
-        .fails(
-            5,
-            "cannot search profile dev-a, profile dev-b, profile live: SSO at",
-        );
+        .fails(5, "ekstoken: SSO at");
 }
 
 #[test]

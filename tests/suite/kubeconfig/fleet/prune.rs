@@ -68,7 +68,7 @@ fn nothing_goes_unless_aws_confirms_it() {
     }
     type Change = fn(&Rig);
     let doubts: [(Change, i32); 7] = [
-        (|rig| rig.aws.world().eks.outsiders.push(dev_role(0)), 6),
+        (|rig| rig.aws.world().eks.outsiders.push(dev_role(0)), 0),
         (|rig| rig.aws.world().eks.denied.push("DescribeCluster"), 6),
         (
             |rig| fail_describe(rig, Fault::Error(500, "ServerException")),

@@ -124,15 +124,16 @@ fn what_holds_nothing_is_skipped_by_reason_and_is_no_failure() {
 #[test]
 fn what_cannot_be_read_fails_the_run_after_the_rest_is_written() {
     let rig = with_fleet(&[0, 1, 2].map(|number| (number, "eu-west-1", "a")));
+    rig.aws.world().eks.regions_rejecting = vec!["us-east-1"];
     rig.aws.world().eks.outsiders = vec![dev_role(0), dev_role(2)];
     let run = rig.run(&format!("{SEARCH} --regions eu-west-1,us-east-1"));
     run.exits(6)
         .stdout_has("Added new context")
-        .stderr_has("cannot search eu-west-1 in team-0 (100000000000), us-east-1 in team-0")
-        .stderr_has("and 1 more: EKS ListClusters failed (AccessDeniedException")
-        .stderr_has("the search is incomplete, since 4 of its lookups failed")
+        .stderr_has("cannot search us-east-1 in team-0 (100000000000), us-east-1 in team-1")
+        .stderr_has("EKS ListClusters failed (UnrecognizedClientException")
+        .stderr_has("the search is incomplete, since 3 of its lookups failed")
         .leaks_nothing();
-    assert_eq!(run.stderr.lines().count(), 3, "{run}");
+    assert_eq!(run.stderr.lines().count(), 4, "{run}");
     assert_eq!(rig.names(CONFIG, "contexts"), [arn(1, "eu-west-1", "a")]);
 
     let outage = Fault::Error(503, "ServiceUnavailableException");

@@ -76,7 +76,7 @@ fn help_and_reports_fit_the_terminal_and_lose_nothing() {
         "ekstoken token --help",
         "ekstoken help kubeconfig add",
         "ekstoken whoami --plan-role plan",
-        "ekstoken doctor -i prod",
+        "ekstoken doctor -i prod --verbose",
     ] {
         let piped = rig.shell(line).stdout;
         assert!(piped.lines().any(|line| line.len() > 60), "{piped}");
@@ -118,6 +118,7 @@ fn short_help_fits_one_screen_and_errors_wrap_between_words() {
         "logout",
         "kubeconfig add",
         "kubeconfig sync",
+        "kubeconfig remove",
         "kubeconfig convert",
     ] {
         let screen = script(&rig, 80, &format!("ekstoken {command} -h"));
@@ -160,7 +161,7 @@ fn commands_stay_on_one_line() {
 fn a_finding_is_shown_once() {
     let rig = Rig::signed_in();
     let screen = script(&rig, 200, "ekstoken doctor -i prod; echo $?");
-    assert!(screen.ends_with("not run\n11\n"), "{screen}");
+    assert!(screen.ends_with("every check\n11\n"), "{screen}");
     for line in [
         "ekstoken doctor -i prod -o off",
         "ekstoken doctor -i prod >/dev/null",

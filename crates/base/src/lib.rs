@@ -5,7 +5,6 @@
 //! it, and the rest of [`os`] has files, locks and other processes. [`http::Client`] makes every
 //! call. [`token`] decodes a token from any tool. All text for people passes through [`redact`].
 
-pub mod diff;
 pub mod encoding;
 pub mod error;
 pub mod http;

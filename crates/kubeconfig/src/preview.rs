@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::ops::Range;
 
-use ekstoken_base::diff::unified_diff;
 use ekstoken_base::error::{Error, Result};
 use ekstoken_base::lines::{Splice, apply_splices};
 use ekstoken_base::text::{printable, write_printable};
+use ekstoken_edit::diff::unified_diff;
 use ekstoken_entry::{TokenCall, Unwrapped, Word, is_public_variable};
 use ekstoken_yaml::{Document, Node, NodeId};
 

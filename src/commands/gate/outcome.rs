@@ -5,8 +5,8 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::os::env::Environment;
-use ekstoken_base::os::user_file::canonical_name;
 use ekstoken_base::text::{counted, printable};
+use ekstoken_edit::user_file::canonical_name;
 use ekstoken_terraform::finding::{Finding, Level};
 use serde::Serialize;
 

@@ -11,13 +11,13 @@ use ekstoken_base::os::files;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::lock::FileLock;
 use ekstoken_base::os::terminal::warn;
-use ekstoken_base::os::user_file::{follow_links, is_replaceable, prepare};
 use ekstoken_base::text::displayable;
 use ekstoken_base::time::relative;
 use ekstoken_broker::{
     AwsClient, BrokerOptions, Flow, Ini, Invitation, Lifetime, Portal, Settings, SharedFiles,
     SsoFlags, SsoSection, SsoSession,
 };
+use ekstoken_edit::user_file::{follow_links, is_replaceable, prepare};
 
 use crate::args::Login;
 

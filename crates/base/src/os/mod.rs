@@ -11,4 +11,3 @@ pub mod signals;
 pub mod static_glibc;
 pub mod subprocess;
 pub mod terminal;
-pub mod user_file;

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use ekstoken_base::encoding::{Decoded, Encoding, decode};
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::lines::{Lines, line_end};
-use ekstoken_base::os::{files, user_file};
+use ekstoken_base::os::files;
+use ekstoken_edit::user_file;
 use ekstoken_yaml::{Document, Node, ParseError};
 use serde_json::Value;
 

@@ -9,7 +9,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use ekstoken_base::error::{Error, Kind, Result};
-use ekstoken_base::os::{files, user_file};
+use ekstoken_base::os::files;
+use ekstoken_edit::user_file;
 use ekstoken_entry::ExecEntry;
 use ekstoken_yaml::{Node, NodeId};
 

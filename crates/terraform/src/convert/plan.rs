@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use ekstoken_base::error::Result;
 use ekstoken_base::os::signals;
-use ekstoken_base::os::user_file::follow_links;
+use ekstoken_edit::user_file::follow_links;
 
 use super::draft::{ConvertOptions, ProviderContext};
 use super::helm::Surroundings;

@@ -4,9 +4,9 @@
 use std::io::Write;
 use std::path::Path;
 
-use ekstoken_base::diff::unified_diff;
 use ekstoken_base::error::Result;
 use ekstoken_base::text::{printable, write_printable};
+use ekstoken_edit::diff::unified_diff;
 
 /// Settings whose values are shown.
 const PUBLIC_SETTINGS: &[&str] = &[

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::lock::FileLock;
-use ekstoken_base::os::user_file::prepare;
+use ekstoken_edit::user_file::prepare;
 
 use super::{layout, preview};
 use crate::source::Folder;

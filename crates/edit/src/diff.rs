@@ -50,7 +50,7 @@ mod tests {
     const LINES: &str = "([a-c]{0,3}(\n|\r\n|\r)){0,130}";
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(ekstoken_base::testing::seeded())]
 
         #[test]
         fn the_diff_is_that_of_text_diff(shared in LINES, old in LINES, new in LINES) {

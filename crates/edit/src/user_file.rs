@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::files::{self, DRAFT_PREFIX, MIB};
-use super::signals::{self, Deferral};
+use ekstoken_base::os::files::{self, DRAFT_PREFIX, MIB};
+use ekstoken_base::os::signals::{self, Deferral};
 
 const MAX_FILE_BYTES: u64 = 64 * MIB;
 /// How much of a file is read at a time to compare it.

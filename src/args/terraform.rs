@@ -73,6 +73,10 @@ pub struct Scan {
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
 
+    /// A helm_release that is really gone, and that this plan may create again. It repeats
+    #[arg(long, value_name = "ADDRESS")]
+    pub allow_deleted: Vec<String>,
+
     #[command(flatten)]
     pub gate: Gate,
 }

@@ -36,7 +36,7 @@ pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
         Command::Scan(scan) => scan::run(scan, host, out),
         Command::Terraform(TerraformSubcommand::Check(check)) => terraform::check(check, host, out),
         Command::Terraform(TerraformSubcommand::Convert(convert)) => {
-            terraform::convert(convert, out)
+            terraform::convert(convert, &host.env, out)
         }
         Command::Kubeconfig(KubeconfigCommand::Add(add)) => {
             kubeconfig::add(add, Dialect::Own, host, out)

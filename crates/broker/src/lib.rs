@@ -111,4 +111,4 @@ pub use self::aws::sts::AssumeRoleRequest;
 pub use self::aws::{AwsClient, ClientOptions, Origin, Service, Settings, SsoFlags};
 pub use self::cache::{Cache, EntryId, Label, Renewal};
 pub use self::session::SignedToken;
-pub use self::session::{Permit, Request, RoleChoice, Session, SignedIn, Signer, VerifyMode};
+pub use self::session::{Permit, Request, Session, SignedIn, Signer, VerifyMode};

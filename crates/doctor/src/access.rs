@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 
 use ekstoken_base::error::Result;
 use ekstoken_base::iam::Identity;
-use ekstoken_broker::{Permit, Request, RoleChoice, Session};
+use ekstoken_broker::{Permit, Session};
+use ekstoken_guard::RoleChoice;
 use ekstoken_guard::Stage;
 
 use crate::access_entry::AccessEntry;
@@ -204,11 +205,9 @@ impl AccessChecks<'_> {
 
     /// Reads it with the guard's permit for the same request with no `--role-arn`.
     fn read_aws_auth_as_caller(&self) -> ApiResult<AwsAuth> {
-        let request = Request {
-            role: None,
-            default_role: None,
-            ..self.session.request().clone()
-        };
+        let mut request = self.session.request().clone();
+        request.guard_flags.role = None;
+        request.guard_flags.default_role = None;
         let session =
             Session::open(&request, self.session.broker().host()).map_err(ApiError::Other)?;
         let permit = session.permit().result.map_err(ApiError::Other)?;

@@ -2,7 +2,8 @@
 
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::{Identity, RoleArn};
-use ekstoken_broker::{Permit, RoleChoice, Session, Traced};
+use ekstoken_broker::{Permit, Session, Traced};
+use ekstoken_guard::RoleChoice;
 use ekstoken_guard::{Evidence, Mode, Phase, Stage};
 
 use crate::check::{Cause, Check, CheckRecord, CheckResult};

@@ -2,7 +2,8 @@
 
 use ekstoken_base::error::Result;
 use ekstoken_base::iam::{Identity, RoleArn};
-use ekstoken_broker::{Chain, RoleChoice, Session, Source};
+use ekstoken_broker::{Chain, Session, Source};
+use ekstoken_guard::RoleChoice;
 
 use crate::access_entry::{self, AccessEntry, AccessPolicy, AuthenticationMode, EntrySearch};
 use crate::aws_auth::{AwsAuth, AwsAuthListing};

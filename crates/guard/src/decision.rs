@@ -7,9 +7,9 @@ use ekstoken_base::iam::{Identity, RolePattern};
 use ekstoken_base::os::host::Host;
 use serde::Serialize;
 
-use crate::evidence::{Evidence, Phase};
+use crate::evidence::{Evidence, Phase, Stage};
 use crate::job::Job;
-use crate::policy::{GuardFlags, Policy};
+use crate::policy::{GuardFlags, Objection, Policy};
 
 /// Decides who may have a token. It reads its variables and its evidence from the host itself, so
 /// its caller cannot leave any out.
@@ -32,6 +32,16 @@ impl<'a> Guard<'a> {
         })
     }
 
+    /// The guard that a provider's plugin would have in one stage. It serves only a forecast.
+    pub(super) fn foreseen(flags: &GuardFlags, job: &Job<'a>, stage: Stage) -> Result<Self> {
+        Ok(Self {
+            mode: Mode::of(job)?,
+            policy: Policy::new(flags, job)?,
+            evidence: Evidence::foreseen(&flags.stages, job, stage)?,
+            job: job.clone(),
+        })
+    }
+
     pub fn job(&self) -> &Job<'a> {
         &self.job
     }
@@ -50,10 +60,7 @@ impl<'a> Guard<'a> {
 
     /// Whether Terraform is running, or any role is declared.
     pub fn is_in_play(&self) -> bool {
-        let policy = self.policy();
-        self.phase() != Phase::None
-            || policy.depends_on_phase()
-            || !policy.expected_roles().is_empty()
+        self.phase() != Phase::None || self.policy.declares_role()
     }
 
     pub fn phase(&self) -> Phase {
@@ -164,12 +171,12 @@ fn apply_reason(evidence: &Evidence, policy: &Policy) -> Option<ApplyReason> {
 }
 
 fn check_may_apply(policy: &Policy, identity: &Identity, reason: &ApplyReason) -> Result<()> {
-    let objection = if policy.is_plan_role(identity) {
-        "is a plan role".to_owned()
-    } else if !policy.apply_roles().is_empty() && !policy.is_apply_role(identity) {
-        format!("is not the apply role ({})", listed(policy.apply_roles()))
-    } else {
-        return Ok(());
+    let objection = match policy.objection_in_apply(|role| role.matches(identity)) {
+        Some(Objection::PlanRole) => "is a plan role".to_owned(),
+        Some(Objection::NotApplyRole) => {
+            format!("is not the apply role ({})", listed(policy.apply_roles()))
+        }
+        None => return Ok(()),
     };
     let objection = format!("{objection} and {}", reason.description);
     Err(refusal(identity, &objection, &reason.remedy))
@@ -198,7 +205,7 @@ fn listed(patterns: &[RolePattern]) -> String {
     RolePattern::join(patterns, " or ")
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Allowed,

@@ -17,6 +17,11 @@ const PLATFORM_VARIABLES: [&str; 3] = [
     "TF_VAR_spacelift_run_state",
 ];
 
+/// Whether a variable names the stage, and so differs between the jobs of a pipeline.
+pub fn is_phase_variable(name: &str) -> bool {
+    name == PHASE_VARIABLE || PLATFORM_VARIABLES.contains(&name)
+}
+
 /// One piece of evidence. `whoami` prints it as JSON, so its field names are a public contract.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Signal {
@@ -47,6 +52,21 @@ pub struct Evidence {
 impl Evidence {
     /// `flags` are the stages that `--phase` names.
     pub(super) fn collect(flags: &[Stage], job: &Job, host: &Host) -> Result<Self> {
+        let commands = TerraformCommand::above(host).into_iter();
+        let verbs = commands.map(|command| (command.verb_kind(), command.describe()));
+        let mut evidence = Self::of(verbs.collect(), flags, job)?;
+        evidence.is_under_provider = job::is_under_provider(host);
+        Ok(evidence)
+    }
+
+    /// What a provider's plugin would find under `terraform plan` or `terraform apply`.
+    pub(super) fn foreseen(flags: &[Stage], job: &Job, stage: Stage) -> Result<Self> {
+        let verb = VerbKind::of(&stage.to_string());
+        Self::of(vec![(verb, format!("`terraform {stage}`"))], flags, job)
+    }
+
+    /// `commands` has the kind and the description of each Terraform command above.
+    fn of(commands: Vec<(VerbKind, String)>, flags: &[Stage], job: &Job) -> Result<Self> {
         let declared = declared_signals(flags, job)?;
         let job_says_plan = declared.iter().any(|signal| {
             signal.says == Phase::Plan && signal.authority == Authority::DeclaredByJob
@@ -59,10 +79,10 @@ impl Evidence {
         };
 
         let mut signals: Vec<Signal> = Vec::new();
-        for command in TerraformCommand::above(host) {
+        for (verb, source) in commands {
             signals.push(Signal {
-                says: phase_of(command.verb_kind()),
-                source: command.describe(),
+                says: phase_of(verb),
+                source,
                 authority: Authority::Observed,
             });
         }
@@ -81,7 +101,7 @@ impl Evidence {
         }
         Ok(Self {
             signals,
-            is_under_provider: job::is_under_provider(host),
+            is_under_provider: true,
         })
     }
 

@@ -41,6 +41,14 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// A run that a provider would start with the variables `own`, in a job that has `of_job`.
+    pub fn under_provider(own: &'a Environment, of_job: &'a Environment) -> Self {
+        Self {
+            own,
+            above: vec![of_job],
+        }
+    }
+
     /// This process's variables, which a module may have changed.
     pub fn own(&self) -> &'a Environment {
         self.own

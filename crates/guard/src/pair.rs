@@ -50,6 +50,13 @@ impl RolePair {
         }
     }
 
+    pub fn role_of(&self, stage: Stage) -> &RoleArn {
+        match stage {
+            Stage::Plan => &self.plan,
+            Stage::Apply => &self.apply,
+        }
+    }
+
     /// The stage whose role signs in a phase. Only a known apply gets the role that can write.
     pub fn stage_for(phase: Phase) -> Stage {
         if phase == Phase::Apply {

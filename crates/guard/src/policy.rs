@@ -1,9 +1,10 @@
 //! The roles that the user declared, from the flags and the variables together.
 
 use ekstoken_base::error::{Kind, Result};
-use ekstoken_base::iam::{Identity, RolePattern};
+use ekstoken_base::iam::{Identity, RoleArn, RolePattern};
 
 use crate::evidence::Stage;
+use crate::forecast::RoleOrigin;
 use crate::hcp;
 use crate::job::Job;
 use crate::pair::{NoPair, RolePair, TargetAccount};
@@ -21,6 +22,19 @@ pub struct GuardFlags {
     pub account: Option<TargetAccount>,
     /// The plan roles of a kubeconfig entry that the flags are laid over.
     pub entry_plan_roles: Vec<RolePattern>,
+    /// The role of `--role-arn` or of the authenticator's file.
+    pub role: Option<(RoleArn, RoleOrigin)>,
+    /// The role of the authenticator's `DEFAULT_ROLE`, which gives way to a pair.
+    pub default_role: Option<RoleArn>,
+    /// What names roles to pass through, if anything does.
+    pub via: Option<RoleOrigin>,
+    pub uses_oidc: bool,
+}
+
+/// Why a principal gets no token in an apply.
+pub(super) enum Objection {
+    PlanRole,
+    NotApplyRole,
 }
 
 #[derive(Clone, Debug)]
@@ -137,8 +151,36 @@ impl Policy {
         self.has_plan_role() || !self.apply.is_empty()
     }
 
+    pub fn declares_role(&self) -> bool {
+        self.depends_on_phase() || !self.expected.is_empty()
+    }
+
+    /// Every role that is kept from an apply, by the user or by HCP Terraform's variables.
+    pub fn kept_from_apply(&self) -> impl Iterator<Item = &RolePattern> {
+        self.plan.iter().chain(&self.hcp_plan)
+    }
+
+    /// `names_it` says whether a declared role names the principal in question.
+    pub(super) fn objection_in_apply(
+        &self,
+        names_it: impl Fn(&RolePattern) -> bool,
+    ) -> Option<Objection> {
+        if self.kept_from_apply().any(&names_it) {
+            return Some(Objection::PlanRole);
+        }
+        let is_admitted = self.apply.is_empty() || self.apply.iter().any(names_it);
+        (!is_admitted).then_some(Objection::NotApplyRole)
+    }
+
+    /// Whether an apply would refuse a role that is known only by a pattern, such as its name.
+    pub fn refuses_in_apply(&self, role: &RolePattern) -> bool {
+        let names_it = |declared: &RolePattern| declared.overlaps(role);
+        let is_expected = self.expected.is_empty() || self.expected.iter().any(names_it);
+        !is_expected || self.objection_in_apply(names_it).is_some()
+    }
+
     pub fn is_plan_role(&self, identity: &Identity) -> bool {
-        any_matches(&self.plan, identity) || any_matches(&self.hcp_plan, identity)
+        self.kept_from_apply().any(|role| role.matches(identity))
     }
 
     pub fn is_apply_role(&self, identity: &Identity) -> bool {

@@ -14,7 +14,7 @@ use ekstoken_base::names::ProfileName;
 use ekstoken_base::os::env::Environment;
 use ekstoken_broker::{Chain, Origin, Request, Settings, Source};
 use ekstoken_entry::{ExecEntry, TokenCall, TokenProgram, Unwrapped, VariableChanges};
-use ekstoken_guard::Job;
+use ekstoken_guard::{Job, RoleChoice, Stage, forecast};
 
 /// The variables in which a shell exports keys.
 const KEY_VARIABLES: [&str; 5] = [
@@ -102,15 +102,15 @@ fn check_own_variables(request: &Request, env: &Environment) -> Comparison {
     if let Some((name, _)) = env.first(&["EKSTOKEN_VIA", "EKSTOKEN_SESSION_NAME"]) {
         return Err(format!("{name} is set, and would change the role session"));
     }
-    let names_an_arn = |name: &str| env.get(name).is_some_and(|roles| roles.contains("arn:"));
-    if request.role.is_none()
-        && names_an_arn("EKSTOKEN_PLAN_ROLE")
-        && names_an_arn("EKSTOKEN_APPLY_ROLE")
-    {
-        let names = "EKSTOKEN_PLAN_ROLE and EKSTOKEN_APPLY_ROLE";
-        return Err(format!("{names} are set, and would choose who signs"));
+    let job = Job::outside_terraform(env);
+    let forecast = forecast(&request.guard_flags, &job, Stage::Plan);
+    match forecast.map_err(would_not_sign)?.choice {
+        RoleChoice::ByPhase(_) => {
+            let names = "EKSTOKEN_PLAN_ROLE and EKSTOKEN_APPLY_ROLE";
+            Err(format!("{names} are set, and would choose who signs"))
+        }
+        RoleChoice::Fixed(..) | RoleChoice::Caller => Ok(()),
     }
-    Ok(())
 }
 
 /// ekstoken chooses in the AWS CLI's order, but stops at a partly configured source that the CLI

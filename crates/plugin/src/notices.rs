@@ -3,8 +3,8 @@
 use ekstoken_args::{Dialect, Options};
 use ekstoken_base::error::Result;
 use ekstoken_base::os::terminal::warn;
-use ekstoken_broker::{Request, RoleChoice, Session, Steps};
-use ekstoken_guard::{Job, Policy};
+use ekstoken_broker::{Request, Session, Steps};
+use ekstoken_guard::{Job, RoleChoice, Stage, forecast};
 
 /// Makes the request, with a warning for each option that has no effect in it.
 pub fn checked_request(options: &Options, dialect: Dialect, job: &Job) -> Result<Request> {
@@ -28,10 +28,8 @@ pub fn checked_request(options: &Options, dialect: Dialect, job: &Job) -> Result
 }
 
 fn may_assume_role(request: &Request, job: &Job) -> bool {
-    if request.role.is_some() || request.default_role.is_some() || request.oidc.is_some() {
-        return true;
-    }
-    Policy::new(&request.guard_flags, job).is_ok_and(|policy| policy.pair().is_some())
+    let forecast = forecast(&request.guard_flags, job, Stage::Plan);
+    !forecast.is_ok_and(|forecast| forecast.role.is_none())
 }
 
 /// For `--debug`.

@@ -13,7 +13,7 @@ pub(crate) const MAX_ADDRESS: usize = 400;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
-    /// An apply would act on the planner's identity, or on what the planner could not see.
+    /// An apply would be refused, or act on the planner's identity or on what it could not see.
     Replayed,
     /// A credential is kept in a plan or a state, and no apply would use it.
     Stored,
@@ -40,6 +40,13 @@ pub struct Rule {
     pub summary: &'static str,
 }
 
+impl Rule {
+    /// The same rule, in a case that is milder or worse than its usual one.
+    pub fn at(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+}
+
 impl Serialize for Rule {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.name.serialize(serializer)
@@ -57,6 +64,8 @@ rules! {
         "An apply would replay a token that was made for the planner";
     FROZEN_PLAN_ROLE = "frozen-plan-role", Replayed,
         "An apply would sign as a plan role";
+    REFUSED_SIGNER = "refused-signer", Replayed,
+        "The guard would refuse the role that signs the apply";
     FROZEN_KEYS = "frozen-keys", Replayed,
         "An apply would replay the AWS keys that the plan was given";
     FROZEN_CLIENT_KEY = "frozen-client-key", Replayed,

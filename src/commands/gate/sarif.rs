@@ -29,6 +29,9 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 pub fn write_sarif(outcome: &GateOutcome, env: &Environment, out: &mut dyn Write) -> Result<()> {
     let findings = outcome.findings.iter().chain(&outcome.unread);
     let rules: BTreeSet<Rule> = findings.clone().map(|finding| finding.rule).collect();
+    let mut rules: Vec<Rule> = rules.into_iter().collect();
+    // A rule may have findings at several levels.
+    rules.dedup_by_key(|rule| rule.name);
     let rules: Vec<Value> = rules.iter().map(descriptor).collect();
     let results: Vec<Value> = findings.map(|finding| result(finding, env)).collect();
     let mut log = json!({

@@ -31,7 +31,7 @@ impl Fallback {
     pub fn find(target: &Target, request: &Request, env: &Environment) -> Result<Option<Self>> {
         let names_context = target.context.is_some() || target.kubeconfig.is_some();
         let names_source = request.broker.sso.is_some() || request.oidc.is_some();
-        let names_role = request.role.is_some() || names_a_role(&target.options);
+        let names_role = request.guard_flags.role.is_some() || names_a_role(&target.options);
         if names_context || names_source || names_role || request.broker.profile.is_some() {
             return Ok(None);
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 use ekstoken_base::names::{ClusterName, Region};
 use ekstoken_base::redact::redacted;
+use ekstoken_terraform::analysis::ProviderRecord;
 use ekstoken_terraform::finding::{
     FROZEN_TOKEN, Finding, LEFTOVER_TOKEN, Level, Location, STORED_TOKEN,
 };
@@ -29,6 +30,7 @@ pub struct ScanReport<'a> {
 pub struct FileReport {
     path: String,
     format: Option<ScannedKind>,
+    pub providers: Vec<ProviderRecord>,
     pub findings: Vec<FindingReport>,
     pub warnings: Vec<FindingReport>,
     pub truncated: bool,
@@ -101,6 +103,7 @@ impl FileReport {
             all.into_iter().partition(|it| it.finding.is_warning());
         Self {
             format: Some(scanned.kind),
+            providers: scanned.providers,
             truncated: scanned.truncated,
             waived: scanned.waived,
             ..report

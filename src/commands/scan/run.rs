@@ -20,7 +20,8 @@ use crate::table::write_json;
 /// Scans every path and writes the report. It goes on past a file that cannot be scanned, and
 /// fails at the end.
 pub fn run(scan: &Scan, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let pipeline = Pipeline::new(&scan.gate.plan_role, &host.env)?;
+    let mut pipeline = Pipeline::new(&scan.gate.plan_role, &host.env)?;
+    pipeline.allowed_deletions = scan.allow_deleted.clone();
     let mut excluded: usize = 0;
     let mut is_excluded = |path: &Path| {
         let is_excluded = Exclusion::any_covers(&scan.gate.exclude, path);

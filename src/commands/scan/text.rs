@@ -5,11 +5,12 @@ use std::io::Write;
 
 use chrono::{DateTime, Utc};
 use ekstoken_base::error::Result;
+use ekstoken_base::text::printable;
 use ekstoken_base::time::moment;
 use ekstoken_terraform::finding::{FROZEN_TOKEN, Finding, Level, STORED_TOKEN};
 
 use super::report::{FileReport, FindingReport};
-use crate::commands::gate::{GateOutcome, sentences, write_finding};
+use crate::commands::gate::{GateOutcome, providers_table, sentences, write_finding};
 use crate::table::Tone::{Bad, Good, Label, Plain, Warning};
 use crate::table::{Cell, Table, write_paragraph};
 
@@ -32,6 +33,13 @@ pub fn write_text(
 
     if outcome.waived + outcome.excluded > 0 {
         write_paragraph(&format!("In all: {}.", outcome.counts()), 0, out)?;
+    }
+    for file in files.iter().filter(|file| !file.providers.is_empty()) {
+        writeln!(out)?;
+        if files.len() > 1 {
+            write_paragraph(&format!("In {}:", printable(file.name())), 0, out)?;
+        }
+        providers_table(&file.providers).write(out)?;
     }
     // The table says all that is known of a token that has no place in the source.
     let is_only_in_table = |it: &Finding| {

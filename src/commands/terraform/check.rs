@@ -5,18 +5,17 @@ use std::io::Write;
 use ekstoken_base::error::Result;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::text::{counted, printable};
-use ekstoken_terraform::analysis::{Guarding, Method, Pipeline};
-use ekstoken_terraform::check::{self, CheckedSource, ProviderRecord};
+use ekstoken_terraform::analysis::{Guarding, Pipeline, ProviderRecord};
+use ekstoken_terraform::check::{self, CheckedSource};
 use ekstoken_terraform::finding::{Finding, Level};
 use ekstoken_terraform::source::{Selection, Unreadable};
 use serde::Serialize;
 
 use crate::args::{CheckArgs, GateFormat};
 use crate::commands::gate::{
-    GateOutcome, GateVerdict, sentences, write_finding, write_github, write_sarif,
+    GateOutcome, GateVerdict, providers_table, sentences, write_finding, write_github, write_sarif,
 };
-use crate::table::Tone::{Bad, Good, Label, Plain, Warning};
-use crate::table::{Cell, Table, write_json, write_paragraph};
+use crate::table::{write_json, write_paragraph};
 
 /// The JSON report. Its fields are a public contract.
 #[derive(Serialize)]
@@ -103,7 +102,7 @@ fn json_report<'a>(checked: &'a CheckedSource, outcome: &'a GateOutcome) -> Chec
 
 fn write_text(checked: &CheckedSource, outcome: &GateOutcome, out: &mut dyn Write) -> Result<()> {
     if !checked.providers.is_empty() {
-        providers_table(checked).write(out)?;
+        providers_table(&checked.providers).write(out)?;
         writeln!(out)?;
     }
     for finding in &outcome.findings {
@@ -128,50 +127,4 @@ fn write_text(checked: &CheckedSource, outcome: &GateOutcome, out: &mut dyn Writ
         outcome.counts()
     );
     Ok(write_paragraph(&summary, 0, out)?)
-}
-
-fn providers_table(report: &CheckedSource) -> Table {
-    let mut table = Table::default();
-    table.row(["FILE", "PROVIDER", "AUTHENTICATES WITH", "GUARDED"].map(|it| Label.of(it)));
-    for provider in &report.providers {
-        let name = match &provider.alias {
-            Some(alias) => format!("{}.{alias}", provider.name),
-            None => provider.name.clone(),
-        };
-        let methods: Vec<&str> = provider.methods.iter().map(describe).collect();
-        table.row([
-            Plain.of(format!("{}:{}", provider.file, provider.line)),
-            Plain.of(name),
-            Plain.of(methods.join(", ")),
-            guard_cell(provider.guard),
-        ]);
-    }
-    table
-}
-
-fn describe(method: &Method) -> &'static str {
-    match method {
-        Method::DataToken => "a data source's token",
-        Method::EphemeralToken => "an ephemeral token",
-        Method::Token => "a token",
-        Method::Ekstoken => "ekstoken",
-        Method::AwsCli => "aws",
-        Method::Authenticator => "aws-iam-authenticator",
-        Method::OtherCommand => "another command",
-        Method::ClientKey => "a client key",
-        Method::Password => "a password",
-        Method::Kubeconfig => "a kubeconfig",
-        Method::Environment => "its environment",
-        Method::Unknown => "unknown",
-    }
-}
-
-fn guard_cell(guard: Guarding) -> Cell {
-    match guard {
-        Guarding::Guarded => Good.of("yes"),
-        Guarding::JobVariables => Warning.of("only if the job's variables declare a role"),
-        Guarding::Unknown => Warning.of("unknown"),
-        Guarding::Unguarded => Bad.of("no"),
-        Guarding::NotEks => Plain.of("not EKS"),
-    }
 }

@@ -4,18 +4,19 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use ekstoken_args::VerifyOptions;
+use ekstoken_args::{ConfigFile, Dialect, GuardOptions, Options, VerifyOptions};
 use ekstoken_base::error::{Kind, Result};
-use ekstoken_base::iam::RolePattern;
+use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_base::text::printable;
+use ekstoken_guard::{Job, RoleChoice, RolePair, Stage, forecast};
 use ekstoken_terraform::convert::{Conversion, ConversionStatus, ConvertOptions, Outcome};
 use ekstoken_terraform::source::Selection;
 
 use crate::args::TerraformConvert;
 use crate::table::{Cell, Table, Tone};
 
-pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
+pub fn run(convert: &TerraformConvert, env: &Environment, out: &mut dyn Write) -> Result<()> {
     let for_helm = VerifyOptions {
         // `--verify` would stop a role whose rights are in namespaces that cannot be named.
         verify: convert.verify.filter(|verify| !verify),
@@ -42,10 +43,11 @@ pub fn run(convert: &TerraformConvert, out: &mut dyn Write) -> Result<()> {
     }
     let wording = StatusWords::of(convert);
     write_outcomes(&conversion, &wording, out)?;
+    write_blocks_to_paste(&conversion, out)?;
     write_notes(&conversion, out)?;
     write_summary(&conversion, &wording, out)?;
     if conversion.outcomes.iter().any(|it| !it.changes.is_empty()) {
-        warn_of_new_signer(convert);
+        warn_of_new_signer(&convert.guard, env);
     }
     refuse_if_unreadable(&conversion, out)
 }
@@ -102,7 +104,7 @@ fn write_outcomes(
         ]);
     }
     for source in &conversion.sources {
-        let (label, detail) = match source.kept_because {
+        let (label, detail) = match &source.kept_because {
             Some(reason) => (
                 Tone::Warning.of("kept"),
                 format!("{}: {reason}", source.address),
@@ -115,8 +117,8 @@ fn write_outcomes(
     for block in &conversion.unfollowed {
         table.row([
             Tone::Warning.of("not read"),
-            Tone::Plain.of(block.file_and_line()),
-            Tone::Plain.of("only its own tool can work out what this gives. Review it by hand"),
+            Tone::Plain.of(block.location.file_and_line()),
+            Tone::Plain.of(format!("{}. Review it by hand", block.message)),
         ]);
     }
     table.write(out)
@@ -135,6 +137,23 @@ fn details(outcome: &Outcome) -> String {
         parts.push(format!("{}. {}", reason.cause(), reason.remedy()));
     }
     parts.join("; ")
+}
+
+fn write_blocks_to_paste(conversion: &Conversion, out: &mut dyn Write) -> Result<()> {
+    for outcome in &conversion.outcomes {
+        if let Some(block) = outcome.block_to_paste() {
+            writeln!(
+                out,
+                "\n# {}:{}",
+                printable(&outcome.path.to_string_lossy()),
+                outcome.line
+            )?;
+            for line in block.lines() {
+                writeln!(out, "{}", printable(line))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Writes each note once, however many providers it is about.
@@ -172,26 +191,34 @@ fn write_summary(
     Ok(())
 }
 
-/// A full ARN is half of a pair, and the job's variables may hold the other half.
-fn warn_of_new_signer(convert: &TerraformConvert) {
-    let has_arn = |roles: &[RolePattern]| roles.iter().any(|role| role.role().is_some());
-    let guard = &convert.guard;
-    if let Some(account) = &guard.account {
-        return warn(&format!(
+/// Says so if the guard's options, or the variables of this shell, choose a role that the providers
+/// did not sign as before.
+fn warn_of_new_signer(guard: &GuardOptions, env: &Environment) {
+    let options = Options {
+        guard: guard.clone(),
+        ..Options::default()
+    };
+    let flags = options.guard_flags(Dialect::AwsCli, &ConfigFile::default(), env);
+    let job = Job::outside_terraform(env);
+    let choice = flags
+        .and_then(|flags| forecast(&flags, &job, Stage::Apply))
+        .map(|it| it.choice);
+    let mut given_roles = guard.plan_role.iter().chain(&guard.apply_role);
+    if let Ok(RoleChoice::ByPhase(RolePair { plan, apply })) = choice {
+        warn(&format!(
+            "the declared roles change who signs: a provider that has no --role-arn signs as \
+             {plan} in a plan, and as {apply} in an apply."
+        ));
+    } else if let Some(account) = &guard.account {
+        warn(&format!(
             "these options change who signs: a provider that has no --role-arn signs as the plan \
              or apply role of account {account}."
         ));
-    }
-    match (has_arn(&guard.plan_role), has_arn(&guard.apply_role)) {
-        (true, true) => warn(
-            "these options change who signs: with a pair of full ARNs, a provider that has no \
-             --role-arn signs as the plan role in a plan, and as the apply role in an apply.",
-        ),
-        (true, false) | (false, true) => warn(
+    } else if given_roles.any(|role| role.role().is_some()) {
+        warn(
             "a full ARN changes who signs if the job's variables give one for the other phase: \
              the two are then a pair. A role's bare name never makes a pair.",
-        ),
-        (false, false) => {}
+        );
     }
 }
 

@@ -1,9 +1,12 @@
 //! `terraform check`, which reads modules and runs no Terraform.
 
 mod files;
+mod forecast;
+mod healthy;
 mod hook;
 mod outputs;
 mod providers;
+mod terragrunt;
 
 use serde_json::Value;
 

@@ -5,6 +5,8 @@ mod files;
 mod left_alone;
 #[cfg(unix)]
 mod repository;
+#[cfg(unix)]
+mod terragrunt;
 
 use std::path::{Path, PathBuf};
 

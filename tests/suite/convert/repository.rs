@@ -10,7 +10,7 @@ use crate::terraform::seen;
 /// The roots in which the AWS CLI chooses between a profile and exported keys.
 const PROFILE_ROOTS: [&str; 2] = ["exec-env", "exec-profile"];
 
-fn set_up(rig: &mut Rig, cluster: &Cluster) {
+pub fn set_up(rig: &mut Rig, cluster: &Cluster) {
     let source = fixture("repository");
     rig.shell(&format!("cp -R {source:?} repository")).ok();
     rig.write(

@@ -56,6 +56,11 @@ fn each_way_of_freezing_is_flagged_and_its_correction_is_clean(program: &'static
     rig.run("scan module/destroy")
         .exits(11)
         .stderr_has("helm_release.app was deleted");
+    rig.run("scan module/destroy --allow-deleted helm_release.other")
+        .exits(11);
+    rig.run("scan module/destroy --allow-deleted helm_release.app")
+        .ok()
+        .stdout_has("1 waived");
     module
         .run(rig.become_role("apply"), "plan -destroy -out destroy")
         .ok();
@@ -103,7 +108,10 @@ fn check_the_saved_plan(rig: &mut Rig, plan_role: &str) {
         ));
 
     rig.set("EKSTOKEN_PLAN_ROLE", "other,plan");
-    assert_eq!(rig.run("scan module/frozen --output json").json(), report);
+    let by_variable = rig.run("scan module/frozen --output json").json();
+    for list in ["findings", "warnings"] {
+        assert_eq!(by_variable["files"][0][list], report["files"][0][list]);
+    }
     rig.run("scan module/frozen --output github")
         .exits(11)
         .leaks_nothing()

@@ -241,3 +241,58 @@ fn what_opentofu_encrypts_is_an_error_and_the_remedy_works() {
     rig.run("scan module/terraform.tfstate")
         .fails(3, "is encrypted");
 }
+
+fn a_plan_that_failed_is_an_error(program: &'static str) {
+    let mut rig = Rig::new();
+    let source = "resource \"terraform_data\" \"a\" {\nlifecycle {\nprecondition {\n\
+        condition = path.module == \"\"\nerror_message = \"No.\"\n}\n}\n}\n";
+    let module = Module::init(&mut rig, program, source);
+    module.run(&rig, "plan -out failed").exits(1);
+    rig.write("shown", &module.run(&rig, "show -json failed").ok().stdout);
+    for file in ["module/failed", "shown"] {
+        rig.run(&format!("scan {file}"))
+            .exits(3)
+            .stderr_has("a plan that failed");
+    }
+}
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn failed_plans() {
+    a_plan_that_failed_is_an_error("terraform");
+    a_plan_that_failed_is_an_error("tofu");
+}
+
+/// `check` fails a helm provider for such a data source, so the rule must be Terraform's own.
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn only_a_direct_dependency_keeps_a_plan_from_reading_a_data_source() {
+    let mut rig = Rig::new();
+    let lookup = |name: &str, path: &str, rest: &str| {
+        format!(
+            "data \"terraform_remote_state\" {name:?} {{\nbackend = \"local\"\nconfig = {{ path = {path} }}\n{rest}\n}}\n"
+        )
+    };
+    let cluster = "variable \"v\" {}\nresource \"terraform_data\" \"cluster\" {\ninput = var.v\n}\n\
+        output \"id\" {\nvalue = terraform_data.cluster.id\n}\n";
+    let path_with = |id: &str| format!("\"other.json${{substr({id}, 0, 0)}}\"");
+    let source = [
+        format!("{cluster}module \"eks\" {{\nsource = \"./eks\"\nv = var.v\n}}\n"),
+        lookup("direct", &path_with("terraform_data.cluster.id"), ""),
+        lookup("awaiting", "\"other.json\"", "depends_on = [module.eks]"),
+        lookup("indirect", &path_with("module.eks.id"), ""),
+    ];
+    rig.write("module/eks/main.tf", cluster);
+    rig.write(
+        "module/other.json",
+        r#"{"version":4,"terraform_version":"1.5.0","outputs":{}}"#,
+    );
+    let module = Module::init(&mut rig, "terraform", &source.concat());
+    module.run(&rig, "apply -auto-approve -var v=1").ok();
+    module
+        .run(&rig, "plan -no-color -var v=2")
+        .ok()
+        .stdout_has(".direct will be read during apply")
+        .stdout_has(".awaiting will be read during apply")
+        .lacks(".indirect will be read");
+}

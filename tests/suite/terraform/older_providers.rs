@@ -45,6 +45,16 @@ fn their_snippets_apply_and_destroy_and_a_refusal_stops_none(program: &'static s
         (vec![role_arn("apply")], 3)
     );
 
+    // helm 2.x misses a release only if it is really gone, so that is no finding.
+    let secrets = cluster.admin(&rig, "get secrets -l owner=helm -o yaml");
+    let secrets = rig.write("release.yaml", &secrets.ok().stdout);
+    cluster.admin(&rig, "delete secrets -l owner=helm").ok();
+    module.run(&rig, "plan -out gone").ok().says("1 to add");
+    rig.write("shown", &module.run(&rig, "show -json gone").ok().stdout);
+    rig.run("scan module/gone shown").ok();
+    cluster.admin(&rig, &format!("create -f {secrets}")).ok();
+    seen(&rig);
+
     rig.become_role("plan");
     for target in RESOURCES {
         let run = module.run(&rig, &format!("destroy -auto-approve -target {target}"));

@@ -1,5 +1,6 @@
 //! The options that every signing command shares.
 
+mod for_guard;
 mod group;
 mod groups;
 mod output;

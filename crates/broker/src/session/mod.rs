@@ -10,7 +10,6 @@ mod signing;
 pub use self::mint::SignedToken;
 pub use self::permit::Permit;
 pub use self::request::{Request, VerifyMode};
-pub use self::sign_in::RoleChoice;
 pub use self::sign_in::SignedIn;
 pub use self::signer::Signer;
 pub use self::signing::Session;

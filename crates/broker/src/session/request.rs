@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use ekstoken_args::{AccountArg, ConfigFile, Dialect, OidcSource, Options, ServerArg};
+use ekstoken_args::{ConfigFile, Dialect, OidcSource, Options, ServerArg};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::http::RetryPolicy;
 use ekstoken_base::iam::{ClusterArn, RoleArn};
@@ -13,7 +13,7 @@ use ekstoken_base::names::{ClusterName, Endpoint, ExternalId, SessionName, Switc
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::time::Timeout;
-use ekstoken_guard::{Guard, GuardFlags, Job, TargetAccount};
+use ekstoken_guard::{Guard, GuardFlags, Job};
 
 use crate::aws::{ClientOptions, Origin, SsoFlags};
 use crate::cache::Renewal;
@@ -24,10 +24,6 @@ pub struct Request {
     /// The flags as they were given. The other fields are those that a variable or a file can set.
     pub options: Options,
     pub cluster: Option<ClusterName>,
-    /// The role of `--role-arn` or of the authenticator's file.
-    pub role: Option<(RoleArn, Origin)>,
-    /// The role of the authenticator's `DEFAULT_ROLE`, which gives way to a pair.
-    pub default_role: Option<RoleArn>,
     /// The roles to assume on the way to the one that signs, in order.
     pub via: Vec<(RoleArn, Origin)>,
     pub external_id: Option<ExternalId>,
@@ -120,12 +116,8 @@ fn with_implied_session<'a>(options: &'a Options, env: &Environment) -> Result<C
 impl Sources<'_> {
     fn request(&self) -> Result<Request> {
         let (flags, file) = (&self.options.identity, &self.file);
-        let default_role = self.default_role()?;
-        let role = match (&flags.role_arn, &default_role, &file.role) {
-            (Some(role), _, _) => Some((role.clone(), Origin::Flag("--role-arn"))),
-            (None, None, Some(role)) => Some((role.clone(), self.file_origin())),
-            _ => None,
-        };
+        let (hops, via_origin) = self.options.via(self.env)?;
+        let oidc = self.options.oidc(self.env)?;
         let forward_session_name = flags
             .forward_session_name
             .unwrap_or(file.forward_session_name);
@@ -137,14 +129,15 @@ impl Sources<'_> {
         Ok(Request {
             options: self.options.clone(),
             cluster: self.cluster()?,
-            via: self.via()?,
-            role,
-            default_role,
+            via: hops
+                .into_iter()
+                .map(|hop| (hop, via_origin.clone().into()))
+                .collect(),
             external_id: flags.external_id.clone().or(file.external_id.clone()),
             session_name: session_name.or(file.session_name.clone()),
             forward_session_name,
-            oidc: self.oidc()?,
-            guard_flags: guard_flags(self.options, self.account()?),
+            oidc: oidc.map(|(source, origin)| (source, origin.into())),
+            guard_flags: self.options.guard_flags(self.dialect, file, self.env)?,
             verify_mode: self.verify_mode()?,
             token_only: self.options.output.token_only.unwrap_or(file.token_only),
             broker: self.broker_options()?,
@@ -182,42 +175,6 @@ impl Sources<'_> {
         Ok(cluster.or(self.file.cluster.clone()))
     }
 
-    fn account(&self) -> Result<Option<TargetAccount>> {
-        let flag = match self.options.guard.account.clone() {
-            Some(AccountArg::Id(id)) => Some(id),
-            Some(AccountArg::Name(name)) => {
-                return Err(Kind::Usage.error(
-                    format!(
-                        "--account {name} is not an account's ID, and only an SSO session \
-                     knows names"
-                    ),
-                    "Give its 12 digits, or add --sso-session NAME",
-                ));
-            }
-            None => None,
-        };
-        // The flag wins, since a cluster can admit the roles of another account.
-        if let Some(id) = flag {
-            if self.options.identity.sso_session.is_some() {
-                return Ok(Some(TargetAccount::OfSsoRole(id)));
-            }
-            return Ok(Some(TargetAccount::Flag(id)));
-        }
-        let Some(arn) = &self.cluster_arn else {
-            return Ok(None);
-        };
-        let id = arn.account.parse().map_err(|problem| {
-            Kind::Usage.error(
-                format!("invalid --cluster-name: {problem}"),
-                "Correct the ARN",
-            )
-        })?;
-        Ok(Some(TargetAccount::ClusterArn {
-            id,
-            partition: arn.partition.clone(),
-        }))
-    }
-
     fn sso(&self) -> Result<Option<SsoFlags>> {
         let flags = &self.options.identity;
         let Some(session) = &flags.sso_session else {
@@ -231,7 +188,7 @@ impl Sources<'_> {
         };
         Ok(Some(SsoFlags {
             session: session.clone(),
-            account: self.account()?.map(|account| account.id().clone()),
+            account: self.options.account()?.map(|account| account.id().clone()),
             role: flags.sso_role.last().cloned(),
         }))
     }
@@ -246,40 +203,6 @@ impl Sources<'_> {
             Some(Switch::On) => Ok(ProcessCaching::On),
             Some(Switch::Off) | None => Ok(ProcessCaching::Off),
         }
-    }
-
-    fn via(&self) -> Result<Vec<(RoleArn, Origin)>> {
-        let (roles, origin) = match self.options.guard.via.as_slice() {
-            [] => (
-                self.env.list("EKSTOKEN_VIA")?,
-                Origin::Variable("EKSTOKEN_VIA"),
-            ),
-            flags => (flags.to_vec(), Origin::Flag("--via")),
-        };
-        Ok(roles
-            .into_iter()
-            .map(|role| (role, origin.clone()))
-            .collect())
-    }
-
-    fn default_role(&self) -> Result<Option<RoleArn>> {
-        if self.dialect == Dialect::AwsCli || self.options.identity.role_arn.is_some() {
-            return Ok(None);
-        }
-        self.env.parsed("DEFAULT_ROLE")
-    }
-
-    fn oidc(&self) -> Result<Option<(OidcSource, Origin)>> {
-        let flags = &self.options.identity;
-        if let Some(source) = &flags.oidc {
-            return Ok(Some((source.clone(), Origin::Flag("--oidc"))));
-        }
-        // These flags turn off every variable that supplies credentials.
-        if flags.profile.is_some() || flags.sso_session.is_some() {
-            return Ok(None);
-        }
-        let source: Option<OidcSource> = self.env.parsed("EKSTOKEN_OIDC")?;
-        Ok(source.map(|source| (source, Origin::Variable("EKSTOKEN_OIDC"))))
     }
 
     fn verify_mode(&self) -> Result<VerifyMode> {
@@ -338,17 +261,6 @@ impl Sources<'_> {
             },
             timeout,
         })
-    }
-}
-
-fn guard_flags(options: &Options, account: Option<TargetAccount>) -> GuardFlags {
-    GuardFlags {
-        plan_roles: options.guard.plan_role.clone(),
-        apply_roles: options.guard.apply_role.clone(),
-        expected_roles: options.guard.expect_role.clone(),
-        stages: options.guard.phase.clone(),
-        account,
-        entry_plan_roles: options.entry_plan_roles.clone(),
     }
 }
 

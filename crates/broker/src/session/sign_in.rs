@@ -1,11 +1,11 @@
-//! Choosing the role that is to sign, and getting its credentials.
+//! Getting the credentials of the role that is to sign.
 
 use ekstoken_args::OidcSource;
-use ekstoken_base::error::{Error, Kind, Result};
+use ekstoken_base::error::{Error, Result};
 use ekstoken_base::iam::{Identity, RoleArn};
 use ekstoken_base::names::SessionName;
 use ekstoken_base::os::env::Environment;
-use ekstoken_guard::{Guard, Policy, RolePair, Stage};
+use ekstoken_guard::{Forecast, Guard, RoleChoice, RolePair};
 
 use super::request::Request;
 use crate::aws::Origin;
@@ -28,7 +28,7 @@ pub struct SignedIn {
 
 pub(super) struct SignInAttempt<'a> {
     pub request: &'a Request,
-    pub choice: &'a RoleChoice,
+    pub forecast: &'a Forecast,
     pub guard: &'a Guard<'a>,
     pub env: &'a Environment,
 }
@@ -46,9 +46,8 @@ impl SignInAttempt<'_> {
     /// Refuses a role that is known in advance, so that it is not assumed first. The verdict itself
     /// comes later, and is on the identity that STS reports.
     pub fn check_role(&self) -> Result<()> {
-        if self.request.oidc.is_some() || matches!(self.choice, RoleChoice::Fixed(..)) {
-            let (role, _) = self.final_role()?;
-            self.guard.check(role.identity())?;
+        if self.request.oidc.is_some() || matches!(self.forecast.choice, RoleChoice::Fixed(..)) {
+            self.forecast.verdict.clone()?;
         }
         Ok(())
     }
@@ -77,7 +76,7 @@ impl SignInAttempt<'_> {
             return self.with_oidc(resolver, source, origin);
         }
         let caller = resolver.caller()?;
-        match self.choice {
+        match &self.forecast.choice {
             RoleChoice::Fixed(..) => self.assume(resolver, caller, OnDenied::KeepCaller),
             RoleChoice::ByPhase(pair) => self.assume_for_phase(resolver, caller, pair),
             RoleChoice::Caller => Ok(SignedIn::directly(caller)),
@@ -86,24 +85,9 @@ impl SignInAttempt<'_> {
 
     /// The role that is to sign, and what named it.
     fn final_role(&self) -> Result<(RoleArn, Origin)> {
-        match self.choice {
-            RoleChoice::Fixed(role, origin) => Ok((role.clone(), origin.clone())),
-            RoleChoice::ByPhase(pair) => Ok(match RolePair::stage_for(self.guard.phase()) {
-                Stage::Plan => (pair.plan.clone(), Origin::PlanRole),
-                Stage::Apply => (pair.apply.clone(), Origin::ApplyRole),
-            }),
-            // Only an OIDC sign-in gets here, since it cannot do without a role.
-            RoleChoice::Caller => match self.env.parsed("AWS_ROLE_ARN")? {
-                Some(role) => Ok((role, Origin::Variable("AWS_ROLE_ARN"))),
-                None => Err(Kind::Usage.error(
-                    "an OIDC sign-in needs a role",
-                    format!(
-                        "Give --role-arn, or else {}",
-                        self.guard.policy().how_to_pair()
-                    ),
-                )),
-            },
-        }
+        let named = self.forecast.role.clone();
+        let (role, origin) = named.ok_or_else(|| Error::internal("there is no role to assume"))?;
+        Ok((role, origin.into()))
     }
 
     /// The web identity assumes the first role on the way, or else the final one.
@@ -141,7 +125,7 @@ impl SignInAttempt<'_> {
             return Ok(SignedIn::directly(caller));
         }
 
-        self.guard.check(role.identity())?;
+        self.forecast.verdict.clone()?;
         match self.assume(resolver, caller.clone(), OnDenied::Fail) {
             Err(denial)
                 if denial.is_access_denied() && self.guard.policy().is_plan_role(&identity) =>
@@ -239,50 +223,5 @@ fn hops_after<'a>(caller: &Identity, via: &'a [(RoleArn, Origin)]) -> &'a [(Role
     match reached {
         Some(index) => &via[index + 1..],
         None => via,
-    }
-}
-
-#[derive(Clone, Debug)]
-pub enum RoleChoice {
-    /// This role signs in every phase.
-    Fixed(RoleArn, Origin),
-    /// The phase chooses between two roles.
-    ByPhase(RolePair),
-    /// The caller's own credentials sign.
-    Caller,
-}
-
-impl RoleChoice {
-    pub fn new(request: &Request, policy: &Policy) -> Result<Self> {
-        if let Some((role, origin)) = &request.role {
-            return Ok(Self::Fixed(role.clone(), origin.clone()));
-        }
-        policy.require_pair_for_account()?;
-        if let Some(pair) = policy.pair() {
-            return Ok(Self::ByPhase(pair.clone()));
-        }
-        if let Some(role) = &request.default_role {
-            return Ok(Self::Fixed(role.clone(), Origin::Variable("DEFAULT_ROLE")));
-        }
-        // With OIDC, a variable may still name the role.
-        if let Some((_, origin)) = request.via.first()
-            && request.oidc.is_none()
-        {
-            return Err(Kind::Usage.error(
-                format!("{origin} names roles to pass through, but there is none to end at"),
-                format!("Give --role-arn, or else {}", policy.how_to_pair()),
-            ));
-        }
-        Ok(Self::Caller)
-    }
-
-    /// Why the phase chooses no role, although a plan or an apply role is declared.
-    pub fn why_not_by_phase(&self, policy: &Policy) -> Option<String> {
-        match self {
-            Self::Fixed(_, origin) if policy.depends_on_phase() => {
-                Some(format!("{origin} names the role for every phase"))
-            }
-            _ => policy.why_no_pair().map(|reason| reason.to_string()),
-        }
     }
 }

@@ -3,10 +3,9 @@
 use ekstoken_base::error::Result;
 use ekstoken_base::iam::RoleArn;
 use ekstoken_base::os::env::Environment;
-use ekstoken_guard::{Job, Policy};
+use ekstoken_guard::{Job, RoleChoice, Stage, forecast};
 
 use super::request::Request;
-use super::sign_in::RoleChoice;
 use crate::{Chain, Source};
 
 /// The way from a source of credentials to the signer. It has no `Debug`, as it may name a key.
@@ -32,8 +31,8 @@ impl Signer {
         for (role, _) in &request.via {
             signer.roles.push(role.clone());
         }
-        let policy = Policy::new(&request.guard_flags, &Job::outside_terraform(env))?;
-        match RoleChoice::new(request, &policy)? {
+        let job = Job::outside_terraform(env);
+        match forecast(&request.guard_flags, &job, Stage::Plan)?.choice {
             RoleChoice::Fixed(role, _) => signer.roles.push(role),
             RoleChoice::ByPhase(pair) => signer.pair = Some([pair.plan, pair.apply]),
             RoleChoice::Caller => return Ok(signer),

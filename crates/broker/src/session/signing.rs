@@ -5,11 +5,11 @@
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::os::host::Host;
-use ekstoken_guard::{Guard, Job};
+use ekstoken_guard::{Forecast, Guard, Job, RoleChoice};
 
 use super::Permit;
 use super::request::Request;
-use super::sign_in::{RoleChoice, SignInAttempt, SignedIn};
+use super::sign_in::{SignInAttempt, SignedIn};
 use crate::aws::Origin;
 use crate::aws::credentials::ResolvedCredentials;
 use crate::{Broker, Chain, Resolver, Source, Steps, Traced};
@@ -18,7 +18,7 @@ use crate::{Broker, Chain, Resolver, Source, Steps, Traced};
 pub struct Session<'a> {
     request: &'a Request,
     guard: Guard<'a>,
-    role_choice: RoleChoice,
+    forecast: Forecast,
     broker: Broker<'a>,
 }
 
@@ -27,7 +27,7 @@ impl<'a> Session<'a> {
         let guard = request.guard(host)?;
         Ok(Self {
             request,
-            role_choice: RoleChoice::new(request, guard.policy())?,
+            forecast: guard.forecast(&request.guard_flags)?,
             guard,
             broker: Broker::new(host, &request.broker)?,
         })
@@ -42,7 +42,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn role_choice(&self) -> &RoleChoice {
-        &self.role_choice
+        &self.forecast.choice
     }
 
     pub fn broker(&self) -> &Broker<'a> {
@@ -51,7 +51,7 @@ impl<'a> Session<'a> {
 
     /// The credentials that assumed the signer's role, if the last sign-in had any.
     pub fn role_assumer(&self) -> Option<ResolvedCredentials> {
-        if matches!(self.role_choice, RoleChoice::Caller) || self.request.oidc.is_some() {
+        if matches!(self.role_choice(), RoleChoice::Caller) || self.request.oidc.is_some() {
             return None;
         }
         self.broker.last_caller()
@@ -178,7 +178,7 @@ impl<'a> Session<'a> {
     fn attempt(&self) -> SignInAttempt<'_> {
         SignInAttempt {
             request: self.request,
-            choice: &self.role_choice,
+            forecast: &self.forecast,
             guard: &self.guard,
             env: &self.broker.host().env,
         }
@@ -195,12 +195,12 @@ impl<'a> Session<'a> {
         if error.kind != Kind::Refused {
             return error;
         }
-        let mut origins: Vec<&Origin> = steps.iter().map(|step| &step.origin).collect();
+        let mut origins: Vec<Origin> = steps.iter().map(|step| step.origin.clone()).collect();
         // A role that is refused in advance has no steps.
         if origins.is_empty() {
-            origins.extend(self.request.oidc.as_ref().map(|(_, origin)| origin));
-            if let RoleChoice::Fixed(_, origin) = &self.role_choice {
-                origins.push(origin);
+            origins.extend(self.request.oidc.clone().map(|(_, origin)| origin));
+            if let RoleChoice::Fixed(_, origin) = self.role_choice() {
+                origins.push(origin.clone().into());
             }
         }
         with_origins(error, &origins, &self.broker, self.guard.job())
@@ -208,7 +208,7 @@ impl<'a> Session<'a> {
 }
 
 /// `origins` lead from the source of the credentials to the role that would sign.
-pub fn with_origins(mut refusal: Error, origins: &[&Origin], broker: &Broker, job: &Job) -> Error {
+pub fn with_origins(mut refusal: Error, origins: &[Origin], broker: &Broker, job: &Job) -> Error {
     let mut names: Vec<String> = origins.iter().map(ToString::to_string).collect();
     names.dedup();
     refusal.cause += &format!("; its credentials come from {}", names.join(", then "));

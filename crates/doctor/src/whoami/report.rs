@@ -5,7 +5,7 @@ use ekstoken_base::error::{Error, Result};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::names::ClusterName;
 use ekstoken_base::os::host::Host;
-use ekstoken_broker::{Request, Resolver, RoleChoice, Session, SignedIn, Steps};
+use ekstoken_broker::{Request, Resolver, Session, SignedIn, Steps};
 use ekstoken_guard::{Guard, Mode, Phase, Signal, Verdict};
 use ekstoken_kubeconfig::Context;
 use serde::Serialize;
@@ -91,8 +91,8 @@ impl WhoamiReport {
             is_guarded: guard.is_in_play() || guard.mode() == Mode::Warn,
             ..Self::default()
         };
-        if let Ok(choice) = RoleChoice::new(request, policy) {
-            report.no_role_choice = choice.why_not_by_phase(policy);
+        if let Ok(forecast) = guard.forecast(&request.guard_flags) {
+            report.no_role_choice = forecast.choice.why_not_by_phase(policy);
         }
         if let Some(context) = context {
             report.context = Some(context.name.clone());

@@ -1,18 +1,11 @@
-//! A root module with its children, and the analysis of all their providers.
+//! A root module with its children, and the providers that they declare and use.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
-
-use ekstoken_base::iam::RolePattern;
 
 use super::address::{Address, module_prefix};
 use super::evaluator::{Evaluator, Scope};
-use super::judge::Judge;
-use super::login::{Login, Provider};
-use super::plugin::is_unguarded_script;
-use super::value::Value;
-use super::verdict::{Guarding, Pipeline, Verdict};
-use crate::finding::{self as rules, Finding, Location};
+use super::login::Provider;
 use crate::hcl::{Block, Expression, Node, Place};
 use crate::source::{Module, ProviderBlock, ProviderKind};
 
@@ -53,16 +46,8 @@ impl Configuration {
             return Some((key, declared));
         }
         let (parent, call) = self.call_of(key)?;
-        let passed = match call.get("providers").map(Expression::node) {
-            Some(Node::Object(items)) => items.iter().find(|(name, _)| name.address() == address),
-            _ => None,
-        };
-        match passed {
-            Some((_, provider)) => {
-                self.provider_block(parent, &without_instance(&provider.address()))
-            }
-            None => self.provider_block(parent, address),
-        }
+        let passed = passed_provider(call, address);
+        self.provider_block(parent, passed.as_deref().unwrap_or(address))
     }
 
     /// A comment above a call waives a rule in all of its module.
@@ -91,19 +76,17 @@ impl Configuration {
             let kind = ProviderKind::of_source(name);
             let may_configure = |key: &str| {
                 let module = &self.modules[key];
-                !module.is_read_whole
-                    || module
-                        .providers
-                        .iter()
-                        .any(|provider| provider.kind == kind)
+                let is_default = |it: &ProviderBlock| it.kind == kind && it.alias().is_none();
+                !module.is_read_whole || module.providers.iter().any(is_default)
             };
             let first_use = self.modules.iter().find_map(|(key, module)| {
-                let is_passed = self.calls_to(key).any(|(parent, _)| may_configure(parent));
-                let mut resources = module.files.iter().flat_map(|file| &file.resources);
-                let (_, place) =
-                    resources.find(|(address, _)| address.split('_').next() == Some(name))?;
+                let is_passed = self.calls_to(key).any(|(parent, call)| {
+                    may_configure(parent) || passed_provider(call, name).is_some()
+                });
+                let mut resources = module.files.iter().flat_map(|file| &file.cluster_resources);
+                let resource = resources.find(|it| provider_address(it) == name)?;
                 (module.provider_kind(name) == kind && !is_passed && !may_configure(key))
-                    .then_some(place)
+                    .then_some(&resource.place)
             });
             if let Some(place) = first_use {
                 let mut block = Block::new("provider", place.clone());
@@ -202,144 +185,16 @@ pub fn provider_address(block: &Block) -> String {
     }
 }
 
+/// The provider that a module call passes in under an address.
+fn passed_provider(call: &Block, address: &str) -> Option<String> {
+    let Node::Object(items) = call.get("providers").map(Expression::node)? else {
+        return None;
+    };
+    let (_, provider) = items.iter().find(|(name, _)| name.address() == address)?;
+    Some(without_instance(&provider.address()))
+}
+
 /// A third name is the key of one of OpenTofu's provider instances.
 fn without_instance(address: &str) -> String {
     address.split('.').take(2).collect::<Vec<&str>>().join(".")
-}
-
-/// What was found in one configuration, or in several.
-#[derive(Default)]
-pub struct Analysis {
-    pub verdicts: Vec<Verdict>,
-    /// For each data source that signs a token: where it is, and the finding that stands unless a
-    /// provider's names it.
-    pub lookups: Vec<(Location, Finding)>,
-    pub others: Vec<Finding>,
-    /// The pipeline's, and those that any provider declares.
-    pub plan_roles: Vec<RolePattern>,
-}
-
-impl Analysis {
-    pub fn of(evaluator: &mut Evaluator, providers: &[Provider], pipeline: &Pipeline) -> Self {
-        let logins: Vec<Vec<Login>> = providers.iter().map(Provider::logins).collect();
-        let plugins = logins.iter().flatten().flat_map(|login| &login.plugins);
-        let declared: Vec<Value> = plugins
-            .flat_map(|plugin| plugin.declared("--plan-role"))
-            .collect();
-        let mut plan_roles = [pipeline.given_roles.as_slice(), &pipeline.job_roles].concat();
-        plan_roles.extend(
-            declared
-                .iter()
-                .filter_map(|role| role.as_text()?.parse().ok()),
-        );
-
-        let mut analysis = Self::default();
-        for (provider, logins) in providers
-            .iter()
-            .zip(&logins)
-            .filter(|(_, logins)| !logins.is_empty())
-        {
-            let verdict = Verdict {
-                block: provider.declaration.clone().map(|(_, block)| block),
-                methods: BTreeSet::new(),
-                guard: Guarding::NotEks,
-                findings: Vec::new(),
-                lookups: Vec::new(),
-            };
-            let judge = Judge {
-                evaluator,
-                pipeline,
-                plan_roles: &plan_roles,
-                provider,
-                verdict,
-            };
-            analysis.verdicts.push(judge.verdict(logins));
-        }
-        for scope in evaluator.scopes() {
-            analysis.add_lookups(evaluator.configuration, &scope);
-            analysis.add_provisioners(evaluator, &scope);
-        }
-        analysis.plan_roles = plan_roles;
-        analysis
-    }
-
-    fn add_lookups(&mut self, configuration: &Configuration, scope: &Scope) {
-        for local in scope.module.lookups.keys() {
-            let address = Address {
-                module: scope.key.to_owned(),
-                local: local.clone(),
-            };
-            if !address.is_auth() || !address.is_data_source() {
-                continue;
-            }
-            let mut places = configuration.declaration(&address);
-            let declared = Location::of(&places[0]);
-            let (rule, message, remedy) = match scope
-                .module
-                .auth_references(local)
-                .find(|it| it.may_give_token)
-            {
-                Some(first_use) => {
-                    places.insert(0, first_use.place.clone());
-                    let message =
-                        format!("this uses the token of {address}, which a saved plan freezes");
-                    (
-                        rules::FROZEN_TOKEN,
-                        message,
-                        "Have whatever needs the token run `ekstoken token`",
-                    )
-                }
-                None => {
-                    let message =
-                        format!("nothing uses {address}, which stores a token in plans and state");
-                    (rules::STORED_TOKEN, message, "Remove the data source")
-                }
-            };
-            self.lookups.push((
-                declared,
-                Finding::at(rule, &places, &address.to_string(), &message, remedy),
-            ));
-        }
-    }
-
-    fn add_provisioners<'a>(&mut self, evaluator: &mut Evaluator<'a>, scope: &Scope<'a>) {
-        for script in scope.module.files.iter().flat_map(|file| &file.scripts) {
-            let values = evaluator.value(scope, script).alternatives();
-            if values
-                .iter()
-                .filter_map(Value::sketch)
-                .chain([script.text()])
-                .any(is_unguarded_script)
-            {
-                let places = [
-                    vec![script.place().clone()],
-                    evaluator.configuration.calls_above(scope.key),
-                ];
-                self.others.push(Finding::at(
-                    rules::UNGUARDED_LOCAL_EXEC,
-                    &places.concat(),
-                    "configuration",
-                    "a local-exec provisioner reaches the cluster through a command that has no \
-                     guard",
-                    "Run ekstoken in place of `aws` or the authenticator, with the same arguments",
-                ));
-            }
-        }
-    }
-
-    /// One for each rule at each place and address. A data source's own finding gives way to a
-    /// provider's, and an unused token to a use of it in another configuration.
-    pub fn findings(&self) -> Vec<Finding> {
-        let mut covered: BTreeSet<&Location> =
-            self.verdicts.iter().flat_map(|it| &it.lookups).collect();
-        let mut lookups: Vec<&(Location, Finding)> = self.lookups.iter().collect();
-        lookups.sort_by_key(|(_, finding)| finding.rule.level);
-        lookups.retain(|(declared, _)| covered.insert(declared));
-        let of_providers = self.verdicts.iter().flat_map(|verdict| &verdict.findings);
-        let all = of_providers
-            .chain(lookups.into_iter().map(|(_, finding)| finding))
-            .chain(&self.others);
-        let distinct: BTreeSet<&Finding> = all.collect();
-        distinct.into_iter().cloned().collect()
-    }
 }

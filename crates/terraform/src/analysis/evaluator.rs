@@ -1,9 +1,10 @@
 //! What names stand for: variables, locals, data sources and the outputs of modules.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::address::{Address, module_prefix};
 use super::configuration::Configuration;
+use super::other_clusters::{is_other_module, is_other_type};
 use super::value::{Data, HOLE, Source, Value};
 use crate::hcl::{Block, Dialect};
 use crate::source::{Module, may_give_token};
@@ -30,6 +31,8 @@ pub struct Evaluator<'a> {
     pub configuration: &'a Configuration,
     /// Without them, the root's variables and every data source are unknown.
     pub planned: Option<&'a PlannedValues>,
+    /// The root's variables that have their defaults, although there is no plan.
+    pub at_defaults: BTreeSet<String>,
     /// The value of each name so far, by its address.
     named: BTreeMap<String, Value>,
     pub(super) steps: usize,
@@ -65,6 +68,7 @@ impl<'a> Evaluator<'a> {
         Self {
             configuration,
             planned,
+            at_defaults: BTreeSet::new(),
             named: BTreeMap::new(),
             steps: 0,
             depth: 0,
@@ -79,6 +83,11 @@ impl<'a> Evaluator<'a> {
             module,
             bindings: Vec::new(),
         })
+    }
+
+    /// Whether any expression so far has used one of the root's variables.
+    pub fn has_read_variable(&self, name: &str) -> bool {
+        self.named.contains_key(&format!("var.{name}"))
     }
 
     /// Does one step of an evaluation, unless a limit has been reached.
@@ -138,6 +147,9 @@ impl<'a> Evaluator<'a> {
                 None => (Source::ReadAgain.into(), 2),
             },
             ["path", _, ..] => (Value::text(&HOLE.to_string()).with([Source::ReadAgain]), 2),
+            [name, ..] if name.bytes().all(|byte| byte == b'_') => {
+                (Value::unfollowed("what Terragrunt fills in"), 1)
+            }
             _ => {
                 let used = plain.min(2);
                 let address = names[..used].join(".");
@@ -180,6 +192,9 @@ impl<'a> Evaluator<'a> {
                 }
             }
             (_, None) if is_ephemeral => return Some(Source::ReadAgain.into()),
+            (_, None) if scope.key.is_empty() && self.at_defaults.contains(name) => {
+                self.value(scope, default?).with(origin)
+            }
             (_, None) => return Some(Value::from(Data::Unknown).with(origin)),
             (_, Some(_)) if is_ephemeral => {
                 self.or_default(scope, &Source::ReadAgain.into(), default)
@@ -214,10 +229,12 @@ impl<'a> Evaluator<'a> {
             .scope(key.trim_start_matches('.'))
             .filter(|it| it.module.is_read_whole)
         else {
-            return match call.place.file.dialect {
+            let outputs = match call.place.file.dialect {
                 Dialect::Stacks => Value::unfollowed(&address),
                 _ => Source::Made(address.into()).into(),
             };
+            let is_other = call.literal("source").is_some_and(is_other_module);
+            return outputs.with(is_other.then_some(Source::OtherCluster));
         };
         let is_repeated = call.get("count").or(call.get("for_each")).is_some();
         let is_named = |output: &String| names.contains(&output.as_str());
@@ -265,6 +282,12 @@ impl<'a> Evaluator<'a> {
         let Some(block) = scope.module.lookups.get(&address.local) else {
             return Value::from(Data::Unknown).with(sources);
         };
+        if !address.is_data_source() && is_other_type(block.label(0)) {
+            sources.push(Source::OtherCluster);
+        }
+        if address.is_data_source() && has_dependency(scope.module, block) {
+            sources.push(Source::Deferred(text()));
+        }
         // A cluster that is looked up by the name of one made here is unknown whenever that one is.
         if let Some(name) = block.get("name").filter(|_| !address.is_auth()) {
             let of_name = self.value(scope, name).all_sources().into_iter();
@@ -280,4 +303,21 @@ impl<'a> Evaluator<'a> {
             _ => Value::one_of([Value::list([]), instances.clone()]),
         })
     }
+}
+
+/// Whether a data source waits for pending changes. It does if it has `depends_on`, or refers
+/// directly to a resource, but not if a local or a module's output stands between:
+/// <https://developer.hashicorp.com/terraform/language/data-sources#data-source-behavior>.
+fn has_dependency(module: &Module, lookup: &Block) -> bool {
+    let mut has_any = false;
+    lookup.walk(&mut |attribute| {
+        attribute.value.walk(&mut |part| {
+            if let [first, second, ..] = part.names()[..] {
+                let is_awaited_module = first == "module" && attribute.name == "depends_on";
+                has_any |=
+                    is_awaited_module || module.resource(&format!("{first}.{second}")).is_some();
+            }
+        });
+    });
+    has_any
 }

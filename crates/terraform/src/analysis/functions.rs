@@ -10,14 +10,30 @@ use base64::engine::general_purpose::STANDARD;
 use super::value::{Collection, Data, HOLE, Source, Value};
 use crate::hcl::Operator;
 
+/// The functions that are worked out below, at least when their arguments are known.
+const KNOWN: &str = "abspath base64decode coalesce coalescelist compact concat contains element \
+    flatten format formatlist join jsondecode length lookup lower merge one pathexpand split \
+    tobool tolist tomap tonumber toset tostring trimspace upper";
+
 pub fn call(function: &str, arguments: &[Value]) -> Value {
     Value::combine(arguments, |arguments| {
         let result = of_collections(function, arguments).or_else(|| of_texts(function, arguments));
-        result.unwrap_or_else(|| {
-            let obstacle = Source::Computed(format!("the function {function}").into());
-            Value::from(obstacle).with_sources_of(arguments)
-        })
+        result.unwrap_or_else(|| not_worked_out(function, arguments))
     })
+}
+
+fn not_worked_out(function: &str, arguments: &[Value]) -> Value {
+    let mut has_unknown = false;
+    for argument in arguments {
+        argument.walk(&mut |part| has_unknown |= part.is_vague());
+    }
+    let name = format!("the function {function}").into();
+    let source = if has_unknown && KNOWN.split(' ').any(|known| known == function) {
+        Source::Computed(name)
+    } else {
+        Source::Function(name)
+    };
+    Value::from(source).with_sources_of(arguments)
 }
 
 fn of_collections(function: &str, arguments: &[Value]) -> Option<Value> {

@@ -5,45 +5,12 @@ use std::collections::BTreeSet;
 use ekstoken_base::token::PREFIX;
 
 use super::address::Address;
+use super::other_clusters::{is_from_other_cluster, is_other_command};
 use super::plugin::Plugin;
 use super::value::{Source, Value};
 use super::verdict::Method;
 use crate::hcl::Place;
 use crate::source::{ProviderBlock, ProviderKind};
-
-/// Words that tie a name, a host or a command to another kind of cluster.
-const OTHER_CLUSTERS: &[&str] = &[
-    "aks",
-    "alicloud",
-    "az",
-    "azmk8s",
-    "azuread",
-    "azurerm",
-    "civo",
-    "digitalocean",
-    "docker_desktop",
-    "doctl",
-    "exoscale",
-    "gcloud",
-    "gke",
-    "google",
-    "hcloud",
-    "ibm",
-    "k3d",
-    "k3s",
-    "kind_cluster",
-    "kubelogin",
-    "linode",
-    "microk8s",
-    "minikube",
-    "oci",
-    "ovh",
-    "rancher_desktop",
-    "rke",
-    "scaleway",
-    "talos",
-    "vultr",
-];
 
 /// A provider's configuration as an apply would see it.
 #[derive(Clone)]
@@ -81,7 +48,8 @@ impl Provider {
         self.kind == ProviderKind::Helm && blocks.any(|block| block.get("kubernetes").is_some())
     }
 
-    /// A provider of another kind has only the logins that are plainly for EKS.
+    /// A provider of another kind has only the logins that are plainly for EKS, and the one in its
+    /// `kubernetes` block.
     pub fn logins(&self) -> Vec<Login> {
         let mut logins: Vec<Login> = Vec::new();
         for settings in &self.settings {
@@ -108,7 +76,11 @@ impl Provider {
                     let all = names
                         .flat_map(|name| nested(&name))
                         .chain([Login::new(None, settings.clone())]);
-                    logins.extend(all.filter_map(Login::if_for_eks));
+                    let found: Vec<Login> = all.filter_map(Login::if_for_eks).collect();
+                    if found.is_empty() {
+                        logins.extend(Login::at_any_depth(settings));
+                    }
+                    logins.extend(found);
                 }
             }
         }
@@ -155,9 +127,27 @@ impl Login {
             .plugins
             .iter()
             .any(|it| it.method != Method::OtherCommand);
-        let is_unread =
-            self.nesting.as_deref() == Some("kubernetes") && self.settings.unknown_rest().is_some();
-        (may_be_eks || is_unread || self.has_eks_token()).then_some(self)
+        let has_credential = !self.tokens.is_empty()
+            || !self.plugins.is_empty()
+            || self.settings.unknown_rest().is_some();
+        let is_like_kubernetes = self.nesting.as_deref() == Some("kubernetes") && has_credential;
+        (may_be_eks || is_like_kubernetes || self.has_eks_token()).then_some(self)
+    }
+
+    /// The login of a provider whose token or plugin is in a block of no known shape.
+    fn at_any_depth(settings: &Value) -> Option<Self> {
+        let mut login = Self::new(None, Value::map([]));
+        for (name, setting) in settings.known_members() {
+            let mut words = String::new();
+            let mut parts: Vec<Value> = Vec::new();
+            setting.walk(&mut |part| {
+                words.extend(part.sketch().into_iter().flat_map(|text| [text, " "]));
+                parts.extend(Some(part).filter(|it| is_eks_token(it)).cloned());
+            });
+            login.plugins.extend(Plugin::named_in(&words));
+            login.tokens.extend(parts.pop().map(|token| (name, token)));
+        }
+        (!login.plugins.is_empty() || !login.tokens.is_empty()).then_some(login)
     }
 
     fn has_eks_token(&self) -> bool {
@@ -170,38 +160,15 @@ impl Login {
         if self.has_eks_token() || self.plugins.iter().any(is_eks) {
             return false;
         }
-        let commands = self
-            .settings
-            .blocks("exec")
-            .into_iter()
-            .filter_map(|exec| exec.setting("command"));
-        let addresses = ["host", "config_context"]
+        let execs = self.settings.blocks("exec");
+        let runs_other = |exec: &Value| {
+            exec.setting("command")
+                .is_some_and(|it| is_other_command(&it))
+        };
+        let mut settings = ["host", "token", "client_key", "password", "config_path"]
             .into_iter()
             .filter_map(|name| self.settings.setting(name));
-        let mut clues: Vec<String> = Vec::new();
-        for value in commands.chain(addresses) {
-            clues.extend(
-                value
-                    .sketch()
-                    .map(|text| text.replace("kind-", "kind_cluster-")),
-            );
-        }
-        clues.extend(
-            self.settings
-                .all_sources()
-                .iter()
-                .filter_map(Source::name)
-                .map(str::to_owned),
-        );
-        let words = format!(
-            "_{}_",
-            clues
-                .join("_")
-                .to_lowercase()
-                .replace(|c: char| !c.is_alphanumeric(), "_")
-        );
-        let has = |word: &str| words.contains(&format!("_{word}_"));
-        OTHER_CLUSTERS.iter().copied().any(has) && !has("eks") && !has("aws")
+        execs.iter().all(runs_other) || settings.any(|it| is_from_other_cluster(&it))
     }
 }
 

@@ -14,7 +14,7 @@ pub struct Plugin {
     /// Its request for a token, or why it is none.
     pub call: Result<TokenCall, String>,
     /// The long name and the value of each flag in that request.
-    flags: Vec<(String, Value)>,
+    pub(super) flags: Vec<(String, Value)>,
     /// The unknown part of the command line, apart from flags' values.
     pub unread: Option<Value>,
     pub env: Value,
@@ -118,26 +118,6 @@ impl Plugin {
             .iter()
             .filter_map(|env| env.setting(name))
             .collect()
-    }
-
-    /// The roles that it always declares to the guard, by a flag such as `--plan-role` or by that
-    /// flag's variable.
-    pub fn declared(&self, flag: &str) -> Vec<Value> {
-        let mut roles = self.flag(flag);
-        let name = format!("EKSTOKEN{}", flag[1..].replace('-', "_").to_uppercase());
-        let lists = self.variable(&name);
-        let is_always_set = |list: &Value| !list.alternatives().iter().any(Value::is_unset);
-        if lists.len() == self.env.alternatives().len() && lists.iter().all(is_always_set) {
-            for list in lists {
-                match list.as_text() {
-                    Some(text) => {
-                        roles.extend(text.split(',').map(|role| Value::text(role.trim())))
-                    }
-                    None => roles.push(list),
-                }
-            }
-        }
-        roles
     }
 }
 

@@ -69,21 +69,31 @@ impl<'a> Evaluator<'a> {
 
     /// Whether a block, and each call that leads to its module, has at least one instance.
     fn always_exists(&mut self, scope: &Scope<'a>, block: &Block) -> bool {
+        let answers = self.have_instances(scope, block);
+        answers.iter().all(|answer| *answer == Some(true))
+    }
+
+    /// Whether neither a block nor a call that leads to its module is known to be switched off.
+    pub(super) fn may_exist(&mut self, scope: &Scope<'a>, block: &Block) -> bool {
+        !self.have_instances(scope, block).contains(&Some(false))
+    }
+
+    /// For a block and each call above it that is repeated: whether it has an instance, if known.
+    fn have_instances(&mut self, scope: &Scope<'a>, block: &Block) -> Vec<Option<bool>> {
+        let mut answers: Vec<Option<bool>> = Vec::new();
         if let Some(repetition) = block.get("count").or(block.get("for_each")) {
             let value = self.value(scope, repetition);
-            let has_instance = match value.data {
-                Data::Number(count) => count > 0,
-                Data::Map(ref members) => !members.is_empty(),
-                _ => value.items().is_some_and(|items| !items.is_empty()),
-            };
-            if !has_instance {
-                return false;
-            }
+            answers.push(match value.data {
+                Data::Number(count) => Some(count > 0),
+                Data::Map(ref members) => Some(!members.is_empty()),
+                _ => value.items().map(|items| !items.is_empty()),
+            });
         }
-        let Some((parent, call)) = self.configuration.call_of(scope.key) else {
-            return true;
-        };
-        self.scope(parent)
-            .is_some_and(|parent| self.always_exists(&parent, call))
+        if let Some((parent, call)) = self.configuration.call_of(scope.key)
+            && let Some(parent) = self.scope(parent)
+        {
+            answers.extend(self.have_instances(&parent, call));
+        }
+        answers
     }
 }

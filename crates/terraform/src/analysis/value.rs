@@ -59,6 +59,8 @@ pub enum Collection {
 pub enum Source {
     /// What stood in the way of following it.
     Unfollowed(Rc<str>),
+    /// A function that ekstoken lacks.
+    Function(Rc<str>),
     /// A resource of this configuration, or an output of a module that was not read.
     Made(Rc<str>),
     /// What Terraform would make of the other sources, and ekstoken does not imitate.
@@ -69,6 +71,10 @@ pub enum Source {
     ReadAgain,
     /// The address of an `aws_eks_cluster_auth` that the apply reads.
     FreshToken(Rc<str>),
+    /// The address of a data source that a plan leaves unread while its dependencies change.
+    Deferred(Rc<str>),
+    /// A module or an ephemeral resource for another kind of cluster.
+    OtherCluster,
 }
 
 impl Source {
@@ -76,11 +82,25 @@ impl Source {
     pub fn name(&self) -> Option<&str> {
         match self {
             Self::Unfollowed(name)
+            | Self::Function(name)
             | Self::Made(name)
             | Self::Computed(name)
             | Self::Frozen(name) => Some(name),
-            Self::ReadAgain | Self::FreshToken(_) => None,
+            Self::ReadAgain | Self::FreshToken(_) | Self::Deferred(_) | Self::OtherCluster => None,
         }
+    }
+
+    /// Whether it marks a value that the source settles, and that ekstoken could not work out. A
+    /// variable is unknown in any case, even if its declaration was not read.
+    pub fn is_obstacle(&self) -> bool {
+        match self {
+            Self::Unfollowed(name) => !name.starts_with("var."),
+            source => matches!(source, Self::Function(_)),
+        }
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        matches!(self, Self::ReadAgain | Self::FreshToken(_))
     }
 }
 
@@ -143,6 +163,10 @@ impl Value {
         Self::unfollowed("a value past the limits on size")
     }
 
+    fn too_many(inputs: &[Self]) -> Self {
+        Self::unfollowed("a choice past the limit on alternatives").with_sources_of(inputs)
+    }
+
     /// An unknown value that is made from `inputs`. It may be any known part of them.
     pub fn derived(inputs: &[Self]) -> Self {
         let value = Self::from(Data::Unknown).with_sources_of(inputs);
@@ -159,7 +183,7 @@ impl Value {
         let mut distinct: Vec<Self> = Vec::new();
         for alternative in values.iter().flat_map(Self::outcomes) {
             if distinct.len() > MAX_ALTERNATIVES {
-                return Self::derived(&values);
+                return Self::too_many(&values);
             }
             if !distinct.contains(alternative) {
                 distinct.push(alternative.clone());
@@ -178,7 +202,7 @@ impl Value {
         let counts = inputs.iter().map(|input| input.outcomes().len());
         let count = counts.fold(1, usize::saturating_mul);
         if count > MAX_ALTERNATIVES {
-            return Self::derived(inputs);
+            return Self::too_many(inputs);
         }
         Self::one_of((0..count).map(|mut number| {
             let mut chosen: Vec<Self> = Vec::new();
@@ -283,9 +307,7 @@ impl Value {
 
     /// Whether it is unknown only because the apply reads it again.
     pub fn is_read_again(&self) -> bool {
-        let is_fresh =
-            |source: &Source| matches!(source, Source::ReadAgain | Source::FreshToken(_));
-        self.is_vague() && !self.sources.is_empty() && self.sources.iter().all(is_fresh)
+        self.is_vague() && !self.sources.is_empty() && self.sources.iter().all(Source::is_fresh)
     }
 
     /// Whether it is unknown, or a text with holes.

@@ -1,52 +1,66 @@
-//! What is said of one provider, and what the job says of the roles.
+//! What is said of one provider.
 
 use std::collections::BTreeSet;
 
-use ekstoken_base::error::Result;
-use ekstoken_base::iam::RolePattern;
-use ekstoken_base::os::env::Environment;
+use ekstoken_base::redact::redacted;
 use ekstoken_entry::TokenProgram;
 use serde::Serialize;
 
+use super::run::Signing;
 use crate::finding::{Finding, Location};
-use crate::source::ProviderBlock;
-
-/// The variables that give a provider a credential, which beats its `exec`.
-const CREDENTIAL_VARIABLES: [&str; 3] = ["KUBE_TOKEN", "KUBE_CLIENT_KEY_DATA", "KUBE_PASSWORD"];
-const KUBECONFIG_VARIABLES: [&str; 2] = ["KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS"];
-
-/// What the job that runs a gate says about its apply.
-#[derive(Default)]
-pub struct Pipeline {
-    /// Those of `--plan-role`.
-    pub(super) given_roles: Vec<RolePattern>,
-    /// Those that the job's own variable declares to every provider's guard.
-    pub(super) job_roles: Vec<RolePattern>,
-    pub(super) credential_variable: Option<&'static str>,
-    pub(super) kubeconfig_variable: Option<&'static str>,
-}
-
-impl Pipeline {
-    pub fn new(plan_roles: &[RolePattern], env: &Environment) -> Result<Self> {
-        Ok(Self {
-            given_roles: plan_roles.to_vec(),
-            job_roles: env.list("EKSTOKEN_PLAN_ROLE")?,
-            credential_variable: env.first(&CREDENTIAL_VARIABLES).map(|(name, _)| name),
-            kubeconfig_variable: env.first(&KUBECONFIG_VARIABLES).map(|(name, _)| name),
-        })
-    }
-}
+use crate::source::{ProviderBlock, ProviderKind};
 
 pub struct Verdict {
     /// Plan JSON has none.
     pub block: Option<ProviderBlock>,
+    pub record: ProviderRecord,
+    pub findings: Vec<Finding>,
+    /// Where the data sources are declared whose tokens it takes.
+    pub(super) lookups: Vec<Location>,
+}
+
+/// How a provider authenticates. Its fields are a public contract.
+#[derive(Clone, Debug, Serialize)]
+pub struct ProviderRecord {
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    pub kind: ProviderKind,
+    pub name: String,
+    pub alias: Option<String>,
     /// More than one when it has several, or when a condition chooses.
     pub methods: BTreeSet<Method>,
     /// That of the weakest method.
     pub guard: Guarding,
-    pub findings: Vec<Finding>,
-    /// Where the data sources are declared whose tokens it takes.
-    pub(super) lookups: Vec<Location>,
+    pub plan: Signing,
+    pub apply: Signing,
+}
+
+impl ProviderRecord {
+    /// The record of a provider with an address such as `module.a.provider.helm.east`, before any
+    /// of its logins is taken in.
+    pub(super) fn new(address: &str, kind: &ProviderKind, location: Location) -> Self {
+        let (_, local) = address.rsplit_once("provider.").unwrap_or_default();
+        let mut names = local.split('.').map(redacted);
+        Self {
+            file: location.file,
+            line: location.line,
+            kind: kind.clone(),
+            name: names.next().unwrap_or_default(),
+            alias: names.next(),
+            methods: BTreeSet::new(),
+            guard: Guarding::NotEks,
+            plan: Signing::default(),
+            apply: Signing::default(),
+        }
+    }
+
+    /// Takes in the same block as another caller or tool loads it.
+    pub(crate) fn merge(&mut self, other: &Self) {
+        self.methods.extend(&other.methods);
+        self.guard = self.guard.min(other.guard);
+        self.plan = Signing::shared_by([&self.plan, &other.plan]);
+        self.apply = Signing::shared_by([&self.apply, &other.apply]);
+    }
 }
 
 /// A way to authenticate. The names in JSON are a public contract.

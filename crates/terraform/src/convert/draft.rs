@@ -34,6 +34,8 @@ pub struct ProviderContext<'a> {
     pub surroundings: &'a Surroundings,
     /// Whether source that was not read might override anything.
     pub has_unread_source: bool,
+    /// Whether a Terragrunt unit runs the module, so that no parent passes a provider in.
+    pub is_run_by_unit: bool,
 }
 
 #[derive(Default)]

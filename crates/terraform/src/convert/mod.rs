@@ -14,6 +14,7 @@ mod plan;
 mod preview;
 mod provider;
 mod revision;
+mod roots;
 mod signer;
 mod token;
 mod token_source;

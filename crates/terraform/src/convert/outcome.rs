@@ -25,6 +25,14 @@ pub enum ConversionStatus {
 }
 
 impl Outcome {
+    /// The `exec` that the user is to paste, if there is one.
+    pub fn block_to_paste(&self) -> Option<&str> {
+        self.reasons.iter().find_map(|reason| match reason {
+            Reason::Terramate(block) => Some(block.as_str()),
+            _ => None,
+        })
+    }
+
     pub fn status(&self) -> ConversionStatus {
         match (self.changes.is_empty(), self.reasons.is_empty()) {
             (false, true) => ConversionStatus::Converted,
@@ -60,6 +68,10 @@ pub enum Reason {
     Layout,
     Interpolated,
     Generated,
+    /// It is in a file that Terragrunt copies or fills in, and that is no source file itself.
+    Template,
+    /// With the `exec` to put in place of the token.
+    Terramate(String),
     Json,
     NotNamed,
     OtherShape,
@@ -86,13 +98,15 @@ impl Reason {
             Self::InheritedProvider => "the AWS provider may be passed in by a parent module",
             Self::ChainedRoles => "the AWS provider may assume several roles in a chain",
             Self::Overridden => "an override file or a second block changes its settings",
-            Self::UnreadFile => "part of its module, or of one that may include it, was not read",
+            Self::UnreadFile => "part of its module, or of a unit that may use it, was not read",
             Self::SharedFile => "several modules load its file, and may need different changes",
             Self::Layout => "a setting shares its line, or an expression to copy has several lines",
             Self::Interpolated => "Terragrunt fills in some of what would be copied",
             Self::Generated => "a program generates its file",
+            Self::Template => "it is in a template",
+            Self::Terramate(_) => "Terramate decides which AWS provider signs its token",
             Self::Json => "it is written in JSON, or takes settings from there",
-            Self::NotNamed => "its file is included, and is not a source file under the paths",
+            Self::NotNamed => "a unit loads its file, which is not under the paths",
             Self::OtherShape => "it is not known how this provider takes an exec",
         };
         cause.to_owned()
@@ -118,14 +132,21 @@ impl Reason {
                 "Move that into the job's environment or an AWS profile, or write the exec with \
                  `ekstoken snippet`"
             }
-            Self::UnreadFile => "Correct that part, or write the exec with `ekstoken snippet`",
+            Self::UnreadFile => {
+                "Correct what is listed as not read, or write the exec with `ekstoken snippet`"
+            }
             Self::Generated => "Convert what it is generated from, and generate it again",
+            Self::Terramate(_) => {
+                "Put the exec below in place of the token, add that provider's --profile or \
+                 --role-arn if it has another, and run `terramate generate`"
+            }
             Self::NotNamed => "Add its folder to the paths",
             Self::Layout => "Give the setting its own line, or move the expression into a local",
             Self::OtherToken
             | Self::Overridden
             | Self::SharedFile
             | Self::Interpolated
+            | Self::Template
             | Self::Json
             | Self::OtherShape => "Write the exec with `ekstoken snippet`",
         }

@@ -17,14 +17,12 @@ use super::helm::Surroundings;
 use super::outcome::{Outcome, Reason};
 use super::provider::Rewrite;
 use super::revision::{Edit, SourceRevision};
+use super::roots::{Root, roots};
 use crate::analysis::{Configuration, Evaluator, Provider};
-use crate::finding::Location;
+use crate::finding::{Finding, Location};
 use crate::hcl::{Dialect, Place, SourceFile};
-use crate::source::{
-    AUTH_TYPE, Folder, Interest, Listing, Module, ProviderKind, Selection, Tool, Unreadable,
-    real_folder,
-};
-use crate::tree::ModuleTree;
+use crate::source::{AUTH_TYPE, Gap, Module, ProviderKind, Selection, Tool, Unreadable};
+use crate::tree::Loader;
 
 /// Every change to make, and all that the user is told about them.
 #[derive(Default)]
@@ -33,8 +31,8 @@ pub struct Conversion {
     /// The data sources that converted providers used.
     pub sources: Vec<SourceOutcome>,
     pub unreadable: Vec<Unreadable>,
-    /// The blocks that include or generate source which was not followed.
-    pub unfollowed: BTreeSet<Location>,
+    /// The blocks that bring in source which was not read.
+    pub unfollowed: BTreeSet<Finding>,
     revisions: Vec<SourceRevision>,
 }
 
@@ -44,7 +42,7 @@ pub struct SourceOutcome {
     pub line: usize,
     pub address: String,
     /// Why it stays, if it does.
-    pub kept_because: Option<&'static str>,
+    pub kept_because: Option<String>,
 }
 
 /// An offset in a file, whichever symlink leads to the file.
@@ -54,7 +52,7 @@ type BlockPlace = (PathBuf, usize);
 struct Source {
     outcome: SourceOutcome,
     span: Range<usize>,
-    references: Vec<BlockPlace>,
+    references: Vec<(BlockPlace, Location)>,
 }
 
 /// What is kept from each folder. One file may be in several, through symlinks.
@@ -71,11 +69,9 @@ struct ModuleSurvey {
 /// One folder's part in a survey.
 struct Visit<'a> {
     selection: &'a Selection,
-    listing: &'a Listing,
-    folder: &'a Folder,
+    loader: &'a Loader<'a>,
+    root: &'a Root<'a>,
     options: &'a ConvertOptions<'a>,
-    /// Whether some Terragrunt unit includes a file that was not found, and so may be any.
-    lacks_includes: bool,
 }
 
 impl Conversion {
@@ -85,50 +81,25 @@ impl Conversion {
             ..Self::default()
         };
         selection.add_terragrunt_units();
-        let read = |listing: &Listing| Folder::read(listing, selection, Interest::OnlyClusters);
-        let mut included: BTreeSet<PathBuf> = BTreeSet::new();
-        let mut lacks_includes = false;
-        for listing in selection
-            .listings
-            .values()
-            .filter(|listing| listing.has_terragrunt())
-        {
-            let folder = read(listing);
-            lacks_includes |= folder.lacks_includes;
-            let sources = folder.files.iter().map(|file| &file.source);
-            let foreign = sources.filter(|it| {
-                it.dialect == Dialect::Terragrunt && !listing.files.contains(&it.path)
-            });
-            included.extend(foreign.map(|source| source.path.clone()));
-        }
+        let loader = Loader::new(selection);
         let mut survey = ModuleSurvey::default();
-        for listing in selection.listings.values() {
-            let mut folder = read(listing);
-            // A file that units include is judged as they load it.
-            folder.files.retain(|it| {
-                !included.contains(&it.source.path) || !listing.files.contains(&it.source.path)
-            });
+        for root in &roots(selection, &loader) {
             let visit = Visit {
                 selection,
-                listing,
-                folder: &folder,
+                loader: &loader,
+                root,
                 options,
-                lacks_includes,
             };
-            for tool in folder.tools() {
+            for tool in root.folder.tools() {
                 survey.add_module(&visit, tool)?;
             }
-            let unfollowed = folder
-                .unfollowed
-                .iter()
-                .filter(|it| selection.is_reported(&it.file.path, listing));
-            conversion.unfollowed.extend(unfollowed.map(Location::of));
-            conversion.unreadable.extend(
-                folder
-                    .unreadable
-                    .into_iter()
-                    .filter(|it| listing.selected.contains(&it.path)),
-            );
+            let gaps = root.folder.gaps.iter();
+            let reported =
+                gaps.filter(|it| selection.is_reported(&it.place.file.path, root.listing));
+            conversion.unfollowed.extend(reported.map(Gap::to_finding));
+            let unreadable = root.folder.unreadable.iter();
+            let selected = unreadable.filter(|it| root.listing.selected.contains(&it.path));
+            conversion.unreadable.extend(selected.cloned());
         }
         survey.finish(&mut conversion)?;
         Ok(conversion)
@@ -156,18 +127,22 @@ impl Conversion {
 
 impl ModuleSurvey {
     fn add_module(&mut self, visit: &Visit, tool: Tool) -> Result<()> {
-        let module = Rc::new(Module::new(visit.folder, tool));
+        let root = visit.root;
+        let module = Rc::new(Module::new(&root.folder, tool));
         let configuration = Configuration {
             modules: BTreeMap::from([(String::new(), Rc::clone(&module))]),
         };
         let mut evaluator = Evaluator::new(&configuration, None);
         let mut providers = evaluator.declared_providers();
+        providers.retain(|_| !root.is_only_for_units);
         // What helm needs depends on which of the others will run ekstoken.
         providers.sort_by_key(Provider::is_helm_3);
         let mut other_clients: Vec<String> = Vec::new();
         let tree = LazyCell::new(|| {
-            let real = real_folder(&visit.listing.folder);
-            ModuleTree::new(visit.selection).configuration(&real, Rc::clone(&module), tool)
+            let tree = visit
+                .loader
+                .tree(root.real, &root.folder, Rc::clone(&module), tool);
+            tree.configuration
         });
         for evaluated in providers {
             let logins = evaluated.logins();
@@ -177,7 +152,7 @@ impl ModuleSurvey {
             };
             let place = &provider.block.place;
             let is_wanted = visit.selection.is_selected(&place.file.path)
-                || visit.selection.is_reported(&place.file.path, visit.listing);
+                || visit.selection.is_reported(&place.file.path, root.listing);
             if !is_wanted || logins.iter().all(|login| login.is_for_another_cluster()) {
                 continue;
             }
@@ -185,7 +160,6 @@ impl ModuleSurvey {
                 .nesting
                 .as_ref()
                 .and_then(|name| provider.block.nested(name).into_iter().next());
-            let may_be_included = place.file.dialect == Dialect::Terragrunt && visit.lacks_includes;
             // Modules that were not read may load a generated or linked file too.
             let is_own_file =
                 place.file.dialect == Dialect::Native && !place.file.path.is_symlink();
@@ -200,7 +174,8 @@ impl ModuleSurvey {
                 module: &module,
                 provider,
                 connection: nested.as_ref().unwrap_or(&provider.block),
-                has_unread_source: !module.is_read_whole || may_be_included,
+                is_run_by_unit: root.folder.unit.module.is_some(),
+                has_unread_source: !module.is_read_whole || root.has_unseen_user(&place.file),
             };
             let rewrite = Rewrite::of(context, visit.obstacle(&place.file))?;
             if provider.kind != ProviderKind::Helm && rewrite.outcome.reasons.is_empty() {
@@ -238,16 +213,21 @@ impl ModuleSurvey {
                 span: span.clone(),
                 references: Vec::new(),
             });
-            let is_shared =
-                file.dialect == Dialect::Terragrunt || !visit.listing.files.contains(&file.path);
-            if !module.is_read_whole || is_shared || file.path.is_symlink() {
-                source.outcome.kept_because = Some("source that was not read may refer to it");
+            let is_shared = file.dialect == Dialect::Terragrunt || !visit.root.owns(file);
+            let has_unseen_user =
+                is_shared || file.path.is_symlink() || visit.root.has_unseen_user(file);
+            if !module.is_read_whole || has_unseen_user {
+                source.outcome.kept_because =
+                    Some("source that was not read may refer to it".into());
             } else if visit.obstacle(file).is_some() {
-                source.outcome.kept_because = Some("its file was not named, or is not one to edit");
+                source.outcome.kept_because =
+                    Some("its file was not named, or is not one to edit".into());
             }
-            source
-                .references
-                .extend(module.auth_references(address).map(|it| key_of(&it.place)));
+            source.references.extend(
+                module
+                    .auth_references(address)
+                    .map(|it| (key_of(&it.place), Location::of(&it.place))),
+            );
         }
     }
 
@@ -273,16 +253,19 @@ impl ModuleSurvey {
         let mut edits: BTreeMap<PathBuf, Vec<(Range<usize>, Edit)>> = BTreeMap::new();
         for ((path, _), mut source) in std::mem::take(&mut self.sources) {
             let references = source.references.iter();
-            let replaced = references.filter(|place| self.is_replaced(place)).count();
-            if replaced == 0 && !self.replaces_token_beside(&path) {
+            let (replaced, others): (Vec<_>, Vec<_>) =
+                references.partition(|(place, _)| self.is_replaced(place));
+            if replaced.is_empty() && !self.replaces_token_beside(&path) {
                 continue;
             }
-            if replaced < source.references.len()
-                || self.undeclared.contains(&source.outcome.address)
-            {
-                let reason = "something else refers to it, so plans still store its token";
+            let mut user = others.first().map(|(_, location)| location.file_and_line());
+            if user.is_none() && self.undeclared.contains(&source.outcome.address) {
+                user = Some("another module".to_owned());
+            }
+            if let Some(user) = user {
+                let reason = format!("{user} refers to it, so plans still store its token");
                 source.outcome.kept_because = Some(reason);
-            } else if replaced == 0 {
+            } else if replaced.is_empty() {
                 continue;
             }
             if source.outcome.kept_because.is_none() {
@@ -325,10 +308,12 @@ impl Visit<'_> {
     /// Why a file must not change, if it must not.
     fn obstacle(&self, file: &SourceFile) -> Option<Reason> {
         let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-        let is_overwritten =
-            self.listing.files.contains(&file.path) && self.folder.generated_names.contains(&*name);
+        let is_overwritten = self.root.listing.files.contains(&file.path)
+            && self.root.folder.unit.generated_names.contains(&*name);
         if file.is_generated() || is_overwritten {
             Some(Reason::Generated)
+        } else if Dialect::of(&file.path) != Some(file.dialect) {
+            Some(Reason::Template)
         } else if file.dialect == Dialect::Json {
             Some(Reason::Json)
         } else {

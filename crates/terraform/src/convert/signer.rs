@@ -65,7 +65,8 @@ pub fn aws_block<'a>(
         .backend
         .as_ref()
         .filter(|it| it.place.file.dialect != Dialect::Terragrunt);
-    let is_root = backend.is_some_and(|it| !it.attributes.is_empty() || !it.blocks.is_empty());
+    let has_backend = backend.is_some_and(|it| !it.attributes.is_empty() || !it.blocks.is_empty());
+    let is_root = has_backend || context.is_run_by_unit;
     match (namesakes.next(), namesakes.next()) {
         (None, _) if is_root && lookup.get("provider").is_none() => Ok(None),
         (Some(_), Some(_)) => Err(Reason::Overridden),

@@ -1,6 +1,7 @@
 //! Replacing a provider's `token` with an `exec` that signs as the same identity.
 
 use ekstoken_base::lines::Splice;
+use ekstoken_base::redact::redacted;
 use ekstoken_entry::TokenProgram;
 
 use super::additions::given_arguments;
@@ -40,6 +41,11 @@ pub fn replace<'a>(
     }
     let source = TokenSource::of(context, &token.value)?;
     check_rivals(context)?;
+    if context.file().dialect == Dialect::Terramate {
+        let aws = signer::aws_block(context, source.lookup).unwrap_or_default();
+        let (exec, _) = new_exec(context, &source, aws, &mut ProviderDraft::default())?;
+        return Err(Reason::Terramate(redacted(&exec)));
+    }
     if context.has_unread_source {
         return Err(Reason::UnreadFile);
     }
@@ -51,22 +57,7 @@ pub fn replace<'a>(
         None => {}
     }
     let mut draft = ProviderDraft::default();
-    let mut arguments = request(context, &source, aws)?;
-    if let Some(aws) = aws {
-        signer::add_identity(context, aws, &mut arguments, &mut draft.notes)?;
-    }
-    arguments.push(given_arguments(context, &[], &mut draft));
-    let check = CheckSettings::of(context, &[], &mut draft);
-    arguments.push(check.arguments);
-    if source.lookup.get("depends_on").is_some() {
-        draft.notes.push(DEPENDS_ON_NOTE);
-    }
-    let command = context.escaped(Code::command(context.options.command));
-    let mut attributes = exec_attributes(command.clone(), arguments.into_code());
-    if !check.variables.is_empty() {
-        attributes.push(("env", Code::object(&check.variables)));
-    }
-    let exec = exec_text(context, &source.conditions, attributes);
+    let (exec, command) = new_exec(context, &source, aws, &mut draft)?;
     let splices =
         layout::replace_with_section(&context.file().text, token.place.span.clone(), &exec);
     draft.splices.extend(splices.ok_or(Reason::Layout)?);
@@ -77,6 +68,31 @@ pub fn replace<'a>(
         add_presence_check(context, command, &mut draft);
     }
     Ok(draft)
+}
+
+/// The text of the `exec` that signs as `aws` does, and its command.
+fn new_exec<'a>(
+    context: ProviderContext<'a>,
+    source: &TokenSource<'a>,
+    aws: Option<&'a Block>,
+    draft: &mut ProviderDraft,
+) -> Result<(String, Code), Reason> {
+    let mut arguments = request(context, source, aws)?;
+    if let Some(aws) = aws {
+        signer::add_identity(context, aws, &mut arguments, &mut draft.notes)?;
+    }
+    arguments.push(given_arguments(context, &[], draft));
+    let check = CheckSettings::of(context, &[], draft);
+    arguments.push(check.arguments);
+    if source.lookup.get("depends_on").is_some() {
+        draft.notes.push(DEPENDS_ON_NOTE);
+    }
+    let command = context.escaped(Code::command(context.options.command));
+    let mut attributes = exec_attributes(command.clone(), arguments.into_code());
+    if !check.variables.is_empty() {
+        attributes.push(("env", Code::object(&check.variables)));
+    }
+    Ok((exec_text(context, &source.conditions, attributes), command))
 }
 
 fn check_rivals(context: ProviderContext) -> Result<(), Reason> {

@@ -16,7 +16,7 @@ pub(crate) use self::code::Arguments;
 pub use self::code::{BlockCode, Code, exec_attributes, presence_check};
 pub(crate) use self::json::parse_json;
 pub use self::parser::is_identifier;
-pub(crate) use self::parser::{SyntaxError, parse, parse_body};
+pub(crate) use self::parser::{SyntaxError, parse, parse_body, parse_template};
 pub(crate) use self::place::{Dialect, Place, SourceFile};
 pub(crate) use self::syntax::{
     Attribute, Block, Expression, Form, Node, Operator, Repetition, Step,

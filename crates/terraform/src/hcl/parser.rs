@@ -53,6 +53,11 @@ pub fn parse(
     Ok(attributes)
 }
 
+/// Reads a whole file as `templatefile` does.
+pub fn parse_template(file: &Rc<SourceFile>) -> Parsed<Expression> {
+    Parser::new(file, &file.text).bare_template()
+}
+
 /// Reads a whole file into one block.
 pub fn parse_body(file: &Rc<SourceFile>) -> Parsed<Block> {
     let mut body = Block::new(

@@ -19,7 +19,6 @@ const CHANGES: &str = "tfplan";
 const STATE: &str = "tfstate";
 /// The state as the previous run left it.
 const PREVIOUS_STATE: &str = "tfstate-prev";
-/// Its first line names the program that wrote it.
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 const CONFIGURATION_FOLDER: &str = "tfconfig/";
 /// Where the first member's name is in a zip.
@@ -123,8 +122,7 @@ fn read_member(name: &str, member: &mut dyn Read, findings: &mut Findings) -> Sc
         }
         LOCK_FILE => {
             let text = findings.search_keeping(member, MAX_TEXT)?;
-            let text = String::from_utf8_lossy(&text);
-            findings.facts.is_opentofu = text.contains("tofu init");
+            findings.facts.lock_file = String::from_utf8_lossy(&text).into_owned();
         }
         _ => {
             if let Some(path) = name.strip_prefix(CONFIGURATION_FOLDER) {

@@ -70,6 +70,10 @@ fn top_level_value(json: &mut JsonWalker, key: &str, data_effect: Level) -> Scan
             json.array(|json| addressed_object(json, JsonWalker::search))
         }),
         "configuration" => replayed(json, configuration),
+        "errored" => {
+            json.findings.facts.is_errored = json.keep()?.as_bool() == Some(true);
+            Ok(())
+        }
         _ => json.search(),
     }
 }

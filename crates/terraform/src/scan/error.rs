@@ -19,6 +19,8 @@ pub enum ScanError {
     /// A folder with no plan or state under it.
     NothingInFolder,
     Encrypted,
+    /// A plan that Terraform saved although planning failed.
+    Errored,
     Damaged,
     DamagedAtLine(u64),
     TooDeep,
@@ -65,6 +67,7 @@ impl ScanError {
             Self::Encrypted => {
                 "Where the key is at hand, run `tofu show -json FILE | ekstoken scan -`"
             }
+            Self::Errored => "Correct what made the plan fail, plan again, and delete this file",
             Self::Damaged | Self::DamagedAtLine(_) => "Write or download it again",
             Self::TooDeep => "Check that Terraform or OpenTofu wrote it",
             Self::InflatesTooFar => "Scan the output of `show -json`, which may be of any size",
@@ -83,6 +86,7 @@ impl fmt::Display for ScanError {
             Self::Embedded => write!(f, "holds a plan or state in a form that cannot be read"),
             Self::NothingInFolder => write!(f, "holds no plan or state"),
             Self::Encrypted => write!(f, "is encrypted, so its tokens cannot be seen"),
+            Self::Errored => write!(f, "is from a plan that failed, so it is incomplete"),
             Self::Damaged => write!(f, "is cut short or damaged"),
             Self::DamagedAtLine(line) => write!(f, "is cut short or damaged at line {line}"),
             Self::TooDeep => write!(f, "nests deeper than the limit of {MAX_DEPTH} levels"),

@@ -12,7 +12,9 @@ use crate::source::Folder;
 #[derive(Default)]
 pub(super) struct PlanFacts {
     pub is_destroy: bool,
-    pub is_opentofu: bool,
+    pub is_errored: bool,
+    /// The text of its `.terraform.lock.hcl`.
+    pub lock_file: String,
     pub values: PlannedValues,
     /// The source of each module, by its key: nothing for the root, or such as `a.b`.
     pub modules: BTreeMap<String, ModuleSource>,
@@ -45,6 +47,29 @@ struct ManifestEntry {
 }
 
 impl PlanFacts {
+    /// The lock file's first line names the program that wrote it.
+    pub fn is_opentofu(&self) -> bool {
+        self.lock_file.contains("tofu init")
+    }
+
+    /// Whether the plan was made with helm 2.x. Plan JSON has no lock file, but there only 2.x has
+    /// `kubernetes` as a block.
+    pub fn has_helm_2(&self) -> bool {
+        if let Some(config) = &self.shown_providers {
+            let has_block = |entry: &Value| {
+                let kubernetes = entry.get("expressions").get("kubernetes");
+                entry.get("name").as_text() == Some("helm") && kubernetes.items().is_some()
+            };
+            return config.known_members().values().any(has_block);
+        }
+        let (_, entry) = self
+            .lock_file
+            .split_once("/hashicorp/helm\"")
+            .unwrap_or_default();
+        let version = entry.split('"').nth(1);
+        version.is_some_and(|version| version.starts_with("2."))
+    }
+
     /// Counts `size` bytes of values towards the limit, and says whether they may be kept.
     pub fn has_room_for(&mut self, size: usize) -> bool {
         self.kept_values = self.kept_values.saturating_add(size);

@@ -11,7 +11,7 @@ use ekstoken_base::redact::redacted;
 use ekstoken_base::text::shortened;
 use ekstoken_base::token::Presigned;
 
-use super::error::ScanResult;
+use super::error::{ScanError, ScanResult};
 use super::facts::PlanFacts;
 use super::limits::{MAX_FINDINGS, MAX_NAME};
 use super::plan;
@@ -124,7 +124,10 @@ impl Findings {
     }
 
     /// Ends the scan of a file that was read to its end.
-    pub fn finish(mut self, kind: ScannedKind, pipeline: &Pipeline) -> ScannedFile {
+    pub fn finish(mut self, kind: ScannedKind, pipeline: &Pipeline) -> ScanResult<ScannedFile> {
+        if self.facts.is_errored {
+            return Err(ScanError::Errored);
+        }
         self.set_missing_addresses(Checkpoint(0), "(top level)");
         let mut findings = self.list;
         share_clusters(&mut findings);
@@ -135,12 +138,13 @@ impl Findings {
             kind,
             tokens: findings,
             findings: Vec::new(),
+            providers: Vec::new(),
             waived: 0,
             truncated: self.truncated,
         };
         plan::judge(&mut scanned, self.facts, pipeline);
         scanned.tokens.sort_by_key(|token| token.effect);
-        scanned
+        Ok(scanned)
     }
 }
 

@@ -51,11 +51,11 @@ fn read_head(input: &mut impl Read) -> ScanResult<Vec<u8>> {
 fn scan_plan(input: impl Read + Seek, head: &[u8], pipeline: &Pipeline) -> ScanResult<ScannedFile> {
     let mut findings = Findings::new();
     archive::read(input, head, &mut findings)?;
-    Ok(findings.finish(ScannedKind::Plan, pipeline))
+    findings.finish(ScannedKind::Plan, pipeline)
 }
 
 fn scan_json(input: impl Read, pipeline: &Pipeline) -> ScanResult<ScannedFile> {
     let mut findings = Findings::new();
     let kind = wrapped::read(json::decoded(input), &mut findings)?;
-    Ok(findings.finish(kind, pipeline))
+    findings.finish(kind, pipeline)
 }

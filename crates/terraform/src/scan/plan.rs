@@ -15,7 +15,7 @@ use crate::source::{MAX_FOLDER, Module, ProviderKind, Tool};
 pub(super) fn judge(scanned: &mut ScannedFile, mut facts: PlanFacts, pipeline: &Pipeline) {
     let configuration = configuration(&mut facts, &mut scanned.findings);
     // Terraform says false while it applies a destroy.
-    facts.values.is_applying = facts.is_opentofu || !facts.is_destroy;
+    facts.values.is_applying = facts.is_opentofu() || !facts.is_destroy;
     let mut evaluator = Evaluator::new(&configuration, Some(&facts.values));
     let providers = match &facts.shown_providers {
         Some(config) => shown::providers(config),
@@ -45,26 +45,34 @@ pub(super) fn judge(scanned: &mut ScannedFile, mut facts: PlanFacts, pipeline: &
     share_signers(&mut scanned.tokens);
     link_tokens(scanned, &mut findings, &configuration);
 
-    for release in &facts.deleted_releases {
-        findings.push(Finding::at(
-            rules::DELETED_RELEASE,
-            &configuration.declaration(&Address::parse(release)),
-            release,
-            &format!(
-                "the plan believes that {release} was deleted, and an apply would drop it from \
-                 the state; most \
-                 likely the planner cannot read Secrets, or the cluster's address was unknown at \
-                 plan time"
-            ),
-            "If the release is still installed, mend that and plan again; if not, waive this \
-             rule above it",
-        ));
+    // helm 2.x takes a release for deleted only if it is.
+    if !facts.has_helm_2() {
+        let releases = facts.deleted_releases.iter();
+        findings.extend(releases.map(|release| deleted_release(release, &configuration, pipeline)));
     }
+    scanned.providers = analysis.verdicts.into_iter().map(|it| it.record).collect();
     scanned.waived += findings.extract_if(.., |finding| finding.is_waived).count();
     scanned.findings.append(&mut findings);
     scanned.findings.sort_by_key(|finding| finding.rule.level);
     scanned.truncated |= scanned.findings.len() > MAX_FINDINGS;
     scanned.findings.truncate(MAX_FINDINGS);
+}
+
+fn deleted_release(release: &str, configuration: &Configuration, pipeline: &Pipeline) -> Finding {
+    let mut finding = Finding::at(
+        rules::DELETED_RELEASE,
+        &configuration.declaration(&Address::parse(release)),
+        release,
+        &format!(
+            "the plan believes that {release} was deleted, and an apply would drop it from the \
+             state; most likely the planner cannot read Secrets, or the cluster's address was \
+             unknown at plan time"
+        ),
+        "If `helm list` still shows the release, mend that and plan again. If it is really gone, \
+         scan with --allow-deleted ADDRESS",
+    );
+    finding.is_waived |= pipeline.allowed_deletions.iter().any(|it| it == release);
+    finding
 }
 
 /// Parses as many of the plan's modules as the limit allows, and warns of what may be missed.

@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use ekstoken_base::names::{ClusterName, Region};
 use serde::Serialize;
 
+use crate::analysis::ProviderRecord;
 use crate::finding::{Finding, Level, Location};
 
 /// A file that was read to its end.
@@ -14,6 +15,7 @@ pub struct ScannedFile {
     pub tokens: Vec<FoundToken>,
     /// Those that are not about a token.
     pub findings: Vec<Finding>,
+    pub providers: Vec<ProviderRecord>,
     pub waived: usize,
     /// Whether there were more tokens than are listed.
     pub truncated: bool,

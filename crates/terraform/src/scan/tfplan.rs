@@ -20,6 +20,7 @@ const OUTPUT_CHANGES: u64 = 4;
 const BACKEND: u64 = 13;
 const MODE: u64 = 17;
 const RESOURCE_DRIFT: u64 = 18;
+const ERRORED: u64 = 20;
 // Only Terraform has these two.
 const STATE_STORE: u64 = 29;
 const ACTION_INVOCATIONS: u64 = 30;
@@ -82,6 +83,7 @@ pub(super) fn read(plan: &mut dyn Read, findings: &mut Findings) -> ScanResult<(
         let start = findings.checkpoint();
         match (field, value) {
             (MODE, Number(mode)) => findings.facts.is_destroy = mode == DESTROY_MODE,
+            (ERRORED, Number(flag)) => findings.facts.is_errored = flag != 0,
             (VARIABLES, Bytes(message)) => read_variable(message, findings)?,
             (BACKEND, Bytes(message)) => BACKEND_LAYOUT.read(message, findings)?,
             (STATE_STORE, Bytes(message)) => STATE_STORE_LAYOUT.read(message, findings)?,

@@ -1,6 +1,5 @@
 //! Why a source file was not read. No message quotes the file, which may hold a secret.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use ekstoken_base::error::{Error, Kind};
@@ -10,16 +9,17 @@ use crate::finding::{Finding, Location, UNREAD_FILE};
 use crate::hcl::{SourceFile, SyntaxError};
 
 /// A file or folder that was not read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Unreadable {
     pub path: PathBuf,
     pub line: Option<usize>,
     pub fault: Fault,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Fault {
-    Io(io::Error),
+    /// What the system said.
+    Io(String),
     NotUtf8,
     /// What the parser expected.
     Syntax(String),
@@ -42,7 +42,7 @@ impl Fault {
 
     pub fn cause(&self) -> String {
         match self {
-            Self::Io(error) => error.to_string(),
+            Self::Io(error) => error.clone(),
             Self::NotUtf8 => "it is not valid UTF-8".to_owned(),
             Self::Syntax(expected) => format!("it is not valid HCL (expected {expected})"),
             Self::OverLimit(limit) => format!("it has {limit}"),

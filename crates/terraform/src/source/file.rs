@@ -7,6 +7,7 @@ use std::rc::Rc;
 use ekstoken_base::os::files::MIB;
 
 use super::error::{Fault, Unreadable};
+use super::gap::{Gap, GapKind};
 use crate::hcl::{self, Attribute, Block, Dialect, Expression, Place, SourceFile};
 
 /// The size of one file. Its syntax tree is many times larger.
@@ -21,6 +22,7 @@ const CLUSTER_TYPES: [&str; 3] = ["helm_", "kubernetes_", "kubectl_"];
 const PLACING_ATTRIBUTES: [&str; 4] = ["provider", "count", "for_each", "namespace"];
 
 /// A reference to an `aws_eks_cluster_auth`.
+#[derive(Clone)]
 pub struct AuthReference {
     /// Such as `data.aws_eks_cluster_auth.this`.
     pub address: String,
@@ -42,7 +44,7 @@ pub struct ParsedFile {
     pub scripts: Vec<Expression>,
     pub auth_references: Vec<AuthReference>,
     /// The blocks that generate source which only their tool can work out.
-    pub unfollowed: Vec<Place>,
+    pub gaps: Vec<Gap>,
 }
 
 /// A file's text. Terraform reads only UTF-8.
@@ -77,7 +79,7 @@ impl ParsedFile {
             cluster_resources: Vec::new(),
             scripts: Vec::new(),
             auth_references: Vec::new(),
-            unfollowed: Vec::new(),
+            gaps: Vec::new(),
         };
         let names_auth = text.contains(AUTH_TYPE);
         let mut take = |block: Block| {
@@ -119,9 +121,11 @@ impl ParsedFile {
                 self.blocks.push(block);
             }
             ("provider", _) if block.labels.is_empty() || block.label(0) == "provider" => {
-                self.unfollowed.push(block.place);
+                self.gaps.push(GapKind::Generated.at(&block.place));
             }
-            ("generate" | "include", Dialect::Json) => self.unfollowed.push(block.place),
+            ("generate" | "include", Dialect::Json) => {
+                self.gaps.push(GapKind::Generated.at(&block.place))
+            }
             _ => self.blocks.push(block),
         }
     }

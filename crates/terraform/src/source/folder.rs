@@ -7,12 +7,14 @@ use std::rc::Rc;
 
 use ekstoken_base::os::files::{self, MIB};
 
+use super::companions::references_in_tests;
 use super::error::{Fault, Unreadable};
-use super::file::{ParsedFile, decode};
+use super::file::{AUTH_TYPE, AuthReference, ParsedFile, decode};
+use super::gap::Gap;
 use super::module::Tool;
 use super::selection::{Listing, Selection, folder_of};
-use super::terragrunt::Unit;
-use crate::hcl::{Dialect, Place};
+use super::terragrunt::{self, Unit, UnitSettings};
+use crate::hcl::Dialect;
 
 /// The size of all the source files in one folder, which are in memory together.
 pub const MAX_FOLDER: u64 = 16 * MIB;
@@ -29,18 +31,19 @@ const CLUSTER_WORDS: [&str; 7] = [
 ];
 
 /// The source of one module, from a folder on disk or from a saved plan.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Folder {
     /// With those that Terragrunt generates there.
     pub files: Vec<Rc<ParsedFile>>,
-    pub generated_names: BTreeSet<String>,
     pub unreadable: Vec<Unreadable>,
-    /// The blocks that include or generate source which only their tool can work out.
-    pub unfollowed: Vec<Place>,
-    /// Whether it may be a Terragrunt unit that includes a file which was not found.
-    pub lacks_includes: bool,
+    pub gaps: Vec<Gap>,
+    pub test_references: Vec<AuthReference>,
+    pub unit: UnitSettings,
     /// How many of the selected files hold or generate Terraform source.
     pub source_files: usize,
+    pub names_cluster: bool,
+    /// Whether its files were passed over, because they have nothing to do with a cluster.
+    pub is_skipped: bool,
 }
 
 /// Which folders are worth parsing.
@@ -65,7 +68,7 @@ impl Folder {
                 }
             };
             let is_terragrunt = Dialect::of(path) == Some(Dialect::Terragrunt);
-            let is_source = !is_terragrunt || holds(&bytes, "generate") || holds(&bytes, "include");
+            let is_source = !is_terragrunt || terragrunt::may_give_source(path, &bytes);
             folder.source_files += usize::from(is_source && listing.selected.contains(path));
             if !is_terragrunt {
                 unparsed.push((path.clone(), bytes));
@@ -74,30 +77,58 @@ impl Folder {
             }
         }
         let generated = unit.generate();
-        folder.lacks_includes = generated.lacks_includes;
-        let names_cluster =
+        folder.unit = generated.settings;
+        folder.names_cluster =
             generated.names_cluster || unparsed.iter().any(|it| names_cluster(&it.1));
-        if !names_cluster && interest == Interest::OnlyClusters {
+        folder.is_skipped = !folder.names_cluster && interest == Interest::OnlyClusters;
+        // What a unit brings in unread may be about a cluster, whatever its own words are.
+        if !folder.is_skipped || listing.files.iter().any(|it| terragrunt::is_unit(it)) {
+            folder.gaps = generated.gaps;
+            folder.unreadable.extend(generated.unreadable);
+        }
+        if folder.is_skipped {
             return folder;
         }
+
         for (path, bytes) in unparsed {
             folder.add(&path, bytes);
         }
         // What Terragrunt wrote at its last run gives way to what it would write now.
-        folder.generated_names = generated
+        let generated_names = &folder.unit.generated_names;
+        folder
             .files
-            .iter()
-            .map(|file| file.name.clone())
-            .collect();
-        folder.files.retain(|file| {
-            !folder.generated_names.contains(&file.name) || !file.source.is_generated()
-        });
+            .retain(|file| !generated_names.contains(&file.name) || !file.source.is_generated());
         folder
             .files
             .extend(generated.files.into_iter().map(Rc::new));
-        folder.unreadable.extend(generated.unreadable);
-        folder.unfollowed.extend(generated.unfollowed);
+        let mut blocks = folder.files.iter().flat_map(|file| &file.blocks);
+        if blocks.any(|block| block.label(0) == AUTH_TYPE) {
+            folder.test_references = references_in_tests(&listing.folder);
+        }
         folder
+    }
+
+    /// What Terragrunt runs for this unit: its module, with the unit's own files and then its
+    /// generated ones laid over it.
+    pub fn laid_over(&self, module: &Self) -> Self {
+        let has_file = |folder: &Self, name: &str| folder.files.iter().any(|it| it.name == name);
+        let gives_way =
+            |name: &str| self.unit.skipped_names.contains(name) && has_file(module, name);
+        let of_unit = self.files.iter().filter(|file| !gives_way(&file.name));
+        let of_module = module.files.iter().filter(|file| {
+            let is_replaced = has_file(self, &file.name) && !gives_way(&file.name);
+            !is_replaced && !module.unit.generated_names.contains(&file.name)
+        });
+        Self {
+            files: of_module.chain(of_unit).cloned().collect(),
+            unreadable: [&self.unreadable[..], &module.unreadable].concat(),
+            gaps: [&self.gaps[..], &module.gaps].concat(),
+            test_references: module.test_references.clone(),
+            unit: self.unit.clone(),
+            source_files: self.source_files,
+            names_cluster: self.names_cluster || module.names_cluster,
+            is_skipped: false,
+        }
     }
 
     /// Parses one more file, unless its name is not that of a source file.
@@ -109,7 +140,7 @@ impl Folder {
         let source = decode(path, dialect, bytes);
         match source.and_then(|source| ParsedFile::parse(&source, &name, &source.text)) {
             Ok(mut file) => {
-                self.unfollowed.append(&mut file.unfollowed);
+                self.gaps.append(&mut file.gaps);
                 self.files.push(Rc::new(file));
             }
             Err(unreadable) => self.unreadable.push(unreadable),
@@ -127,11 +158,11 @@ impl Folder {
         let mut unit = Unit::new(&parent, &selection);
         unit.add(path, text.into());
         let generated = unit.generate();
-        generated.unreadable.len() + generated.unfollowed.len()
+        generated.unreadable.len() + generated.gaps.len()
     }
 
     pub fn is_read_whole(&self) -> bool {
-        self.unreadable.is_empty() && self.unfollowed.is_empty()
+        self.unreadable.is_empty() && self.gaps.is_empty()
     }
 
     /// Terraform, and each other tool that has files of its own here.
@@ -145,13 +176,13 @@ pub fn names_cluster(bytes: &[u8]) -> bool {
     CLUSTER_WORDS.iter().any(|word| holds(bytes, word))
 }
 
-fn holds(bytes: &[u8], word: &str) -> bool {
+pub fn holds(bytes: &[u8], word: &str) -> bool {
     memchr::memmem::find(bytes, word.as_bytes()).is_some()
 }
 
 /// Reads a file, and takes its size from the `room` that its folder has left.
 pub fn read_source(path: &Path, room: &mut u64) -> Result<Vec<u8>, Unreadable> {
-    let unreadable = |error: io::Error| Fault::Io(error).at(path, None);
+    let unreadable = |error: io::Error| Fault::Io(error.to_string()).at(path, None);
     let metadata = path.metadata().map_err(unreadable)?;
     // Opening a pipe would block.
     if !metadata.is_file() {

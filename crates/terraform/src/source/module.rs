@@ -134,6 +134,7 @@ pub struct Module {
     /// Its `backend` or `cloud` block.
     pub backend: Option<Block>,
     pub is_read_whole: bool,
+    test_references: Vec<AuthReference>,
 }
 
 impl Module {
@@ -142,6 +143,7 @@ impl Module {
         let mut module = Self {
             // Terramate decides which other files a stack has.
             is_read_whole: folder.is_read_whole() && tool != Tool::Terramate,
+            test_references: folder.test_references.clone(),
             ..Self::default()
         };
         for block in files.iter().flat_map(|file| &file.blocks) {
@@ -175,6 +177,7 @@ impl Module {
 
     pub fn auth_references(&self, address: &str) -> impl Iterator<Item = &AuthReference> {
         let references = self.files.iter().flat_map(|file| &file.auth_references);
+        let references = references.chain(&self.test_references);
         references.filter(move |reference| reference.address == address)
     }
 

@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use wildmatch::WildMatch;
 
 use super::error::{Fault, Unreadable};
+use super::folder::{MAX_FOLDER, read_source};
 use crate::hcl::Dialect;
 
 /// These hold copies of other people's modules, or no source at all.
@@ -55,10 +56,22 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn has_terragrunt(&self) -> bool {
-        self.files
+    /// Whether any of its files has one of these names in a path.
+    pub fn mentions_any(&self, names: &BTreeSet<&str>) -> bool {
+        let mut room = MAX_FOLDER;
+        let mut contents = self
+            .files
             .iter()
-            .any(|file| Dialect::of(file) == Some(Dialect::Terragrunt))
+            .filter_map(|path| read_source(path, &mut room).ok());
+        contents.any(|bytes| {
+            let text = String::from_utf8_lossy(&bytes);
+            let mut after_slashes = text.split('/').skip(1);
+            after_slashes.any(|rest| {
+                rest.split('"')
+                    .next()
+                    .is_some_and(|name| names.contains(name))
+            })
+        })
     }
 
     /// Lists a folder, and selects nothing in it.
@@ -98,7 +111,7 @@ impl Selection {
         };
         for path in paths {
             let files = match path.metadata() {
-                Err(error) => Err(Fault::Io(error)),
+                Err(error) => Err(Fault::Io(error.to_string())),
                 Ok(metadata) if metadata.is_file() && Dialect::of(path).is_none() => {
                     Err(Fault::NotSource)
                 }
@@ -163,15 +176,7 @@ impl Selection {
         let working_folder = working_folder()
             .map(|folder| real_folder(&folder))
             .unwrap_or_default();
-        for (steps_up, above) in working_folder.ancestors().enumerate() {
-            if let (Ok(below), Some(_)) = (real.strip_prefix(above), above.parent()) {
-                return Path::new(&"../".repeat(steps_up))
-                    .join(below)
-                    .components()
-                    .collect();
-            }
-        }
-        real
+        relative_path(&working_folder, &real)
     }
 
     fn files_under(&mut self, root: &Path) -> Result<Vec<PathBuf>, Fault> {
@@ -228,7 +233,7 @@ impl Selection {
 }
 
 /// The current folder is the empty path, which the system does not take.
-fn openable(folder: &Path) -> PathBuf {
+pub fn openable(folder: &Path) -> PathBuf {
     Path::new(".").join(folder)
 }
 
@@ -236,6 +241,19 @@ pub fn real_folder(folder: &Path) -> PathBuf {
     openable(folder)
         .canonicalize()
         .unwrap_or_else(|_| folder.to_owned())
+}
+
+/// The way from one real folder to another. It is absolute if they share only the root.
+pub fn relative_path(from: &Path, to: &Path) -> PathBuf {
+    for (steps_up, above) in from.ancestors().enumerate() {
+        if let (Ok(below), Some(_)) = (to.strip_prefix(above), above.parent()) {
+            return Path::new(&"../".repeat(steps_up))
+                .join(below)
+                .components()
+                .collect();
+        }
+    }
+    to.to_owned()
 }
 
 /// A file's folder, without a leading `./`.
@@ -256,5 +274,5 @@ fn is_skipped_folder(entry: &DirEntry) -> bool {
 fn unlisted(error: walkdir::Error, root: &Path) -> Unreadable {
     let path = error.path().unwrap_or(root).to_owned();
     let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
-    Fault::Io(cause).at(&path, None)
+    Fault::Io(cause.to_string()).at(&path, None)
 }

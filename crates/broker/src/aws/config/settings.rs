@@ -9,6 +9,7 @@ use ekstoken_base::iam::AccountId;
 use ekstoken_base::names::{ProfileName, SsoRoleName, SsoSessionName};
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::text::shell_word;
+use ekstoken_guard::{RoleOrigin, Stage};
 
 use super::profile::{Profile, SharedFiles};
 
@@ -199,6 +200,18 @@ impl Origin {
                 ". Exported credentials beat every sign-in, so unset them to use one"
             }
             _ => ". --profile chooses another source",
+        }
+    }
+}
+
+impl From<RoleOrigin> for Origin {
+    fn from(origin: RoleOrigin) -> Self {
+        match origin {
+            RoleOrigin::Flag(name) => Self::Flag(name),
+            RoleOrigin::Variable(name) => Self::Variable(name),
+            RoleOrigin::File(path) => Self::File(path),
+            RoleOrigin::Pair(Stage::Plan) => Self::PlanRole,
+            RoleOrigin::Pair(Stage::Apply) => Self::ApplyRole,
         }
     }
 }

@@ -28,17 +28,21 @@ const COLD: &str = "Cold AssumeRole, one root";
 const CLI: &str = "AWS CLI";
 const CLI_COLD: &str = "AWS CLI, AssumeRole";
 const AUTHENTICATOR: &str = "aws-iam-authenticator";
+const EXEC: &str = "`exec -- true`, cached role";
+const EXEC_CONTEXT: &str = "`exec -- true`, cached context";
 const KUBECTL: &str = "kubectl, ekstoken";
 const KUBECTL_STATIC: &str = "kubectl, static token";
 
 /// Each is a case, the case that it is divided by, and the target.
-const RATIOS: [(&str, &str, &str); 11] = [
+const RATIOS: [(&str, &str, &str); 13] = [
     (KEYS, TRUE, "at most 2.0"),
     (PROFILE_KEYS, TRUE, "at most 2.0"),
     (PAIR, TRUE, "at most 2.3"),
     (PAIR_IN_FILES, TRUE, "at most 2.3"),
     (HELPER, TRUE, "at most 2.3"),
     (SSO, TRUE, "at most 2.3"),
+    (EXEC, TRUE, "at most 10"),
+    (EXEC_CONTEXT, TRUE, "at most 10"),
     (THOUSAND, PAIR_IN_FILES, "at most 2"),
     (CLI, KEYS, "at least 250"),
     (AUTHENTICATOR, KEYS, "at least 25"),
@@ -81,6 +85,16 @@ fn measure_sources() -> Vec<(&'static str, Samples)> {
     let bus = Bus::start(&desktop);
     let _keyring = bus.start_gnome_keyring(&desktop);
 
+    let entry =
+        json!({ "command": "ekstoken", "args": ["token", "-i", "prod", "--profile", "sso"] });
+    let context = json!({
+        "current-context": "c",
+        "contexts": [{ "name": "c", "context": { "user": "u" } }],
+        "users": [{ "name": "u", "user": { "exec": entry } }],
+    });
+    kernel.write("context", context.to_string());
+    let exec = |options: &str| format!("{} exec {options} -- /bin/true", ekstoken().display());
+
     let cold = |name, rig| Case {
         prepare: Some("rm -rf .cache/ekstoken"),
         ..case(name, rig, ours(&assume), 20)
@@ -93,6 +107,8 @@ fn measure_sources() -> Vec<(&'static str, Samples)> {
         case(PAIR, &kernel, ours(&keys_and_pair), 100),
         case(PAIR_IN_FILES, &small, ours(&keys_and_pair), 100),
         case(SSO, &kernel, ours(sso), 100),
+        case(EXEC, &kernel, exec(&format!("--profile keys {assume}")), 50),
+        case(EXEC_CONTEXT, &kernel, exec("--kubeconfig context"), 50),
         case(ENV_TRUE, &helper, format!("{CLEAN} /bin/true"), 100),
         case(HELPER, &helper, format!("{CLEAN} {}", ours("--profile helper --cache-process")), 100),
         case("The same helper, not cached", &helper, ours("--profile helper"), 5),

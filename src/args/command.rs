@@ -2,11 +2,10 @@
 
 use clap::{Parser, Subcommand};
 use ekstoken_args::Options;
+use ekstoken_base::names::ProfileName;
 use ekstoken_kubeconfig::{Add, Convert, Remove, SyncArgs};
 
-use ekstoken_plugin::CredentialsArgs;
-
-use super::identity::{Doctor, Inspect, Login, Logout, Reporting, Target};
+use super::identity::{Credentials, Doctor, Exec, Inspect, Login, Logout, Reporting, Target};
 use super::terraform::{CheckArgs, Scan, Snippet, TerraformConvert};
 
 #[derive(Parser)]
@@ -44,6 +43,10 @@ pub enum Command {
     #[command(after_help = "Example:\n  ekstoken whoami --context prod")]
     Whoami(Target),
 
+    /// Run a command or a shell as one identity in AWS and the cluster
+    #[command(after_help = "Example:\n  ekstoken exec --context prod -- aws s3 ls")]
+    Exec(Exec),
+
     /// Find out what you can do there, or why access fails
     #[command(after_help = "Example:\n  ekstoken doctor --cluster-name prod --region eu-west-1")]
     Doctor(Doctor),
@@ -59,7 +62,7 @@ pub enum Command {
     )]
     Token(Options),
 
-    /// Check the providers in Terraform source, or switch them to ekstoken
+    /// Check Terraform's providers, or switch them to ekstoken
     #[command(subcommand, after_help = "Example:\n  ekstoken terraform check infra")]
     Terraform(TerraformSubcommand),
 
@@ -71,7 +74,7 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  ekstoken credentials --profile runner --account 111122223333"
     )]
-    Credentials(CredentialsArgs),
+    Credentials(Credentials),
 
     /// Decode a token from any tool, and check it against the cluster's rules
     #[command(after_help = "Example:\n  ekstoken inspect - < credential.json")]
@@ -105,6 +108,23 @@ pub enum Command {
     /// Write the man pages into a folder
     #[command(hide = true)]
     ManPages { folder: std::path::PathBuf },
+
+    /// What `exec` runs for itself
+    #[command(hide = true, subcommand)]
+    Internal(Internal),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Internal {
+    /// Sign in, and print the identity's region, cluster and profile
+    Describe(Box<Target>),
+    /// Print the credentials of an `exec`, or of the profile with this number that it forwards
+    Renew { id: String, profile: Option<usize> },
+    /// Print a profile's own credentials
+    Profile { name: ProfileName },
+    /// Wait until stdin ends
+    Wait,
 }
 
 #[derive(Subcommand)]

@@ -1,5 +1,6 @@
 //! The arguments of the commands that sign in, or report on an identity.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -21,6 +22,26 @@ pub struct Target {
 
     #[command(flatten)]
     pub options: Options,
+}
+
+#[derive(Args)]
+pub struct Credentials {
+    /// Print the secret key and session token even to a terminal
+    #[arg(long)]
+    pub show_secrets: bool,
+
+    #[command(flatten)]
+    pub target: Target,
+}
+
+#[derive(Args)]
+pub struct Exec {
+    #[command(flatten)]
+    pub target: Target,
+
+    /// The command to run [default: your shell]
+    #[arg(last = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
 }
 
 #[derive(Args)]

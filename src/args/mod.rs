@@ -9,12 +9,12 @@ mod parse;
 mod terraform;
 
 pub use self::command::{
-    CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TerraformSubcommand,
+    CacheCommand, Cli, Command, EksCommand, Internal, KubeconfigCommand, TerraformSubcommand,
 };
 pub use self::identity::Inspect;
 pub use self::identity::ReportFormat;
 pub use self::identity::Target;
-pub use self::identity::{Doctor, Login, Logout};
+pub use self::identity::{Credentials, Doctor, Exec, Login, Logout};
 pub use self::parse::{Parsed, parse};
 pub use self::terraform::CheckArgs;
 pub use self::terraform::GateFormat;

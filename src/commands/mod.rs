@@ -1,7 +1,9 @@
 //! One module for each command, each told from top to bottom.
 
 mod cache;
+mod credentials;
 mod doctor;
+mod exec;
 mod gate;
 mod inspect;
 mod kubeconfig;
@@ -24,12 +26,15 @@ use ekstoken_base::os::host::Host;
 use crate::args::{CacheCommand, Command, EksCommand, KubeconfigCommand, TerraformSubcommand};
 
 pub fn run(command: &Command, host: &Host, out: &mut dyn Write) -> Result<()> {
+    exec::leave_if_needed(command, host)?;
     match command {
         Command::Token(options) => ekstoken_plugin::token(options, Dialect::Own, host, out),
         Command::Eks(EksCommand::GetToken(options)) => {
             ekstoken_plugin::token(options, Dialect::AwsCli, host, out)
         }
-        Command::Credentials(args) => ekstoken_plugin::credentials(args, host, out),
+        Command::Credentials(args) => credentials::run(args, host, out),
+        Command::Exec(args) => exec::run(args, host),
+        Command::Internal(command) => exec::internal::run(command, host, out),
         Command::Whoami(target) => whoami::run(target, host, out),
         Command::Doctor(args) => doctor::run(args, host, out),
         Command::Inspect(inspect) => inspect::run(inspect, host, out),

@@ -60,6 +60,7 @@ mod under_wine {
         windows::the_aws_files_are_under_userprofile_whatever_home_is,
         windows::the_default_kubeconfig_is_where_kubectl_looks,
         windows::kubeconfig_lists_its_files_with_semicolons,
+        windows::exec_gives_a_command_its_identity_and_passes_on_its_exit_code,
         windows::a_cmd_helper_is_found_on_the_path,
         windows::mfa_process_may_be_written_for_cmd
     );

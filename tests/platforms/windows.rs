@@ -102,10 +102,13 @@ pub fn mfa_process_may_be_written_for_cmd(mut machine: Machine) {
     };
     let role = machine.rig.aws.role_with("admin", needs_code);
     let keys = machine.rig.aws.user("dev").as_settings();
-    machine.rig.write("bin/otp.cmd", "@echo 123456\r\n");
-    machine.rig.write("my code", "123456\r\n");
     machine.rig.set("EKSTOKEN_CACHE", "none");
-    for line in ["otp", r#"type "%USERPROFILE%\my code""#, "cd bin && otp"] {
+    let lines = ["otp", r#"type "%USERPROFILE%\my code""#, "cd bin && otp"];
+    for (index, line) in lines.into_iter().enumerate() {
+        machine
+            .rig
+            .write("bin/otp.cmd", format!("@echo 12345{index}\r\n"));
+        machine.rig.write("my code", format!("12345{index}\r\n"));
         machine.rig.write(
             ".aws/config",
             format!(
@@ -115,4 +118,17 @@ pub fn mfa_process_may_be_written_for_cmd(mut machine: Machine) {
         );
         assert_eq!(machine.token("").principal(), "role/admin", "{line}");
     }
+}
+
+pub fn exec_gives_a_command_its_identity_and_passes_on_its_exit_code(mut machine: Machine) {
+    let role = machine.rig.become_user("dev").aws.role("admin");
+    let temporary = machine.path("temporary files");
+    fs::create_dir(machine.rig.path("temporary files")).unwrap();
+    machine.rig.set("TMP", temporary);
+    machine.rig.write("bin/seven.cmd", "@exit /b 7\r\n");
+    let exec = |command: &str| machine.run(&format!("exec --role-arn {role} -- {command}"));
+    assert_eq!(exec("ekstoken token -i prod").principal(), "role/admin");
+    exec("seven").exits(7);
+    exec("absent").exits(127);
+    assert!(machine.rig.files("temporary files").is_empty());
 }

@@ -6,6 +6,7 @@ mod http;
 mod platform;
 mod portal;
 mod proxy;
+mod s3;
 mod sigv4;
 mod sso;
 mod sts;
@@ -40,6 +41,8 @@ pub struct Role {
     pub trusts: Option<Vec<String>>,
     pub external_id: Option<String>,
     pub mfa_code: Option<String>,
+    /// Whether it denies an MFA session, as a condition on `aws:MultiFactorAuthAge` does.
+    pub needs_recent_code: bool,
     /// Seconds that its sessions last, whatever is asked for.
     pub lifetime: Option<i64>,
 }
@@ -83,7 +86,11 @@ pub struct World {
     pub authenticated: Vec<String>,
     /// How many of the next tokens a cluster rejects, as it does while an access entry is new.
     pub staged_rejections: usize,
+    used_codes: Vec<String>,
+    /// The device behind each key that GetSessionToken issued.
+    mfa_sessions: HashMap<String, String>,
     pub eks: eks::State,
+    pub s3: s3::State,
     pub sso: sso::State,
     pub portal: portal::State,
     pub platform: platform::State,
@@ -177,6 +184,7 @@ impl World {
                 ec2::describe_regions(self, request)
             }
             "" => sts::handle(self, request),
+            s3::BUCKET => s3::handle(self, request),
             "clusters" => eks::handle(self, request),
             "federation" | "assignment" => portal::handle(self, request),
             "token" | "client" | "device_authorization" | "device" | "authorize" | "logout" => {

@@ -1,8 +1,9 @@
-//! STS: GetCallerIdentity, AssumeRole and AssumeRoleWithWebIdentity.
+//! STS: GetCallerIdentity, GetSessionToken, AssumeRole and AssumeRoleWithWebIdentity.
 
 use super::sigv4::{Refusal, authenticate};
 use super::{
-    ACCOUNT, Request, Response, Role, World, account_of, canonical, rfc3339, role_arn, session_arn,
+    ACCOUNT, Keys, Request, Response, Role, World, account_of, canonical, rfc3339, role_arn,
+    session_arn,
 };
 
 const NAMESPACE: &str = "https://sts.amazonaws.com/doc/2011-06-15/";
@@ -18,6 +19,7 @@ pub fn handle(world: &mut World, request: &Request) -> Response {
                 account_of(&keys.arn)
             )
         }),
+        "GetSessionToken" => session_token(world, request),
         "AssumeRole" => assume_role(world, request),
         "AssumeRoleWithWebIdentity"
             if world
@@ -75,8 +77,54 @@ fn trusts(role: &Role, caller: &str, by_default: bool) -> bool {
         .map_or(by_default, |names| names.iter().any(|name| name == caller))
 }
 
+/// A device's codes differ in their last digit. Each is accepted once.
+fn spend_code(world: &mut World, request: &Request) -> Result<Option<String>, Refusal> {
+    let Some(code) = request.param("TokenCode") else {
+        return Ok(None);
+    };
+    let device = code[..5].to_owned();
+    let mut codes = world
+        .roles
+        .values()
+        .filter_map(|role| role.mfa_code.as_ref());
+    if !codes.any(|known| known.starts_with(&device)) || world.used_codes.contains(&code) {
+        let message = "MultiFactorAuthentication failed with invalid MFA one time pass code.";
+        return Err(("AccessDenied", message.into()));
+    }
+    world.used_codes.push(code);
+    Ok(Some(device))
+}
+
+fn session_token(world: &mut World, request: &Request) -> Result<String, Refusal> {
+    let caller = authenticate(world, request, "sts")?;
+    if caller.token.is_some() {
+        return Err((
+            "AccessDenied",
+            "Cannot call GetSessionToken with session credentials".into(),
+        ));
+    }
+    let device = spend_code(world, request)?;
+    let keys = world.issue(caller.arn, Some(43_200));
+    world
+        .mfa_sessions
+        .extend(device.map(|device| (keys.id.clone(), device)));
+    Ok(credentials(&keys))
+}
+
+fn credentials(keys: &Keys) -> String {
+    format!(
+        "<Credentials><AccessKeyId>{}</AccessKeyId><SecretAccessKey>{}</SecretAccessKey>\
+         <SessionToken>{}</SessionToken><Expiration>{}</Expiration></Credentials>",
+        keys.id,
+        keys.secret,
+        keys.token.as_ref().unwrap(),
+        rfc3339(keys.expires.unwrap()),
+    )
+}
+
 fn assume_role(world: &mut World, request: &Request) -> Result<String, Refusal> {
-    let caller = authenticate(world, request, "sts")?.arn;
+    let keys = authenticate(world, request, "sts")?;
+    let (caller, session_device) = (keys.arn, world.mfa_sessions.get(&keys.id).cloned());
     let region = request
         .header("authorization")
         .unwrap()
@@ -92,7 +140,7 @@ fn assume_role(world: &mut World, request: &Request) -> Result<String, Refusal> 
     let duration = request
         .param("DurationSeconds")
         .map_or(3600, |seconds| seconds.parse().unwrap());
-    if duration > 3600 && caller.contains(":assumed-role/") {
+    if duration > 3600 && keys.token.is_some() {
         return Err((
             "ValidationError",
             "The requested DurationSeconds exceeds the 1 hour session limit \
@@ -104,10 +152,18 @@ fn assume_role(world: &mut World, request: &Request) -> Result<String, Refusal> 
     let is_another = caller_name != name(&request.param("RoleArn").unwrap_or_default());
     let meets =
         |wanted: &Option<String>, param| wanted.is_none() || *wanted == request.param(param);
+    let device = spend_code(world, request)?;
+    let has_mfa = |role: &Role| {
+        let of_session = session_device.iter().filter(|_| !role.needs_recent_code);
+        let mut devices = device.iter().chain(of_session);
+        role.mfa_code
+            .as_ref()
+            .is_none_or(|code| devices.any(|it| code.starts_with(it)))
+    };
     issue(world, request, &caller, |role| {
         trusts(role, &caller_name, is_another)
             && meets(&role.external_id, "ExternalId")
-            && meets(&role.mfa_code, "TokenCode")
+            && has_mfa(role)
     })
 }
 
@@ -141,13 +197,8 @@ fn issue(
         Some(lifetime),
     );
     Ok(format!(
-        "<Credentials><AccessKeyId>{}</AccessKeyId><SecretAccessKey>{}</SecretAccessKey>\
-         <SessionToken>{}</SessionToken><Expiration>{}</Expiration></Credentials>\
-         <AssumedRoleUser><Arn>{}</Arn><AssumedRoleId>AROA:s</AssumedRoleId></AssumedRoleUser>",
-        keys.id,
-        keys.secret,
-        keys.token.unwrap(),
-        rfc3339(keys.expires.unwrap()),
+        "{}<AssumedRoleUser><Arn>{}</Arn><AssumedRoleId>AROA:s</AssumedRoleId></AssumedRoleUser>",
+        credentials(&keys),
         keys.arn
     ))
 }

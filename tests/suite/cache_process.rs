@@ -154,3 +154,15 @@ fn nothing_is_stored_without_a_keyring() {
     }
     assert_eq!(rig.files(".cache/ekstoken").len(), 0);
 }
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn under_the_kernel_keyring_a_shells_own_variables_cost_no_run() {
+    let rig = rig(Some(3600));
+    let script = "for n in 1 2; do
+            ATUIN_HISTORY_ID=$n STARSHIP_SESSION_KEY=$n DIRENV_WATCHES=$n VSCODE_IPC_HOOK_CLI=$n token; runs
+        done
+        ekstoken exec --region eu-west-1 -- true; runs
+        VAULT_ROLE=other token; runs";
+    assert_eq!(in_keyring_session(&rig, script).ok().stdout, "1 1 1 2 ");
+}

@@ -29,6 +29,7 @@ mod cut_short;
 mod doctor;
 mod drop_in;
 mod encodings;
+mod exec;
 mod guard;
 mod inspect;
 mod keyring;

@@ -98,7 +98,8 @@ impl Terminal {
     }
 
     fn answer(&mut self, code: &str) {
-        self.read_until(&format!("MFA code for {SERIAL}: "));
+        self.read_until(&format!("MFA code for {SERIAL}, to "));
+        self.read_until("in account 111122223333: ");
         writeln!(self.keyboard, "{code}").unwrap();
     }
 
@@ -153,8 +154,8 @@ fn login_takes_the_code_ahead_of_time() {
         ("login", "654321", 6),
         ("login", "12345", 5),
         ("login --cache-store none", "123456", 3),
-        ("login", "123456", 0),
-        ("login --force", "123456", 0),
+        ("login", "123457", 0),
+        ("login --force", "123458", 0),
     ] {
         let started = terminal.start(&rig, args);
         terminal.answer(code);
@@ -276,12 +277,15 @@ fn a_client_is_asked_again_after_a_good_code_and_not_after_a_bad_one() {
          sh -c 'ekstoken token -i prod --profile admin --cache-store none >/dev/null; echo $?'; \
          done",
     );
-    for (bad_code, exits) in [("", "0\n5\n5\n5\n"), ("654321", "0\n6\n5\n5\n")] {
+    for (good_code, bad_code, exits) in [
+        ("123456", "", "0\n5\n5\n5\n"),
+        ("123457", "654321", "0\n6\n5\n5\n"),
+    ] {
         let started = terminal.attach(&rig, rig.command("sh", "client"));
-        terminal.answer("123456");
+        terminal.answer(good_code);
         terminal.answer(bad_code);
         assert_eq!(started.finish().stdout, exits);
-        assert!(!terminal.rest().contains(&format!("{SERIAL}: ")));
+        assert!(!terminal.rest().contains(&format!("{SERIAL}, to")));
     }
 }
 
@@ -308,7 +312,7 @@ fn kubectl_prompts_once_for_a_command() {
         started.finish().exits(1);
         let shown = terminal.rest();
         assert!(shown.contains("the prompt a moment ago"), "{shown}");
-        assert!(!shown.contains(&format!("{SERIAL}: ")), "{shown}");
+        assert!(!shown.contains(&format!("{SERIAL}, to")), "{shown}");
     }
 }
 
@@ -330,11 +334,10 @@ fn login_refuses_a_source_that_rotates_and_says_when_a_steady_one_will() {
         .fails(3, "new credentials on each run");
     assert_eq!(rig.aws.count("AssumeRole"), 0);
 
-    rig.write(
-        ".aws/config",
-        format!("{rotating}mfa_process = echo 123456"),
-    );
+    rig.write(".aws/config", format!("{rotating}mfa_process = cat code"));
+    rig.write("code", "123451");
     rig.run("login --profile admin").ok();
+    rig.write("code", "123452");
     assert_eq!(rig.token("--profile admin").principal(), "role/admin");
 
     rig.aws_login("console", 900);
@@ -344,4 +347,82 @@ fn login_refuses_a_source_that_rotates_and_says_when_a_steady_one_will() {
     terminal.answer("123456");
     started.finish().ok().stdout_has("new ones need a new code");
     assert_eq!(rig.token("--profile admin").principal(), "role/admin");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_used_code_is_not_sent_again() {
+    let (rig, mut terminal) = (rig(""), Terminal::open());
+    let started = terminal.start(&rig, "token -i prod --cache-store none");
+    terminal.answer("123456");
+    started.finish().ok();
+    let started = terminal.start(&rig, "token -i prod --cache-store none");
+    terminal.answer("123456");
+    terminal.read_until("Wait for the next one: ");
+    writeln!(terminal.keyboard, "123457").unwrap();
+    assert_eq!(started.finish().principal(), "role/admin");
+
+    rig.write(
+        ".aws/config",
+        rig.read(".aws/config") + "mfa_process = echo 123456",
+    );
+    rig.token("--profile admin --timeout 1")
+        .fails(5, "gave one that has been used");
+    assert_eq!(rig.aws.actions(), ["AssumeRole"; 2]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs real programs: run tests/run"]
+fn with_the_kernel_keyring_one_code_serves_every_role_that_accepts_a_session() {
+    let (mut rig, mut terminal) = (rig(""), Terminal::open());
+    rig.set("EKSTOKEN_CACHE", "auto")
+        .set("EKSTOKEN_KEYRING", "kernel");
+    let mut config = rig.read(".aws/config");
+    for (name, settings) in [
+        ("a", ""),
+        ("b", ""),
+        ("long", "duration_seconds = 7200"),
+        ("strict", ""),
+    ] {
+        let role = Role {
+            mfa_code: Some("123456".into()),
+            needs_recent_code: name == "strict",
+            ..Role::default()
+        };
+        let arn = rig.aws.role_with(name, role);
+        config += &format!(
+            "[profile {name}]\nrole_arn = {arn}\nsource_profile = admin\nmfa_serial = {SERIAL}\n{settings}\n"
+        );
+    }
+    rig.write(".aws/config", config);
+    let script = "trap 'ekstoken cache clear >/dev/null' EXIT
+        for profile in admin admin a b long strict; do ekstoken token -i prod --profile $profile >$profile; echo $?; done
+        ekstoken cache list";
+    let mut command = rig.command("keyctl", "session - sh -c");
+    command.arg(script);
+    let started = terminal.attach(&rig, command);
+    for (purpose, code) in [
+        ("sign in for 12 hours and assume admin", "654321"),
+        ("sign in for 12 hours and assume admin", "123451"),
+        ("assume long", "123452"),
+        ("assume strict", "123453"),
+    ] {
+        terminal.read_until(&format!(", to {purpose} in account 111122223333: "));
+        writeln!(terminal.keyboard, "{code}").unwrap();
+    }
+    started
+        .finish()
+        .stdout_has("6\n0\n0\n0\n0\n0\n")
+        .stdout_has("session-token")
+        .leaks_nothing();
+    assert_eq!(rig.aws.count("GetSessionToken"), 2);
+    for name in ["admin", "a", "b", "long", "strict"] {
+        let reply: serde_json::Value = serde_json::from_str(&rig.read(name)).unwrap();
+        let signer = rig
+            .aws
+            .verify(reply["status"]["token"].as_str().unwrap(), "prod")
+            .unwrap();
+        assert!(signer.contains(&format!("assumed-role/{name}/")));
+    }
 }

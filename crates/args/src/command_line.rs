@@ -90,7 +90,9 @@ impl CommandLine {
     /// Every value that is given to a flag. clap keeps only the last, or rejects the line.
     pub fn values_of(&self, flag: &str) -> Vec<&str> {
         let mut values: Vec<&str> = Vec::new();
-        for (index, arg) in self.rest.iter().enumerate() {
+        // What follows `--` is the command of `exec`.
+        let own = self.rest.iter().take_while(|arg| *arg != "--");
+        for (index, arg) in own.enumerate() {
             let next = self.rest.get(index + 1).and_then(|next| next.to_str());
             match arg.to_str().and_then(|arg| arg.strip_prefix(flag)) {
                 Some("") => values.extend(next),

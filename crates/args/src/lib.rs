@@ -12,6 +12,6 @@ mod options;
 pub use self::authenticator::ConfigFile;
 pub use self::command_line::{CommandLine, Dialect, usage_error};
 pub use self::options::{
-    AccountArg, CommandHelp, Flag, GuardOptions, OidcSource, Options, OutputFormat, Program,
-    ServerArg, Store, SwitchArg, VerifyOptions,
+    AccountArg, AutoLogin, CommandHelp, Flag, GuardOptions, OidcSource, Options, OutputFormat,
+    Program, ServerArg, Store, SwitchArg, VerifyOptions,
 };

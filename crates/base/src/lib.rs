@@ -3,7 +3,7 @@
 //! An [`error::Error`] is a cause, a remedy and an exit code. [`names`] and [`iam`] have the
 //! checked types that stand in for strings. [`os::host::Host`] is the machine as this run sees
 //! it, and the rest of [`os`] has files, locks and other processes. [`http::Client`] makes every
-//! call. [`token`] decodes a token from any tool. All text for people passes through [`redact`].
+//! call. All text for people passes through [`redact`].
 
 pub mod encoding;
 pub mod error;

@@ -3,14 +3,14 @@
 //! The order and spelling of each cache key's inputs belong to the stored format.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use ekstoken_base::error::Result;
+use ekstoken_base::error::{Error, Result};
 use ekstoken_base::names::{ClusterName, Region};
 use ekstoken_base::text::{masked_key, text_or_empty};
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
 
-use crate::aws::credentials::{Credentials, ResolvedCredentials};
+use crate::aws::credentials::{Credentials, IssuedCredentials, ResolvedCredentials};
 use crate::aws::eks::{ClusterAddress, Eks};
-use crate::aws::sts::{AssumeRoleRequest, Sts};
+use crate::aws::sts::{AssumeRoleRequest, MAX_CHAINED_SECONDS, Sts};
 use crate::aws::{AwsClient, Service};
 use crate::cache::{
     CacheKey, Cached, ClusterEntry, Entry, EntryId, Exchange, Presented, RENEW_WITHIN, Route,
@@ -107,19 +107,11 @@ impl AssumeRole<'_> {
     }
 
     fn fetch(&self, broker: &Broker, steps: &mut Steps) -> Result<Entry> {
-        let mut mfa_code = None;
-        if let Some(serial) = &self.request.mfa_serial {
-            let interaction = broker.interaction();
-            mfa_code = Some(mfa::code(
-                serial,
-                self.mfa_process,
-                interaction,
-                broker.settings(),
-            )?);
-        }
-        let assume =
-            |sts: &Sts| sts.assume_role(self.caller.credentials(), self.request, mfa_code.as_ref());
-        let error = match in_enabled_region(broker.aws(), assume) {
+        let outcome = match &self.request.mfa_serial {
+            Some(serial) => self.assume_with_mfa(broker, serial),
+            None => assume(broker, self.caller.credentials(), self.request, None),
+        };
+        let error = match outcome {
             Ok(issued) => return Ok(Entry::Issued(issued)),
             Err(error) => error,
         };
@@ -134,6 +126,91 @@ impl AssumeRole<'_> {
         }
         Err(error)
     }
+
+    /// One code gives an MFA session, which then serves every role of the same keys. A role whose
+    /// trust policy wants a recent code denies that session, and gets a code of its own.
+    fn assume_with_mfa(&self, broker: &Broker, serial: &str) -> Result<IssuedCredentials> {
+        let device = mfa::Device {
+            serial,
+            program: self.mfa_process,
+            interaction: broker.interaction(),
+            settings: broker.settings(),
+        };
+        let caller = self.caller.credentials();
+        // STS gives such a session only to a user's own keys, and limits its roles to one hour.
+        let is_short = self
+            .request
+            .duration
+            .is_none_or(|it| it.seconds() <= MAX_CHAINED_SECONDS);
+        if is_short && caller.expose_session_token().is_empty() && broker.cache().has_keyring() {
+            match self.assume_in_mfa_session(broker, &device) {
+                Err(error) if is_session_unusable(&error) => {}
+                outcome => return outcome,
+            }
+        }
+        let purpose = format!(
+            "to assume {}",
+            self.request.role.identity().name_in_account()
+        );
+        device.with_code(&purpose, |code| {
+            assume(broker, caller, self.request, Some(code))
+        })
+    }
+
+    fn assume_in_mfa_session(
+        &self,
+        broker: &Broker,
+        device: &mfa::Device,
+    ) -> Result<IssuedCredentials> {
+        let (aws, caller) = (broker.aws(), self.caller.credentials());
+        let key = CacheKey {
+            exchange: Exchange::SessionToken,
+            subject: device.serial.to_owned(),
+            presented: Presented::Credentials(caller),
+            inputs: vec![sts_scope(aws)?],
+        };
+        let route = Route::of(aws).after_prompt(device.interaction.timeout);
+        let Cached { entry, status } = broker.cache().obtain(&key, route, || {
+            let role = self.request.role.identity().name_in_account();
+            let purpose = format!("to sign in for 12 hours and assume {role}");
+            let issued = device.with_code(&purpose, |code| {
+                in_enabled_region(aws, |sts| sts.session_token(caller, device.serial, code))
+            });
+            issued.map(Entry::Issued)
+        })?;
+        let request = AssumeRoleRequest {
+            mfa_serial: None,
+            ..self.request.clone()
+        };
+        let outcome = assume(
+            broker,
+            entry.into_credentials().credentials(),
+            &request,
+            None,
+        );
+        if let (Err(error), Some(id)) = (&outcome, status.entry_used())
+            && error.may_be_bad_credentials()
+            && !error.is_access_denied()
+        {
+            broker.cache().evict(id);
+        }
+        outcome
+    }
+}
+
+/// Whether STS rejected an MFA session, or would not give one. A wrong code is no such case.
+fn is_session_unusable(error: &Error) -> bool {
+    let is_rejected = error.is_access_denied() || error.may_be_bad_credentials();
+    is_rejected && !error.cause.contains("MultiFactorAuthentication failed")
+}
+
+fn assume(
+    broker: &Broker,
+    caller: &Credentials,
+    request: &AssumeRoleRequest,
+    code: Option<&SecretString>,
+) -> Result<IssuedCredentials> {
+    in_enabled_region(broker.aws(), |sts| sts.assume_role(caller, request, code))
 }
 
 pub fn assume_role_with_web_identity(

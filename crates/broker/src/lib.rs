@@ -105,7 +105,7 @@ pub use self::aws::config::{Ini, PortalHost, SharedFiles, SsoSection, StartUrl};
 pub use self::aws::credentials::{Credentials, ResolvedCredentials};
 pub use self::aws::eks::{AccessConfig, Cluster, ClusterAddress, Eks};
 pub use self::aws::regions::{RegionChoice, enabled_regions, is_opt_in};
-pub use self::aws::replay::{StsAnswer, replay};
+pub use self::aws::replay::{SignedUrl, StsAnswer, replay};
 pub use self::aws::sso::Account;
 pub use self::aws::sts::AssumeRoleRequest;
 pub use self::aws::{AwsClient, ClientOptions, Origin, Service, Settings, SsoFlags};

@@ -16,11 +16,11 @@ use crate::cache::{CacheStatus, Cached, Entry};
 use crate::chain::{Chain, Source};
 use crate::exchange::{self, AssumeRole, OnDenied};
 use crate::setup::Broker;
+use crate::sources::container;
 use crate::sources::instance::RoleLookup;
 use crate::sources::oidc::{self, OidcTokenSource};
 use crate::sources::process::HelperCommand;
 use crate::sources::process_cache::{self, ProcessCaching};
-use crate::sources::{container, mfa};
 use crate::steps::{Step, Steps, Traced};
 
 /// One attempt to get credentials. It collects the steps that it takes.
@@ -119,9 +119,6 @@ impl<'a> Resolver<'a> {
 
     fn assume_role(&mut self, call: &AssumeRole, origin: Origin) -> Result<ResolvedCredentials> {
         let cached = call.obtain(self.broker, &mut self.steps)?;
-        if call.request.mfa_serial.is_some() && cached.status.entry_used().is_none() {
-            mfa::note_accepted(self.broker.host());
-        }
         let role = &call.request.role;
         let description = match (&cached.entry, &call.request.mfa_serial) {
             (Entry::Caller { .. }, _) => format!("already {role}, which may not assume itself"),

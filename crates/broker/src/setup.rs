@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use ekstoken_args::Store;
+use ekstoken_args::{AutoLogin, Store};
 use ekstoken_base::error::{Error, Result};
 use ekstoken_base::iam::Identity;
-use ekstoken_base::names::{ProfileName, Region, SessionName, Switch};
+use ekstoken_base::names::{ProfileName, Region, SessionName};
 use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::subprocess::Terminal;
@@ -36,7 +36,7 @@ pub struct BrokerOptions {
     pub store: Store,
     pub renewal: Renewal,
     /// Whether a person may be asked to sign in to SSO. They may, unless this is off.
-    pub auto_login: Option<Switch>,
+    pub auto_login: Option<AutoLogin>,
     /// For the roles that a profile assumes, where it names no session itself.
     pub default_session_name: Option<SessionName>,
     pub network: ClientOptions,
@@ -60,7 +60,7 @@ pub struct Broker<'a> {
     cache: Cache,
     process_caching: ProcessCaching,
     prompt_timeout: Duration,
-    auto_login: Option<Switch>,
+    auto_login: Option<AutoLogin>,
     /// The client that was asked for the region, which remembers what went unanswered.
     metadata: Option<InstanceMetadata>,
     pub(super) last_caller: RefCell<Option<ResolvedCredentials>>,
@@ -146,17 +146,16 @@ impl<'a> Broker<'a> {
         is_signed_in: impl FnOnce() -> Result<bool>,
         needed: Error,
     ) -> Result<()> {
-        let is_wanted = match self.auto_login {
-            Some(switch) => switch == Switch::On,
-            None => auto_login::is_person_there(self.host),
+        let when = match self.auto_login {
+            None if auto_login::is_person_there(self.host) => AutoLogin::OnTerminal,
+            None | Some(AutoLogin::Off) => return Err(needed),
+            Some(when) => when,
         };
-        if !is_wanted {
-            return Err(needed);
-        }
         auto_login::sign_in(
             session,
             is_signed_in,
             needed,
+            when,
             self.prompt_timeout,
             self.host,
         )

@@ -106,7 +106,7 @@ impl Mode {
     /// Only the job can relax the guard. A module's own value would be replayed from a saved plan.
     pub(super) fn of(job: &Job) -> Result<Self> {
         match job.own().parsed(VARIABLE)? {
-            Some(Self::Warn) if !job.is_set_by_module(VARIABLE) => Ok(Self::Warn),
+            Some(Self::Warn) if job.agrees_with(job.own(), VARIABLE) => Ok(Self::Warn),
             _ => Ok(Self::Enforce),
         }
     }

@@ -75,6 +75,9 @@ impl Guard<'_> {
 
 impl RoleChoice {
     fn new(flags: &GuardFlags, policy: &Policy, env: &Environment) -> Result<Self> {
+        if flags.keeps_caller {
+            return Ok(Self::Caller);
+        }
         if let Some((role, origin)) = &flags.role {
             return Ok(Self::Fixed(role.clone(), origin.clone()));
         }

@@ -85,7 +85,8 @@ impl<'a> Job<'a> {
 
     /// Whether a variable got its value from a module.
     pub fn is_set_by_module(&self, variable: &str) -> bool {
-        self.own.get(variable).is_some() && !self.agrees_with(self.own, variable)
+        let is_set_aside = self.above.iter().any(|job| job.has_set_aside(variable));
+        self.own.get(variable).is_some() && !self.agrees_with(self.own, variable) && !is_set_aside
     }
 }
 

@@ -29,6 +29,8 @@ pub struct GuardFlags {
     /// What names roles to pass through, if anything does.
     pub via: Option<RoleOrigin>,
     pub uses_oidc: bool,
+    /// Whether the caller must sign, even if the declared roles make a pair.
+    pub keeps_caller: bool,
 }
 
 /// Why a principal gets no token in an apply.

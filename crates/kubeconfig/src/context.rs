@@ -26,7 +26,7 @@ pub struct Context {
     /// A setting of its user that makes kubectl act as someone other than the exec entry does.
     pub other_identity: Option<&'static str>,
     cluster: Option<ClusterInFile>,
-    user: String,
+    pub user: String,
     protocol: ExecProtocol,
     /// The file that holds its user.
     user_file: PathBuf,

@@ -2,14 +2,11 @@
 
 use std::io::Write;
 
-use clap::Args;
-use ekstoken_args::{Dialect, Options, OutputFormat};
 use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::process::is_this_program;
 use ekstoken_base::os::{subprocess, terminal};
 use ekstoken_broker::{Request, Session};
-use ekstoken_guard::Job;
 use serde_json::Value;
 
 use crate::audit::{self, AuditedCommand, IssuedAccess};
@@ -19,33 +16,26 @@ use crate::{failure, notices};
 /// helper that clears its variables.
 const MAX_RUNS_ABOVE: usize = 16;
 
-#[derive(Args)]
-pub struct CredentialsArgs {
-    /// Print the secret key and session token even to a terminal
-    #[arg(long)]
-    pub show_secrets: bool,
-
-    #[command(flatten)]
-    pub options: Options,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Secrets {
+    HiddenOnTerminal,
+    Shown,
 }
 
 /// Prints the signer's credentials, if the guard permits that.
-pub fn credentials(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
-    let mut options = args.options.clone();
-    options
-        .output
-        .format
-        .take_if(|format| *format == OutputFormat::Json);
-    options.refuse_output_options()?;
+pub fn credentials(
+    request: &Request,
+    secrets: Secrets,
+    host: &Host,
+    out: &mut dyn Write,
+) -> Result<()> {
     refuse_recursion(host)?;
-
-    let request = notices::checked_request(&options, Dialect::Own, &Job::of(host))?;
-    let outcome = admit(&request, options.output.debug, host);
+    let outcome = admit(request, host);
     let grant = outcome.as_ref().map(|(_, grant)| grant);
-    audit::record(AuditedCommand::Credentials, &request, grant, host);
+    audit::record(AuditedCommand::Credentials, request, grant, host);
 
     let (mut output, _) = outcome?;
-    if terminal::is_stdout_a_terminal() && !args.show_secrets {
+    if terminal::is_stdout_a_terminal() && secrets == Secrets::HiddenOnTerminal {
         hide_secrets(&mut output);
         terminal::warn("the secrets are hidden on a terminal. Add --show-secrets to see them.");
     }
@@ -54,10 +44,10 @@ pub fn credentials(args: &CredentialsArgs, host: &Host, out: &mut dyn Write) -> 
 }
 
 /// Gets the permit. The JSON holds the credentials, with their secrets.
-fn admit(request: &Request, is_debug: bool, host: &Host) -> Result<(Value, IssuedAccess)> {
+fn admit(request: &Request, host: &Host) -> Result<(Value, IssuedAccess)> {
     let session = Session::open(request, host)?;
-    let traced = session.permit();
-    if is_debug {
+    let traced = session.with_auto_login(|| session.permit());
+    if request.options.output.debug {
         notices::show_steps(&traced.steps);
     }
     let permit = traced.result?;
@@ -83,6 +73,6 @@ fn refuse_recursion(host: &Host) -> Result<()> {
     }
     Err(Kind::Input.error(
         "a profile calls itself: `ekstoken credentials` reads the profile that runs it",
-        "Give that command --profile with the profile to start from, or --oidc",
+        "Give that command --profile with the profile to start from, or use `ekstoken exec` in place of the profile",
     ))
 }

@@ -14,7 +14,7 @@ mod notices;
 mod recent_outage;
 mod token;
 
-pub use self::credentials::{CredentialsArgs, credentials};
+pub use self::credentials::{Secrets, credentials};
 pub use self::last_failure::LastFailure;
 pub use self::notices::checked_request;
 pub use self::token::token;

@@ -1,7 +1,7 @@
 //! Where a token may be sent, to ask whose it is.
 
 use ekstoken_base::names::Endpoint;
-use ekstoken_base::token::Presigned;
+use ekstoken_presigned::Presigned;
 
 use super::rules;
 
@@ -22,7 +22,8 @@ pub fn destination(url: &Presigned, overridden: Option<Endpoint>) -> Option<Endp
 #[cfg(test)]
 mod tests {
     use super::*;
-    use ekstoken_base::token::{Token, sample};
+    use ekstoken_base::token::Token;
+    use ekstoken_presigned::sample;
 
     const HOST: &str = "https://sts.eu-west-1.amazonaws.com";
     const OVERRIDE: &str = "http://127.0.0.1:4566";
@@ -40,9 +41,8 @@ mod tests {
             ("GetCallerIdentity", "AssumeRole", None, None),
             ("&Version", "&action=AssumeRole&Version", None, None),
         ] {
-            let url = Token::new(sample::of(&sample::URL.replace(from, to)))
-                .presigned()
-                .unwrap();
+            let token = Token::new(sample::of(&sample::URL.replace(from, to)));
+            let url = Presigned::decode(token.encoded_url()).unwrap();
             let chosen =
                 [None, OVERRIDE.parse().ok()].map(|overridden| destination(&url, overridden));
             assert_eq!(

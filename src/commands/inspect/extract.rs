@@ -99,7 +99,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use ekstoken_base::token::sample;
+    use ekstoken_presigned::sample;
 
     proptest! {
         #![proptest_config(ekstoken_base::testing::seeded())]

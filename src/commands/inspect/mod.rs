@@ -16,8 +16,9 @@ use ekstoken_base::os::files::MIB;
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal;
 use ekstoken_base::time::moment;
-use ekstoken_base::token::Presigned;
+use ekstoken_broker::SignedUrl;
 use ekstoken_broker::{AwsClient, ClientOptions, Service, Settings, StsAnswer, replay};
+use ekstoken_presigned::{CredentialPart, Presigned};
 use secrecy::ExposeSecret;
 use serde::Serialize;
 
@@ -64,7 +65,7 @@ enum StsStatus {
 /// Prints what the token says even when STS cannot be reached.
 pub fn run(inspect: &Inspect, host: &Host, out: &mut dyn Write) -> Result<()> {
     let extracted = ExtractedToken::read(&read_input(inspect)?)?;
-    let url = extracted.token.presigned();
+    let url = Presigned::decode(extracted.token.encoded_url());
     let now = host.clock.now();
     let mut report = InspectReport {
         bytes: extracted.token.expose().len(),
@@ -146,7 +147,7 @@ fn ask_sts(
     // The client needs no region, because the token names its own host.
     let aws = AwsClient::new(settings, &network, host.clock);
     match destination(url, aws.endpoint_override(Service::Sts)?) {
-        Some(endpoint) => replay(url, cluster, &endpoint, aws.http()),
+        Some(endpoint) => replay(&signed_url(url), cluster, &endpoint, aws.http()),
         None => Ok(StsAnswer::NotAsked),
     }
 }
@@ -243,5 +244,18 @@ impl InspectReport {
             StsStatus::Rejected => (Bad, "rejects it"),
             StsStatus::Failed => (Warning, "gave no answer"),
         }
+    }
+}
+
+fn signed_url(url: &Presigned) -> SignedUrl<'_> {
+    let secrets = [
+        url.parameter("X-Amz-Security-Token"),
+        url.parameter("X-Amz-Signature"),
+        url.credential_part(CredentialPart::AccessKey),
+    ];
+    SignedUrl {
+        authority: &url.authority,
+        query: &url.query,
+        secrets: secrets.into_iter().flatten().collect(),
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
 use ekstoken_base::time::{relative, span};
-use ekstoken_base::token::presigned::{CredentialPart, LIFETIME, Presigned};
 use ekstoken_base::token::{CLUSTER_HEADER, PREFIX, SAFE_MAX_BYTES, Token};
+use ekstoken_presigned::{CredentialPart, LIFETIME, Presigned};
 use serde::Serialize;
 
 const ALLOWED_PARAMETERS: [&str; 9] = [
@@ -37,7 +37,7 @@ pub fn problems(token: &Token, now: DateTime<Utc>) -> Vec<Problem> {
     if !token.expose().starts_with(PREFIX) {
         problems.push(TokenRule::Prefix.broken(format!("it does not start with `{PREFIX}`")));
     }
-    let Some(url) = token.presigned() else {
+    let Some(url) = Presigned::decode(token.encoded_url()) else {
         problems.push(TokenRule::Encoding.broken("it does not hold a URL in base64"));
         return problems;
     };
@@ -265,7 +265,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use ekstoken_base::token::sample;
+    use ekstoken_presigned::sample;
 
     fn found(token: &str, time: &str) -> Vec<Problem> {
         problems(
@@ -309,7 +309,7 @@ mod tests {
         ) {
             let rest = sample::URL.get(at + removed..).unwrap_or_default();
             let token = sample::of(&format!("{}{added}{rest}", &sample::URL[..at]));
-            let host = Token::new(token.as_str().into()).presigned().map(|url| url.host());
+            let host = Presigned::decode(Token::new(token.as_str().into()).encoded_url()).map(|url| url.host());
             let shown = format!("{:?} {host:?}", found(&token, "03:01:00"));
             for secret in ["hush/hush", "hush%2Fhush", "IOSFODNN7", "0123456789"] {
                 prop_assert!(!shown.contains(secret), "{shown}");

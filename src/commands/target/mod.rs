@@ -7,7 +7,7 @@ use std::process::Command;
 
 use ekstoken_args::Dialect;
 use ekstoken_base::error::{Error, Kind, Result};
-use ekstoken_base::os::env;
+use ekstoken_base::os::env::{self, Environment};
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::terminal::warn;
 use ekstoken_broker::Request;
@@ -22,7 +22,8 @@ use self::inside::{INSIDE_VARIABLE, must_run_inside};
 use crate::args::Target;
 use ekstoken_plugin::checked_request;
 
-/// Marks the second run, so that there is never a third.
+/// Names the context of a second run, so that there is never a third. A helper program inherits it,
+/// and may ask for another context.
 const RERUN_VARIABLE: &str = "EKSTOKEN_INTERNAL_RERUN";
 
 /// What a command's options, and the context that they name, come to.
@@ -45,51 +46,96 @@ pub fn with_request(
     }
 }
 
+pub fn own_path() -> Result<PathBuf> {
+    std::env::current_exe().map_err(Error::internal)
+}
+
+/// ekstoken, to be run with only these variables.
+pub fn this_program(env: &Environment) -> Result<Command> {
+    let mut command = Command::new(own_path()?);
+    command.env_clear().envs(env.iter());
+    Ok(command)
+}
+
 /// This same command, to be run again.
 pub fn this_command() -> Result<Command> {
-    let mut command = Command::new(std::env::current_exe().map_err(Error::internal)?);
+    let mut command = Command::new(own_path()?);
     command.args(env::arguments());
     Ok(command)
 }
 
 /// Runs a command in this one's place, and exits as it does. It returns only if it cannot start.
 pub fn hand_over(command: &mut Command) -> Error {
-    match command.status() {
+    #[cfg(unix)]
+    let error = std::os::unix::process::CommandExt::exec(command);
+    #[cfg(not(unix))]
+    let error = match command.status() {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
-        Err(error) => Kind::Input.error(
-            format!("cannot run with the variables of the context: {error}"),
-            "Check that entry's env",
-        ),
+        Err(error) => error,
+    };
+    Kind::Input.error(
+        format!("cannot run with the variables of the context: {error}"),
+        "Check that entry's env",
+    )
+}
+
+/// A context, with the request for a token that its entry makes.
+pub struct ContextEntry {
+    pub context: Context,
+    pub entry: Unwrapped,
+    pub call: TokenCall,
+}
+
+impl ContextEntry {
+    /// A wrapper other than `env` is an error that gives the command to run, unless this process is
+    /// that command.
+    pub fn find(target: &Target, paths: &[PathBuf], env: &Environment) -> Result<Self> {
+        let context = Context::find(target.context.as_deref(), paths)?;
+        let name = context.name.as_str();
+        let in_context = |error: Error| Error {
+            cause: format!("context {name}: {}", error.cause),
+            ..error
+        };
+        let entry =
+            Unwrapped::of(&context.exec).map_err(|cause| in_context(not_a_token_request(cause)))?;
+        let call = TokenCall::of(&entry.inner).map_err(in_context)?;
+        let (hidden, _) = variables_to_apply(&entry);
+        if hidden > 0 && env.get(INSIDE_VARIABLE) != Some(name) {
+            return Err(must_run_inside(
+                &entry.wrappers[..hidden],
+                &context,
+                target,
+                paths,
+            ));
+        }
+        Ok(Self {
+            context,
+            entry,
+            call,
+        })
     }
 }
 
-/// A wrapper other than `env` is an error that gives the command to run, unless this process is
-/// that command.
 fn resolve(target: &Target, host: &Host) -> Result<Resolution> {
     if target.context.is_none() && target.kubeconfig.is_none() {
         let request = checked_request(&target.options, Dialect::Own, &Job::of(host))?;
         return Ok(Resolution::Ready(Box::new(request), None));
     }
-    let is_first_run = host.env.get(RERUN_VARIABLE).is_none();
-    if is_first_run && let Some(warning) = tilde_warning(target.kubeconfig.as_deref(), &host.env) {
+    let rerun_for = host.env.get(RERUN_VARIABLE);
+    if rerun_for.is_none()
+        && let Some(warning) = tilde_warning(target.kubeconfig.as_deref(), &host.env)
+    {
         warn(&warning);
     }
     let paths = search_path(target.kubeconfig.as_deref(), &host.env);
-    let mut context = Context::find(target.context.as_deref(), &paths)?;
+    let ContextEntry {
+        mut context,
+        entry,
+        call,
+    } = ContextEntry::find(target, &paths, &host.env)?;
     let name = context.name.clone();
-    let in_context = |error: Error| Error {
-        cause: format!("context {name}: {}", error.cause),
-        ..error
-    };
-    let entry =
-        Unwrapped::of(&context.exec).map_err(|cause| in_context(not_a_token_request(cause)))?;
-    let call = TokenCall::of(&entry.inner).map_err(in_context)?;
-
-    let (hidden, mut variables) = variables_to_apply(&entry);
-    if hidden > 0 && host.env.get(INSIDE_VARIABLE) != Some(name.as_str()) {
-        let wrappers = &entry.wrappers[..hidden];
-        return Err(must_run_inside(wrappers, &context, target, &paths));
-    }
+    let is_first_run = rerun_for != Some(&name);
+    let (_, mut variables) = variables_to_apply(&entry);
     let inner = if entry.wrappers.is_empty() {
         context.exec.clone()
     } else {
@@ -99,7 +145,7 @@ fn resolve(target: &Target, host: &Host) -> Result<Resolution> {
     // The second run must find the same kubeconfig, so the entry cannot move that.
     variables.forget("KUBECONFIG");
     if is_first_run && !variables.are_in_effect(&host.env) {
-        let command = rerun(&variables, &paths, host)?;
+        let command = rerun(&name, &variables, &paths, host)?;
         return Ok(Resolution::NeedsRerun(Box::new(command)));
     }
     if call.program == TokenProgram::Authenticator {
@@ -157,10 +203,15 @@ fn warn_if_authenticator_differs(name: &str, entry: &ExecEntry, host: &Host) {
     }
 }
 
-fn rerun(variables: &VariableChanges, kubeconfigs: &[PathBuf], host: &Host) -> Result<Command> {
+fn rerun(
+    context: &str,
+    variables: &VariableChanges,
+    kubeconfigs: &[PathBuf],
+    host: &Host,
+) -> Result<Command> {
     let mut command = this_command()?;
     variables.apply_to(&mut command);
-    command.env(RERUN_VARIABLE, "1");
+    command.env(RERUN_VARIABLE, context);
     if let Some(context) = host.env.raw(INSIDE_VARIABLE) {
         command.env(INSIDE_VARIABLE, context);
     }

@@ -217,3 +217,40 @@ fn sync_offers_a_sign_in() {
     desktop::visit(&desktop::tab(&rig, 1));
     started.finish().ok().stdout_has("1 unchanged");
 }
+
+#[test]
+fn always_opens_one_tab_for_a_client_with_no_terminal() {
+    let (mut rig, _) = morning();
+    let always = "--auto-login=always";
+    rig.set("CI", "1").token(always).fails(5, "a CI job");
+    rig.unset("CI");
+    crate::guard::under(&rig, "plan", always).fails(5, "under Terraform");
+
+    let callers = [(); 3].map(|()| rig.start_token(always));
+    desktop::visit(&desktop::tab(&rig, 1));
+    for caller in callers {
+        assert_eq!(caller.finish().principal(), ROLE);
+    }
+    assert_eq!(rig.aws.count(REGISTER), 1);
+}
+
+#[test]
+fn always_opens_no_second_tab_while_the_person_is_away() {
+    let (mut rig, _) = morning();
+    rig.set("EKSTOKEN_AUTO_LOGIN", "always");
+    rig.token("--timeout 1").exits(5);
+    let_a_minute_pass(&rig);
+    rig.token("").fails(5, NOT_AGAIN);
+    assert_eq!(rig.aws.count(REGISTER), 1);
+}
+
+#[test]
+fn exec_and_credentials_offer_a_sign_in() {
+    for command in ["exec --region eu-west-1 -- true", "credentials"] {
+        let (rig, terminal) = morning();
+        let started = start(&rig, &terminal, &format!("ekstoken {command}"));
+        desktop::visit(&desktop::tab(&rig, 1));
+        started.finish().ok();
+        assert_eq!(rig.token("").principal(), ROLE);
+    }
+}

@@ -40,6 +40,7 @@ impl Options {
             default_role,
             via: (!hops.is_empty()).then_some(origin),
             uses_oidc: self.oidc(env)?.is_some(),
+            keeps_caller: false,
         })
     }
 

@@ -16,7 +16,7 @@ use ekstoken_base::time::Timeout;
 use ekstoken_guard::Stage;
 
 use super::values::ServerArg;
-use super::{OidcSource, Store};
+use super::{AutoLogin, OidcSource, Store};
 use crate::AccountArg;
 
 /// Defines a struct of flags. Each field is an `Option` or a `Vec`, and is named after its flag.
@@ -111,6 +111,21 @@ written_as_displayed! {
 impl FlagValue for bool {
     fn to_text(&self) -> Result<String> {
         Ok(self.to_string())
+    }
+
+    fn is_switch(&self) -> bool {
+        true
+    }
+}
+
+impl FlagValue for AutoLogin {
+    fn to_text(&self) -> Result<String> {
+        let text = match self {
+            Self::Off => "false",
+            Self::OnTerminal => "true",
+            Self::Always => "always",
+        };
+        Ok(text.to_owned())
     }
 
     fn is_switch(&self) -> bool {

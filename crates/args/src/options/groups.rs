@@ -16,7 +16,7 @@ use ekstoken_guard::Stage;
 
 use super::group::{CommandHelp, Flag, FlagValue, SwitchArg, option_group};
 use super::values::ServerArg;
-use super::{OidcSource, Store};
+use super::{AutoLogin, OidcSource, Store};
 use crate::AccountArg;
 
 const ROLE: &str = "Role";
@@ -26,12 +26,13 @@ const VERIFY: &str = "Asking the cluster";
 const NETWORK: &str = "Cache and network";
 
 const ASKS_NO_CLUSTER: CommandHelp =
-    CommandHelp::unused_by(&["credentials", "whoami", "doctor", "login"]);
+    CommandHelp::unused_by(&["credentials", "exec", "whoami", "doctor", "login"]);
 
 const CLUSTER_NAME_HELP: CommandHelp = CommandHelp {
     unused_by: &[],
     described: &[
         ("credentials", ARN_ONLY),
+        ("exec", ARN_ONLY),
         ("login", ARN_ONLY),
         (
             "doctor",
@@ -59,7 +60,7 @@ const PROXY_URL_HELP: CommandHelp = CommandHelp {
 };
 
 const NAMESPACE_HELP: CommandHelp = CommandHelp {
-    unused_by: &["credentials", "whoami", "login"],
+    unused_by: &["credentials", "exec", "whoami", "login"],
     described: &[
         (
             "doctor",
@@ -78,7 +79,7 @@ option_group! {
 
         /// The same, as Outposts and aws-iam-authenticator spell it
         #[arg(short = 'i', long, value_name = "ID", conflicts_with = "cluster_name")]
-        #[arg(add = CommandHelp::unused_by(&["credentials", "login"]))]
+        #[arg(add = CommandHelp::unused_by(&["credentials", "exec", "login"]))]
         pub cluster_id: Option<ClusterName>,
 
         /// The AWS region
@@ -97,10 +98,12 @@ option_group! {
         /// The permission set to use in --account
         #[arg(long, value_name = "NAME", help_heading = SSO, add = SSO_ROLE_HELP)]
         pub sso_role: Vec<SsoRoleName>,
-        /// `false` keeps a terminal from being asked to sign in [env: EKSTOKEN_AUTO_LOGIN]
-        #[arg(long, go_style_switch = "BOOL", help_heading = SSO)]
-        #[arg(add = CommandHelp::unused_by(&["credentials", "whoami", "doctor", "login", "snippet"]))]
-        pub auto_login: Option<bool>,
+
+        /// `false` never offers a sign-in, and `always` opens the browser even with no terminal
+        /// [env: EKSTOKEN_AUTO_LOGIN]
+        #[arg(long, go_style_switch = "WHEN", help_heading = SSO)]
+        #[arg(add = CommandHelp::unused_by(&["whoami", "doctor", "login", "snippet"]))]
+        pub auto_login: Option<AutoLogin>,
 
         /// Assume this role, and sign as it
         #[arg(short = 'r', long, visible_alias = "role", value_name = "ARN", help_heading = ROLE)]
@@ -216,12 +219,12 @@ option_group! {
 
         /// Call the EKS API here. It has no effect on the token
         #[arg(long, value_name = "URL", help_heading = NETWORK)]
-        #[arg(add = CommandHelp::unused_by(&["credentials", "whoami", "login", "snippet"]))]
+        #[arg(add = CommandHelp::unused_by(&["credentials", "exec", "whoami", "login", "snippet"]))]
         pub endpoint_url: Option<Endpoint>,
 
         /// Put this URL in the token, for an emulator. EKS rejects such a token
         #[arg(long, value_name = "URL", help_heading = NETWORK)]
-        #[arg(add = CommandHelp::unused_by(&["credentials", "whoami", "login"]))]
+        #[arg(add = CommandHelp::unused_by(&["credentials", "exec", "whoami", "login"]))]
         pub token_url: Option<Endpoint>,
     }
 }

@@ -11,7 +11,4 @@ pub use self::group::{CommandHelp, Flag, SwitchArg};
 pub use self::groups::{GuardOptions, VerifyOptions};
 pub use self::output::OutputFormat;
 pub use self::shared::Options;
-pub use self::values::Program;
-pub use self::values::ServerArg;
-pub use self::values::Store;
-pub use self::values::{AccountArg, OidcSource};
+pub use self::values::{AccountArg, AutoLogin, OidcSource, Program, ServerArg, Store};

@@ -6,9 +6,31 @@ use std::str::FromStr;
 
 use ekstoken_base::http::server_url;
 use ekstoken_base::iam::AccountId;
-use ekstoken_base::names::Endpoint;
+use ekstoken_base::names::{Endpoint, Switch};
 use ekstoken_base::os::process::program_name;
 use ekstoken_base::redact::holds_secret;
+
+/// The value of `--auto-login` or `EKSTOKEN_AUTO_LOGIN`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AutoLogin {
+    Off,
+    OnTerminal,
+    /// Also for a desktop client, which has no terminal.
+    Always,
+}
+
+impl FromStr for AutoLogin {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse() {
+            Ok(Switch::On) => Ok(Self::OnTerminal),
+            Ok(Switch::Off) => Ok(Self::Off),
+            Err(_) if text.eq_ignore_ascii_case("always") => Ok(Self::Always),
+            Err(_) => Err("it is true, false or always".to_owned()),
+        }
+    }
+}
 
 /// The value of `--oidc` or `EKSTOKEN_OIDC`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -11,6 +11,9 @@ use std::str::FromStr;
 use super::static_glibc;
 use crate::error::{Kind, Result};
 
+/// How the names start under which `exec` keeps the variables that it sets aside.
+pub const SET_ASIDE_PREFIX: &str = "EKSTOKEN_OUTER_";
+
 /// This process's arguments, without the program's name.
 pub fn arguments() -> Vec<OsString> {
     std::env::args_os().skip(1).collect()
@@ -39,6 +42,19 @@ impl Environment {
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         let variables = self.0.iter();
         variables.map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+    }
+
+    /// Sets a variable in this copy. `None` unsets it.
+    pub fn set(&mut self, name: &str, value: Option<&OsStr>) {
+        self.0.retain(|(key, _)| !is_same_name(key, name));
+        self.0
+            .extend(value.map(|value| (name.into(), value.to_owned())));
+    }
+
+    /// Whether an `exec` has set this variable aside.
+    pub fn has_set_aside(&self, name: &str) -> bool {
+        let mut keys = self.0.iter().filter_map(|(key, _)| key.to_str());
+        keys.any(|key| key.starts_with(SET_ASIDE_PREFIX) && key.ends_with(name))
     }
 
     /// The value, even an empty one.

@@ -87,13 +87,17 @@ pub fn on_termination(handle: impl FnOnce(&str) + Send + 'static) -> io::Result<
         }
     })?;
 
-    let ignored = ignored_signals();
-    for &number in TERMINATING {
-        if ignored & (1 << (number - 1)) == 0 {
-            signal_hook::flag::register_usize(number, Arc::clone(&RECEIVED), number as usize)?;
-        }
+    for number in terminating() {
+        signal_hook::flag::register_usize(number, Arc::clone(&RECEIVED), number as usize)?;
     }
     Ok(())
+}
+
+/// The signals that ask this process to end, apart from those that it ignores.
+pub fn terminating() -> impl Iterator<Item = c_int> {
+    let ignored = ignored_signals();
+    let all = TERMINATING.iter().copied();
+    all.filter(move |number| ignored & (1 << (number - 1)) == 0)
 }
 
 /// The signals that this process ignores, with signal 1 in the lowest bit. Only Linux tells.

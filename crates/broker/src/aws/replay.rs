@@ -4,10 +4,9 @@ use ekstoken_base::error::{Kind, Result};
 use ekstoken_base::http::{self, Client, Response};
 use ekstoken_base::iam::Identity;
 use ekstoken_base::names::{ClusterName, Endpoint};
-use ekstoken_base::token::presigned::CredentialPart;
-use ekstoken_base::token::{CLUSTER_HEADER, Presigned};
+use ekstoken_base::token::CLUSTER_HEADER;
 use percent_encoding::utf8_percent_encode;
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
 
 use super::call::{Call, Rejection, is_retryable};
 use super::sigv4::RESERVED;
@@ -17,6 +16,14 @@ const ASKING: Call = Call {
     secrets: &[],
     if_denied: "Check any proxy or endpoint override",
 };
+
+/// The URL inside a token.
+pub struct SignedUrl<'a> {
+    pub authority: &'a str,
+    pub query: &'a SecretString,
+    /// The values in the query that no message may show.
+    pub secrets: Vec<String>,
+}
 
 /// What STS says about a token.
 pub enum StsAnswer {
@@ -31,16 +38,13 @@ pub enum StsAnswer {
 
 /// Sends the token's query to `endpoint`, which the caller has made sure is STS.
 pub fn replay(
-    url: &Presigned,
+    url: &SignedUrl,
     cluster: &ClusterName,
     endpoint: &Endpoint,
     client: &Client,
 ) -> Result<StsAnswer> {
     // The signature covers the token's host, wherever an override sends the request.
-    let headers = [
-        ("host", url.authority.as_str()),
-        (CLUSTER_HEADER, cluster.as_str()),
-    ];
+    let headers = [("host", url.authority), (CLUSTER_HEADER, cluster.as_str())];
     let target = format!("{endpoint}/?{}", url.query.expose_secret());
     let Ok(request) = http::request(&target, &headers, None) else {
         return Ok(StsAnswer::NotAsked);
@@ -54,17 +58,12 @@ pub fn replay(
 }
 
 /// Explains STS's rejection of the token. It fails if the reply says nothing about the token.
-fn rejection(reply: &Response, url: &Presigned, client: &Client) -> Result<StsAnswer> {
-    let secrets = [
-        url.parameter("X-Amz-Security-Token"),
-        url.parameter("X-Amz-Signature"),
-        url.credential_part(CredentialPart::AccessKey),
-    ];
+fn rejection(reply: &Response, url: &SignedUrl, client: &Client) -> Result<StsAnswer> {
     // The reply may quote each one as it was sent, or unescaped.
     let mut sent: Vec<String> = Vec::new();
-    for secret in secrets.into_iter().flatten() {
-        sent.push(utf8_percent_encode(&secret, RESERVED).to_string());
-        sent.push(secret);
+    for secret in &url.secrets {
+        sent.push(utf8_percent_encode(secret, RESERVED).to_string());
+        sent.push(secret.clone());
     }
     let sent: Vec<&str> = sent.iter().map(String::as_str).collect();
     let call = Call {

@@ -1,4 +1,4 @@
-//! The three STS calls.
+//! The calls to STS.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -20,6 +20,9 @@ use super::sigv4;
 const FORM_HEADERS: &[(&str, &str)] = &[("content-type", "application/x-www-form-urlencoded")];
 /// How often a token that STS calls invalid is sent again, as in the Go SDK.
 const INVALID_TOKEN_RETRIES: u32 = 2;
+
+/// The longest session that STS gives a role that is assumed with temporary credentials.
+pub const MAX_CHAINED_SECONDS: i32 = 3_600;
 
 /// A role to assume, and the options for its session.
 #[derive(Clone)]
@@ -102,6 +105,27 @@ impl<'a> Sts<'a> {
         let reply = call
             .send(self.aws.http(), &self.signed_request(caller, form)?)
             .map_err(with_denied_action)?;
+        read_session(&reply).ok_or_else(|| call.unreadable())
+    }
+
+    /// A session that has passed MFA. It lasts for STS's default of 12 hours.
+    pub fn session_token(
+        &self,
+        caller: &Credentials,
+        serial: &str,
+        code: &SecretString,
+    ) -> Result<IssuedCredentials> {
+        let mut form = QueryForm::new("GetSessionToken");
+        form.add("SerialNumber", serial);
+        form.add("TokenCode", code.expose_secret());
+        let mut secrets = caller.secrets_to_hide();
+        secrets.push(code.expose_secret());
+        let call = Call {
+            action: "STS GetSessionToken",
+            secrets: &secrets,
+            if_denied: "Try the next MFA code, and check mfa_serial",
+        };
+        let reply = call.send(self.aws.http(), &self.signed_request(caller, form)?)?;
         read_session(&reply).ok_or_else(|| call.unreadable())
     }
 

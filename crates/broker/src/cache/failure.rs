@@ -34,7 +34,7 @@ pub fn is_shared(error: &Error, exchange: Exchange) -> bool {
     match error.kind {
         Kind::Rejected => true,
         Kind::Unreachable => !error.is_certificate_fault && TimeBudget::time_left().is_none(),
-        Kind::SignIn => exchange != Exchange::MfaSession,
+        Kind::SignIn => !matches!(exchange, Exchange::MfaSession | Exchange::SessionToken),
         _ => false,
     }
 }

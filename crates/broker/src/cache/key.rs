@@ -11,7 +11,9 @@ use crate::aws::credentials::Credentials;
 #[serde(rename_all = "kebab-case")]
 pub enum Exchange {
     AssumeRole,
+    /// A role that was assumed with MFA.
     MfaSession,
+    SessionToken,
     WebIdentity,
     Sso,
     CallerIdentity,
@@ -24,6 +26,7 @@ impl Exchange {
         match self {
             Self::AssumeRole => "assume-role",
             Self::MfaSession => "mfa-session",
+            Self::SessionToken => "session-token",
             Self::WebIdentity => "web-identity",
             Self::Sso => "sso",
             Self::CallerIdentity => "caller-identity",

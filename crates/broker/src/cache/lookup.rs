@@ -125,6 +125,12 @@ impl Cache {
         filled
     }
 
+    /// Whether a keyring holds part of each entry's key.
+    pub fn has_keyring(&self) -> bool {
+        self.storage()
+            .is_some_and(|storage| storage.wrapping_key.is_some())
+    }
+
     pub fn evict(&self, id: &EntryId) {
         if let Some(folder) = &self.folder {
             folder.remove(id);

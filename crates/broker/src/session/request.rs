@@ -15,6 +15,7 @@ use ekstoken_base::os::host::Host;
 use ekstoken_base::time::Timeout;
 use ekstoken_guard::{Guard, GuardFlags, Job};
 
+use crate::aws::sts::MAX_CHAINED_SECONDS;
 use crate::aws::{ClientOptions, Origin, SsoFlags};
 use crate::cache::Renewal;
 use crate::{BrokerOptions, ProcessCaching, SharedFiles};
@@ -65,9 +66,6 @@ impl Request {
         Guard::new(&self.guard_flags, host)
     }
 }
-
-/// The longest session that STS gives a role that another role assumes.
-const MAX_CHAINED_SECONDS: i32 = 3_600;
 
 /// The three places that a setting can come from.
 struct Sources<'a> {
@@ -252,7 +250,9 @@ impl Sources<'_> {
             process_caching: self.process_caching()?,
             store: store.unwrap_or_default(),
             renewal: Renewal::WhenDue,
-            auto_login: self.switch(options.identity.auto_login, "EKSTOKEN_AUTO_LOGIN")?,
+            auto_login: self
+                .env
+                .unless_given(options.identity.auto_login, "EKSTOKEN_AUTO_LOGIN")?,
             default_session_name: self.session_name_variable()?,
             network: ClientOptions {
                 ca_bundle: options.network.ca_bundle.clone(),

@@ -16,28 +16,14 @@ use super::process::{HelperCommand, Interaction};
 use crate::aws::AwsClient;
 use crate::cache::{Cache, CacheKey, Cached, Exchange, HelperEntry, Presented, Route};
 
-/// The variables that shells, terminals and Kubernetes clients keep for themselves. Terraform
-/// changes `PLUGIN_CLIENT_CERT` for each provider.
-const BOOKKEEPING: &[&str] = &[
-    "_",
-    "PWD",
-    "OLDPWD",
-    "SHLVL",
-    "LINES",
-    "COLUMNS",
-    "TERM",
-    "COLORTERM",
-    "TERM_SESSION_ID",
-    "ITERM_SESSION_ID",
-    "WT_SESSION",
-    "WINDOWID",
-    "TMUX_PANE",
-    "SSH_TTY",
-    "GPG_TTY",
-    "KUBECONFIG",
-    "KUBERNETES_EXEC_INFO",
-    "PLUGIN_CLIENT_CERT",
-];
+/// The variables that shells, prompts, terminals, editors and Kubernetes clients keep for
+/// themselves. A `*` stands for any ending. Terraform changes `PLUGIN_CLIENT_CERT` for each provider.
+const BOOKKEEPING: &str = "_ PWD OLDPWD SHLVL LINES COLUMNS PS1 PROMPT* RPROMPT CMD_DURATION* \
+    ATUIN_* STARSHIP_* DIRENV_* MCFLY_* POSH_* P9K_* _P9K_* __MISE_* \
+    TERM TERM_* COLORTERM ITERM_* WT_* WINDOW WINDOWID TMUX TMUX_PANE STY ZELLIJ* KITTY_* \
+    WEZTERM_* ALACRITTY_* GHOSTTY_* KONSOLE_* GNOME_TERMINAL_* VTE_VERSION SHELL_SESSION_ID \
+    VSCODE_* GIT_ASKPASS NVIM* INSIDE_EMACS SSH_TTY SSH_CLIENT SSH_CONNECTION GPG_TTY \
+    XDG_SESSION_ID KUBECONFIG KUBERNETES_EXEC_INFO PLUGIN_CLIENT_CERT EKSTOKEN_INTERNAL_RERUN";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ProcessCaching {
@@ -77,7 +63,8 @@ pub fn credentials(
 
 fn variables_digest(env: &Environment) -> String {
     let mut variables: Vec<(&OsStr, &OsStr)> = env.iter().collect();
-    variables.retain(|(name, _)| !is_bookkeeping(name));
+    let bookkeeping: Vec<&str> = BOOKKEEPING.split(' ').collect();
+    variables.retain(|(name, _)| !bookkeeping.iter().any(|known| is_named(name, known)));
     variables.sort_by_key(|(name, _)| *name);
     let texts = variables
         .into_iter()
@@ -85,8 +72,11 @@ fn variables_digest(env: &Environment) -> String {
     digest_of(texts.map(OsStr::as_encoded_bytes))
 }
 
-fn is_bookkeeping(name: &OsStr) -> bool {
-    BOOKKEEPING.iter().any(|known| name == *known)
+fn is_named(name: &OsStr, pattern: &str) -> bool {
+    match pattern.strip_suffix('*') {
+        Some(start) => name.as_encoded_bytes().starts_with(start.as_bytes()),
+        None => name == pattern,
+    }
 }
 
 /// The working folder if the command may hold a relative path, and otherwise nothing. The path may

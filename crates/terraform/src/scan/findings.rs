@@ -9,7 +9,7 @@ use chrono::{DateTime, Utc};
 use ekstoken_base::names::ClusterName;
 use ekstoken_base::redact::redacted;
 use ekstoken_base::text::shortened;
-use ekstoken_base::token::Presigned;
+use ekstoken_presigned::Presigned;
 
 use super::error::{ScanError, ScanResult};
 use super::facts::PlanFacts;

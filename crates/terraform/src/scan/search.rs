@@ -4,7 +4,8 @@ use std::io::{self, Read};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use ekstoken_base::token::{MAX_BYTES, PREFIX, Presigned, URL_START};
+use ekstoken_base::token::{MAX_BYTES, PREFIX, URL_START};
+use ekstoken_presigned::Presigned;
 use memchr::memmem::Finder;
 
 /// How many bytes are searched at a time.

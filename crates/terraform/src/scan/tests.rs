@@ -4,7 +4,7 @@ use std::io::{Cursor, Read, Write};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ekstoken_base::token::sample;
+use ekstoken_presigned::sample;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

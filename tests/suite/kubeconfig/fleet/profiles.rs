@@ -111,7 +111,9 @@ fn mfa_codes_are_asked_for_in_turn_before_the_progress_bar() {
     let search = "kubeconfig add --all --profiles ? --alias {profile} --cache-store none";
     let started = terminal.attach(&rig, rig.command(ekstoken(), search));
     for (name, code) in devices {
-        let shown = terminal.read_until(&format!("MFA code for device-{name}: "));
+        let shown = terminal.read_until(&format!(
+            "MFA code for device-{name}, to assume {name} in account 111122223333: "
+        ));
         assert_eq!(shown.matches("MFA").count(), 1, "{shown}");
         assert!(!shown.contains("Searching"), "{shown}");
         writeln!(terminal.keyboard, "{code}").unwrap();

@@ -1,6 +1,7 @@
 //! Profiles, which span the config file and the credentials file.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ekstoken_base::error::Result;
@@ -58,14 +59,13 @@ fn name_in(header: &str, kind: &str) -> Option<String> {
     is_header(header, kind, &name).then_some(name)
 }
 
-/// Loads the file that `variable` names. An empty variable names no file, and does not fall back
-/// to the default one.
-fn load_file(env: &Environment, variable: &str, default_path: &str) -> Result<Arc<Ini>> {
-    let path = match env.raw(variable) {
+/// The file that `variable` names. An empty variable names no file, and does not fall back to the
+/// default one.
+fn path_of(env: &Environment, variable: &str, default_path: &str) -> PathBuf {
+    match env.raw(variable) {
         Some(path) => env.expand(&path.to_string_lossy()),
         None => env.expand(default_path),
-    };
-    batch::load_ini(path)
+    }
 }
 
 /// The section for `name`, whose header passes `is_wanted`. A name beyond ASCII that is not found
@@ -85,10 +85,15 @@ fn find_section(
 
 impl SharedFiles {
     pub fn load(env: &Environment) -> Result<Self> {
+        let credentials = path_of(env, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials");
         Ok(Self {
-            config: load_file(env, "AWS_CONFIG_FILE", "~/.aws/config")?,
-            credentials: load_file(env, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials")?,
+            config: batch::load_ini(Self::config_path(env))?,
+            credentials: batch::load_ini(credentials)?,
         })
+    }
+
+    pub fn config_path(env: &Environment) -> PathBuf {
+        path_of(env, "AWS_CONFIG_FILE", "~/.aws/config")
     }
 
     /// The profile, or `None` when neither file has it.

@@ -1,4 +1,4 @@
-//! `--auto-login`: signing in from `token`, when a person is there.
+//! `--auto-login`: signing in from a signing command, when a person is there.
 //!
 //! Callers take turns, so that one asks and the rest find its sign-in. It reads no key from the
 //! terminal, and writes nothing to one that a full-screen program has. It does wait for the person
@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use ekstoken_args::AutoLogin;
 use ekstoken_base::error::{Error, Result};
 use ekstoken_base::os::host::Host;
 use ekstoken_base::os::lock::FileLock;
@@ -48,16 +49,26 @@ pub fn sign_in(
     session: &SsoSession,
     is_signed_in: impl FnOnce() -> Result<bool>,
     needed: Error,
+    when: AutoLogin,
     limit: Duration,
     host: &Host,
 ) -> Result<()> {
     let portal = session.portal();
     let flow = Flow::usual(portal, &host.env);
-    if let Some(reason) = why_not_here(flow, host) {
+    if let Some(reason) = why_not_here(flow, when, host) {
         return Err(not_offered(needed, reason));
     }
     let offered = Marker::named(&OFFERED, &token_file::stem(portal), host);
-    let unapproved = FailedPrompt::of_kind(&UNAPPROVED, host);
+    // A desktop client may start a new kubectl for each call, so its marker is the portal's.
+    let unapproved = if host.is_interactive() {
+        FailedPrompt::of_kind(&UNAPPROVED, host)
+    } else {
+        FailedPrompt(Some(Marker::named(
+            &UNAPPROVED,
+            &token_file::stem(portal),
+            host,
+        )))
+    };
 
     let _turn = wait_for_turn(session, &offered, limit, host);
     if offered.is_set() || unapproved.is_recent() {
@@ -68,24 +79,26 @@ pub fn sign_in(
         return Ok(());
     }
     let invite = |invitation: &Invitation| invite(invitation, needed, host);
+    // A client that tires of waiting kills its plugin, so the failure is noted in advance.
+    unapproved.record();
     let outcome = while_marked(&offered, || session.sign_in(flow, Some(limit), invite));
-    match outcome {
-        Ok(()) => offered.clear(),
-        Err(_) => unapproved.record(),
+    if outcome.is_ok() {
+        offered.clear();
+        unapproved.forget();
     }
     outcome
 }
 
 pub fn is_person_there(host: &Host) -> bool {
-    why_not_here(Flow::Browser, host).is_none()
+    why_not_here(Flow::Browser, AutoLogin::OnTerminal, host).is_none()
 }
 
-fn why_not_here(flow: Flow, host: &Host) -> Option<&'static str> {
+fn why_not_here(flow: Flow, when: AutoLogin, host: &Host) -> Option<&'static str> {
     if is_in_ci(&host.env) {
         Some("this is a CI job")
     } else if is_under_terraform(host) {
         Some("this runs under Terraform")
-    } else if !host.is_interactive() {
+    } else if !host.is_interactive() && (when != AutoLogin::Always || flow != Flow::Browser) {
         Some("there is no terminal to ask on")
     } else if flow == Flow::DeviceCode && is_full_screen() {
         Some("a full-screen program leaves no place to show a code")
@@ -137,7 +150,7 @@ fn while_marked<T>(marker: &Marker, work: impl FnOnce() -> T) -> T {
 fn invite(invitation: &Invitation, needed: Error, host: &Host) -> Result<()> {
     tell(&invitation.to_string());
     let has_browser = invitation.open_browser(&host.env);
-    if !has_browser && is_full_screen() {
+    if !has_browser && (is_full_screen() || !host.is_interactive()) {
         return Err(not_offered(needed, "no browser could be started"));
     }
     Ok(())

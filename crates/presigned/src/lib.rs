@@ -1,13 +1,16 @@
 //! The URL inside a token that any tool made.
 
+#[cfg(any(test, feature = "testing"))]
+pub mod sample;
+
 use base64::engine::{GeneralPurpose, general_purpose};
 use base64::{Engine, alphabet};
 use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::names::Region;
-use crate::partition::StsHost;
-use crate::text::{masked_key, shortened};
+use ekstoken_base::names::Region;
+use ekstoken_base::partition::StsHost;
+use ekstoken_base::text::{masked_key, shortened};
 
 /// How long a cluster accepts a token after its `X-Amz-Date`, whatever `X-Amz-Expires` says.
 pub const LIFETIME: TimeDelta = TimeDelta::minutes(15);
@@ -153,7 +156,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::token::{PREFIX, sample};
+    use ekstoken_base::token::PREFIX;
 
     fn decoded(url: &str) -> Presigned {
         Presigned::decode(&sample::of(url)[PREFIX.len()..]).unwrap()
@@ -172,7 +175,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(ekstoken_base::testing::seeded())]
 
         #[test]
         fn what_was_signed_is_read_back(

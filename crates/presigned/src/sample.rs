@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::PREFIX;
+use ekstoken_base::token::PREFIX;
 
 pub const URL: &str = "https://sts.eu-west-1.amazonaws.com/\
     ?Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Algorithm=AWS4-HMAC-SHA256\

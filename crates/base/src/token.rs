@@ -1,12 +1,6 @@
 //! EKS tokens. A token is a presigned `GetCallerIdentity` URL, which the cluster replays to STS.
 
-pub mod presigned;
-#[cfg(any(test, feature = "testing"))]
-pub mod sample;
-
 use secrecy::{ExposeSecret, SecretString};
-
-pub use self::presigned::Presigned;
 
 pub const PREFIX: &str = "k8s-aws-v1.";
 /// What follows the prefix: the start of `http` in base64.
@@ -29,11 +23,6 @@ impl Token {
 
     pub fn expose(&self) -> &str {
         self.0.expose_secret()
-    }
-
-    /// The URL inside, if there is one.
-    pub fn presigned(&self) -> Option<Presigned> {
-        Presigned::decode(self.encoded_url())
     }
 
     /// What follows the prefix, or the whole token if it has lost its prefix.

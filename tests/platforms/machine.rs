@@ -136,7 +136,7 @@ impl Machine {
         self.rig.path(&format!("{}.survived", self.file_of(name)))
     }
 
-    fn ekstoken(&self) -> Vec<String> {
+    pub fn ekstoken(&self) -> Vec<String> {
         let program = |relative| self.spell(built(relative).to_str().unwrap());
         match self.build {
             Build::Windows => vec![program("x86_64-pc-windows-gnu/debug/ekstoken.exe")],

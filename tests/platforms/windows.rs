@@ -127,7 +127,11 @@ pub fn exec_gives_a_command_its_identity_and_passes_on_its_exit_code(mut machine
     machine.rig.set("TMP", temporary);
     machine.rig.write("bin/seven.cmd", "@exit /b 7\r\n");
     let exec = |command: &str| machine.run(&format!("exec --role-arn {role} -- {command}"));
-    assert_eq!(exec("ekstoken token -i prod").principal(), "role/admin");
+    let program = machine.ekstoken().remove(0);
+    assert_eq!(
+        exec(&format!("'{program}' token -i prod")).principal(),
+        "role/admin"
+    );
     exec("seven").exits(7);
     exec("absent").exits(127);
     assert!(machine.rig.files("temporary files").is_empty());

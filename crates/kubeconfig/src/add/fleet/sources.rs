@@ -46,6 +46,7 @@ impl SearchSource {
                 request.broker.profile = Some(name.clone());
                 // Like `--profile`, this turns `EKSTOKEN_OIDC` off.
                 request.oidc = None;
+                request.guard_flags.uses_oidc = false;
             }
             Self::SsoAccount(Account { id, .. }) => {
                 request.options.guard.account = Some(AccountArg::Id(id.clone()));

@@ -3,7 +3,7 @@ description: Downloads a release of ekstoken, checks its checksum, and puts it o
 
 inputs:
   version:
-    description: The release, such as 0.2.0. The default is the version of the commit that `uses` names.
+    description: The release, such as 0.3.0. The default is the version of the commit that `uses` names.
     required: false
   sha256:
     description: The checksum of this runner's archive. The default is the one in the release's SHA256SUMS.

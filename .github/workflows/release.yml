@@ -15,6 +15,9 @@ jobs:
   checks:
     uses: ./.github/workflows/pull-request.yml
 
+  advisories:
+    uses: ./.github/workflows/advisories.yml
+
   release-checks:
     runs-on: ubuntu-24.04
     timeout-minutes: 120
@@ -86,7 +89,7 @@ jobs:
           path: target/dist/ekstoken*
 
   publish:
-    needs: [checks, release-checks, build]
+    needs: [checks, advisories, release-checks, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

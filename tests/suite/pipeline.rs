@@ -54,12 +54,13 @@ fn the_roles_validate_and_apply_as_far_as_moto_goes() {
             .json();
         reply["Role"]["AssumeRolePolicyDocument"]["Statement"].clone()
     };
-    let subjects = &trust("ci-apply")[0]["Condition"]["StringEquals"]["token.actions.githubusercontent.com:sub"];
+    let subjects =
+        &trust("ci-apply")[0]["Condition"]["StringLike"]["token.actions.githubusercontent.com:sub"];
     assert_eq!(
         *subjects,
         json!([
-            "repo:example/infra:environment:production",
-            "repo:example@1234/infra@5678:environment:production"
+            "repo:example/infra:ref:refs/heads/main",
+            "repo:example@1234/infra@5678:ref:refs/heads/main"
         ])
     );
     assert_eq!(trust("ci-apply")[1], Value::Null);
@@ -73,89 +74,163 @@ fn the_roles_validate_and_apply_as_far_as_moto_goes() {
         "iam get-role-policy --role-name ci-plan --policy-name pipeline",
     );
     policy.ok().says("s3:GetObject").lacks("s3:Put");
+
+    rig.write(
+        "roles/terraform.tfvars",
+        r#"region = "eu-west-1"
+        cluster_names = ["a", "b"]
+        state_bucket  = "s"
+        state_keys    = ["one", "two"]
+        oidc_issuer   = "ci.example"
+        oidc_audience = "workload"
+        oidc_subjects = { plan = ["run:*:plan"], apply = ["run:*:apply"] }"#,
+    );
+    let planned = rig.shell("terraform -chdir=roles plan -no-color -state other");
+    planned
+        .ok()
+        .says("13 to add")
+        .says("s/two.tflock")
+        .says("cluster/b")
+        .says("https://ci.example");
+    rig.shell("terraform -chdir=roles apply -auto-approve -target aws_iam_role.ci")
+        .ok();
+    let conditions = &trust("ci-apply")[0]["Condition"];
+    assert_eq!(conditions["StringEquals"]["ci.example:aud"], "workload");
+    assert_eq!(conditions["StringLike"]["ci.example:sub"], "run:*:apply");
 }
 
-/// Each job starts from a new checkout, and can assume only its own role. moto holds the state.
+/// Runs a job of the workflow from a new checkout, up to its first step that fails. The job can
+/// assume only its own role.
+fn run_job(rig: &mut Rig, name: &str, command: &str, arguments: &str) -> Result<(), String> {
+    let workflow = rig.yaml(&format!("{EXAMPLE}/workflow.yml"));
+    let job = &workflow["jobs"][name];
+    let own_role = format!("ci-{}", job["env"]["EKSTOKEN_PHASE"].as_str().unwrap());
+    for role in ["ci-plan", "ci-apply"] {
+        let trusts = (role != own_role).then(Vec::new);
+        rig.aws.role_with(
+            role,
+            Role {
+                trusts,
+                ..Role::default()
+            },
+        );
+    }
+    for step in job["steps"].as_array().unwrap() {
+        let scopes = [&workflow["env"], &job["env"], &step["env"]];
+        for (variable, value) in scopes.into_iter().filter_map(Value::as_object).flatten() {
+            let value = value
+                .as_str()
+                .unwrap()
+                .replace("${{ github.run_id }}", "42");
+            let value = value.replace("${{ inputs.command }}", command);
+            rig.set(
+                variable,
+                value.replace("${{ inputs.arguments }}", arguments),
+            );
+        }
+        let path = step["with"]["path"].as_str().unwrap_or_default();
+        let script = match step["uses"]
+            .as_str()
+            .and_then(|action| action.split('@').next())
+        {
+            Some("actions/checkout") => format!("rm -rf app .cache && cp -R {EXAMPLE}/app ."),
+            Some("actions/upload-artifact") => format!("mkdir -p artifact && cp {path} artifact"),
+            Some("actions/download-artifact") => format!("cp artifact/* {path}"),
+            Some(_installer) => continue,
+            None => format!("cd app\n{}", step["run"].as_str().unwrap()),
+        };
+        rig.write("step", &script);
+        let run = rig.shell("bash -eo pipefail step || echo STEP FAILED");
+        if run.has("STEP FAILED") {
+            return Err(run.to_string());
+        }
+        if script.contains("terraform init") {
+            rig.drop_provider_hashes("app");
+        }
+    }
+    assert!(seen(rig).iter().all(|arn| *arn == role_arn(&own_role)));
+    Ok(())
+}
+
 #[test]
 #[ignore = "needs real programs: run tests/run"]
-fn the_workflows_own_steps_plan_as_one_role_and_apply_as_the_other() {
+fn the_workflows_own_steps_plan_as_one_role_and_write_as_the_other() {
     let mut rig = Rig::new();
-    let moto = Moto::start(&mut rig);
-    rig.tool("aws", "s3 mb s3://example-terraform-state").ok();
-    let simulator = rig.aws.url.clone();
-    rig.sign_out()
-        .unset("AWS_REGION")
-        .set("AWS_ENDPOINT_URL", &simulator)
-        .set("AWS_ENDPOINT_URL_S3", &moto.url);
-    rig.set("TF_CLI_ARGS_init", "-backend-config=use_path_style=true");
+    let (simulator, summary) = (rig.aws.url.clone(), rig.path("summary"));
     rig.aws.world().platform.authorization = Some("Bearer made-up".into());
-    rig.set(
-        "ACTIONS_ID_TOKEN_REQUEST_URL",
-        format!("{simulator}/github"),
-    )
-    .set("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "made-up");
+    rig.aws.world().s3.readers.push(role_arn("ci-plan"));
+    rig.unset("AWS_REGION")
+        .set("TF_CLI_ARGS_init", "-backend-config=use_path_style=true")
+        .set(
+            "ACTIONS_ID_TOKEN_REQUEST_URL",
+            format!("{simulator}/github"),
+        )
+        .set("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "made-up")
+        .set("GITHUB_STEP_SUMMARY", summary)
+        .set("GITHUB_RUN_ID", "42")
+        .set("GITHUB_SHA", "abc");
+    rig.write(
+        "bin/gh",
+        "#!/bin/sh\n[ \"$3\" = 42 ] && echo push abc || echo pull_request abc\n",
+    );
+    rig.set_mode("bin/gh", 0o755);
     let cluster = Cluster::start(&rig);
     rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
-    for (role, policy) in [("ci-plan", "AdminView"), ("ci-apply", "ClusterAdmin")] {
+    for (role, policy, rights) in [
+        ("ci-plan", "AdminView", "reader"),
+        ("ci-apply", "ClusterAdmin", "cluster-admin"),
+    ] {
         rig.aws.access_entry(
             "prod",
             &role_arn(role),
             &[&format!("AmazonEKS{policy}Policy")],
         );
+        cluster.bind(&rig, &role_arn(role), rights);
     }
-    cluster.bind(&rig, &role_arn("ci-plan"), "reader");
-    cluster.bind(&rig, &role_arn("ci-apply"), "cluster-admin");
     Module::init(&mut rig, "terraform", "");
+    let has_release = |rig: &Rig| {
+        rig.aws
+            .world()
+            .s3
+            .objects
+            .values()
+            .any(|state| state.contains("helm_release"))
+    };
 
-    let workflow = rig.yaml(&format!("{EXAMPLE}/workflow.yml"));
-    for (name, other) in [("plan", "apply"), ("apply", "plan")] {
-        let job = &workflow["jobs"][name];
-        rig.aws.role(&format!("ci-{name}"));
-        rig.aws.role_with(
-            &format!("ci-{other}"),
-            Role {
-                trusts: Some(vec![]),
-                ..Role::default()
-            },
-        );
-        for (variable, value) in [&workflow["env"], &job["env"]]
-            .into_iter()
-            .filter_map(Value::as_object)
-            .flatten()
-        {
-            rig.set(
-                variable,
-                value
-                    .as_str()
-                    .unwrap()
-                    .replace("${{ github.run_id }}", "42"),
-            );
-        }
-        for step in job["steps"].as_array().unwrap() {
-            let path = step["with"]["path"].as_str().unwrap_or_default();
-            let script = match step["uses"]
-                .as_str()
-                .and_then(|action| action.split('@').next())
-            {
-                Some("actions/checkout") => {
-                    format!("rm -rf app .aws .cache && cp -R {EXAMPLE}/app .")
-                }
-                Some("actions/upload-artifact") => format!("mkdir artifact && cp {path} artifact"),
-                Some("actions/download-artifact") => format!("cp artifact/* {path}"),
-                Some(_installer) => continue,
-                None => format!("set -e; cd app\n{}", step["run"].as_str().unwrap()),
-            };
-            rig.shell(&script).ok();
-            if script.contains("terraform init") {
-                rig.drop_provider_hashes("app");
-            }
-        }
-        assert_eq!(seen(&rig), [role_arn(&format!("ci-{name}"))]);
+    run_job(&mut rig, "plan", "", "").unwrap();
+    let summary = rig.read("summary");
+    for words in [
+        "111122223333/ci-apply",
+        "helm_release.hello will be created",
+        "apply and 42",
+    ] {
+        assert!(summary.contains(words), "{summary}");
     }
+    assert!(
+        run_job(&mut rig, "apply", "apply", "41")
+            .unwrap_err()
+            .contains("did not plan")
+    );
+    run_job(&mut rig, "apply", "apply", "42").unwrap();
     cluster.admin(&rig, "get configmap hello").ok();
-    rig.shell("cd app && terraform state list")
-        .ok()
-        .says("kubernetes_config_map_v1.hello");
+
+    run_job(&mut rig, "manual", "state", "rm helm_release.hello").unwrap();
+    assert!(!has_release(&rig));
+    run_job(
+        &mut rig,
+        "manual",
+        "import",
+        "helm_release.hello default/hello",
+    )
+    .unwrap();
+    assert!(
+        run_job(&mut rig, "manual", "destroy", "")
+            .unwrap_err()
+            .contains("the cluster's name")
+    );
+    assert!(has_release(&rig));
+    run_job(&mut rig, "manual", "destroy", "prod").unwrap();
+    cluster.admin(&rig, "get configmap hello").exits(1);
 }
 
 #[test]
@@ -197,7 +272,9 @@ fn the_variables_for_many_accounts_work_with_what_convert_writes() {
 fn the_laptop_guide_works_from_its_sign_in_to_its_uninstalling() {
     let mut rig = Rig::new();
     let cluster = Cluster::start(rig.unset("AWS_REGION"));
-    rig.put_on_path(&tool("kubectl"), "kubectl");
+    for program in ["kubectl", "aws"] {
+        rig.put_on_path(&tool(program), program);
+    }
     rig.aws
         .world()
         .portal
@@ -213,12 +290,6 @@ fn the_laptop_guide_works_from_its_sign_in_to_its_uninstalling() {
     for block in blocks(guide.split_once("## Sign in").unwrap().1, "sh") {
         rig.shell(&format!("set -e\n{block}")).ok();
     }
-    assert_eq!(
-        rig.yaml(".kube/config")["contexts"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
-    assert!(rig.files(".aws/sso/cache").is_empty());
+    assert!(!rig.read(".kube/config").contains("ekstoken"));
+    assert!(rig.files(".aws/sso/cache").is_empty() && rig.files(".cache/ekstoken").is_empty());
 }

@@ -32,7 +32,7 @@ pub fn remove(remove: &Remove, host: &Host, out: &mut dyn Write) -> Result<()> {
     let mut placement = Placement::new(&store, other_links);
     placement.remove_contexts(&contexts);
     placement.remove_unused(&contexts, UnusedUsers::All);
-    record(&contexts, &store, &mut placement);
+    record(remove, &contexts, &store, &mut placement);
     let revisions = placement.revisions()?;
 
     // The report is printed last, so that a slow reader cannot keep the files locked.
@@ -85,8 +85,14 @@ fn matching(patterns: &[String], store: &KubeconfigSet) -> Result<Vec<ContextPla
     Ok(contexts)
 }
 
-/// Only a context whose cluster is named by its ARN can be one that a search would write.
-fn record(contexts: &[ContextPlace], store: &KubeconfigSet, placement: &mut Placement) {
+/// Tells `sync` to leave the contexts out. When the last search goes, `sync` has nothing to
+/// repeat, so the record goes too. `--kubeconfig` may hide a file that still has a search.
+fn record(
+    remove: &Remove,
+    contexts: &[ContextPlace],
+    store: &KubeconfigSet,
+    placement: &mut Placement,
+) {
     let recorded = recorded_contexts(store).into_iter();
     let mut finds: HashMap<ContextPlace, Find> = recorded
         .map(|it| ((it.file, it.name.clone()), it.find()))
@@ -95,6 +101,7 @@ fn record(contexts: &[ContextPlace], store: &KubeconfigSet, placement: &mut Plac
     for place @ (file, name) in contexts {
         let item = store.item_in(*file, "contexts", name);
         let cluster = item.and_then(|item| item.get("context")?.get_str("cluster"));
+        // A search writes only contexts whose cluster is named by its ARN.
         if let Some(cluster) = cluster.filter(|it| it.parse::<ClusterArn>().is_ok()) {
             by_file.entry(*file).or_default().push(RemovedContext {
                 name: name.clone(),
@@ -102,6 +109,10 @@ fn record(contexts: &[ContextPlace], store: &KubeconfigSet, placement: &mut Plac
                 found: finds.remove(place),
             });
         }
+    }
+    let is_search_left = !finds.is_empty() || remove.kubeconfig.is_some();
+    if !is_search_left {
+        return removed::forget_all(store, placement);
     }
     for (file, contexts) in by_file {
         removed::remember(contexts, file, store, placement);

@@ -93,6 +93,15 @@ pub fn forget(added: &ContextSet, kubeconfigs: &KubeconfigSet, placement: &mut P
     }
 }
 
+/// Takes the record out of every file.
+pub fn forget_all(kubeconfigs: &KubeconfigSet, placement: &mut Placement) {
+    for (index, file) in kubeconfigs.files.iter().enumerate() {
+        if !read(file).is_empty() {
+            write(Vec::new(), placement.data(index));
+        }
+    }
+}
+
 /// A record that is damaged or of a later version does not count.
 fn read(file: &Kubeconfig) -> Vec<RemovedContext> {
     let mut extensions = file.items("extensions");

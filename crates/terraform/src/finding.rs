@@ -91,7 +91,7 @@ rules! {
     DIFFERENT_SIGNER = "different-signer", Warning,
         "The AWS provider assumes a role, and an exec does not";
     CLUSTER_IN_SAME_ROOT = "cluster-in-same-root", Warning,
-        "A change to the cluster would drop the Helm releases from the state";
+        "A change to the cluster would leave a provider without its address";
     NO_SERVER = "no-server", Warning,
         "The helm provider does not tell ekstoken which server it uses";
     UNFOLLOWED_EXPRESSION = "unfollowed-expression", Warning,

@@ -4,8 +4,9 @@ terraform {
   required_version = ">= 1.10"
 
   required_providers {
-    aws        = { source = "hashicorp/aws", version = "~> 6.0" }
-    kubernetes = { source = "hashicorp/kubernetes", version = "~> 3.0" }
+    aws      = { source = "hashicorp/aws", version = "~> 6.0" }
+    external = { source = "hashicorp/external", version = "~> 2.0" }
+    helm     = { source = "hashicorp/helm", version = "~> 3.0" }
   }
 
   # The workflow gives the bucket and the region.
@@ -23,22 +24,30 @@ data "aws_eks_cluster" "this" {
   name = var.cluster_name
 }
 
-# `ekstoken snippet` prints the helm provider's block too.
-provider "kubernetes" {
-  host                   = data.aws_eks_cluster.this.endpoint
-  cluster_ca_certificate = base64decode(data.aws_eks_cluster.this.certificate_authority[0].data)
+# `ekstoken snippet` prints this block, and the kubernetes provider's.
+provider "helm" {
+  kubernetes = {
+    host                   = data.aws_eks_cluster.this.endpoint
+    cluster_ca_certificate = base64decode(data.aws_eks_cluster.this.certificate_authority[0].data)
 
-  exec {
-    api_version = "client.authentication.k8s.io/v1beta1"
-    command     = "ekstoken"
-    args        = ["token", "--cluster-name", var.cluster_name, "--plan-role", "ci-plan"]
+    exec = {
+      api_version = "client.authentication.k8s.io/v1beta1"
+      command     = "ekstoken"
+      args = [
+        "token", "--cluster-name", var.cluster_name, "--plan-role", "ci-plan", "--namespace", "default",
+        "--server", data.aws_eks_cluster.this.endpoint,
+        "--ca-data", data.aws_eks_cluster.this.certificate_authority[0].data,
+      ]
+    }
   }
 }
 
-resource "kubernetes_config_map_v1" "hello" {
-  metadata {
-    name = "hello"
-  }
+# Fails the plan if ekstoken is missing. helm would drop its releases from the state.
+data "external" "ekstoken" {
+  program = ["ekstoken", "version", "--output", "json"]
+}
 
-  data = { greeting = "Applied by ci-apply" }
+resource "helm_release" "hello" {
+  name  = "hello"
+  chart = "${path.module}/chart"
 }

@@ -1,4 +1,4 @@
-# The roles ci-plan and ci-apply, and their access to one cluster. An administrator applies this once.
+# The roles ci-plan and ci-apply, and their access to some clusters. An administrator applies this once.
 
 terraform {
   required_providers {
@@ -15,14 +15,13 @@ data "aws_caller_identity" "this" {}
 data "aws_partition" "this" {}
 
 locals {
-  issuer       = "token.actions.githubusercontent.com"
-  provider_arn = coalesce(var.oidc_provider_arn, one(aws_iam_openid_connect_provider.github[*].arn))
+  provider_arn = coalesce(var.oidc_provider_arn, one(aws_iam_openid_connect_provider.ci[*].arn))
   prefix       = "arn:${data.aws_partition.this.partition}"
   eks          = "${local.prefix}:eks:${var.region}:${data.aws_caller_identity.this.account_id}"
   bucket       = "${local.prefix}:s3:::${var.state_bucket}"
 
   # GitHub names a repository in one of two forms. The newer one holds its IDs.
-  repositories = [
+  repositories = var.repository == null ? [] : [
     "repo:${var.repository.owner}/${var.repository.name}",
     "repo:${var.repository.owner}@${var.repository.owner_id}/${var.repository.name}@${var.repository.id}",
   ]
@@ -35,17 +34,26 @@ locals {
       access_policy = "AmazonEKSAdminViewPolicy"
     }
     apply = {
-      jobs          = ["environment:${var.environment}"]
+      # Any job can name an environment, so only one that GitHub protects is a boundary.
+      jobs          = [var.environment == null ? "ref:refs/heads/main" : "environment:${var.environment}"]
       state_actions = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"]
       access_policy = "AmazonEKSClusterAdminPolicy"
     }
   }
+
+  subjects = var.oidc_subjects != null ? var.oidc_subjects : {
+    for phase, role in local.roles : phase => [for pair in setproduct(local.repositories, role.jobs) : join(":", pair)]
+  }
+
+  access = {
+    for pair in setproduct(keys(local.roles), var.cluster_names) : join("/", pair) => { phase = pair[0], cluster = pair[1] }
+  }
 }
 
-resource "aws_iam_openid_connect_provider" "github" {
+resource "aws_iam_openid_connect_provider" "ci" {
   count          = var.oidc_provider_arn == null ? 1 : 0
-  url            = "https://${local.issuer}"
-  client_id_list = ["sts.amazonaws.com"]
+  url            = "https://${var.oidc_issuer}"
+  client_id_list = [var.oidc_audience]
 }
 
 data "aws_iam_policy_document" "trust" {
@@ -59,13 +67,13 @@ data "aws_iam_policy_document" "trust" {
     }
     condition {
       test     = "StringEquals"
-      variable = "${local.issuer}:aud"
-      values   = ["sts.amazonaws.com"]
+      variable = "${var.oidc_issuer}:aud"
+      values   = [var.oidc_audience]
     }
     condition {
-      test     = "StringEquals"
-      variable = "${local.issuer}:sub"
-      values   = [for pair in setproduct(local.repositories, each.value.jobs) : join(":", pair)]
+      test     = "StringLike"
+      variable = "${var.oidc_issuer}:sub"
+      values   = local.subjects[each.key]
     }
   }
 
@@ -99,13 +107,13 @@ data "aws_iam_policy_document" "permissions" {
 
   statement {
     actions   = each.value.state_actions
-    resources = ["${local.bucket}/${var.state_key}", "${local.bucket}/${var.state_key}.tflock"]
+    resources = flatten([for key in var.state_keys : ["${local.bucket}/${key}", "${local.bucket}/${key}.tflock"]])
   }
 
   # The last three let `ekstoken doctor` check the apply role before approval, and explain a 401.
   statement {
     actions   = ["eks:DescribeCluster", "eks:ListAccessEntries", "eks:DescribeAccessEntry", "eks:ListAssociatedAccessPolicies"]
-    resources = ["${local.eks}:cluster/${var.cluster_name}", "${local.eks}:access-entry/${var.cluster_name}/*"]
+    resources = flatten([for name in var.cluster_names : ["${local.eks}:cluster/${name}", "${local.eks}:access-entry/${name}/*"]])
   }
 }
 
@@ -117,16 +125,16 @@ resource "aws_iam_role_policy" "ci" {
 }
 
 resource "aws_eks_access_entry" "ci" {
-  for_each      = local.roles
-  cluster_name  = var.cluster_name
-  principal_arn = aws_iam_role.ci[each.key].arn
+  for_each      = local.access
+  cluster_name  = each.value.cluster
+  principal_arn = aws_iam_role.ci[each.value.phase].arn
 }
 
 resource "aws_eks_access_policy_association" "ci" {
-  for_each      = local.roles
-  cluster_name  = var.cluster_name
+  for_each      = local.access
+  cluster_name  = each.value.cluster
   principal_arn = aws_eks_access_entry.ci[each.key].principal_arn
-  policy_arn    = "${local.prefix}:eks::aws:cluster-access-policy/${each.value.access_policy}"
+  policy_arn    = "${local.prefix}:eks::aws:cluster-access-policy/${local.roles[each.value.phase].access_policy}"
 
   access_scope {
     type = "cluster"

@@ -84,3 +84,44 @@ fn an_argument_unknown_at_plan_time_is_explained() {
         .exits(1)
         .says("unknown at plan time");
 }
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn a_host_from_a_data_source_that_waits_is_localhost_and_check_warns_of_it() {
+    let mut rig = Rig::new();
+    let cluster = Cluster::start(&rig);
+    let outputs = serde_json::json!({
+        "host": { "value": cluster.url, "type": "string" },
+        "ca": { "value": cluster.ca_data(), "type": "string" },
+    });
+    let state =
+        serde_json::json!({ "version": 4, "terraform_version": "1.5.0", "outputs": outputs });
+    rig.write("module/cluster.json", state.to_string());
+    let provider =
+        cluster.kubernetes_provider("command = \"ekstoken\"\nargs = [\"token\", \"-i\", \"prod\"]");
+    let rest = format!(
+        "variable \"v\" {{}}\nresource \"terraform_data\" \"cluster\" {{\ninput = var.v\n}}\n\
+         data \"terraform_remote_state\" \"c\" {{\nbackend = \"local\"\nconfig = {{ path = \"cluster.json\" }}\n\
+         depends_on = [terraform_data.cluster]\n}}\n{}",
+        super::TYPED
+    );
+    let output = |name| format!("data.terraform_remote_state.c.outputs.{name}");
+    let waiting = provider
+        .replace(&format!("{:?}", cluster.url), &output("host"))
+        .replace(&format!("{:?}", cluster.ca_data()), &output("ca"));
+    let module = Module::init(&mut rig, "terraform", &(waiting + &rest));
+    module
+        .run(rig.become_role("apply"), "apply -auto-approve -var v=1")
+        .ok();
+    module
+        .run(&rig, "plan -var v=2")
+        .exits(1)
+        .says("http://localhost");
+    rig.run("terraform check module")
+        .ok()
+        .says("http://localhost");
+
+    rig.write("module/main.tf", provider + &rest);
+    module.run(&rig, "plan -var v=2").ok();
+    rig.run("terraform check module --fail-on warning").ok();
+}

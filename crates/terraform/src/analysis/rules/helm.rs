@@ -5,26 +5,34 @@ use super::{Basis, Breach, ProviderModel};
 use crate::analysis::{Method, Plugin, Source, Value};
 use crate::finding::{self as rules, Level};
 
-/// The provider reads no release while its cluster's address or name is unknown.
+/// While the cluster's address is unknown, helm 3.x reads no release, and other providers fail.
 pub fn cluster_in_same_root(model: &ProviderModel) -> Vec<Breach> {
-    if !model.provider.is_helm_3() {
-        return Vec::new();
-    }
     let place = model.place(&["host"]);
     let host = model.login.settings.setting("host");
     let mut of_host = host.iter().flat_map(Value::all_sources);
-    // A plan shows whether the releases were in fact lost.
+    // A plan shows whether any harm was in fact done.
     if model.basis == Basis::Source
         && let Some(Source::Deferred(lookup)) = of_host.find(|it| matches!(it, Source::Deferred(_)))
     {
+        let (level, harm) = if model.provider.is_helm_3() {
+            (Level::Replayed, "drops the releases from the state")
+        } else {
+            (
+                Level::Warning,
+                "fails to plan, since the provider then dials http://localhost",
+            )
+        };
         let fault = format!(
             "takes its host from {lookup}, which a plan does not read while what it depends on has \
-             a change pending, so an upgrade of the cluster drops the releases from the state"
+             a change pending, so an upgrade of the cluster {harm}"
         );
         let remedy = "Take host and the certificate authority from the cluster's own resource or \
             module, as in `host = module.eks.cluster_endpoint`";
-        let rule = rules::CLUSTER_IN_SAME_ROOT.at(Level::Replayed);
+        let rule = rules::CLUSTER_IN_SAME_ROOT.at(level);
         return vec![Breach::new(rule, place, fault, remedy)];
+    }
+    if !model.provider.is_helm_3() {
+        return Vec::new();
     }
 
     let plugins = model.login.plugins.iter();

@@ -22,9 +22,14 @@ pub fn set_up(rig: &mut Rig, cluster: &Cluster) {
         format!("filesystem_mirror {{\npath = {path:?}\n}}\n")
     };
     let mirrors = mirror("kube") + &mirror("older-providers");
+    // Terraform takes no checksum of an overridden provider, and this one is over a gigabyte.
+    let versions = tools().join("kube/plugins/registry.terraform.io/hashicorp/aws");
+    let only_entry = |folder| std::fs::read_dir(folder).unwrap().next().unwrap().unwrap();
+    let aws = only_entry(only_entry(versions).path()).path();
+    let overrides = format!("dev_overrides {{\n\"hashicorp/aws\" = {aws:?}\n}}\n");
     let config = rig.write(
         ".terraformrc",
-        format!("provider_installation {{\n{mirrors}}}\n"),
+        format!("provider_installation {{\n{overrides}{mirrors}}}\n"),
     );
     rig.set("TF_CLI_CONFIG_FILE", config)
         .set("CHECKPOINT_DISABLE", "1")

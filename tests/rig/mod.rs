@@ -66,6 +66,13 @@ pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
     }
 }
 
+pub fn wait_for_next_second() {
+    let started = chrono::Utc::now().timestamp();
+    wait_until("the next second", || {
+        chrono::Utc::now().timestamp() > started
+    });
+}
+
 /// The variable that names the home folder.
 pub const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 

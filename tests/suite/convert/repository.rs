@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{fixture, names_in};
-use crate::rig::{Cluster, Rig, tool, tools};
+use crate::rig::{Cluster, Rig, tool, tools, wait_for_next_second};
 use crate::simulator::{ACCOUNT, Role, canonical, role_arn, token_url, user_arn};
 use crate::terraform::seen;
 
@@ -54,11 +54,8 @@ pub fn set_up(rig: &mut Rig, cluster: &Cluster) {
 
 fn terraform(rig: &Rig, root: &str, args: &str) {
     // The API server remembers tokens, and one signer's tokens are alike within a second.
-    let started = chrono::Utc::now().timestamp();
     if args.starts_with("plan") {
-        crate::rig::wait_until("the next second", || {
-            chrono::Utc::now().timestamp() > started
-        });
+        wait_for_next_second();
     }
     rig.tool(
         "terraform",

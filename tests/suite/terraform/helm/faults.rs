@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use crate::rig::{Cluster, Module, Rig, Started, tool, wait_until};
+use crate::rig::{Cluster, Module, Rig, Started, tool, wait_for_next_second, wait_until};
 use crate::simulator::{PortForward, role_arn};
 
 /// A release waits for its pod while `hold` is true, since nothing in this cluster starts one. It
@@ -178,6 +178,8 @@ impl Trial {
         self.grant_rights();
         if self.moment != Moment::InInstall {
             self.module.run(&self.rig, "apply -auto-approve").ok();
+            // Helm dates a write in whole seconds, so these could pass for the next run's.
+            wait_for_next_second();
         }
         let mut started = self.start_and_break();
         if self.fault.passes() {

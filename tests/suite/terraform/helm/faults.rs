@@ -357,7 +357,7 @@ fn a_dead_server_drops_no_release() {
     compare("tofu", Fault::DeadServer, Moment::BeforeFirstRequest);
 }
 
-/// These take ten minutes, and belong to a release.
+/// These take minutes, and belong to a release.
 mod every_helm_fault {
     macro_rules! at_every_moment {
         ($($name:ident: $fault:ident),*) => {$(

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{fixture, names_in};
-use crate::rig::{Cluster, Rig, tool, tools, wait_for_next_second};
+use crate::rig::{Cluster, Rig, tool, tools};
 use crate::simulator::{ACCOUNT, Role, canonical, role_arn, token_url, user_arn};
 use crate::terraform::seen;
 
@@ -53,10 +53,6 @@ pub fn set_up(rig: &mut Rig, cluster: &Cluster) {
 }
 
 fn terraform(rig: &Rig, root: &str, args: &str) {
-    // The API server remembers tokens, and one signer's tokens are alike within a second.
-    if args.starts_with("plan") {
-        wait_for_next_second();
-    }
     rig.tool(
         "terraform",
         &format!("-chdir=repository/roots/{root} {args}"),

@@ -57,6 +57,10 @@ pub fn seen(rig: &Rig) -> Vec<String> {
     let mut arns = std::mem::take(&mut rig.aws.world().authenticated);
     arns.sort();
     arns.dedup();
+    // The API server remembers tokens, and one signer's tokens are alike within a second.
+    if !arns.is_empty() {
+        crate::rig::wait_for_next_second();
+    }
     arns
 }
 

@@ -113,6 +113,37 @@ fn a_job_has_one_role_in_each_phase(
     rig.env = before;
 }
 
+/// The AWS provider, the cluster and the backend are each called after the first session has ended.
+fn an_apply_outlasts_its_credentials(rig: &mut Rig) {
+    let brief = Role {
+        lifetime: Some(12),
+        ..Role::default()
+    };
+    let apply = rig.aws.role_with("apply", brief);
+    let late = r#"
+resource "terraform_data" "wait" {
+  provisioner "local-exec" { command = "sleep 13" }
+}
+data "aws_caller_identity" "late" { depends_on = [terraform_data.wait] }
+resource "kubernetes_config_map_v1" "late" {
+  metadata { name = "late" }
+  data = { arn = data.aws_caller_identity.late.arn }
+}
+"#;
+    rig.write("module/late.tf", late);
+    rig.become_user("runner")
+        .shell("ekstoken exec -- terraform -chdir=module apply -auto-approve -var runner=instance")
+        .ok()
+        .says("2 added");
+    assert_eq!(
+        (signers(rig), seen(rig)),
+        (BTreeSet::from([apply.clone()]), vec![apply])
+    );
+    let world = rig.aws.world();
+    let mut states = world.s3.objects.values();
+    assert!(states.any(|state| state.contains("\"late\"")));
+}
+
 #[test]
 #[ignore = "needs real programs: run tests/run"]
 fn a_job_signs_as_the_phases_role_from_every_source() {
@@ -149,6 +180,8 @@ resource "kubernetes_config_map_v1" "this" {
     for source in ["oidc", "keys", "irsa", "pod", "instance"] {
         a_job_has_one_role_in_each_phase(source, &mut rig, &cluster, &module);
     }
+
+    an_apply_outlasts_its_credentials(&mut rig);
 
     // The guard refuses the job's own role in the apply, before the backend is touched.
     rig.unset("EKSTOKEN_APPLY_ROLE").become_role("plan");

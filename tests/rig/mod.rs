@@ -138,6 +138,8 @@ impl Rig {
             ("EKSTOKEN_CACHE", "file".into()),
             // Terraform and its providers spend much of their short lives collecting garbage.
             ("GOGC", "400".into()),
+            // They also make keys for TLS to each other, which is a quarter of a small plan's work.
+            ("TF_DISABLE_PLUGIN_TLS", "1".into()),
             // Without a desktop, `login` opens no browser.
             ("SSH_CONNECTION", "made-up".into()),
         ] {

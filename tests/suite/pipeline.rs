@@ -160,6 +160,7 @@ fn the_workflows_own_steps_plan_as_one_role_and_write_as_the_other() {
     rig.aws.world().platform.authorization = Some("Bearer made-up".into());
     rig.aws.world().s3.readers.push(role_arn("ci-plan"));
     rig.unset("AWS_REGION")
+        .unset("TF_DISABLE_PLUGIN_TLS")
         .set("TF_CLI_ARGS_init", "-backend-config=use_path_style=true")
         .set(
             "ACTIONS_ID_TOKEN_REQUEST_URL",

@@ -51,7 +51,7 @@ fn the_whoami_example_is_the_transcripts() {
 #[ignore = "needs real programs: run tests/run"]
 fn the_provider_and_kubeconfig_examples_work() {
     let mut rig = Rig::new();
-    let cluster = Cluster::start(&rig);
+    let cluster = Cluster::start(rig.unset("TF_DISABLE_PLUGIN_TLS"));
     rig.aws.cluster("prod", &cluster.url, &cluster.ca_data());
     cluster.bind(&rig, &crate::simulator::role_arn("ci-plan"), "reader");
 

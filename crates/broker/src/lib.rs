@@ -102,6 +102,7 @@ pub use self::sources::sso::{
 pub use self::steps::{Steps, Traced};
 
 pub use self::aws::config::{Ini, PortalHost, SharedFiles, SsoSection, StartUrl};
+pub use self::aws::config::{IniLines, LineKind, name_in_header};
 pub use self::aws::credentials::{Credentials, ResolvedCredentials};
 pub use self::aws::eks::{AccessConfig, Cluster, ClusterAddress, Eks};
 pub use self::aws::regions::{RegionChoice, enabled_regions, is_opt_in};

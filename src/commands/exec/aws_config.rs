@@ -7,7 +7,7 @@ use ekstoken_base::os::env::Environment;
 use ekstoken_base::os::files;
 use ekstoken_base::redact::holds_secret;
 use ekstoken_base::text::shell_word;
-use ekstoken_broker::{Ini, SharedFiles};
+use ekstoken_broker::{Ini, IniLines, LineKind, SharedFiles, name_in_header};
 
 use super::identity::Description;
 use crate::commands::target::own_path;
@@ -37,11 +37,19 @@ pub struct AwsConfig {
     pub forwarded: Vec<String>,
 }
 
-/// A header, and each setting under it with its nested lines. Comments may hold old keys, and are
-/// left out.
-struct Section<'a> {
-    header: &'a str,
-    settings: Vec<String>,
+/// A header and its settings. Comments may hold old keys, and are left out.
+struct Section {
+    /// What stands between the brackets.
+    header: String,
+    settings: Vec<Setting>,
+}
+
+#[derive(Clone)]
+struct Setting {
+    /// In lower case.
+    key: String,
+    /// With any nested lines.
+    value: String,
 }
 
 /// It is new for each run, so that no section of the credentials file can have it too.
@@ -74,104 +82,96 @@ impl AwsConfig {
             text: String::new(),
             forwarded: Vec::new(),
         };
-        let mut own_settings: Vec<String> = Vec::new();
+        let mut own = Section {
+            header: format!("profile {name}"),
+            settings: Vec::new(),
+        };
         for mut section in sections(original) {
-            if section.settings.iter().any(|it| cannot_be_copied(it)) {
-                section.settings.retain(|it| !is_about_credentials(it));
-                if let Some(profile) = section.profile() {
+            let profile = section.profile();
+            if section.settings.iter().any(Setting::cannot_be_copied) {
+                section.settings.retain(|it| !it.is_about_credentials());
+                if let Some(profile) = &profile {
                     let number = config.forwarded.len();
-                    section
-                        .settings
-                        .push(format!("credential_process = {renew} {number}"));
-                    config.forwarded.push(profile);
+                    section.add("credential_process", &format!("{renew} {number}"));
+                    config.forwarded.push(profile.clone());
                 }
             }
-            if section.is_profile(&description.profile) {
-                own_settings = section.settings.clone();
+            if profile.as_ref() == Some(&description.profile) {
+                own.settings = section.settings.clone();
             }
-            config.add(section.header, &section.settings);
+            config.text += &section.to_text();
         }
-        own_settings.retain(|it| !is_about_credentials(it) && key_of(it) != "region");
-        own_settings.extend(description.region.iter().map(|it| format!("region = {it}")));
-        own_settings.push(format!("credential_process = {renew}"));
-        config.add(&format!("[profile {name}]"), &own_settings);
+        own.settings
+            .retain(|it| !it.is_about_credentials() && it.key != "region");
+        if let Some(region) = &description.region {
+            own.add("region", region);
+        }
+        own.add("credential_process", renew);
+        config.text += &own.to_text();
         config
     }
-
-    fn add(&mut self, header: &str, settings: &[String]) {
-        for line in [header]
-            .into_iter()
-            .chain(settings.iter().map(String::as_str))
-        {
-            self.text += line;
-            self.text.push('\n');
-        }
-    }
 }
 
-impl Section<'_> {
-    fn is_profile(&self, name: &str) -> bool {
-        self.header.contains(name) && self.profile().is_some_and(|it| it == name)
-    }
-
+impl Section {
     fn profile(&self) -> Option<String> {
-        let (inside, _) = self.header.strip_prefix('[')?.rsplit_once(']')?;
-        match shlex::split(inside)?.as_slice() {
-            [name] if name == "default" => Some(name.clone()),
-            [kind, name] if kind == "profile" => Some(name.clone()),
-            _ => None,
+        if self.header == "default" {
+            return Some(self.header.clone());
+        }
+        name_in_header(&self.header, "profile")
+    }
+
+    fn add(&mut self, key: &str, value: &str) {
+        self.settings.push(Setting {
+            key: key.to_lowercase(),
+            value: value.to_owned(),
+        });
+    }
+
+    fn to_text(&self) -> String {
+        let mut text = format!("[{}]\n", self.header);
+        for Setting { key, value } in &self.settings {
+            let space = if value.starts_with('\n') { "" } else { " " };
+            text += &format!("{key} ={space}{value}\n");
+        }
+        text
+    }
+}
+
+impl Setting {
+    fn is_about_credentials(&self) -> bool {
+        CREDENTIAL_KEYS.iter().any(|it| self.key.starts_with(it))
+    }
+
+    /// Whether it holds a secret, or needs the exported keys that are set aside.
+    fn cannot_be_copied(&self) -> bool {
+        match self.key.as_str() {
+            "credential_source" => self.value.eq_ignore_ascii_case("Environment"),
+            "credential_process" | "mfa_process" => holds_secret(&self.value),
+            key => SECRET_KEYS.contains(&key),
         }
     }
 }
 
-fn sections(text: &str) -> Vec<Section<'_>> {
+/// The sections as the broker reads them. It has already refused a file with a line that it cannot.
+fn sections(text: &str) -> Vec<Section> {
+    let text = text.replace('\r', "\n");
     let mut sections: Vec<Section> = Vec::new();
-    // The indentation of the last setting. A line with more belongs to that setting.
-    let mut margin: Option<usize> = None;
-    for line in text.lines() {
-        let content = line.trim();
-        if content.is_empty() || content.starts_with(['#', ';']) {
-            continue;
-        }
-        let indentation = line.len() - line.trim_start().len();
-        let last = sections
-            .last_mut()
-            .and_then(|section| section.settings.last_mut());
-        if let (Some(setting), Some(margin)) = (last, margin)
-            && indentation > margin
-        {
-            *setting += &format!("\n  {content}");
-        } else if content.starts_with('[') {
-            margin = None;
-            sections.push(Section {
-                header: content,
+    for line in IniLines::new(&text) {
+        match (line.kind, sections.last_mut()) {
+            (LineKind::Header(header), _) => sections.push(Section {
+                header: header.to_owned(),
                 settings: Vec::new(),
-            });
-        } else if let Some(section) = sections.last_mut() {
-            margin = Some(indentation);
-            section.settings.push(content.to_owned());
+            }),
+            (LineKind::Pair(key, value), Some(section)) => section.add(key, value),
+            (LineKind::Continuation(nested), Some(section)) => {
+                if let Some(setting) = section.settings.last_mut() {
+                    setting.value += &format!("\n  {nested}");
+                }
+            }
+            _ => {}
         }
     }
     sections
-}
-
-fn key_of(setting: &str) -> String {
-    let key = setting.split(['=', ':']).next().unwrap_or_default();
-    key.trim().to_lowercase()
-}
-
-fn is_about_credentials(setting: &str) -> bool {
-    let key = key_of(setting);
-    CREDENTIAL_KEYS.iter().any(|start| key.starts_with(start))
-}
-
-/// Whether a setting holds a secret, or needs the exported keys that are set aside.
-fn cannot_be_copied(setting: &str) -> bool {
-    match key_of(setting).as_str() {
-        "credential_source" => setting.to_lowercase().contains("environment"),
-        "credential_process" | "mfa_process" => holds_secret(setting),
-        key => SECRET_KEYS.contains(&key),
-    }
 }
 
 /// The AWS CLI splits the command itself, and the Go SDK gives it to the system's shell.

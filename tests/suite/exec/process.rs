@@ -79,3 +79,20 @@ fn the_profile_gives_nothing_to_a_program_that_dropped_the_variables() {
     rig.shell("ekstoken exec -- env -u EKSTOKEN_EXEC ekstoken token -i prod")
         .fails(3, "variables are not set here");
 }
+
+#[test]
+fn the_copy_of_the_config_file_has_no_key_however_its_lines_are_laid_out() {
+    let rig = laptop();
+    let plain = rig.read(".aws/config");
+    for config in [
+        plain.replace('\n', "\r"),
+        plain.replace("aws_secret_access_key", "  aws_secret_access_key"),
+    ] {
+        rig.write(".aws/config", config);
+        rig.shell("ekstoken exec -- sh -c 'cat $AWS_CONFIG_FILE'")
+            .ok()
+            .leaks_nothing();
+        let run = rig.shell("ekstoken exec -- ekstoken token -i prod --profile base");
+        assert_eq!(run.principal(), "user/dev");
+    }
+}

@@ -12,7 +12,7 @@ const SINGLE_LINE_KEYS: [&str; 5] = [
 ];
 
 /// A line that is neither blank nor a comment.
-pub(super) struct IniLine<'a> {
+pub struct IniLine<'a> {
     /// Counted from 1.
     pub number: usize,
     /// Where the line starts in the text, after any indentation.
@@ -20,7 +20,7 @@ pub(super) struct IniLine<'a> {
     pub kind: LineKind<'a>,
 }
 
-pub(super) enum LineKind<'a> {
+pub enum LineKind<'a> {
     /// `[name]`.
     Header(&'a str),
     /// `key = value` or `key: value`.
@@ -31,7 +31,7 @@ pub(super) enum LineKind<'a> {
 }
 
 /// An iterator over the lines of a text whose line ends are all `\n`.
-pub(super) struct IniLines<'a> {
+pub struct IniLines<'a> {
     text: &'a str,
     number: usize,
     offset: usize,

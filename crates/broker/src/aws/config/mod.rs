@@ -9,7 +9,8 @@ mod settings;
 mod sso_section;
 
 pub use self::ini::Ini;
-pub use self::profile::{Profile, SharedFiles};
+pub use self::ini_lines::{IniLines, LineKind};
+pub use self::profile::{Profile, SharedFiles, name_in_header};
 pub use self::section::{IniSection, IniSetting};
 pub use self::settings::Origin;
 pub use self::settings::{Settings, SsoFlags};

@@ -49,8 +49,8 @@ fn has_quoting(header: &str) -> bool {
     bytes.any(|byte| matches!(byte, b'"' | b'\'' | b'\\'))
 }
 
-/// The name in a header `[kind name]`, as [`is_header`] would match it.
-fn name_in(header: &str, kind: &str) -> Option<String> {
+/// The name in a header `[kind name]`, as the AWS CLI would match it.
+pub fn name_in_header(header: &str, kind: &str) -> Option<String> {
     let name = if has_quoting(header) {
         shlex::split(header)?.pop()?
     } else {
@@ -179,7 +179,9 @@ impl SharedFiles {
 
     fn names_of(&self, kind: &str) -> BTreeSet<String> {
         let headers = self.config.section_names();
-        headers.filter_map(|header| name_in(header, kind)).collect()
+        headers
+            .filter_map(|header| name_in_header(header, kind))
+            .collect()
     }
 
     /// "CONFIG or CREDENTIALS", for messages.

@@ -12,10 +12,14 @@ use ekstoken_broker::{Ini, IniLines, LineKind, SharedFiles, name_in_header};
 use super::identity::Description;
 use crate::commands::target::own_path;
 
-const SECRET_KEYS: [&str; 3] = [
-    "aws_secret_access_key",
-    "aws_session_token",
-    "aws_security_token",
+/// How the key of a secret ends, whether that is AWS's setting or another tool's.
+const SECRET_ENDINGS: [&str; 6] = [
+    "password",
+    "secret",
+    "secret_access_key",
+    "secret_key",
+    "security_token",
+    "session_token",
 ];
 /// How the keys start that say where a profile's credentials come from.
 const CREDENTIAL_KEYS: [&str; 10] = [
@@ -89,7 +93,9 @@ impl AwsConfig {
         for mut section in sections(original) {
             let profile = section.profile();
             if section.settings.iter().any(Setting::cannot_be_copied) {
-                section.settings.retain(|it| !it.is_about_credentials());
+                section
+                    .settings
+                    .retain(|it| !it.is_about_credentials() && !it.cannot_be_copied());
                 if let Some(profile) = &profile {
                     let number = config.forwarded.len();
                     section.add("credential_process", &format!("{renew} {number}"));
@@ -147,7 +153,7 @@ impl Setting {
         match self.key.as_str() {
             "credential_source" => self.value.eq_ignore_ascii_case("Environment"),
             "credential_process" | "mfa_process" => holds_secret(&self.value),
-            key => SECRET_KEYS.contains(&key),
+            key => SECRET_ENDINGS.iter().any(|ending| key.ends_with(ending)),
         }
     }
 }

@@ -96,3 +96,19 @@ fn the_copy_of_the_config_file_has_no_key_however_its_lines_are_laid_out() {
         assert_eq!(run.principal(), "user/dev");
     }
 }
+
+/// aws-azure-login keeps a password there.
+#[test]
+fn the_copy_of_the_config_file_has_no_other_tools_password() {
+    let rig = laptop();
+    let setting = "azure_default_password = hush-hush\noutput = text\n\
+        [services local]\nsecrets_manager =\n  endpoint_url = http://127.0.0.1:1\n";
+    rig.write(".aws/config", rig.read(".aws/config") + setting);
+    rig.shell("ekstoken exec --context admin -- sh -c 'cat $AWS_CONFIG_FILE'")
+        .ok()
+        .stdout_has("output = text")
+        .stdout_has("secrets_manager =\n  endpoint_url")
+        .lacks("hush-hush");
+    let run = rig.shell("ekstoken exec -- ekstoken token -i prod --profile admin");
+    assert_eq!(run.principal(), "role/admin");
+}

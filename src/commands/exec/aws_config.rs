@@ -1,6 +1,7 @@
 //! The temporary AWS config file: the user's own, without its secrets, and one more profile.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use ekstoken_base::error::Result;
 use ekstoken_base::os::env::Environment;
@@ -39,6 +40,8 @@ pub struct AwsConfig {
     pub text: String,
     /// The profiles that it leaves to ekstoken, which reads them from the user's file.
     pub forwarded: Vec<String>,
+    /// Each `credential_source` that a tool can meet, here or in the credentials file.
+    sources: Vec<String>,
 }
 
 /// A header and its settings. Comments may hold old keys, and are left out.
@@ -63,28 +66,30 @@ pub fn profile_name(id: &str) -> String {
 
 impl AwsConfig {
     pub fn new(id: &str, description: &Description, env: &Environment) -> Result<Self> {
-        let original = files::read_text(&SharedFiles::config_path(env), Ini::MAX_BYTES)?;
+        let [original, credentials] = SharedFiles::paths(env).map(|path| read(&path));
         let renew = format!(
             "{} internal renew {id}",
             quoted(&own_path()?.to_string_lossy())
         );
-        Ok(Self::from_text(
-            &original.unwrap_or_default(),
-            &profile_name(id),
-            &renew,
-            description,
-        ))
+        let mut config = Self::from_text(&original?, &profile_name(id), &renew, description);
+        for section in sections(&credentials?) {
+            config.sources.extend(section.source());
+        }
+        Ok(config)
     }
 
     /// Whether any profile has this `credential_source`.
     pub fn uses_source(&self, source: &str) -> bool {
-        self.text.to_lowercase().contains(&source.to_lowercase())
+        self.sources
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(source))
     }
 
     fn from_text(original: &str, name: &str, renew: &str, description: &Description) -> Self {
         let mut config = Self {
             text: String::new(),
             forwarded: Vec::new(),
+            sources: Vec::new(),
         };
         let mut own = Section {
             header: format!("profile {name}"),
@@ -105,6 +110,7 @@ impl AwsConfig {
             if profile.as_ref() == Some(&description.profile) {
                 own.settings = section.settings.clone();
             }
+            config.sources.extend(section.source());
             config.text += &section.to_text();
         }
         own.settings
@@ -124,6 +130,14 @@ impl Section {
             return Some(self.header.clone());
         }
         name_in_header(&self.header, "profile")
+    }
+
+    fn source(&self) -> Option<String> {
+        let setting = self
+            .settings
+            .iter()
+            .find(|it| it.key == "credential_source")?;
+        Some(setting.value.clone())
     }
 
     fn add(&mut self, key: &str, value: &str) {
@@ -156,6 +170,14 @@ impl Setting {
             key => SECRET_ENDINGS.iter().any(|ending| key.ends_with(ending)),
         }
     }
+}
+
+/// A missing file, or a folder, reads as an empty one, as it does for the AWS CLI.
+fn read(path: &Path) -> Result<String> {
+    if path.is_dir() {
+        return Ok(String::new());
+    }
+    Ok(files::read_text(path, Ini::MAX_BYTES)?.unwrap_or_default())
 }
 
 /// The sections as the broker reads them. It has already refused a file with a line that it cannot.

@@ -286,3 +286,27 @@ fn credentials_renew_and_each_renewal_passes_the_guard() {
     );
     assert_eq!(seen(&rig), [role_arn("admin")]);
 }
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn a_profile_that_starts_from_the_machine_is_the_same_inside_from_either_file() {
+    for (source, name) in [("instance", "Ec2InstanceMetadata"), ("pod", "EcsContainer")] {
+        for (file, header) in [("config", "profile ops"), ("credentials", "ops")] {
+            let mut rig = laptop();
+            add_clients(&rig);
+            sign_in_with(source, &mut rig);
+            let role = rig.aws.role("ops");
+            let file = format!(".aws/{file}");
+            let others = std::fs::read_to_string(rig.path(&file)).unwrap_or_default();
+            rig.write(
+                &file,
+                format!("{others}[{header}]\nrole_arn = {role}\ncredential_source = {name}\n"),
+            );
+            for wrapper in ["", "ekstoken exec --"] {
+                rig.shell(&format!("rm -rf .aws/cli; {wrapper} {WHO} --profile ops"))
+                    .ok()
+                    .stdout_has("assumed-role/ops/");
+            }
+        }
+    }
+}

@@ -85,15 +85,19 @@ fn find_section(
 
 impl SharedFiles {
     pub fn load(env: &Environment) -> Result<Self> {
-        let credentials = path_of(env, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials");
+        let [config, credentials] = Self::paths(env);
         Ok(Self {
-            config: batch::load_ini(Self::config_path(env))?,
+            config: batch::load_ini(config)?,
             credentials: batch::load_ini(credentials)?,
         })
     }
 
-    pub fn config_path(env: &Environment) -> PathBuf {
-        path_of(env, "AWS_CONFIG_FILE", "~/.aws/config")
+    /// Where the config file and the credentials file are.
+    pub fn paths(env: &Environment) -> [PathBuf; 2] {
+        [
+            path_of(env, "AWS_CONFIG_FILE", "~/.aws/config"),
+            path_of(env, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials"),
+        ]
     }
 
     /// The profile, or `None` when neither file has it.

@@ -7,7 +7,10 @@ use std::path::PathBuf;
 use ekstoken_base::error::{Error, Kind, Result};
 use ekstoken_base::os::env::temporary_folder;
 use ekstoken_base::os::terminal::warn;
+use ekstoken_kubeconfig::{Access, KubeconfigSet};
 use tempfile::TempDir;
+
+use super::identity::FrontFile;
 
 const PREFIX: &str = "ekstoken-exec-";
 const AWS_CONFIG: &str = "aws-config";
@@ -17,6 +20,7 @@ pub struct Folder {
     folder: TempDir,
     id: String,
     aws_config: String,
+    kubeconfig: FrontFile,
 }
 
 impl Folder {
@@ -37,6 +41,7 @@ impl Folder {
             id: name.trim_start_matches(PREFIX).to_owned(),
             folder,
             aws_config: String::new(),
+            kubeconfig: FrontFile::default(),
         })
     }
 
@@ -50,24 +55,38 @@ impl Folder {
         self.add(AWS_CONFIG, text)
     }
 
-    pub fn add_kubeconfig(&self, text: &str) -> Result<PathBuf> {
-        self.add(KUBECONFIG, text)
+    pub fn add_kubeconfig(&mut self, file: FrontFile) -> Result<PathBuf> {
+        self.kubeconfig = file;
+        self.add(KUBECONFIG, &self.kubeconfig.text)
     }
 
     /// The folder stays if a tool saved something in it, as `aws configure` and `aws eks
     /// update-kubeconfig` do. A change of the current context is meant to be forgotten.
     pub fn remove(self) {
-        let read = |name: &str| fs::read_to_string(self.folder.path().join(name));
-        let has_settings = read(AWS_CONFIG).is_ok_and(|text| text != self.aws_config);
-        let has_entries = read(KUBECONFIG)
-            .is_ok_and(|text| text.contains(" cluster: ") || text.contains(" server: "));
-        if has_settings || has_entries {
+        if self.has_changed(AWS_CONFIG, &self.aws_config) || self.has_new_entry() {
             warn(&format!(
                 "a tool saved settings in the temporary files, which are kept in {}. Run that tool \
                  again outside `ekstoken exec`, and delete the folder.",
                 self.folder.keep().display()
             ));
         }
+    }
+
+    fn has_changed(&self, name: &str, written: &str) -> bool {
+        fs::read_to_string(self.folder.path().join(name)).is_ok_and(|text| text != written)
+    }
+
+    /// A kubeconfig that can no longer be read may hold anything.
+    fn has_new_entry(&self) -> bool {
+        if !self.has_changed(KUBECONFIG, &self.kubeconfig.text) {
+            return false;
+        }
+        let paths = [self.folder.path().join(KUBECONFIG)];
+        let Ok(store) = KubeconfigSet::open(&paths, Access::Read) else {
+            return true;
+        };
+        let counts = ["clusters", "contexts", "users"].map(|it| store.files[0].items(it).count());
+        counts.iter().sum::<usize>() > self.kubeconfig.entries
     }
 
     fn add(&self, name: &str, text: &str) -> Result<PathBuf> {

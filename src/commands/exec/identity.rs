@@ -39,6 +39,14 @@ pub struct ChosenContext {
     replaced_user: Option<String>,
 }
 
+/// The kubeconfig that goes in front of the user's.
+#[derive(Default)]
+pub struct FrontFile {
+    pub text: String,
+    /// How many clusters, contexts and users it has.
+    pub entries: usize,
+}
+
 /// What `internal describe` finds out about an identity.
 #[derive(Serialize, Deserialize)]
 pub struct Description {
@@ -151,7 +159,7 @@ fn needs_new_entry(found: &ContextEntry, target: &Target) -> bool {
 impl ChosenContext {
     /// The kubeconfig to put in front of the user's. Of each setting, the first file's counts:
     /// <https://kubernetes.io/docs/concepts/configuration/organize-cluster-access-kubeconfig/#merging-kubeconfig-files>.
-    pub fn front_file(&self, description: &Description) -> Result<String> {
+    pub fn front_file(&self, description: &Description) -> Result<FrontFile> {
         let mut file =
             json!({ "apiVersion": "v1", "kind": "Config", "current-context": self.name });
         if let (Some(user), Some(cluster)) = (&self.replaced_user, &description.cluster) {
@@ -162,7 +170,10 @@ impl ChosenContext {
             });
             file["users"] = json!([{ "name": user, "user": { "exec": exec } }]);
         }
-        Ok(format!("{file}\n"))
+        Ok(FrontFile {
+            text: format!("{file}\n"),
+            entries: file["users"].as_array().map_or(0, Vec::len),
+        })
     }
 
     pub fn search_path_behind(&self, front: PathBuf) -> Result<OsString> {

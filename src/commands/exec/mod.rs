@@ -70,7 +70,7 @@ fn prepare(
         }
     }
     if let Some(context) = &identity.context {
-        let front = folder.add_kubeconfig(&context.front_file(description)?)?;
+        let front = folder.add_kubeconfig(context.front_file(description)?)?;
         changes.set("KUBECONFIG", context.search_path_behind(front)?);
         changes.set("EKSTOKEN_CONTEXT", &context.name);
     }

@@ -310,3 +310,27 @@ fn a_profile_that_starts_from_the_machine_is_the_same_inside_from_either_file() 
         }
     }
 }
+
+#[test]
+#[ignore = "needs real programs: run tests/run"]
+fn an_entry_that_kubectl_saves_inside_is_kept_and_a_choice_of_context_is_not() {
+    let rig = laptop();
+    add_clients(&rig);
+    // With an option, the temporary kubeconfig has a user of its own.
+    let inside = "ekstoken exec --context admin --timeout 5 -- kubectl config";
+    rig.shell(&format!("{inside} use-context reader"))
+        .ok()
+        .lacks("kept in");
+    assert!(rig.files("tmp").is_empty());
+    for entry in [
+        "set-credentials new --token made-up",
+        "set-cluster new --server https://new.invalid",
+        "set-context new --user admin",
+    ] {
+        rig.shell(&format!("{inside} {entry}"))
+            .ok()
+            .stderr_has("which are kept in");
+        rig.shell("grep 'name: new' tmp/*/kubeconfig && rm -r tmp/*")
+            .ok();
+    }
+}

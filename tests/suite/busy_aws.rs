@@ -64,3 +64,25 @@ fn kubectl_waits_once_for_a_silent_aws() {
     // The next command is another process, and asks again.
     rig.tool("kubectl", "get pods").ok();
 }
+
+/// `aws eks update-kubeconfig` writes contexts that differ only in `AWS_PROFILE`. The AWS CLI signs
+/// with a profile's own keys whether or not AWS answers.
+#[test]
+#[cfg(target_os = "linux")]
+fn one_contexts_outage_does_not_fail_another_of_the_same_client() {
+    let mut rig = Rig::new();
+    let (keys, role) = (rig.aws.user("dev").as_settings(), rig.aws.role("job"));
+    rig.write(
+        ".aws/config",
+        format!("[profile keys]\n{keys}[profile job]\nrole_arn = {role}\nsource_profile = keys\n"),
+    );
+    rig.set("EKSTOKEN_TIMEOUT", 4);
+    let _silence = rig.aws.hold_replies();
+    rig.shell(
+        "for profile in job keys job; do
+           KUBERNETES_EXEC_INFO={} AWS_PROFILE=$profile ekstoken token -i prod >/dev/null; echo $?
+         done",
+    )
+    .stdout_has("7\n0\n7\n")
+    .stderr_has("a moment ago");
+}

@@ -2,6 +2,7 @@
 //!
 //! kubectl runs a failing plugin five times for one command, and each run would wait as long.
 
+use std::ffi::OsStr;
 use std::time::{Duration, Instant};
 
 use ekstoken_base::error::{Error, Kind, Result};
@@ -25,18 +26,26 @@ pub fn unless_just_failed<T>(host: &Host, work: impl FnOnce() -> Result<T>) -> R
     let Some(client) = host.client().filter(|_| !host.is_under_provider()) else {
         return work();
     };
-    // One client may have several contexts.
-    let arguments = env::arguments();
-    let request = digest_of(arguments.iter().map(|word| word.as_encoded_bytes()));
-    let marker = Marker::named(&OUTAGE, &format!("{}-{request}", client.id()), host);
-    if let Some(cause) = marker.read() {
-        let cause = format!("a moment ago, {}", String::from_utf8_lossy(&cause));
+    let marker = Marker::new(&OUTAGE, client, host);
+    if let Some(note) = marker.read()
+        && let Some(cause) = note.strip_prefix(request_digest(host).as_bytes())
+    {
+        let cause = format!("a moment ago, {}", String::from_utf8_lossy(cause));
         return Err(Kind::Unreachable.error(cause, "Run the command again once that is mended"));
     }
     let started = Instant::now();
     work().inspect_err(|error: &Error| {
         if error.kind == Kind::Unreachable && started.elapsed() > LONG_WAIT {
-            marker.write(redact(&error.cause).as_bytes());
+            let note = request_digest(host) + &redact(&error.cause);
+            marker.write(note.as_bytes());
         }
     })
+}
+
+/// One client may have several contexts, which differ in their arguments or in their variables.
+fn request_digest(host: &Host) -> String {
+    let arguments = env::arguments();
+    let variables = host.env.iter().flat_map(|(name, value)| [name, value]);
+    let words = arguments.iter().map(OsStr::new).chain(variables);
+    digest_of(words.map(OsStr::as_encoded_bytes))
 }

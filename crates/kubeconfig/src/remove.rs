@@ -112,7 +112,7 @@ fn record(
     }
     let is_search_left = !finds.is_empty() || remove.kubeconfig.is_some();
     if !is_search_left {
-        return removed::forget_all(store, placement);
+        return removed::forget(|_| true, store, placement);
     }
     for (file, contexts) in by_file {
         removed::remember(contexts, file, store, placement);

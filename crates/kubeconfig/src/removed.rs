@@ -81,23 +81,18 @@ pub fn remember(
     write(all, placement.data(file));
 }
 
-/// Takes contexts that have been added again out of every file's record.
-pub fn forget(added: &ContextSet, kubeconfigs: &KubeconfigSet, placement: &mut Placement) {
+/// Takes some contexts out of every file's record.
+pub fn forget(
+    is_forgotten: impl Fn(&RemovedContext) -> bool,
+    kubeconfigs: &KubeconfigSet,
+    placement: &mut Placement,
+) {
     for (index, file) in kubeconfigs.files.iter().enumerate() {
         let mut contexts = read(file);
         let count = contexts.len();
-        contexts.retain(|context| !added.contains(context));
+        contexts.retain(|context| !is_forgotten(context));
         if contexts.len() < count {
             write(contexts, placement.data(index));
-        }
-    }
-}
-
-/// Takes the record out of every file.
-pub fn forget_all(kubeconfigs: &KubeconfigSet, placement: &mut Placement) {
-    for (index, file) in kubeconfigs.files.iter().enumerate() {
-        if !read(file).is_empty() {
-            write(Vec::new(), placement.data(index));
         }
     }
 }

@@ -47,11 +47,11 @@ pub fn add_clusters(
         notices::warn_of_several_regions(&CommandLine::new(env::arguments()));
     }
     let files = Files::new(&first.editing, host);
-    let mut changes = Changes::new(first, Occasion::Add);
+    let mut changes = Changes::new(first, Occasion::Add, dialect);
     for add in adds {
         gather(add, dialect, &files, host, &mut changes)?;
     }
-    changes.finish(&files, dialect, host, out)
+    changes.finish(&files, host, out)
 }
 
 /// Repeats the searches that the contexts record, adding and pruning.
@@ -65,14 +65,14 @@ pub fn sync(sync: &SyncArgs, host: &Host, out: &mut dyn Write) -> Result<()> {
             "Run `ekstoken kubeconfig add --all` first",
         ));
     };
-    let mut changes = Changes::new(first, Occasion::Sync);
+    let mut changes = Changes::new(first, Occasion::Sync, Dialect::Own);
     for search in &searches {
         if let Err(error) = gather(search, Dialect::Own, &files, host, &mut changes) {
             let place = SearchPlace::Source(format!("with `{}`", search.key().0));
             changes.omissions.fail(place, error);
         }
     }
-    changes.finish(&files, Dialect::Own, host, out)
+    changes.finish(&files, host, out)
 }
 
 /// The recorded searches, each once. Those that differ only in `--regions` become one.

@@ -71,9 +71,10 @@ pub enum Occasion {
 pub struct Changes<'a> {
     add: &'a Add,
     occasion: Occasion,
+    dialect: Dialect,
     pub wanted: Vec<Wanted>,
-    /// The ARNs of the clusters whose entries are to be pruned, each with the key of the search that wrote
-    /// them.
+    /// The ARNs of the clusters whose entries are to be pruned, each with the key of the search
+    /// that wrote them.
     pub gone: HashSet<(SearchCommand, String)>,
     pub omissions: Omissions,
 }
@@ -103,10 +104,11 @@ impl PlacedChanges {
 }
 
 impl<'a> Changes<'a> {
-    pub fn new(add: &'a Add, occasion: Occasion) -> Self {
+    pub fn new(add: &'a Add, occasion: Occasion, dialect: Dialect) -> Self {
         Self {
             add,
             occasion,
+            dialect,
             wanted: Vec::new(),
             gone: HashSet::new(),
             omissions: Omissions::default(),
@@ -114,29 +116,17 @@ impl<'a> Changes<'a> {
     }
 
     /// Saves the changes or shows them, and then reports what was left out.
-    pub fn finish(
-        mut self,
-        files: &Files,
-        dialect: Dialect,
-        host: &Host,
-        out: &mut dyn Write,
-    ) -> Result<()> {
+    pub fn finish(mut self, files: &Files, host: &Host, out: &mut dyn Write) -> Result<()> {
         if self.add.editing.dry_run {
-            self.preview(files, dialect, host, out)?;
+            self.preview(files, host, out)?;
         } else {
-            self.save(files, dialect, host, out)?;
+            self.save(files, host, out)?;
         }
         self.omissions.report(self.add.verbose)
     }
 
     /// Prints a diff, or the whole file when standing in for the AWS CLI.
-    fn preview(
-        &mut self,
-        files: &Files,
-        dialect: Dialect,
-        host: &Host,
-        out: &mut dyn Write,
-    ) -> Result<()> {
+    fn preview(&mut self, files: &Files, host: &Host, out: &mut dyn Write) -> Result<()> {
         let store = KubeconfigSet::open(&files.paths, Access::Read)?;
         let (placement, outcome) = self.place(&store, files, &host.env)?;
         let revisions = placement.revisions()?;
@@ -144,7 +134,7 @@ impl<'a> Changes<'a> {
             warn(&format!("context {} would be removed.", context.name));
         }
         self.warn_of_effects(&outcome, host);
-        if dialect == Dialect::Own {
+        if self.dialect == Dialect::Own {
             for revision in &revisions {
                 write_diff(revision, out)?;
             }
@@ -166,18 +156,12 @@ impl<'a> Changes<'a> {
         Ok(())
     }
 
-    fn save(
-        &mut self,
-        files: &Files,
-        dialect: Dialect,
-        host: &Host,
-        out: &mut dyn Write,
-    ) -> Result<()> {
+    fn save(&mut self, files: &Files, host: &Host, out: &mut dyn Write) -> Result<()> {
         if self.wanted.is_empty() && self.gone.is_empty() {
             return Ok(());
         }
         // The report is printed last, so that a slow reader cannot keep the files locked.
-        let (report, outcome) = self.write(files, dialect, host)?;
+        let (report, outcome) = self.write(files, host)?;
         let mut written: Vec<Addition> = Vec::new();
         for (addition, placed) in outcome.additions.iter().zip(&outcome.placed) {
             if addition.entry != EntryUpdate::Kept && placed.effect != Effect::Unchanged {
@@ -199,12 +183,7 @@ impl<'a> Changes<'a> {
     }
 
     /// Saves the changes under the files' locks, and returns the report to print.
-    fn write(
-        &mut self,
-        files: &Files,
-        dialect: Dialect,
-        host: &Host,
-    ) -> Result<(Vec<u8>, PlacedChanges)> {
+    fn write(&mut self, files: &Files, host: &Host) -> Result<(Vec<u8>, PlacedChanges)> {
         KubeconfigSet::create_folder(&files.paths[0])?;
         let store = KubeconfigSet::open(&files.paths, Access::Write)?;
         let (placement, outcome) = self.place(&store, files, &host.env)?;
@@ -224,7 +203,7 @@ impl<'a> Changes<'a> {
                     format!("Kept context {context} in {path}, which signs with {signer}")
                 }
                 // Scripts may look for the AWS CLI's words, which it prints either way.
-                Effect::Unchanged if dialect == Dialect::Own => continue,
+                Effect::Unchanged if self.dialect == Dialect::Own => continue,
                 Effect::Updated | Effect::Unchanged => {
                     format!("Updated context {context} in {path}")
                 }
@@ -236,7 +215,7 @@ impl<'a> Changes<'a> {
             let line = format!("Removed context {} from {path}", context.name);
             writeln!(report, "{}", printable(&line))?;
         }
-        if dialect == Dialect::Own {
+        if self.dialect == Dialect::Own {
             writeln!(report, "{}", outcome.total())?;
         }
         if self.add.verbose {
@@ -295,8 +274,8 @@ impl<'a> Changes<'a> {
             placed.push(placement.add(addition)?);
         }
         if self.occasion == Occasion::Add {
-            let added = self.wanted.iter().map(Wanted::as_removed).collect();
-            removed::forget(&added, store, &mut placement);
+            let added: ContextSet = self.wanted.iter().map(Wanted::as_removed).collect();
+            removed::forget(|context| added.contains(context), store, &mut placement);
         }
         let mut first_current_context = None;
         if let Some(first) = additions.first()

@@ -69,7 +69,7 @@ impl AccessChecks<'_> {
                 (None, Some(apply_role)) => {
                     let mapping = self.mapping_of(apply_role.identity());
                     CheckedAccess {
-                        records: apply_role::check(&mapping, scope, || self.read_aws_auth(roles)),
+                        records: apply_role::check(&mapping, scope, || aws_auth.as_ref()),
                         entry: mapping.entry().cloned(),
                         ..CheckedAccess::default()
                     }

@@ -11,10 +11,10 @@ use crate::rights::RightsScope;
 
 const NOT_ASSUMED: &str = "needs the role's own token, which only an apply gets";
 
-pub fn check(
+pub fn check<'a>(
     mapping: &Mapping,
     scope: &RightsScope,
-    aws_auth: impl FnOnce() -> Option<AwsAuth>,
+    aws_auth: impl FnOnce() -> Option<&'a AwsAuth>,
 ) -> Vec<CheckRecord> {
     let record = |check: Check, result| check.record_for(Some(Stage::Apply), result);
     let mut records = vec![

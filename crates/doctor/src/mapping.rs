@@ -104,7 +104,7 @@ impl<'a> Mapping<'a> {
     }
 
     /// Says what would let in an identity whose token the cluster has not been shown.
-    pub fn predict(&self, aws_auth: impl FnOnce() -> Option<AwsAuth>) -> CheckResult {
+    pub fn predict<'c>(&self, aws_auth: impl FnOnce() -> Option<&'c AwsAuth>) -> CheckResult {
         let who = self.identity.canonical_arn();
         match &self.search {
             EntrySearch::Exists(_) => return self.explain_acceptance(),
